@@ -1,0 +1,50 @@
+"""Checks on arguments, worded the same way everywhere."""
+
+import difflib
+import math
+from collections.abc import Collection, Iterable
+from itertools import islice
+from numbers import Integral, Real
+from typing import Any
+
+from mxdask.errors import OptionError
+
+
+def whole_number(name: str, value: Any, *, least: int) -> int:
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
+        raise OptionError(f"{name} must be a whole number of at least {least}, not {value!r}.")
+    return int(value)
+
+
+def finite_number(name: str, value: Any) -> float:
+    if isinstance(value, bool) or not isinstance(value, Real) or not math.isfinite(value):
+        raise OptionError(f"{name} must be a finite number, not {value!r}.")
+    return float(value)
+
+
+def one_of(name: str, value: Any, choices: Collection[str]) -> str:
+    if not isinstance(value, str) or value not in choices:
+        raise OptionError(f"{name} must be one of {listing(choices)}, not {value!r}.")
+    return value
+
+
+def as_list(value: Any) -> list[Any]:
+    """A collection as a list, and a lone value (text included) as a list of one."""
+    if isinstance(value, str | bytes) or not isinstance(value, Iterable):
+        return [value]
+    plain = value.values.tolist() if getattr(value, "ndim", 1) == 0 else list(value)  # type: ignore[attr-defined]
+    return plain if isinstance(plain, list) else [plain]
+
+
+def listing(labels: Collection[Any], most: int = 8) -> str:
+    """The first few labels, quoted, and how many more there are."""
+    shown = ", ".join(repr(x) if isinstance(x, str) else str(x) for x in islice(labels, most))
+    return shown if len(labels) <= most else f"{shown} and {len(labels) - most:,} more"
+
+
+def unknown(kind: str, label: Any, known: Collection[Any]) -> str:
+    """The message for a name that is not among the known ones."""
+    by_spelling = {str(name).casefold(): name for name in islice(known, 10_000)}
+    close = difflib.get_close_matches(str(label).casefold(), by_spelling, n=1)
+    hint = f" Did you mean {by_spelling[close[0]]!r}?" if close else ""
+    return f"There is no {kind} {label!r}.{hint} Choose from {listing(known, 20)}."

@@ -1,0 +1,1 @@
+"""Building Dask graphs and handing them to whichever scheduler is active."""

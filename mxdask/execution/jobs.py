@@ -1,0 +1,108 @@
+"""Lazy calls that form a Dask graph.
+
+``dask.delayed`` does the same, but searches its arguments and optimises its graph on every
+compute. That is four times the overhead, which an iteration of a few milliseconds cannot afford.
+"""
+
+import uuid
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from dask.task_spec import DataNode, List, Task, TaskRef
+
+_FAN_IN = 8
+
+
+@dataclass(frozen=True, eq=False)
+class Job:
+    """A value that a Dask scheduler can compute."""
+
+    reference: Any  # What stands for the value among a task's arguments.
+    nodes: Mapping[Any, Any]
+    needs: tuple["Job", ...] = ()
+
+    @property
+    def key(self) -> Any:
+        return self.reference.key
+
+
+def _new_key(name: str) -> str:
+    # The dashboard shows the part before the hexadecimal token.
+    return f"{name}-{uuid.uuid4().hex}"
+
+
+def _task(
+    key: str | None, function: Callable[..., Any], arguments: tuple[Any, ...]
+) -> tuple[Task, tuple[Job, ...]]:
+    needs: list[Job] = []
+
+    def refer(argument: Any) -> Any:
+        if isinstance(argument, Job):
+            needs.append(argument)
+            return argument.reference
+        if isinstance(argument, list) and any(isinstance(item, Job) for item in argument):
+            return List(*map(refer, argument))
+        return argument
+
+    return Task(key, function, *map(refer, arguments)), tuple(needs)
+
+
+def job(name: str, function: Callable[..., Any], *arguments: Any) -> Job:
+    """A task. Jobs among the arguments, or in a list there, are replaced by their values.
+
+    A task may run twice, so it must not change its arguments.
+    """
+    key = _new_key(name)
+    task, needs = _task(key, function, arguments)
+    return Job(TaskRef(key), {key: task}, needs)
+
+
+def inline(function: Callable[..., Any], *arguments: Any) -> Job:
+    """A call made inside each task that uses it, so that its value is never stored or sent."""
+    task, needs = _task(None, function, arguments)
+    return Job(task, {}, needs)
+
+
+def constant(name: str, value: Any) -> Job:
+    """A value from the client, sent once however many tasks use it."""
+    key = _new_key(name)
+    return Job(TaskRef(key), {key: DataNode(key, value)})
+
+
+def combine(name: str, function: Callable[[list[Any]], Any], jobs: Sequence[Job]) -> Job:
+    """Reduce jobs to one through a tree of calls, each on a short list of values in order."""
+    while len(jobs) > 1:
+        groups = (jobs[start : start + _FAN_IN] for start in range(0, len(jobs), _FAN_IN))
+        jobs = [job(name, function, list(group)) for group in groups]
+    return jobs[0]
+
+
+def add(arrays: list[Any]) -> Any:
+    """The sum of arrays, for ``combine``."""
+    if len(arrays) == 1:
+        return arrays[0]
+    total = arrays[0] + arrays[1]
+    for array in arrays[2:]:
+        total += array
+    return total
+
+
+def graph_of(jobs: Iterable[Job]) -> dict[Any, Any]:
+    graph: dict[Any, Any] = {}
+    seen: set[Job] = set()
+    waiting = list(jobs)
+    while waiting:
+        current = waiting.pop()
+        if current not in seen:
+            seen.add(current)
+            graph.update(current.nodes)
+            waiting.extend(current.needs)
+    return graph
+
+
+def partitions_of(collection: Any) -> list[Job]:
+    """The partitions of a Dask DataFrame."""
+    optimised = collection.optimize()
+    shared = Job(None, dict(optimised.__dask_graph__()))
+    return [Job(TaskRef(key), {}, (shared,)) for key in optimised.__dask_keys__()]

@@ -1,0 +1,62 @@
+"""Labels of nodes and layers. They stay as written; plain integers throughout become integers."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from mxdask.arrays import Ints
+
+TEXT = pa.large_string()
+_PLAIN_INTEGER = r"^(0|-?[1-9][0-9]{0,17})$"
+
+
+def label_array(values: Iterable[Any]) -> pa.Array:
+    """Python values as labels. Anything but numbers and text is taken as its ``str``."""
+    values = values if isinstance(values, np.ndarray | pd.Index | pd.Series) else list(values)
+    try:
+        array = pa.array(values, from_pandas=True)
+        if not pa.types.is_nested(array.type):
+            return array.combine_chunks() if isinstance(array, pa.ChunkedArray) else array
+    except (pa.ArrowException, OverflowError):
+        pass
+    return pa.array([None if pd.isna(value) is True else str(value) for value in values], TEXT)
+
+
+def normalised(labels: pa.Array) -> pa.Array:
+    """Labels as 64-bit integers or as text. Floats that are all whole are integers with gaps."""
+    if pa.types.is_dictionary(labels.type):
+        labels = labels.dictionary_decode()
+    if pa.types.is_integer(labels.type) or pa.types.is_floating(labels.type):
+        try:
+            return labels.cast(pa.int64())
+        except pa.ArrowInvalid:
+            pass
+    return labels.cast(TEXT)
+
+
+def union(parts: Sequence[pa.Array]) -> pa.Array:
+    """The distinct labels of several normalised arrays."""
+    parts = [part for part in parts if len(part)] or [pa.array([], pa.int64())]
+    if len({part.type for part in parts}) > 1:
+        parts = [part.cast(TEXT) for part in parts]
+    return pc.unique(pa.chunked_array(parts))
+
+
+def settled(labels: pa.Array) -> pa.Array:
+    """All of a network's labels in their final type."""
+    if labels.type == TEXT and pc.all(pc.match_substring_regex(labels, _PLAIN_INTEGER)).as_py():
+        return labels.cast(pa.int64())
+    return labels
+
+
+def positions_in(known: pa.Array, labels: pa.Array) -> Ints:
+    """Where each label is among the settled ones, which include it."""
+    return np.asarray(pc.index_in(labels.cast(known.type), known).to_numpy(), np.int32)
+
+
+def as_index(labels: pa.Array, name: str) -> pd.Index:
+    return pd.Index(labels.to_pandas(), name=name)

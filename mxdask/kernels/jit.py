@@ -1,0 +1,58 @@
+"""The compiler options, and the machine instructions that numba has no name for."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, TypeVar, cast
+
+import numba
+from numba import types
+from numba.extending import intrinsic
+
+from mxdask.arrays import Ints
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def _compiler(**options: Any) -> Callable[[Function], Function]:
+    def compile_on_first_call(function: Function) -> Function:
+        compiled = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)
+        try:
+            dispatcher = compiled(function)
+            dispatcher.enable_caching()
+        except RuntimeError:  # No writable folder for the cache: compile in each process.
+            dispatcher = compiled(function)
+        return cast(Function, dispatcher)
+
+    return compile_on_first_call
+
+
+kernel = _compiler()
+# For loops whose sums may be taken in any order, so that they vectorise.
+summing_kernel = _compiler(fastmath={"reassoc", "contract", "nsz"})
+
+if TYPE_CHECKING:
+
+    def popcount(word: Any) -> int: ...
+    def keys_at(address: Any, length: Any) -> Ints: ...
+    def unsigned(index: Any) -> int: ...
+
+else:
+    # An unsigned index spares numba its test for a negative one, which costs a tight loop dearly.
+    unsigned = numba.uint64
+
+    @intrinsic
+    def popcount(typing_context, word):
+        return types.int64(types.int64), lambda context, builder, _, args: builder.ctpop(args[0])
+
+    @intrinsic
+    def _pointer(typing_context, address):
+        pointer = types.CPointer(types.int64)
+
+        def emit(context, builder, _, args):
+            return builder.inttoptr(args[0], context.get_value_type(pointer))
+
+        return pointer(types.int64), emit
+
+    @kernel
+    def keys_at(address, length):
+        """View keys by address, so that one call can read many blocks without a copy."""
+        return numba.carray(_pointer(address), length)

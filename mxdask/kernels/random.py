@@ -1,0 +1,39 @@
+"""Random numbers as a function of a stream and a counter, so that no draw depends on another."""
+
+import hashlib
+
+import numpy as np
+
+from mxdask.arrays import Ints
+from mxdask.kernels.jit import kernel, unsigned
+
+
+def stream_for(*labels: object) -> int:
+    """A 63-bit stream number that depends only on how the labels are written."""
+    digest = hashlib.blake2b("\0".join(map(str, labels)).encode(), digest_size=8).digest()
+    return int.from_bytes(digest, "little") >> 1
+
+
+@kernel
+def random_bits(stream: int, counter: int) -> int:
+    """The ``counter``-th output of the SplitMix64 generator started at ``stream``, as int64."""
+    z = np.uint64(stream) + np.uint64(counter + 1) * np.uint64(0x9E3779B97F4A7C15)
+    z = (z ^ z >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
+    z = (z ^ z >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)
+    return np.int64(z ^ z >> np.uint64(31))  # type: ignore[return-value]
+
+
+@kernel
+def random_below(stream: int, counter: int, bound: int) -> int:
+    """A whole number in [0, bound) for a bound under 2³¹; uniform to one part in 2³²."""
+    bits = random_bits(stream, counter)
+    return ((bits >> 32 & 0xFFFFFFFF) * bound + ((bits & 0xFFFFFFFF) * bound >> 32)) >> 32
+
+
+@kernel
+def shuffle_into(values: Ints, stream: int, shuffled: Ints) -> None:
+    """A uniform permutation of ``values`` (the inside-out Fisher–Yates shuffle)."""
+    for i in range(len(values)):
+        other = unsigned(random_below(stream, i, i + 1))
+        shuffled[i] = shuffled[other]
+        shuffled[other] = values[i]

@@ -1,0 +1,105 @@
+"""Sorting edges into runs. A run is the sorted keys of one layer in one snapshot."""
+
+import numpy as np
+
+from mxdask.arrays import Array, Bools, Floats, Ints
+from mxdask.kernels.jit import kernel
+from mxdask.kernels.keys import first_at_least
+
+# Shorter runs are sorted as they are filled; longer ones are left to NumPy's vectorised sort.
+_SHORT_RUN = 48
+
+
+@kernel
+def seek(keys: Ints, starts: Ints, stops: Ints, bound: int) -> Ints:
+    """For each run, the position of its first key that is at least ``bound``."""
+    positions = np.empty(len(starts), np.int64)
+    for run in range(len(starts)):
+        positions[run] = first_at_least(keys, starts[run], stops[run], bound)
+    return positions
+
+
+@kernel
+def pack(values: Array, starts: Ints, stops: Ints, packed: Array) -> None:
+    """Copy the runs end to end."""
+    filled = 0
+    for run in range(len(starts)):
+        source = values[starts[run] : stops[run]]
+        target = packed[filled:]
+        for i in range(len(source)):
+            target[i] = source[i]
+        filled += len(source)
+
+
+@kernel
+def _group(
+    runs: Ints, keys: Ints, weights: Floats, offsets: Ints, out_keys: Ints, out_weights: Floats
+) -> Bools:
+    """Bring each run's edges together, and say which runs are still out of order."""
+    weighted = len(weights) > 0
+    cursors = offsets[:-1].copy()
+    unsorted = np.zeros(len(cursors), np.bool_)
+    for i in range(len(keys)):
+        run = runs[i]
+        start, place = offsets[run], cursors[run]
+        cursors[run] += 1
+        if offsets[run + 1] - start <= _SHORT_RUN:
+            while place > start and out_keys[place - 1] > keys[i]:
+                out_keys[place] = out_keys[place - 1]
+                if weighted:
+                    out_weights[place] = out_weights[place - 1]
+                place -= 1
+        elif place > start:
+            unsorted[run] |= out_keys[place - 1] > keys[i]
+        out_keys[place] = keys[i]
+        if weighted:
+            out_weights[place] = weights[i]
+    return unsorted
+
+
+@kernel
+def _add_repeats(keys: Ints, weights: Floats, offsets: Ints, directed: Bools) -> int:
+    """Merge equal edges in place, and count the pairs of nodes that were listed both ways."""
+    kept = both_ways = start = 0
+    for run in range(len(directed)):
+        mask = -1 if directed[run] else -2
+        previous = -2
+        for i in range(start, offsets[run + 1]):
+            key = keys[i]
+            both_ways += key ^ previous == 1
+            if (key ^ previous) & mask == 0:
+                weights[kept - 1] += weights[i]
+            else:
+                keys[kept] = key & mask
+                weights[kept] = weights[i]
+                kept += 1
+            previous = key
+        start = offsets[run + 1]
+        offsets[run + 1] = kept
+    return both_ways
+
+
+def sort_runs(
+    runs: Ints, keys: Ints, weights: Floats | None, directed: Bools
+) -> tuple[Ints, Floats | None, Ints, int]:
+    """Sort edges by run and key, adding the weights of repeats.
+
+    ``directed`` has one entry a run; the other runs drop their direction bit. Returns the keys,
+    the weights (None if all are 1), the runs' offsets, and the pairs listed both ways.
+    """
+    offsets = np.zeros(len(directed) + 1, np.int64)
+    np.cumsum(np.bincount(runs, minlength=len(directed)), out=offsets[1:])
+    out_keys, out_weights = np.empty(len(keys), np.int64), np.ones(len(keys))
+    given = np.empty(0) if weights is None else weights
+    unsorted = _group(runs, keys, given, offsets, out_keys, out_weights)
+    for run in np.flatnonzero(unsorted):
+        span = slice(offsets[run], offsets[run + 1])
+        if weights is not None:
+            out_weights[span] = out_weights[span][out_keys[span].argsort()]
+        out_keys[span].sort()
+    both_ways = _add_repeats(out_keys, out_weights, offsets, directed)
+    kept = offsets[-1]
+    out_keys, out_weights = out_keys[:kept], out_weights[:kept]
+    if kept < 0.9 * len(keys):  # Give back the memory of the repeats.
+        out_keys, out_weights = out_keys.copy(), out_weights.copy()
+    return out_keys, None if (out_weights == 1).all() else out_weights, offsets, both_ways

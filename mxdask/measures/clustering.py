@@ -1,0 +1,121 @@
+"""A dendrogram of layers, and the network of layers."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from mxdask.arrays import Floats
+from mxdask.checks import listing, whole_number
+from mxdask.errors import InputError, OptionError
+
+if TYPE_CHECKING:
+    import networkx
+
+
+@dataclass(frozen=True, repr=False)
+class LayerClustering:
+    """Average-linkage clustering of layers.
+
+    Attributes:
+        layers: The layers clustered, in the order that ``linkage`` numbers them.
+        distances: The symmetric matrix of their distances.
+        linkage: The joins, in the form of ``scipy.cluster.hierarchy``.
+        threshold: The least distance that keeps the network of layers connected.
+        left_out: The layers whose distances are undefined.
+    """
+
+    layers: list[Any]
+    distances: Floats
+    linkage: Floats
+    threshold: float
+    left_out: list[Any]
+
+    @classmethod
+    def from_distances(cls, distances: Floats, layers: list[Any]) -> "LayerClustering":
+        from scipy.cluster.hierarchy import linkage
+
+        undefined = ~np.isfinite(distances)
+        kept = ~undefined.diagonal()
+        while (gaps := (undefined & kept).sum(axis=1) * kept).any():
+            kept[gaps.argmax()] = False
+        distances = distances[np.ix_(kept, kept)]
+        joins, threshold = np.empty((0, 4)), 0.0
+        if len(distances) > 1:
+            condensed = distances[np.triu_indices(len(distances), 1)]
+            joins, threshold = linkage(condensed, "average"), linkage(condensed, "single")[-1, 2]
+        clustered, left_out = ([layers[i] for i in np.flatnonzero(mask)] for mask in (kept, ~kept))
+        return cls(clustered, distances, joins, float(threshold), left_out)
+
+    @property
+    def network(self) -> "networkx.Graph":
+        """The layers, linked where their ``distance`` is at most ``threshold``."""
+        import networkx
+
+        graph = networkx.Graph(threshold=self.threshold)
+        graph.add_nodes_from(self.layers)
+        for a, b in np.argwhere(np.triu(self.distances <= self.threshold, 1)):
+            graph.add_edge(self.layers[a], self.layers[b], distance=float(self.distances[a, b]))
+        return graph
+
+    @property
+    def joins(self) -> list[tuple[list[Any], list[Any], float]]:
+        """Each join, in order: the layers of its two clusters, and their distance."""
+        clusters, joins = [[layer] for layer in self.layers], []
+        for first, second, distance, _ in self.linkage:
+            joins.append((clusters[int(first)], clusters[int(second)], float(distance)))
+            clusters.append(clusters[int(first)] + clusters[int(second)])
+        return joins
+
+    def cut(self, k: int) -> pd.Series:
+        """Each layer's cluster when there are ``k``, numbered from 0 in the order of the layers."""
+        count = len(self.layers)
+        if whole_number("k", k, least=1) > count:
+            raise OptionError(f"{count} layers cannot make {k} clusters.")
+        clusters = np.arange(count)
+        for step, join in enumerate(self.linkage[: count - k]):
+            clusters[np.isin(clusters, join[:2])] = count + step
+        return pd.Series(
+            pd.factorize(clusters)[0], pd.Index(self.layers, name="layer"), name="cluster"
+        )
+
+    def __repr__(self) -> str:
+        """The dendrogram as a tree, with the distance at each join."""
+        trees = [[f"─ {layer}"] for layer in self.layers]
+        for first, second, distance, _ in self.linkage:
+            lines = [f"┬ {distance:.3g}"]
+            for child, branch, stem in ((first, "├─", "│ "), (second, "└─", "  ")):
+                top, *rest = trees[int(child)]
+                lines += [branch + top, *(stem + line for line in rest)]
+            trees.append(lines)
+        note = (
+            [f"Left out, as theta is undefined: {listing(self.left_out)}."] if self.left_out else []
+        )
+        return "\n".join([*(trees[-1] if trees else []), *note])
+
+
+def cluster_layers(result: xr.Dataset) -> LayerClustering:
+    """Cluster the layers of one snapshot of a ``layer_similarity`` result, by average linkage.
+
+    A layer whose distances are undefined (its ensemble does not vary) is left out and named.
+
+    >>> import mxdask as mx, networkx as nx
+    >>> cliques = nx.ring_of_cliques(4, 6)
+    >>> mixed = nx.relabel_nodes(cliques, lambda node: node * 5 % 24)
+    >>> net = mx.read({"talk": cliques, "trade": mixed, "work": cliques})
+    >>> mx.cluster_layers(mx.layer_similarity(net)).cut(2).to_dict()
+    {'talk': 0, 'trade': 1, 'work': 0}
+    """
+    if not isinstance(result, xr.Dataset) or "distance" not in result:
+        raise InputError("cluster_layers needs the result of layer_similarity.")
+    others = [name for name in result.distance.dims if name not in ("layer_a", "layer_b")]
+    for name in others:
+        if result.sizes[name] > 1:
+            raise InputError(f"Choose one {name} first, with result.sel({name}=...).")
+    layers = result.layer_a.values.tolist()
+    if sorted(map(str, layers)) != sorted(map(str, result.layer_b.values.tolist())):
+        raise InputError("cluster_layers needs the same layers along layer_a and layer_b.")
+    distances = result.distance.squeeze(others).sel(layer_b=layers).to_numpy()
+    return LayerClustering.from_distances(distances, layers)

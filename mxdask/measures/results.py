@@ -1,0 +1,59 @@
+"""Results made a few snapshots at a time: joined now, or left lazy."""
+
+from collections.abc import Mapping, Sequence
+from operator import itemgetter
+from typing import Any, NamedTuple
+
+import numpy as np
+from dask.utils import format_bytes
+
+from mxdask.errors import LimitError
+from mxdask.execution.arrays import dask_array
+from mxdask.execution.jobs import Job, inline
+from mxdask.execution.scheduler import compute
+from mxdask.execution.settings import setting
+
+
+class Variable(NamedTuple):
+    long_name: str
+    units: str = "1"
+    dtype: Any = np.float64
+
+    @property
+    def attrs(self) -> dict[str, str]:
+        return {"long_name": self.long_name, "units": self.units}
+
+
+def check_result_size(size: float, cure: str) -> None:
+    limit = setting("result-size")
+    if size > limit:
+        raise LimitError(
+            f"The result would take {format_bytes(int(size))}, and the limit is "
+            f"{format_bytes(limit)} (the Dask setting mxdask.result-size). {cure}"
+        )
+
+
+def bytes_per_value(variables: Mapping[str, Variable]) -> int:
+    return sum(np.dtype(variable.dtype).itemsize for variable in variables.values())
+
+
+def joined_over_time(
+    windows: Sequence[tuple[int, Job]],
+    variables: Mapping[str, Variable],
+    sizes: Mapping[str, int],
+    label: str,
+    *,
+    lazy: bool,
+) -> dict[str, tuple[Any, ...]]:
+    """Dataset variables from jobs that each give a dict of arrays for a number of times."""
+    lengths, jobs = zip(*windows, strict=True)
+    if lazy:
+        chunks = (lengths, *((size,) for size in sizes.values()))
+        arrays = {
+            name: dask_array(name, [inline(itemgetter(name), j) for j in jobs], chunks, v.dtype)
+            for name, v in variables.items()
+        }
+    else:
+        parts = compute(jobs, label)
+        arrays = {name: np.concatenate([part.pop(name) for part in parts]) for name in variables}
+    return {name: (("time", *sizes), arrays[name], v.attrs) for name, v in variables.items()}

@@ -1,0 +1,165 @@
+"""One layer's random walk, as blocks of rows that stay where they were made.
+
+The same steps serve a layer inside one task and a layer spread over a cluster. Only the
+``Placement`` differs: it makes each call on the spot, or as a Dask task.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from operator import itemgetter
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from mxdask.arrays import Floats, Ints
+from mxdask.execution import jobs, scheduler
+from mxdask.kernels import arcs, pagerank
+from mxdask.kernels.arcs import NO_WEIGHTS, Arcs, Rows
+from mxdask.network.block import Edges
+
+# Within this range, products and sums of weights, biases and scores keep their precision.
+_SAFE = 1e100
+# Sweeping a row costs about as much as this many more arcs.
+_ROW_COST = 3
+
+
+class Placement(NamedTuple):
+    call: Callable[..., Any]
+    share: Callable[[str, Any], Any]
+    combine: Callable[[str, Callable[[list[Any]], Any], Any], Any]
+    keep: Callable[[Any], list[Any]]
+    fetch: Callable[[Any], list[Any]]
+
+
+HERE = Placement(
+    call=lambda name, function, *arguments: function(*arguments),
+    share=lambda name, value: value,
+    combine=lambda name, function, values: function(values),
+    keep=list,
+    fetch=list,
+)
+ON_DASK = Placement(jobs.job, jobs.constant, jobs.combine, scheduler.persist, scheduler.compute)
+
+
+@dataclass(frozen=True)
+class Walk:
+    nodes: Ints  # The ids of the nodes that have an arc, in the order of the rows.
+    has_exit: Any  # By row.
+    cuts: Ints  # Block b has the rows from cuts[b] to cuts[b + 1].
+    blocks: list[Any]
+    placement: Placement
+
+    @classmethod
+    def build(
+        cls, parts: Sequence[Any], directed: bool, node_count: int, blocks: int, at: Placement
+    ) -> "Walk":
+        """Sort the arcs of a layer, given as parts that are ``Edges``, into blocks of rows."""
+        counted = [at.call("count-degrees", _degrees, part, directed, node_count) for part in parts]
+        (degrees,) = at.fetch([at.combine("add-degrees", jobs.add, counted)])
+        nodes, places, offsets = arcs.order_by_degree(degrees)
+        cuts = np.array([0, len(nodes)])
+        if blocks > 1 and len(nodes):
+            cost = offsets + _ROW_COST * np.arange(len(offsets))
+            cuts = np.unique(np.searchsorted(cost, np.arange(blocks + 1) * cost[-1] // blocks))
+        shared = at.share("node-order", places)
+        routed = [at.call("route-arcs", _route, part, directed, shared, cuts) for part in parts]
+        rows = [
+            at.call(
+                "make-rows",
+                _make_rows,
+                [at.call("select-arcs", itemgetter(block), pieces) for pieces in routed],
+                first,
+                offsets[first : stop + 1] - offsets[first],
+            )
+            for block, (first, stop) in enumerate(pairwise(cuts.tolist()))
+        ]
+        return cls(nodes, (degrees[:, 1] > 0)[nodes], cuts, at.keep(rows), at)
+
+    def sweeper(
+        self, log_bias: Floats | None, damping: float, jumps: Floats
+    ) -> tuple[Callable[[Floats], Floats], Floats]:
+        """A function from the nodes' flows to their next scores, and each node's flow per score.
+
+        The walker leaves j for i with probability ∝ bias[i] · weight[i, j].
+        """
+        at, blocks = self.placement, self.blocks
+        bias = np.ones(len(self.nodes)) if log_bias is None else np.exp(log_bias)
+        totals = self._over_blocks(pagerank.out_weights, jobs.add, blocks, bias)
+        exits = totals[self.has_exit]
+        if min(bias.min(), exits.min()) < 1 / _SAFE or exits.max() > _SAFE:
+            # Put the bias into the weights, in logs, scaled so that each source's largest is 1.
+            log_bias = np.zeros(len(bias)) if log_bias is None else log_bias
+            largest = self._over_blocks(_largest_logs, np.maximum.reduce, blocks, log_bias)
+            scales = at.share("vector", (log_bias, largest))
+            blocks = at.keep([at.call("rescale-rows", _rescaled, rows, scales) for rows in blocks])
+            bias = np.ones(len(bias))
+            totals = self._over_blocks(pagerank.out_weights, jobs.add, blocks, bias)
+        shares = np.divide(1, totals, out=np.zeros_like(totals), where=self.has_exit)
+        gains = damping * bias
+        terms = at.keep(
+            [
+                at.call("pagerank-terms", _terms, rows, gains[i:j], jumps[i:j], shares[i:j])
+                for rows, (i, j) in zip(blocks, pairwise(self.cuts), strict=True)
+            ]
+        )
+
+        def sweep(flows: Floats) -> Floats:
+            shared = at.share("vector", flows)
+            pairs = zip(blocks, terms, strict=True)
+            swept = at.fetch([at.call("pagerank-step", _sweep, *pair, shared) for pair in pairs])
+            return np.asarray(swept[0]) if len(swept) == 1 else np.concatenate(swept)
+
+        return sweep, shares
+
+    def _over_blocks(
+        self, function: Callable[..., Floats], reduce: Any, blocks: list[Any], vector: Floats
+    ) -> Floats:
+        at = self.placement
+        shared = at.share("vector", vector)
+        parts = [at.call("out-weights", function, rows, shared) for rows in blocks]
+        return np.asarray(at.fetch([at.combine("add-weights", reduce, parts)])[0])
+
+
+def _degrees(edges: Edges, directed: bool, node_count: int) -> Ints:
+    return arcs.count_arcs(edges.keys, directed, node_count)
+
+
+def _route(edges: Edges, directed: bool, places: Ints, cuts: Ints) -> list[Arcs]:
+    weights = NO_WEIGHTS if edges.weights is None else edges.weights
+    renumbered = arcs.renumber(edges.keys, weights, directed, places)
+    if len(cuts) == 2:
+        return [renumbered]
+    (ends, weights), offsets = arcs.split_by_target(renumbered, cuts)
+    return [Arcs(ends[start:stop], weights[start:stop]) for start, stop in pairwise(offsets)]
+
+
+def _make_rows(pieces: list[Arcs], first: int, offsets: Ints) -> Rows:
+    weighted = any(len(piece.weights) for piece in pieces)
+    rows = Rows(first, offsets, np.empty(offsets[-1], np.uint32), np.empty(offsets[-1] * weighted))
+    cursors = offsets.astype(np.uint32)
+    for piece in pieces:
+        arcs.fill_rows(rows, cursors, piece)
+    return rows
+
+
+def _largest_logs(rows: Rows, log_bias: Floats) -> Floats:
+    largest = np.full(len(log_bias), -np.inf)
+    np.maximum.at(largest, rows.sources, pagerank.log_weights(rows, log_bias))
+    return largest
+
+
+def _rescaled(rows: Rows, scales: tuple[Floats, Floats]) -> Rows:
+    log_bias, largest = scales
+    return rows._replace(
+        weights=np.exp(pagerank.log_weights(rows, log_bias) - largest[rows.sources])
+    )
+
+
+def _terms(rows: Rows, *vectors: Floats) -> tuple[Floats, ...]:
+    """Takes the rows only so that Dask keeps the vectors on the worker that has them."""
+    return vectors
+
+
+def _sweep(rows: Rows, terms: tuple[Floats, Floats, Floats], flows: Floats) -> Floats:
+    return pagerank.sweep(rows, *terms, flows)

@@ -1,0 +1,92 @@
+"""Edges as flat arrays: what the workers hold and the kernels read."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from mxdask.arrays import Array, Bools, Floats, Ints
+from mxdask.errors import InputError
+from mxdask.kernels.keys import END_OF_KEYS, FIRST_PAIR
+from mxdask.kernels.runs import pack, seek, sort_runs
+
+_MARKS = 32
+
+
+class Edges(NamedTuple):
+    """One layer in one snapshot, or its part in one shard. No weights means that all are 1."""
+
+    keys: Ints
+    weights: Floats | None
+
+
+class Census(NamedTuple):
+    """What the client needs to know about a block in order to plan."""
+
+    edges: Ints  # By run.
+    loops: Ints
+    marks: Ints  # Keys that cut the block into about equal parts.
+    weighted: bool
+
+
+@dataclass(frozen=True, eq=False)
+class Block:
+    """Runs of sorted, distinct keys (see ``kernels.keys``): run r is ``keys[starts[r]:stops[r]]``."""
+
+    keys: Ints
+    weights: Floats | None
+    starts: Ints
+    stops: Ints
+
+    @classmethod
+    def from_edges(
+        cls, runs: Ints, keys: Ints, weights: Floats | None, directed: Bools
+    ) -> tuple["Block", int]:
+        """Sort edges into runs, adding repeats. Also counts the pairs listed both ways."""
+        keys, weights, offsets, both_ways = sort_runs(runs, keys, weights, directed)
+        if weights is not None and not np.isfinite(weights).all():
+            raise InputError("The weights of a repeated edge add up to infinity. Scale them down.")
+        return cls(keys, weights, offsets[:-1], offsets[1:]), both_ways
+
+    @property
+    def sizes(self) -> Ints:
+        return self.stops - self.starts
+
+    def select(self, runs: Ints, low: int = 0, high: int = END_OF_KEYS) -> "Block":
+        """A view of some runs' keys in [low, high)."""
+        starts, stops = self.starts[runs], self.stops[runs]
+        if low > 0:
+            starts = seek(self.keys, starts, stops, low)
+        if high < END_OF_KEYS:
+            stops = seek(self.keys, starts, stops, high)
+        return Block(self.keys, self.weights, starts, stops)
+
+    def packed(self) -> "Block":
+        """The same runs, end to end in arrays that hold nothing else."""
+        offsets = np.concatenate([[0], np.cumsum(self.sizes)])
+        if offsets[-1] == len(self.keys) and np.array_equal(offsets[:-1], self.starts):
+            return self
+
+        def gathered(values: Array) -> Array:
+            out = np.empty(offsets[-1], values.dtype)
+            pack(values, self.starts, self.stops, out)
+            return out
+
+        weights = None if self.weights is None else gathered(self.weights)
+        return Block(gathered(self.keys), weights, offsets[:-1], offsets[1:])
+
+    def census(self) -> Census:
+        block = self.packed()
+        loops = seek(block.keys, block.starts, block.stops, FIRST_PAIR) - block.starts
+        sample = np.sort(block.keys[:: len(block.keys) // (64 * _MARKS) | 1])
+        marks = sample[:: max(len(sample) // _MARKS, 1)] & -2
+        return Census(block.sizes, loops, marks, block.weights is not None)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # Of a view, only the selected edges travel or spill.
+        block = self.packed()
+        return Block, (block.keys, block.weights, block.starts, block.stops)
+
+    def __sizeof__(self) -> int:
+        """Dask trusts this when it spills and when it places tasks."""
+        return int(self.sizes.sum()) * (8 if self.weights is None else 16) + 16 * len(self.starts)

@@ -1,0 +1,42 @@
+"""Arrays about a network as a labelled ``xarray.Dataset``."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from mxdask.arrays import Ints
+from mxdask.network.layout import Layout
+from mxdask.version import __version__
+
+
+def labelled(
+    layout: Layout,
+    variables: Mapping[str, tuple[Any, ...]],
+    coordinates: Mapping[str, Any],
+    parameters: Mapping[str, Any] | None = None,
+    *,
+    spans: Ints | None = None,
+) -> xr.Dataset:
+    """Label variables, given as (dimensions, values[, attributes]), that have a time dimension.
+
+    That dimension is dropped if the network has none. ``spans[row]`` lists the snapshots that a
+    row draws on: it takes the label of the last, and is partial if any is. By default a row is
+    one snapshot.
+    """
+    timeline = layout.timeline
+    spans = np.arange(len(timeline))[:, None] if spans is None else spans
+    known = {
+        name: (name, labels.to_numpy()) if hasattr(labels, "to_numpy") else labels
+        for name, labels in coordinates.items()
+    }
+    if timeline.kind != "static":
+        known["time"] = ("time", timeline.labels.to_numpy()[spans.max(axis=1)])
+    if timeline.is_series:
+        known["partial"] = ("time", timeline.partial[spans].any(axis=1))
+    attributes = {**(parameters or {}), "nodes": len(layout.nodes), "mxdask_version": __version__}
+    attributes["period"] = timeline.period
+    stated = {name: value for name, value in attributes.items() if value is not None}
+    result = xr.Dataset(variables, known, stated)
+    return result if timeline.is_series else result.isel(time=0, missing_dims="ignore")

@@ -1,0 +1,134 @@
+"""The client's map of a network: its labels, and which block holds which edges.
+
+Selecting, resampling, grouping and aggregating only rewrite this map. No edge moves until a task
+asks for it.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from mxdask.arrays import Array, Bools, Ints
+from mxdask.checks import as_list, unknown
+from mxdask.errors import OptionError
+from mxdask.execution.jobs import Job
+from mxdask.network.block import Block, Census
+from mxdask.network.timeline import Timeline
+
+# Makes the given runs' keys in [low, high) inside the task that needs them, as from a file.
+Loader: TypeAlias = Callable[[Ints, int, int], Block]
+
+# One row for each run that holds edges. ``directed`` says how it is stored.
+RUN = np.dtype(
+    [(name, np.int64) for name in ("chunk", "run", "time", "layer", "edges", "loops")]
+    + [("directed", np.bool_)],
+    align=True,
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Chunk:
+    """Where a block comes from, and its range of keys, [low, high). Both ends are even."""
+
+    source: Job | Loader
+    low: int
+    high: int
+    marks: Ints
+    edges: int
+    weighted: bool
+
+
+def run_table(chunk: int, times: Ints, layers: Ints, census: Census, directed: Bools) -> Array:
+    """The rows for a block whose runs are these cells; ``directed`` is by layer."""
+    filled = np.flatnonzero(census.edges)
+    rows = np.empty(len(filled), RUN)
+    rows["chunk"], rows["run"] = chunk, filled
+    rows["time"], rows["layer"] = times[filled], layers[filled]
+    rows["edges"], rows["loops"] = census.edges[filled], census.loops[filled]
+    rows["directed"] = directed[rows["layer"]]
+    return rows
+
+
+@dataclass(frozen=True, eq=False)
+class Layout:
+    """Cell number ``time * len(layers) + layer`` is one layer in one snapshot."""
+
+    nodes: pd.Index  # Sorted.
+    layers: pd.Index
+    directed: Bools  # By layer.
+    timeline: Timeline
+    chunks: Sequence[Chunk]
+    runs: Array  # Of RUN, in any order.
+    # Where the keys' node ids are not positions in ``nodes``, the position of each id.
+    node_positions: Ints | None = None
+    # False where ``runs`` gives only estimates of the edges: they are not made, or not merged, yet.
+    counted: bool = True
+    attributes: pd.DataFrame | None = None  # By node, in the order of ``nodes``.
+    notes: tuple[str, ...] = field(default=())  # What the reader found, for the summary.
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self.timeline), len(self.layers)
+
+    def cells(self, times: Any = None, layers: Any = None) -> Ints:
+        """Cell numbers as [time, layer], for positions; all by default."""
+        times = np.arange(self.shape[0]) if times is None else np.asarray(times)
+        layers = np.arange(self.shape[1]) if layers is None else np.asarray(layers)
+        return np.asarray(np.add.outer(times * self.shape[1], layers), np.int64)
+
+    @cached_property
+    def _by_cell(self) -> tuple[Ints, Array, Ints]:
+        cells = self.runs["time"] * self.shape[1] + self.runs["layer"]
+        order = np.argsort(cells, kind="stable")
+        runs = self.runs[order]
+        return cells[order], runs, np.concatenate([[0], np.cumsum(runs["edges"])])
+
+    def runs_in(self, cells: Ints) -> tuple[Array, Ints]:
+        """The runs of these cells, and for each the position of its cell."""
+        known, runs, _ = self._by_cell
+        starts = np.searchsorted(known, cells)
+        counts = np.searchsorted(known, cells, side="right") - starts
+        positions = np.repeat(np.arange(len(cells)), counts)
+        shifts = starts - (np.cumsum(counts) - counts)
+        return runs.take(np.arange(len(positions)) + shifts[positions]), positions
+
+    def planned_edges(self, cells: Ints) -> Ints:
+        """How many stored edges a task would read for each cell."""
+        known, _, before = self._by_cell
+        stops = np.searchsorted(known, cells, side="right")
+        return before[stops] - before[np.searchsorted(known, cells)]
+
+    @cached_property
+    def snapshot_edges(self) -> Ints:
+        sums = np.bincount(self.runs["time"], self.runs["edges"], minlength=self.shape[0])
+        return sums.astype(np.int64)
+
+    def layer_positions(self, wanted: Any) -> Ints:
+        """The positions of layers given by label; a label may also be written as text."""
+        by_text = {str(label): position for position, label in enumerate(self.layers.tolist())}
+        labels = as_list(wanted)
+        for label in labels:
+            if str(label) not in by_text:
+                raise OptionError(unknown("layer", label, self.layers.tolist()))
+        return np.array([by_text[str(label)] for label in labels], np.int64)
+
+    def with_layers(self, labels: pd.Index, new_of_old: Ints) -> "Layout":
+        """Move each layer to a new position, or to -1 to drop it. Layers that meet are added."""
+        directed = np.zeros(len(labels), bool)
+        directed[new_of_old[self.directed & (new_of_old >= 0)]] = True
+        moved = self._moved("layer", new_of_old)
+        return replace(moved, layers=labels.rename("layer"), directed=directed)
+
+    def with_times(self, timeline: Timeline, new_of_old: Ints) -> "Layout":
+        """The same for snapshots."""
+        return replace(self._moved("time", new_of_old), timeline=timeline)
+
+    def _moved(self, axis: str, new_of_old: Ints) -> "Layout":
+        runs = self.runs[new_of_old[self.runs[axis]] >= 0]
+        runs[axis] = new_of_old[runs[axis]]
+        kept = new_of_old[new_of_old >= 0]
+        return replace(self, runs=runs, counted=self.counted and len(np.unique(kept)) == len(kept))

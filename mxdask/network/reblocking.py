@@ -1,0 +1,82 @@
+"""Making a network's edges into evenly sized blocks, and counting them."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from mxdask.arrays import Array, Bools, Ints
+from mxdask.execution.jobs import Job, inline, job
+from mxdask.execution.scheduler import compute, persist
+from mxdask.execution.settings import setting
+from mxdask.kernels.keys import FIRST_PAIR
+from mxdask.network.block import Block, Census
+from mxdask.network.layout import RUN, Chunk, Layout, Loader, run_table
+from mxdask.network.shard import Shard
+from mxdask.network.sharding import consecutive_groups, ranged_shards
+
+
+class Extent(NamedTuple):
+    """What a block holds: one run for each of these cells, with the keys in [low, high)."""
+
+    cells: Ints
+    low: int
+    high: int
+
+
+def even_shards(layout: Layout) -> Iterator[tuple[Extent, Job]]:
+    """All edges, as inline jobs that each give a ``Shard`` of about the size of a block."""
+    size = setting("block-edges")
+    filled = np.unique(layout.runs["time"] * layout.shape[1] + layout.runs["layer"])
+    for times in consecutive_groups(layout.snapshot_edges, size):
+        start, stop = np.searchsorted(filled, np.array([times.start, times.stop]) * layout.shape[1])
+        if start < stop:
+            for low, high, shard in ranged_shards(layout, filled[start:stop], size):
+                yield Extent(filled[start:stop], low, high), shard
+
+
+def catalogue(
+    sources: Sequence[Job | Loader],
+    extents: Sequence[Extent],
+    censuses: Sequence[Census],
+    directed: Bools,
+) -> tuple[list[Chunk], Array]:
+    """The chunks and the table of runs for a ``Layout``; ``directed`` is by layer."""
+    chunks: list[Chunk] = []
+    tables = [np.empty(0, RUN)]
+    for source, (cells, low, high), census in zip(sources, extents, censuses, strict=True):
+        if census.edges.any():
+            times, layers = np.divmod(cells, len(directed))
+            tables.append(run_table(len(chunks), times, layers, census, directed))
+            edges = int(census.edges.sum())
+            chunks.append(Chunk(source, low, high, census.marks, edges, census.weighted))
+    return chunks, np.concatenate(tables)
+
+
+def persisted(layout: Layout) -> Layout:
+    """The same network, merged and held in the memory of the active scheduler."""
+    planned = list(even_shards(layout))
+    blocks = persist([job("make-block", Shard.as_block, shard) for _, shard in planned], "Loading")
+    censuses = compute([job("count-edges", Block.census, block) for block in blocks])
+    chunks, runs = catalogue(blocks, [extent for extent, _ in planned], censuses, layout.directed)
+    return replace(layout, chunks=chunks, runs=runs, counted=True)
+
+
+def edge_counts(layout: Layout) -> tuple[Ints, Ints, Ints]:
+    """The cells that hold edges, and how many edges and self-loops each has."""
+    if layout.counted:
+        runs = layout.runs
+        parts = [(runs["time"] * layout.shape[1] + runs["layer"], runs["edges"], runs["loops"])]
+    else:
+        planned = even_shards(layout)
+        jobs = [job("count-edges", _count, e.cells, inline(Shard.as_block, s)) for e, s in planned]
+        parts = [(np.empty(0, np.int64),) * 3, *compute(jobs, "Counting edges")]
+    cells, edges, loops = map(np.concatenate, zip(*parts, strict=True))
+    filled, cell_of = np.unique(cells, return_inverse=True)
+    edges, loops = (np.bincount(cell_of, counts).astype(np.int64) for counts in (edges, loops))
+    return filled, edges, loops
+
+
+def _count(cells: Ints, block: Block) -> tuple[Ints, Ints, Ints]:
+    return cells, block.sizes, block.select(np.arange(len(cells)), high=FIRST_PAIR).sizes

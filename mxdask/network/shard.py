@@ -1,0 +1,108 @@
+"""What a task sees of a network: one range of keys, in the cells that it asked for.
+
+A cell is one layer in one snapshot. Where a cell is one stored run, it is read in place. Where it
+is several (after an aggregation or an append), they are merged here, in the task that needs them.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from mxdask.arrays import Bools, Ints
+from mxdask.kernels.keys import FIRST_PAIR
+from mxdask.network.block import Block, Edges
+
+
+class Placement(NamedTuple):
+    """For each run of a block: the cell that it belongs to, and whether its edges are undirected
+    ones that the cell needs as two arcs."""
+
+    cells: Ints
+    mirrored: Bools
+
+
+@dataclass(frozen=True, eq=False)
+class Shard:
+    """Cell c is ``blocks[block_of[c]].keys[starts[c]:stops[c]]``."""
+
+    blocks: list[Block]
+    block_of: Ints
+    starts: Ints
+    stops: Ints
+
+    def __len__(self) -> int:
+        return len(self.starts)
+
+    def __getitem__(self, cell: int) -> Edges:
+        block, span = self.blocks[self.block_of[cell]], slice(self.starts[cell], self.stops[cell])
+        return Edges(block.keys[span], None if block.weights is None else block.weights[span])
+
+    @property
+    def sizes(self) -> Ints:
+        return self.stops - self.starts
+
+    @property
+    def addresses(self) -> Ints:
+        """Where each cell's keys begin in memory; good while this shard lives."""
+        bases = np.array([block.keys.ctypes.data for block in self.blocks], np.int64)
+        return np.asarray(bases[self.block_of] + 8 * self.starts)
+
+    def as_block(self) -> Block:
+        """One packed block with a run for each cell."""
+        views, cells = [], []
+        for index, block in enumerate(self.blocks):
+            own = np.flatnonzero(self.block_of == index)
+            views.append(Block(block.keys, block.weights, self.starts[own], self.stops[own]))
+            cells.append(own)
+        return _end_to_end(views).select(np.argsort(np.concatenate(cells))).packed()
+
+
+def assemble(blocks: list[Block], placements: list[Placement], cell_count: int) -> Shard:
+    """Put the blocks' runs in their cells."""
+    runs_in_cell = np.zeros(cell_count, np.int64)
+    for block, (cells, mirrored) in zip(blocks, placements, strict=True):
+        np.add.at(runs_in_cell, cells, (block.sizes > 0) * (1 + mirrored))
+    block_of = np.full(cell_count, len(blocks))
+    starts, stops = np.zeros(cell_count, np.int64), np.zeros(cell_count, np.int64)
+    unmerged = []
+    for index, (block, (cells, mirrored)) in enumerate(zip(blocks, placements, strict=True)):
+        filled = block.sizes > 0
+        alone = filled & (runs_in_cell[cells] == 1)
+        own = cells[alone]
+        block_of[own], starts[own], stops[own] = index, block.starts[alone], block.stops[alone]
+        shared = np.flatnonzero(filled & ~alone)
+        if len(shared):
+            unmerged.append((block.select(shared), Placement(cells[shared], mirrored[shared])))
+    merged = _merge(unmerged, cell_count) if unmerged else _end_to_end([])
+    if unmerged:
+        own = runs_in_cell > 1
+        starts[own], stops[own] = merged.starts[own], merged.stops[own]
+    return Shard([*blocks, merged], block_of, starts, stops)
+
+
+def _merge(parts: list[tuple[Block, Placement]], cell_count: int) -> Block:
+    blocks = [block for block, _ in parts]
+    cells = [placement.cells for _, placement in parts]
+    for block, placement in parts:
+        if placement.mirrored.any():
+            arcs = block.select(np.flatnonzero(placement.mirrored), low=FIRST_PAIR).packed()
+            blocks.append(Block(arcs.keys | 1, arcs.weights, arcs.starts, arcs.stops))
+            cells.append(placement.cells[placement.mirrored])
+    joined = _end_to_end(blocks)
+    runs = np.repeat(np.concatenate(cells), joined.sizes)
+    return Block.from_edges(runs, joined.keys, joined.weights, np.ones(cell_count, bool))[0]
+
+
+def _end_to_end(blocks: Sequence[Block]) -> Block:
+    packed = [block.packed() for block in blocks]
+    nothing = np.empty(0, np.int64)
+    keys = np.concatenate([nothing, *(block.keys for block in packed)])
+    offsets = np.cumsum(np.concatenate([[0], *(block.sizes for block in packed)]))
+    weights = None
+    if any(block.weights is not None for block in packed):
+        weights = np.concatenate(
+            [np.ones(len(b.keys)) if b.weights is None else b.weights for b in packed]
+        )
+    return Block(keys, weights, offsets[:-1], offsets[1:])

@@ -1,0 +1,91 @@
+"""A network described for people, as text and as HTML."""
+
+from dataclasses import dataclass
+from html import escape
+
+import numpy as np
+import pandas as pd
+
+from mxdask.checks import listing
+from mxdask.network.layout import Layout
+from mxdask.network.reblocking import edge_counts
+from mxdask.network.timeline import time_text
+
+_LAYERS_SHOWN = 12
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+@dataclass(frozen=True)
+class Summary:
+    """``layers`` has a row for each layer; an edge counts once in each snapshot that has it."""
+
+    headline: str
+    facts: list[str]
+    layers: pd.DataFrame
+
+    def _shown(self) -> tuple[pd.DataFrame, str]:
+        if len(self.layers) <= _LAYERS_SHOWN:
+            return self.layers, ""
+        rest = counted(len(self.layers) - _LAYERS_SHOWN, "smaller layer")
+        return self.layers.nlargest(_LAYERS_SHOWN, "edges"), f"and {rest}"
+
+    def __str__(self) -> str:
+        table, rest = self._shown()
+        width = max(len(str(label)) for label in table.index)
+        digits = len(counted(table.edges.max(), "edge"))
+        rows = [
+            f"  {label!s:<{width}}  {counted(edges, 'edge'):>{digits}}"
+            f"  {'directed' if directed else 'undirected'}"
+            for label, edges, directed in zip(table.index, table.edges, table.directed, strict=True)
+        ]
+        return "\n".join([self.headline, *rows, *([f"  {rest}"] if rest else []), *self.facts])
+
+    def _repr_html_(self) -> str:
+        table, rest = self._shown()
+        facts = "".join(f"<li>{escape(fact)}</li>" for fact in self.facts)
+        # The classes keep a notebook from reading dollar signs in labels as formulas.
+        return (
+            f'<div class="tex2jax_ignore mathjax_ignore"><b>{escape(self.headline)}</b>'
+            f"{table.reset_index().to_html(index=False, border=0)}{rest}<ul>{facts}</ul></div>"
+        )
+
+
+def summarise(layout: Layout) -> Summary:
+    cells, edges, loops = edge_counts(layout)
+    times, layers = np.divmod(cells, layout.shape[1])
+    by_layer = {
+        name: np.bincount(layers, counts, layout.shape[1]).astype(np.int64)
+        for name, counts in (("edges", edges), ("self_loops", loops))
+    }
+    table = pd.DataFrame({**by_layer, "directed": layout.directed}, index=layout.layers)
+    sizes = [counted(len(layout.nodes), "node"), counted(layout.shape[1], "layer")]
+    facts = []
+    if layout.timeline.is_series:
+        sizes.append(counted(layout.shape[0], "snapshot"))
+        facts += _time_facts(layout, empty=layout.shape[0] - len(np.unique(times[edges > 0])))
+    sizes.append(counted(edges.sum(), "edge"))
+    if loops.any():
+        facts.append(
+            f"Self-loops: {loops.sum():,} ({loops.sum() / edges.sum():.1%} of edges). "
+            "Only PageRank counts them."
+        )
+    if layout.attributes is not None:
+        facts.append(f"Node attributes: {listing(layout.attributes.columns.tolist())}.")
+    return Summary(f"Multiplex: {', '.join(sizes)}", [*facts, *layout.notes], table)
+
+
+def _time_facts(layout: Layout, empty: int) -> list[str]:
+    timeline = layout.timeline
+    period = "" if timeline.period is None else f", one per {timeline.period}"
+    zone = f" ({timeline.timezone})" if timeline.timezone else ""
+    span = f"{time_text(timeline.labels[0])} to {time_text(timeline.labels[-1])}"
+    facts = [f"Snapshots: {span}{period}{zone}{f'; {empty:,} empty' if empty else ''}."]
+    if timeline.partial.any():
+        partial = " and ".join(map(time_text, timeline.labels[timeline.partial]))
+        facts.append(f"Partial (the data covers under 90% of the period): {partial}.")
+    if timeline.is_uneven:
+        facts.append("The snapshots are unevenly spaced; IINF takes each as one step.")
+    return facts

@@ -1,0 +1,229 @@
+"""Snapshots: periods, their labels, and which of them the data only partly covers."""
+
+from dataclasses import dataclass, replace
+from numbers import Real
+from typing import Any, TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from mxdask.arrays import Array, Bools, Ints
+from mxdask.checks import as_list, finite_number, listing, one_of
+from mxdask.errors import LimitError, OptionError
+
+Period: TypeAlias = str | float
+
+MAX_SNAPSHOTS = 200_000
+# Each period as a NumPy unit, how many of them it spans, and a shift: 1970 began on a Thursday.
+CALENDAR = {
+    "year": ("Y", 1, 0),
+    "quarter": ("M", 3, 0),
+    "month": ("M", 1, 0),
+    "week": ("D", 7, 3),
+    "day": ("D", 1, 0),
+    "hour": ("h", 1, 0),
+}
+_FULL_COVERAGE = 0.9
+_FRINGE = 64
+
+
+def checked_period(period: Any) -> Period:
+    if not isinstance(period, Real):
+        return one_of("period", str(period).lower(), CALENDAR)
+    length = finite_number("period", period)
+    if length <= 0:
+        raise OptionError(f"period must be above 0, not {period}.")
+    return int(length) if length.is_integer() else length
+
+
+def period_numbers(times: Array, period: Period) -> Ints:
+    """Which period each time falls in; consecutive periods have consecutive numbers."""
+    if isinstance(period, str) != (times.dtype.kind == "M"):
+        kind, cure = (
+            ("numbers", "a number") if isinstance(period, str) else ("dates", listing(CALENDAR))
+        )
+        raise OptionError(f"period={period!r} does not suit times that are {kind}. Give {cure}.")
+    if isinstance(period, str):
+        unit, span, shift = CALENDAR[period]
+        return (times.astype(f"M8[{unit}]").view(np.int64) + shift) // span
+    if times.dtype.kind == "i" and isinstance(period, int):
+        return times // period
+    return np.floor(np.round(times / period, 9)).astype(np.int64)  # So that 0.3 / 0.1 is 3.
+
+
+def period_starts(numbers: Ints, period: Period) -> Array:
+    if isinstance(period, str):
+        unit, span, shift = CALENDAR[period]
+        return (numbers * span - shift).astype(f"M8[{unit}]").astype("M8[us]")
+    return numbers * period if isinstance(period, int) else np.round(numbers * period, 12)
+
+
+def fringe_of(times: Array) -> Array:
+    """The first and last few distinct times: enough to tell the data's span and time step."""
+    distinct = np.sort(pd.unique(times))
+    if len(distinct) <= 2 * _FRINGE:
+        return distinct
+    return np.concatenate([distinct[:_FRINGE], distinct[-_FRINGE:]])
+
+
+@dataclass(frozen=True, eq=False)
+class Timeline:
+    """The snapshots of a network. A static network has one, and no time dimension."""
+
+    labels: pd.Index
+    partial: Bools
+    fringe: Array
+    period: Period | None = None
+    timezone: str | None = None
+    kind: str = "series"  # Or "single", one snapshot picked from a series, or "static".
+
+    @classmethod
+    def static(cls) -> "Timeline":
+        return cls(pd.Index([0]), np.zeros(1, bool), np.zeros(1, np.int64), kind="static")
+
+    @classmethod
+    def covering(cls, times: Array, period: Period | None, timezone: str | None) -> "Timeline":
+        """The snapshots for data with these times. With a period, their fringe is enough."""
+        fringe = fringe_of(times)
+        if period is None:
+            labels = np.unique(times)
+            count = len(labels)
+        else:
+            first, last = period_numbers(fringe[[0, -1]], period).tolist()
+            count = last - first + 1
+        if count > MAX_SNAPSHOTS:
+            cure = (
+                "Give a period."
+                if period is None
+                else "Look for a mistyped time, or give a longer period."
+            )
+            raise LimitError(
+                f"The times, from {time_text(fringe[0])} to {time_text(fringe[-1])}, make "
+                f"{count:,} snapshots, and the limit is {MAX_SNAPSHOTS:,}. {cure}"
+            )
+        partial = np.zeros(count, bool)
+        if period is not None:
+            bounds = period_starts(np.arange(first, last + 2), period)
+            labels, partial = bounds[:-1], _coverage(bounds, fringe) < _FULL_COVERAGE - 1e-12
+        return cls(pd.Index(labels, name="time"), partial, fringe, period, timezone)
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    @property
+    def is_series(self) -> bool:
+        return self.kind == "series"
+
+    @property
+    def is_uneven(self) -> bool:
+        values = self.labels.to_numpy()
+        if self.period is not None:
+            values = period_numbers(values, self.period)
+        gaps = np.diff(_in_own_unit(values, values)).astype(float)
+        return len(gaps) > 0 and not np.allclose(gaps, gaps[0], rtol=1e-6, atol=0)
+
+    def seed_label(self, time: int) -> str:
+        """What a snapshot contributes to a random stream."""
+        return "" if self.kind == "static" else time_text(self.labels[time])
+
+    def snapshot_of(self, times: Array) -> Ints:
+        """The position of the snapshot that each of the data's times falls in."""
+        labels = self.labels.to_numpy()
+        if self.period is None:
+            return np.searchsorted(labels, times)
+        return np.searchsorted(
+            period_numbers(labels, self.period), period_numbers(times, self.period)
+        )
+
+    def positions(self, wanted: Any) -> Ints:
+        """The snapshots that a label, a list or a slice names; ``"2013"`` names all of that year."""
+        if not self.is_series:
+            raise OptionError("This network has no time dimension. Read it with a time column.")
+        items = [wanted] if isinstance(wanted, slice) else as_list(wanted)
+        everything = np.arange(len(self))
+        found = [everything[:0]]
+        for item in items:
+            try:
+                if isinstance(item, slice):
+                    ends = self._as_label(item.start), self._as_label(item.stop)
+                    where = self.labels.slice_indexer(*ends, item.step)
+                else:
+                    where = self.labels.get_loc(self._as_label(item))
+                found.append(np.atleast_1d(everything[where]))
+            except (KeyError, TypeError, ValueError):
+                found.append(everything[:0])
+            if not len(found[-1]):
+                raise OptionError(f"No snapshot matches time={item!r}. {self._span()}")
+        if not items:
+            raise OptionError(f"Select at least one time. {self._span()}")
+        return np.unique(np.concatenate(found))
+
+    def take(self, positions: Ints) -> "Timeline":
+        labels, fringe = self.labels[positions], self.fringe
+        if self.period is not None:
+            # The selection spans whole periods, except at an end that it shares with the data.
+            ends = period_numbers(labels.to_numpy()[[0, -1]], self.period) + np.array([0, 1])
+            start, stop = period_starts(ends, self.period)
+            fringe = fringe[(fringe >= start) & (fringe < stop)]
+        if self.period is None or not self.partial[positions].any():
+            fringe = fringe_of(labels.to_numpy())
+        else:
+            inner = labels.to_numpy()[~self.partial[positions]]
+            fringe = fringe_of(np.concatenate([fringe, inner]))
+        return replace(self, labels=labels, partial=self.partial[positions], fringe=fringe)
+
+    def resampled(self, period: Any) -> "Timeline":
+        period = checked_period(period)
+        if not self.is_series:
+            raise OptionError("This network has no time dimension to resample.")
+        timeline = Timeline.covering(self.fringe, period, self.timezone)
+        if self.period is not None and not _nests(self.period, period):
+            raise OptionError(
+                f"Snapshots of period {self.period!r} do not fit inside periods of {period!r}. "
+                f"Read the data again with period={period!r}."
+            )
+        return timeline
+
+    def _as_label(self, value: Any) -> Any:
+        if isinstance(self.labels, pd.DatetimeIndex):
+            return None if value is None else str(value)
+        return pd.to_numeric(value) if isinstance(value, str) else value
+
+    def _span(self) -> str:
+        return (
+            f"They are labelled from {time_text(self.labels[0])} to {time_text(self.labels[-1])}."
+        )
+
+
+def time_text(time: Any) -> str:
+    """A time as briefly as it can be written without loss."""
+    if isinstance(time, np.datetime64 | pd.Timestamp):
+        return str(pd.Timestamp(time)).removesuffix(" 00:00:00")
+    return str(int(time)) if float(time).is_integer() else str(float(time))
+
+
+def _nests(fine: Period, coarse: Period) -> bool:
+    if isinstance(fine, str) or isinstance(coarse, str):
+        order: list[Period] = list(CALENDAR)
+        return fine == coarse or (fine != "week" and order.index(coarse) < order.index(fine))
+    return coarse >= fine and abs(coarse / fine - round(coarse / fine)) < 1e-9
+
+
+def _in_own_unit(values: Array, data: Array) -> Array:
+    """Times as numbers; in months for monthly or coarser data, as months differ in length."""
+    if values.dtype.kind != "M":
+        return values
+    monthly = len(data) > 1 and np.diff(data).min() >= np.timedelta64(28, "D")
+    return values.astype("M8[M]" if monthly else "M8[us]").view(np.int64)
+
+
+def _coverage(bounds: Array, fringe: Array) -> Array:
+    """The share of each period that is left after the time steps missing at the data's two ends."""
+    covered = np.ones(len(bounds) - 1)
+    times, edges = _in_own_unit(fringe, fringe), _in_own_unit(bounds, fringe)
+    lengths = np.diff(edges)
+    step = np.median(np.diff(times)) if len(times) > 1 else 0
+    if step > 0 and lengths.min() > 0:
+        covered[0] -= np.floor((times[0] - edges[0]) / step + 1e-9) * step / lengths[0]
+        covered[-1] -= (np.ceil((edges[-1] - times[-1]) / step - 1e-9) - 1) * step / lengths[-1]
+    return covered

@@ -1,0 +1,54 @@
+from pathlib import Path
+
+import dask
+import pytest
+from distributed import Client, LocalCluster
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+SHARED = Path(__file__).resolve().parents[2] / "shared" / "data"
+TINY_CHUNKS = {
+    "mxdask.partition-rows": 70,
+    "mxdask.block-edges": 40,
+    "mxdask.task-edges": 45,
+    "mxdask.least-task-edges": 10,
+    "mxdask.task-counts": 30,
+}
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """The folder of other people's data, which is not part of the project."""
+    if not SHARED.is_dir():
+        pytest.skip("../shared/data is absent")
+    return SHARED
+
+
+@pytest.fixture
+def tiny_chunks():
+    """Makes small networks take the paths of large ones."""
+    with dask.config.set(TINY_CHUNKS):
+        yield
+
+
+@pytest.fixture(params=["whole", "chunked"])
+def chunking(request):
+    with dask.config.set(TINY_CHUNKS if request.param == "chunked" else {}):
+        yield
+
+
+@pytest.fixture(scope="session")
+def cluster():
+    """Two worker processes on loopback."""
+    with LocalCluster(
+        n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address="127.0.0.1:0"
+    ) as running:
+        yield running
+
+
+@pytest.fixture
+def client(cluster):
+    with Client(cluster) as connected:
+        yield connected
