@@ -27,3 +27,7 @@ class OutputError(MxdaskError):
 
 class ClusterError(MxdaskError):
     """The Dask cluster cannot be reached or cannot do the work."""
+
+
+class StoreError(MxdaskError):
+    """A store or a saved result is damaged, or of a newer format."""

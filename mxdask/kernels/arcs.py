@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mxdask.arrays import Floats, Ints
-from mxdask.kernels.jit import kernel, unsigned
+from mxdask.kernels.jit import inlined_kernel, kernel, unsigned
 from mxdask.kernels.keys import arc_ends
 
 NO_WEIGHTS = np.empty(0)
@@ -30,9 +30,8 @@ class Rows(NamedTuple):
 
 
 @kernel
-def count_arcs(keys: Ints, directed: bool, node_count: int) -> Ints:
-    """Each node's number of arcs, as [node, (in, out)]."""
-    degrees = np.zeros((node_count, 2), np.int32)
+def count_arcs(keys: Ints, directed: bool, degrees: Ints) -> None:
+    """Add each node's number of arcs to ``degrees[node, (in, out)]``."""
     for key in keys:
         source, target = arc_ends(key)
         degrees[unsigned(target), 0] += 1
@@ -40,7 +39,6 @@ def count_arcs(keys: Ints, directed: bool, node_count: int) -> Ints:
         if not directed and source != target:
             degrees[unsigned(source), 0] += 1
             degrees[unsigned(target), 1] += 1
-    return degrees
 
 
 @kernel
@@ -65,47 +63,43 @@ def order_by_degree(degrees: Ints) -> tuple[Ints, Ints, Ints]:
     return order, places, offsets
 
 
+@inlined_kernel
+def _block_of(row: int, cuts: Ints) -> int:
+    """A binary search with no branch to mispredict."""
+    block, left = 0, len(cuts) - 1
+    while left > 1:
+        half = left >> 1
+        block += half * (cuts[unsigned(block + half)] <= row)
+        left -= half
+    return unsigned(block)
+
+
 @kernel
-def renumber(keys: Ints, weights: Floats, directed: bool, places: Ints) -> Arcs:
-    """The arcs in the new numbering. An undirected edge gives two, unless it is a loop."""
-    room = len(keys) if directed else 2 * len(keys)
-    ends, arc_weights = np.empty((room, 2), np.uint32), np.empty(room if len(weights) else 0)
-    arc = unsigned(0)
+def count_by_block(keys: Ints, directed: bool, places: Ints, cuts: Ints, sizes: Ints) -> None:
+    for key in keys:
+        source, target = arc_ends(key)
+        sizes[_block_of(places[unsigned(target)], cuts)] += 1
+        if not directed:
+            sizes[_block_of(places[unsigned(source)], cuts)] += 1
+
+
+@kernel
+def route(
+    keys: Ints, weights: Floats, directed: bool, places: Ints, cuts: Ints, cursors: Ints, out: Arcs
+) -> None:
+    """Write each arc, renumbered, at its block's cursor. An undirected edge is two, a loop one."""
+    ends, arc_weights = out
     for edge in range(len(keys)):
         source, target = arc_ends(keys[edge])
         u, v = places[unsigned(source)], places[unsigned(target)]
         for _ in range(1 if directed or source == target else 2):
+            block = _block_of(v, cuts)
+            arc = unsigned(cursors[block])
+            cursors[block] += 1
             ends[arc, 0], ends[arc, 1] = v, u
             if len(weights):
                 arc_weights[arc] = weights[edge]
-            arc += unsigned(1)
             u, v = v, u
-    return Arcs(ends[:arc], arc_weights[:arc])
-
-
-@kernel
-def split_by_target(arcs: Arcs, cuts: Ints) -> tuple[Arcs, Ints]:
-    """The arcs grouped by the range of targets that they fall in, and the groups' offsets."""
-    parts = len(cuts) - 1
-    part_of = np.empty(cuts[-1], np.uint16)
-    for part in range(parts):
-        for row in range(cuts[part], cuts[part + 1]):
-            part_of[row] = part
-    offsets = np.zeros(parts + 1, np.int64)
-    for arc in range(len(arcs.ends)):
-        offsets[part_of[arcs.ends[arc, 0]] + 1] += 1
-    for part in range(parts):
-        offsets[part + 1] += offsets[part]
-    cursors = offsets.copy()
-    ends, weights = np.empty_like(arcs.ends), np.empty_like(arcs.weights)
-    for arc in range(len(ends)):
-        target, source = arcs.ends[arc, 0], arcs.ends[arc, 1]
-        place = unsigned(cursors[part_of[target]])
-        cursors[part_of[target]] += 1
-        ends[place, 0], ends[place, 1] = target, source
-        if len(weights):
-            weights[place] = arcs.weights[arc]
-    return Arcs(ends, weights), offsets
 
 
 @kernel

@@ -1,7 +1,10 @@
 """Block entropy: ln of the number of graphs with the same edge counts between classes of nodes.
 
-A class is a degree class and a feature value. Edges are grouped by their ends' degree classes
-once, so each draw counts within one group at a time, in a table small enough for the cache.
+A class is a degree class and a feature value. The j-th edge between two classes (from j = 0) adds
+ln((room − j)/(j + 1)), where room counts their pairs of nodes. Most edges are the first between
+their classes, and their terms add up node by node; so the work is to find the others. Edges are
+grouped by their ends' degree classes once, and each draw searches one group at a time, in a table
+small enough for the cache.
 """
 
 import math
@@ -10,19 +13,19 @@ from typing import NamedTuple
 import numpy as np
 
 from mxdask.arrays import Floats, Ints
-from mxdask.kernels.jit import kernel, unsigned
+from mxdask.kernels.jit import inlined_kernel, kernel, unsigned
 from mxdask.kernels.random import random_bits, shuffle_into
 
-# Up to this many feature values, a pair of them indexes the table; beyond, it is hashed.
-_DIRECT_VALUES = 724
-# This many factors under 2⁶² stay within the range of a float.
-_FACTORS_PER_LOG = 16
+# A table of this many entries stays in the cache.
+_CACHED = 1 << 17
+_GOLDEN_RATIO = 0x9E3779B97F4A7C15
 
 
 class GroupedLayers(NamedTuple):
     """Several layers end to end. Each ``*_offsets`` array divides the one named before it."""
 
     nodes: Ints  # Sorted by degree class within a layer.
+    degrees: Ints  # Of those nodes.
     class_offsets: Ints
     layer_classes: Ints
     ends: Ints  # [edge, 2], as positions in the layer's nodes, the lower degree class first.
@@ -33,7 +36,7 @@ class GroupedLayers(NamedTuple):
 
 def group_layers(layers: list[tuple[Ints, Ints]], node_count: int, binning: str) -> GroupedLayers:
     """Prepare simple undirected layers, each given as its edges' two ends."""
-    nodes, class_sizes, ends, group_sizes, within_class = zip(
+    nodes, degrees, class_sizes, ends, group_sizes, within_class = zip(
         *(_group_layer(*layer, node_count, binning) for layer in layers), strict=True
     )
 
@@ -42,6 +45,7 @@ def group_layers(layers: list[tuple[Ints, Ints]], node_count: int, binning: str)
 
     return GroupedLayers(
         np.concatenate(nodes),
+        np.concatenate(degrees).astype(np.uint32),
         offsets(np.concatenate(class_sizes)),
         offsets([len(sizes) for sizes in class_sizes]),
         np.concatenate(ends),
@@ -51,9 +55,7 @@ def group_layers(layers: list[tuple[Ints, Ints]], node_count: int, binning: str)
     )
 
 
-def _group_layer(
-    first: Ints, second: Ints, node_count: int, binning: str
-) -> tuple[Ints, Ints, Ints, Ints, Ints]:
+def _group_layer(first: Ints, second: Ints, node_count: int, binning: str) -> tuple[Ints, ...]:
     degrees = np.bincount(first, minlength=node_count) + np.bincount(second, minlength=node_count)
     # With degrees in the classes, nodes without an edge share no class with those that have one.
     nodes = np.arange(node_count) if binning == "none" else np.flatnonzero(degrees)
@@ -68,7 +70,8 @@ def _group_layer(
     ends, group_sizes = _sort_by_group(first, second, positions, classes, len(class_sizes))
     groups = np.flatnonzero(group_sizes)
     within_class = (groups % (len(class_sizes) + 1) == 0).astype(np.int64)
-    return nodes[order].astype(np.int32), class_sizes, ends, group_sizes[groups], within_class
+    nodes = nodes[order].astype(np.uint32)
+    return nodes, degrees[nodes], class_sizes, ends, group_sizes[groups], within_class
 
 
 @kernel
@@ -93,97 +96,158 @@ def _sort_by_group(
     return ends, sizes
 
 
-@kernel
+class _Scratch(NamedTuple):
+    permuted: Ints
+    values: Ints  # By position in the layer: the node's feature value,
+    sizes: Ints  # and the size of its class.
+    tally: Ints  # By value.
+    logs: Floats  # Of the possible sizes.
+    table: Ints  # Holds numbers on top of a rising floor, so that it need not be cleared.
+    links: Ints  # By edge of a group: 1 + the last edge before it in the same slot, or 0.
+    repeats: Ints  # The group's edges that may need a correction,
+    earlier: Ints  # and by edge, its j.
+
+
 def block_entropies(layers: GroupedLayers, feature: Ints, stream: int, draws: Ints) -> Floats:
     """Entropy in nats by [layer, draw]. Draw 0 is the feature as given; the rest permute it."""
-    values = feature.max() + 1
-    largest_group = 0
-    for group in range(len(layers.within_class)):
-        size = layers.group_offsets[group + 1] - layers.group_offsets[group]
-        largest_group = max(largest_group, size)
-    direct = values <= _DIRECT_VALUES
-    table = np.zeros(values * values if direct else 8 * largest_group + 2, np.int64)
-    tally = np.zeros(values, np.int32)
-    classes = np.empty((len(feature), 2), np.int32)
-    permuted = feature.copy()
+    feature, largest = feature.astype(np.uint32), int(np.diff(layers.group_offsets).max(initial=0))
+    counts = np.bincount(feature)
+    scratch = _Scratch(
+        *(np.empty_like(feature) for _ in range(3)),
+        np.zeros(len(counts), np.uint32),
+        np.log(np.maximum(np.arange(counts.max() + 1), 1)),
+        np.zeros(max(_CACHED, 1 << _table_bits(largest)), np.uint32),
+        *(np.empty(largest + 1, np.uint32) for _ in range(3)),
+    )
+    return _block_entropies(layers, feature, stream, draws, scratch)
+
+
+@kernel
+def _table_bits(edges: int) -> int:
+    bits = 4
+    while 1 << bits < max(min(16 * edges, _CACHED), 3 * edges):
+        bits += 1
+    return bits
+
+
+@kernel
+def _block_entropies(
+    layers: GroupedLayers, feature: Ints, stream: int, draws: Ints, scratch: _Scratch
+) -> Floats:
     entropies = np.zeros((len(layers.layer_groups) - 1, len(draws)))
-    floor = 1
+    floor = 0
     for column in range(len(draws)):
         if draws[column] > 0:
-            shuffle_into(feature, random_bits(stream, draws[column]), permuted)
+            shuffle_into(feature, random_bits(stream, draws[column]), scratch.permuted)
+        drawn = scratch.permuted if draws[column] else feature
         for layer in range(len(entropies)):
-            first, last = layers.layer_classes[layer], layers.layer_classes[layer + 1]
-            bounds = layers.class_offsets[first : last + 1]
-            _classify(layers.nodes, bounds, permuted if draws[column] else feature, tally, classes)
-            first, last = layers.layer_groups[layer], layers.layer_groups[layer + 1]
-            bounds = layers.group_offsets[first : last + 1]
-            within_class = layers.within_class[first:last]
-            entropies[layer, column] = _entropy(
-                layers.ends, bounds, within_class, classes, values, direct, table, floor
-            )
-            floor += bounds[-1] - bounds[0]
+            groups = layers.layer_groups[layer], layers.layer_groups[layer + 1]
+            edges = layers.group_offsets[groups[1]] - layers.group_offsets[groups[0]]
+            if floor + edges >= 1 << 32:
+                floor = 0
+                for slot in range(len(scratch.table)):
+                    scratch.table[slot] = 0
+            entropy = _first_terms(layers, layer, drawn, scratch)
+            entropy += _corrections(layers, groups[0], groups[1], floor, scratch)
+            entropies[layer, column] = max(entropy, 0.0)
+            floor += edges
     return entropies
 
 
 @kernel
-def _classify(nodes: Ints, bounds: Ints, feature: Ints, tally: Ints, classes: Ints) -> None:
-    """Write each node's feature value and the size of its class."""
-    members = nodes[bounds[0] : bounds[-1]]
+def _first_terms(layers: GroupedLayers, layer: int, feature: Ints, scratch: _Scratch) -> float:
+    """Classify the nodes, and sum ln(size × size) of the two classes over the edges."""
+    values, sizes, tally, logs = scratch.values, scratch.sizes, scratch.tally, scratch.logs
+    bounds = layers.class_offsets[layers.layer_classes[layer] : layers.layer_classes[layer + 1] + 1]
+    nodes, degrees = layers.nodes[bounds[0] :], layers.degrees[bounds[0] :]
+    total = 0.0
     for degree_class in range(len(bounds) - 1):
         start = unsigned(bounds[degree_class] - bounds[0])
         stop = unsigned(bounds[degree_class + 1] - bounds[0])
         for i in range(start, stop):
-            classes[i, 0] = feature[unsigned(members[i])]
-            tally[unsigned(classes[i, 0])] += 1
+            value = feature[nodes[i]]
+            values[i] = value
+            tally[value] += 1
+        part = 0.0
         for i in range(start, stop):
-            classes[i, 1] = tally[unsigned(classes[i, 0])]
-        for i in range(start, stop):
-            tally[unsigned(classes[i, 0])] = 0
+            size = tally[values[i]]
+            sizes[i] = size
+            part += degrees[i] * logs[size]
+        total += part
+        if stop - start < len(tally) // 8:
+            for i in range(start, stop):
+                tally[values[i]] = 0
+        else:
+            for value in range(len(tally)):
+                tally[value] = 0
+    return total
+
+
+@inlined_kernel
+def _block(ends: Ints, edge: int, values: Ints, count: int, within: bool) -> int:
+    """A number for the edge's two feature values; unordered, if its degree classes are one."""
+    p, q = unsigned(values[ends[edge, 0]]), unsigned(values[ends[edge, 1]])
+    return min(p, q) * count + max(p, q) if within else p * count + q
 
 
 @kernel
-def _entropy(
-    ends: Ints,
-    bounds: Ints,
-    within_class: Ints,
-    classes: Ints,
-    values: int,
-    direct: bool,
-    table: Ints,
-    floor: int,
+def _corrections(
+    layers: GroupedLayers, first: int, last: int, floor: int, scratch: _Scratch
 ) -> float:
-    """Sum ln C(room, edges) over pairs of classes, as one factor (room − j)/(j + 1) an edge.
-
-    The table holds counts on top of ``floor``, which rises with each group: what earlier groups
-    left is at or below it, and reads as 0 without being cleared.
-    """
-    entropy, above, below, factors = 0.0, 1.0, 1.0, 0
-    for group in range(len(within_class)):
-        start, stop = bounds[group], bounds[group + 1]
-        slots = 4 * (stop - start)
-        for edge in range(unsigned(start), unsigned(stop)):
-            u, v = ends[edge, 0], ends[edge, 1]
-            p, q = np.int64(classes[u, 0]), np.int64(classes[v, 0])
-            room = np.int64(classes[u, 1]) * classes[v, 1]
-            if within_class[group]:
-                room = (room - classes[u, 1]) >> 1 if p == q else room
-                p, q = min(p, q), max(p, q)
-            slot = p * values + q
-            if not direct:
-                block = slot
-                slot = ((block * -0x61C8864680B583EB >> 33 & 0x7FFFFFFF) * slots >> 31) * 2
-                while (
-                    min(table[unsigned(slot)] - floor, abs(table[unsigned(slot + 1)] - block)) > 0
-                ):
-                    slot = slot + 2 if slot + 2 < 2 * slots else 0
-                table[unsigned(slot + 1)] = block
-            earlier = max(table[unsigned(slot)] - floor, 0)
-            table[unsigned(slot)] = floor + earlier + 1
-            above *= room - earlier
-            below *= earlier + 1
-            factors += 1
-            if factors == _FACTORS_PER_LOG:
-                entropy += math.log(above / below)
-                above, below, factors = 1.0, 1.0, 0
-        floor += stop - start
-    return max(entropy + math.log(above / below), 0.0)
+    """What the first terms miss: edges that are not first, and edges inside a class."""
+    ends, offsets, within_class = layers.ends, layers.group_offsets, layers.within_class
+    _, values, sizes, tally, _, table, links, repeats, earlier = scratch
+    count, one = unsigned(len(tally)), unsigned(1)
+    total, above, below = 0.0, 1.0, 1.0
+    for group in range(first, last):
+        start, size = unsigned(offsets[group]), unsigned(offsets[group + 1] - offsets[group])
+        within, found = within_class[group] != 0, unsigned(0)
+        if count * count <= len(table):
+            for edge in range(size):
+                slot = _block(ends, start + edge, values, count, within)
+                j = max(np.int64(table[slot]) - floor, 0)
+                table[slot], earlier[edge], repeats[found] = floor + j + 1, j, edge
+                found += unsigned(j > 0)
+        else:
+            shift = unsigned(64 - _table_bits(np.int64(size)))
+            for edge in range(size):
+                slot = (
+                    _block(ends, start + edge, values, count, within) * unsigned(_GOLDEN_RATIO)
+                    >> shift
+                )
+                link = max(np.int64(table[slot]) - floor, 0)
+                table[slot], links[edge], earlier[edge] = unsigned(floor) + edge + one, link, 0
+                repeats[found] = edge
+                found += unsigned(link > 0)
+            shared, found = found, unsigned(0)
+            for i in range(
+                shared
+            ):  # Of the edges that share a slot, keep those that share a block.
+                edge = unsigned(repeats[i])
+                block, link = (
+                    _block(ends, start + edge, values, count, within),
+                    unsigned(links[edge]),
+                )
+                while link and _block(ends, start + link - one, values, count, within) != block:
+                    link = unsigned(links[link - one])
+                if link:
+                    earlier[edge], repeats[found] = earlier[link - one] + 1, edge
+                    found += one
+        if within:
+            for edge in range(size):
+                inside = values[ends[start + edge, 0]] == values[ends[start + edge, 1]]
+                repeats[found] = edge
+                found += unsigned(inside & (earlier[edge] == 0))
+        for i in range(found):
+            edge = unsigned(repeats[i])
+            u, v = ends[start + edge, 0], ends[start + edge, 1]
+            room = assumed = float(sizes[u]) * float(sizes[v])
+            if within and values[u] == values[v]:
+                room = (assumed - sizes[u]) / 2
+            above *= room - earlier[edge]
+            below *= assumed * (earlier[edge] + 1.0)
+            if below > 1e270:  # One logarithm serves many factors.
+                total += math.log(above / below)
+                above = below = 1.0
+        floor += np.int64(size)
+    return total + math.log(above / below)

@@ -26,6 +26,8 @@ def _compiler(**options: Any) -> Callable[[Function], Function]:
 
 
 kernel = _compiler()
+# For helpers of inner loops that take arrays: a call would count references to each.
+inlined_kernel = _compiler(inline="always")
 # For loops whose sums may be taken in any order, so that they vectorise.
 summing_kernel = _compiler(fastmath={"reassoc", "contract", "nsz"})
 

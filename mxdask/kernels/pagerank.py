@@ -10,14 +10,13 @@ from mxdask.kernels.jit import kernel, summing_kernel, unsigned
 
 
 @kernel
-def out_weights(rows: Rows, bias: Floats) -> Floats:
-    """For each source j, the sum over these rows i of ``bias[i] · weight[i, j]``."""
-    totals = np.zeros(len(bias))
-    for row in range(len(rows.offsets) - 1):
-        factor = bias[rows.first + row]
-        for arc in range(unsigned(rows.offsets[row]), unsigned(rows.offsets[row + 1])):
-            totals[rows.sources[arc]] += factor * rows.weights[arc] if len(rows.weights) else factor
-    return totals
+def add_out_weights(rows: Rows, bias: Floats, totals: Floats) -> None:
+    """To each source j, add the sum over these rows i of ``bias[i] · weight[i, j]``."""
+    first, offsets, sources, weights = rows
+    for row in range(len(offsets) - 1):
+        factor = bias[first + row]
+        for arc in range(unsigned(offsets[row]), unsigned(offsets[row + 1])):
+            totals[sources[arc]] += factor * weights[arc] if len(weights) else factor
 
 
 @kernel
@@ -31,85 +30,56 @@ def log_weights(rows: Rows, log_bias: Floats) -> Floats:
     return logs
 
 
-@kernel
-def sweep(rows: Rows, gains: Floats, jumps: Floats, shares: Floats, flows: Floats) -> Floats:
-    """New scores for these rows: ``jump + gain · Σ weight · flow``.
-
-    A node's flow is its score times its share. Later rows see the new flows of earlier ones.
-    """
-    flows = flows.copy()
-    scores = np.empty(len(gains))
-    sources, weights = rows.sources, rows.weights
-    one, two = unsigned(1), unsigned(2)
-    for row in range(len(scores)):
-        arc, stop = unsigned(rows.offsets[row]), unsigned(rows.offsets[row + 1])
-        even = odd = 0.0
+@summing_kernel
+def sweep(rows: Rows, gains: Floats, jumps: Floats, flows: Floats) -> None:
+    """Set each row's flow to ``jump + gain · Σ weight · flow``. Later rows see the new flows."""
+    first, offsets, sources, weights = rows
+    own = flows[first:]
+    for row in range(len(gains)):
+        arriving = 0.0
         if len(weights):
-            for each in range(arc, stop):
-                even += weights[each] * flows[sources[each]]
+            for arc in range(unsigned(offsets[row]), unsigned(offsets[row + 1])):
+                arriving += weights[arc] * flows[sources[arc]]
         else:
-            while arc + one < stop:
-                even += flows[sources[arc]]
-                odd += flows[sources[arc + one]]
-                arc += two
-            if arc < stop:
-                even += flows[sources[arc]]
-        scores[row] = jumps[row] + gains[row] * (even + odd)
-        flows[unsigned(rows.first + row)] = scores[row] * shares[row]
-    return scores
+            for arc in range(unsigned(offsets[row]), unsigned(offsets[row + 1])):
+                arriving += flows[sources[arc]]
+        own[row] = jumps[row] + gains[row] * arriving
 
 
 @summing_kernel
-def record_sweep(
-    scores: Floats, swept: Floats, step: Floats, change: Floats
+def measure_round(
+    start: Floats, middle: Floats, end: Floats, exits: Floats, emphasis: Floats, change: Floats
 ) -> tuple[float, float]:
-    """Store what a sweep changed. Returns the change's L1 norm and the sum of the new scores."""
+    """Store what two sweeps changed. Returns the second one's L1 move, and the sum of the scores."""
     moved = total = 0.0
-    for node in range(len(swept)):
-        difference = swept[node] - scores[node]
-        moved += abs(difference)
-        total += swept[node]
-        step[node] += difference
-        change[node] = difference
-        scores[node] = swept[node]
+    for node in range(len(end)):
+        moved += abs(end[node] - middle[node]) * exits[node]
+        total += end[node] * exits[node]
+        change[node] = (end[node] - start[node]) * exits[node] * emphasis[node]
     return moved, total
 
 
 @summing_kernel
-def overlaps(changes: Floats, newest: Floats, emphasis: Floats) -> Floats:
-    """The weighted inner product of each recorded change with the newest."""
+def overlaps(changes: Floats, newest: Floats) -> Floats:
     products = np.empty(len(changes))
     for i in range(len(changes)):
         change, product = changes[i], 0.0
         for node in range(len(newest)):
-            product += np.float64(change[node]) * newest[node] * emphasis[node]
+            product += np.float64(change[node]) * newest[node]
         products[i] = product
     return products
 
 
-@summing_kernel
-def extrapolate(
-    scores: Floats,
-    steps: Floats,
-    amounts: Floats,
-    jumps: Floats,
-    shares: Floats,
-    next_step: Floats,
-    flows: Floats,
-) -> None:
-    """Move the scores back along the recorded steps; write that move and the new flows."""
-    move = np.empty(2048)
-    for start in range(0, len(scores), len(move)):
-        size = min(len(move), len(scores) - start)
-        for node in range(size):
-            move[node] = 0.0
-        for i in range(len(amounts)):
-            step = steps[i, start:]
-            for node in range(size):
-                move[node] -= amounts[i] * step[node]
-        for node in range(unsigned(start), unsigned(start + size)):
-            # The solution is never below the jumps, and a score must stay positive.
-            score = max(scores[node] + move[node - unsigned(start)], jumps[node])
-            next_step[node] = score - scores[node]
-            scores[node] = score
-            flows[node] = score * shares[node]
+@kernel
+def extrapolate(results: Floats, mix: Floats, newest: Floats, jumps: Floats, flows: Floats) -> None:
+    """Mix the results, with amounts that sum to 1. No flow falls below its jump, as none can."""
+    for start in range(0, len(flows), 2048):
+        part, base, least = flows[start : start + 2048], newest[start:], jumps[start:]
+        for node in range(len(part)):
+            part[node] = 0.0
+        for i in range(len(mix)):
+            result = results[i, start:]
+            for node in range(len(part)):
+                part[node] += mix[i] * (result[node] - base[node])
+        for node in range(len(part)):
+            part[node] = max(base[node] + part[node], least[node])

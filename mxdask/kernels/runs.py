@@ -20,15 +20,11 @@ def seek(keys: Ints, starts: Ints, stops: Ints, bound: int) -> Ints:
 
 
 @kernel
-def pack(values: Array, starts: Ints, stops: Ints, packed: Array) -> None:
-    """Copy the runs end to end."""
-    filled = 0
+def copy_runs(values: Array, starts: Ints, stops: Ints, out: Array, places: Ints) -> None:
     for run in range(len(starts)):
-        source = values[starts[run] : stops[run]]
-        target = packed[filled:]
+        source, target = values[starts[run] : stops[run]], out[places[run] :]
         for i in range(len(source)):
             target[i] = source[i]
-        filled += len(source)
 
 
 @kernel

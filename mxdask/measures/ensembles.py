@@ -114,7 +114,7 @@ def _z_scores(batches: list[Floats]) -> Floats:
     entropies = np.concatenate(batches, axis=2)
     entropy, draws = entropies[..., 0], entropies[..., 1:]
     mean, std = draws.mean(axis=2), draws.std(axis=2, ddof=1)
-    std[std <= _ROUNDING * np.maximum(mean, 1)] = 0
+    std[std <= _ROUNDING * (mean + 1000)] = 0
     scale = np.where(std > 0, std, np.nan)
     theta = (mean - entropy) / scale
     # Each draw's pull on theta, through the mean and through the standard deviation.

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 import xarray as xr
@@ -197,20 +197,29 @@ def _rank_spread(
     layout: Layout, cell: Ints, arcs: int, batch: _Batch, previous: Job | None
 ) -> Ranks:
     """Solve one large layer from the client, with its rows spread over the workers."""
-    threads, step = thread_count(), Step(*batch.steps[0])
-    blocks = threads * math.ceil(arcs / (threads * setting("task-edges")))
-    edges = layout.planned_edges(cell)[0]
-    size = min(edges / threads + 1, setting("task-edges") / 2)
-    parts = [inline(_edges, shard, 0, batch.weighted) for shard in shards(layout, cell, size)]
+    step = Step(*batch.steps[0])
     bar = Bar(f"PageRank in {layout.layers[cell[0] % layout.shape[1]]}")
 
     def report(sweeps: int, bound: float) -> None:
         digits = -math.log10(min(step.tol, 0.1))
         bar.update(min(-math.log10(bound), digits), digits, f"(sweep {sweeps}, error {bound:.0e})")
 
-    walk = Walk.build(parts, bool(batch.directed[0]), batch.node_count, blocks, ON_DASK)
+    walk = _spread_walk(layout, cell, arcs, batch.weighted)
     before = None if previous is None else compute([previous])[0][0].scores
     return solve(walk, batch.node_count, before, step, report)
+
+
+def _spread_walk(layout: Layout, cell: Ints, arcs: int, weighted: bool) -> Walk:
+    threads = thread_count()
+    blocks = threads * math.ceil(arcs / (threads * setting("task-edges")))
+    kept = {} if layout.kept is None else layout.kept
+    key = "walk", int(cell[0]), weighted, blocks, id(active_client())
+    if key not in kept:
+        size = min(layout.planned_edges(cell)[0] / threads + 1, setting("task-edges") / 2)
+        parts = [inline(_edges, shard, 0, weighted) for shard in shards(layout, cell, size)]
+        directed = bool(layout.directed[cell[0] % layout.shape[1]])
+        kept[key] = Walk.build(parts, directed, len(layout.nodes), blocks, ON_DASK)
+    return cast(Walk, kept[key])
 
 
 def _label(

@@ -14,8 +14,8 @@ import numpy as np
 
 from mxdask.arrays import Floats
 from mxdask.errors import ConvergenceError
-from mxdask.kernels.pagerank import extrapolate, overlaps, record_sweep
-from mxdask.measures.walk import Walk
+from mxdask.kernels.pagerank import extrapolate, measure_round, overlaps
+from mxdask.measures.walk import System, Walk
 
 SCORE_FLOOR = 1e-300
 MAX_SWEEPS = 100_000
@@ -57,9 +57,11 @@ def solve(
     sweeps, bound = 0, float(_ROUNDING)
     if len(walk.nodes):
         jumps = scores[walk.nodes]
-        sweep, shares = walk.sweeper(log_bias, step.damping, jumps)
-        scores[walk.nodes], sweeps, bound = _iterate(sweep, shares, jumps, step, report)
-    return Ranks(scores / scores.sum(), sweeps, bound)
+        system = walk.system(log_bias, step.damping, jumps)
+        isolated = max(1 - jumps.sum(), 0)
+        scores[walk.nodes], sweeps, bound = _iterate(system, isolated, step, report)
+    scores /= scores.sum()
+    return Ranks(scores, sweeps, bound)
 
 
 def _log_power(logs: Floats, exponent: float) -> Floats:
@@ -68,13 +70,9 @@ def _log_power(logs: Floats, exponent: float) -> Floats:
 
 
 def _iterate(
-    sweep: Callable[[Floats], Floats],
-    shares: Floats,
-    jumps: Floats,
-    step: Step,
-    report: Callable[[int, float], None],
+    system: System, isolated: float, step: Step, report: Callable[[int, float], None]
 ) -> tuple[Floats, int, float]:
-    damping, isolated = step.damping, max(1 - jumps.sum(), 0)
+    damping = step.damping
     if _ROUNDING / (1 - damping) >= step.tol:
         raise ConvergenceError(
             f"At damping {damping}, rounding alone may exceed tol={step.tol:g}. "
@@ -82,15 +80,14 @@ def _iterate(
         )
     # Plain sweeps need no more than this, so they take over if extrapolation has not got there.
     patience = math.ceil(math.log(min(step.tol, 1) * (1 - damping) / 4) / math.log(damping or 0.1))
-    scores, flows = jumps.copy(), jumps * shares
-    history = _History(jumps, shares)
-    for sweeps in range(1, min(3 * patience + 10, MAX_SWEEPS) + 1):
-        moved, total = history.record(scores, sweep(flows))
+    flows, history = system.jumps, _History(system)
+    for sweeps in range(2, min(3 * patience + 10, MAX_SWEEPS) + 1, 2):
+        result, moved, total = history.sweep_twice(flows)
         bound = (2 * damping * moved / (total + isolated) + _ROUNDING) / (1 - damping)
         report(sweeps, bound)
         if bound <= step.tol:
-            return scores, sweeps, bound
-        flows = history.extrapolate(scores, depth=_REMEMBERED if sweeps < patience else 1)
+            return result * system.exits, sweeps, bound
+        flows = history.best_mix() if sweeps < patience else result.copy()
     raise ConvergenceError(
         f"PageRank came within {bound:.1e} after {sweeps:,} sweeps, short of tol={step.tol:g}. "
         "Raise tol, or lower the damping."
@@ -98,39 +95,38 @@ def _iterate(
 
 
 class _History:
-    """Anderson acceleration: the mix of the last few sweeps whose changes cancel best.
+    """Anderson acceleration: the mix of the last few results whose changes cancel best.
 
-    The mix only has to be good, not exact, so single precision holds the history.
+    Mixing after every second sweep converges as fast as after each, at half the cost.
     """
 
-    def __init__(self, jumps: Floats, shares: Floats) -> None:
-        self._jumps, self._shares = jumps, shares
-        self._changes = np.empty((_REMEMBERED, len(jumps)), np.float32)  # Made by each sweep.
-        self._steps = np.zeros((_REMEMBERED, len(jumps)), np.float32)  # From result to result.
+    def __init__(self, system: System) -> None:
+        self._system, nodes = system, len(system.jumps)
+        self._results = np.empty((_REMEMBERED, nodes))
+        self._changes = np.empty((_REMEMBERED, nodes), np.float32)  # They only choose the mix.
         self._products = np.zeros((_REMEMBERED, _REMEMBERED))
-        self._count = 0
+        self._rounds = 0
 
-    def record(self, scores: Floats, swept: Floats) -> tuple[float, float]:
-        """Move the scores to the sweep's result. Returns how far that is, and their sum."""
-        slot = self._count % _REMEMBERED
-        self._count += 1
-        moved, total = record_sweep(scores, swept, self._steps[slot], self._changes[slot])
-        if self._count == 1:  # Without this, a few hubs would decide the mix.
-            self._emphasis = (1 / (swept + 0.1 * total / len(swept) + 1e-30)).astype(np.float32)
-        known = min(self._count, _REMEMBERED)
-        products = overlaps(self._changes[:known], self._changes[slot], self._emphasis)
-        self._products[slot, :known] = self._products[:known, slot] = products
-        return moved, total
+    def sweep_twice(self, flows: Floats) -> tuple[Floats, float, float]:
+        """The new flows, how far the second sweep moved the scores, and their sum."""
+        system, slot = self._system, self._rounds % _REMEMBERED
+        self._rounds += 1
+        middle = np.concatenate(system.sweep(flows))
+        self._newest = result = np.concatenate(system.sweep(middle), out=self._results[slot])
+        if self._rounds == 1:  # Without this, a few hubs would decide the mix.
+            scores = (result * system.exits).astype(np.float32)
+            self._emphasis = 1 / np.sqrt(scores + np.float32(0.1 * scores.mean() + 1e-30))
+        change = self._changes[slot]
+        moved, total = measure_round(flows, middle, result, system.exits, self._emphasis, change)
+        products = overlaps(self._changes[: self._rounds], change)
+        self._products[slot, : len(products)] = self._products[: len(products), slot] = products
+        return result, moved, total
 
-    def extrapolate(self, scores: Floats, depth: int) -> Floats:
-        """Move the scores to the best mix of the last ``depth`` results; returns the flows."""
-        slots = np.arange(max(self._count - depth, 0), self._count) % _REMEMBERED
-        products = self._products[slots[:, None], slots]
-        scales = 1 / np.sqrt(products.diagonal() + 1e-300)
-        system = products * scales * scales[:, None] + 1e-10 * np.eye(len(slots))
-        mix = np.linalg.solve(system, scales) * scales
-        amounts = np.zeros(min(self._count, _REMEMBERED))
-        amounts[slots[1:]] = np.cumsum(mix[:-1]) / mix.sum()
-        flows, next_step = np.empty_like(scores), self._steps[self._count % _REMEMBERED]
-        extrapolate(scores, self._steps, amounts, self._jumps, self._shares, next_step, flows)
+    def best_mix(self) -> Floats:
+        products = self._products[: self._rounds, : self._rounds]
+        scales = 1 / np.sqrt(products.diagonal() + 1e-200)
+        cosines = products * scales * scales[:, None] + 1e-10 * np.eye(len(scales))
+        mix = np.linalg.solve(cosines, scales) * scales
+        flows = np.empty_like(self._newest)
+        extrapolate(self._results, mix / mix.sum(), self._newest, self._system.jumps, flows)
         return flows

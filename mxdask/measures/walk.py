@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mxdask.arrays import Floats, Ints
+from mxdask.arrays import Bools, Floats, Ints
 from mxdask.execution import jobs, scheduler
 from mxdask.kernels import arcs, pagerank
 from mxdask.kernels.arcs import NO_WEIGHTS, Arcs, Rows
@@ -42,10 +42,18 @@ HERE = Placement(
 ON_DASK = Placement(jobs.job, jobs.constant, jobs.combine, scheduler.persist, scheduler.compute)
 
 
+class System(NamedTuple):
+    """The equations in terms of flows: a node's score is its flow times its ``exits``."""
+
+    sweep: Callable[[Floats], list[Floats]]  # The next flows, block by block.
+    jumps: Floats
+    exits: Floats
+
+
 @dataclass(frozen=True)
 class Walk:
     nodes: Ints  # The ids of the nodes that have an arc, in the order of the rows.
-    has_exit: Any  # By row.
+    dead_ends: Bools  # By row: whether the node has no out-arc.
     cuts: Ints  # Block b has the rows from cuts[b] to cuts[b + 1].
     blocks: list[Any]
     placement: Placement
@@ -70,23 +78,17 @@ class Walk:
                 _make_rows,
                 [at.call("select-arcs", itemgetter(block), pieces) for pieces in routed],
                 first,
-                offsets[first : stop + 1] - offsets[first],
+                (offsets[first : stop + 1] - offsets[first]).astype(np.uint32),
             )
             for block, (first, stop) in enumerate(pairwise(cuts.tolist()))
         ]
-        return cls(nodes, (degrees[:, 1] > 0)[nodes], cuts, at.keep(rows), at)
+        return cls(nodes, (degrees[:, 1] == 0)[nodes], cuts, at.keep(rows), at)
 
-    def sweeper(
-        self, log_bias: Floats | None, damping: float, jumps: Floats
-    ) -> tuple[Callable[[Floats], Floats], Floats]:
-        """A function from the nodes' flows to their next scores, and each node's flow per score.
-
-        The walker leaves j for i with probability ∝ bias[i] · weight[i, j].
-        """
+    def system(self, log_bias: Floats | None, damping: float, jumps: Floats) -> System:
+        """For a walker that leaves j for i with probability ∝ bias[i] · weight[i, j]."""
         at, blocks = self.placement, self.blocks
         bias = np.ones(len(self.nodes)) if log_bias is None else np.exp(log_bias)
-        totals = self._over_blocks(pagerank.out_weights, jobs.add, blocks, bias)
-        exits = totals[self.has_exit]
+        exits = self._over_blocks(_out_weights, jobs.add, blocks, bias) + self.dead_ends
         if min(bias.min(), exits.min()) < 1 / _SAFE or exits.max() > _SAFE:
             # Put the bias into the weights, in logs, scaled so that each source's largest is 1.
             log_bias = np.zeros(len(bias)) if log_bias is None else log_bias
@@ -94,23 +96,21 @@ class Walk:
             scales = at.share("vector", (log_bias, largest))
             blocks = at.keep([at.call("rescale-rows", _rescaled, rows, scales) for rows in blocks])
             bias = np.ones(len(bias))
-            totals = self._over_blocks(pagerank.out_weights, jobs.add, blocks, bias)
-        shares = np.divide(1, totals, out=np.zeros_like(totals), where=self.has_exit)
-        gains = damping * bias
+            exits = self._over_blocks(_out_weights, jobs.add, blocks, bias) + self.dead_ends
+        gains, jumps = damping * bias / exits, jumps / exits
         terms = at.keep(
             [
-                at.call("pagerank-terms", _terms, rows, gains[i:j], jumps[i:j], shares[i:j])
-                for rows, (i, j) in zip(blocks, pairwise(self.cuts), strict=True)
+                at.call("pagerank-terms", _terms, rows, gains[start:stop], jumps[start:stop])
+                for rows, (start, stop) in zip(blocks, pairwise(self.cuts), strict=True)
             ]
         )
 
-        def sweep(flows: Floats) -> Floats:
+        def sweep(flows: Floats) -> list[Floats]:
             shared = at.share("vector", flows)
             pairs = zip(blocks, terms, strict=True)
-            swept = at.fetch([at.call("pagerank-step", _sweep, *pair, shared) for pair in pairs])
-            return np.asarray(swept[0]) if len(swept) == 1 else np.concatenate(swept)
+            return at.fetch([at.call("pagerank-step", _sweep, *pair, shared) for pair in pairs])
 
-        return sweep, shares
+        return System(sweep, jumps, exits)
 
     def _over_blocks(
         self, function: Callable[..., Floats], reduce: Any, blocks: list[Any], vector: Floats
@@ -122,22 +122,36 @@ class Walk:
 
 
 def _degrees(edges: Edges, directed: bool, node_count: int) -> Ints:
-    return arcs.count_arcs(edges.keys, directed, node_count)
+    degrees = np.zeros((node_count, 2), np.int32)
+    arcs.count_arcs(edges.keys, directed, degrees)
+    return degrees
 
 
 def _route(edges: Edges, directed: bool, places: Ints, cuts: Ints) -> list[Arcs]:
+    """The arcs in the new numbering, for each block of rows."""
     weights = NO_WEIGHTS if edges.weights is None else edges.weights
-    renumbered = arcs.renumber(edges.keys, weights, directed, places)
-    if len(cuts) == 2:
-        return [renumbered]
-    (ends, weights), offsets = arcs.split_by_target(renumbered, cuts)
-    return [Arcs(ends[start:stop], weights[start:stop]) for start, stop in pairwise(offsets)]
+    sizes = np.array([len(edges.keys) * (2 - directed)])
+    if len(cuts) > 2:
+        sizes = np.zeros(len(cuts) - 1, np.int64)
+        arcs.count_by_block(edges.keys, directed, places, cuts, sizes)
+    starts, room = np.cumsum(sizes) - sizes, sizes.sum()
+    routed = Arcs(np.empty((room, 2), np.uint32), np.empty(room if len(weights) else 0))
+    stops = starts.copy()
+    arcs.route(edges.keys, weights, directed, places, cuts, stops, routed)
+    spans = zip(starts, stops, strict=True)
+    return [Arcs(routed.ends[start:stop], routed.weights[start:stop]) for start, stop in spans]
+
+
+def _out_weights(rows: Rows, bias: Floats) -> Floats:
+    totals = np.zeros(len(bias))
+    pagerank.add_out_weights(rows, bias, totals)
+    return totals
 
 
 def _make_rows(pieces: list[Arcs], first: int, offsets: Ints) -> Rows:
     weighted = any(len(piece.weights) for piece in pieces)
     rows = Rows(first, offsets, np.empty(offsets[-1], np.uint32), np.empty(offsets[-1] * weighted))
-    cursors = offsets.astype(np.uint32)
+    cursors = offsets.copy()
     for piece in pieces:
         arcs.fill_rows(rows, cursors, piece)
     return rows
@@ -161,5 +175,7 @@ def _terms(rows: Rows, *vectors: Floats) -> tuple[Floats, ...]:
     return vectors
 
 
-def _sweep(rows: Rows, terms: tuple[Floats, Floats, Floats], flows: Floats) -> Floats:
-    return pagerank.sweep(rows, *terms, flows)
+def _sweep(rows: Rows, terms: tuple[Floats, Floats], flows: Floats) -> Floats:
+    flows = flows.copy()
+    pagerank.sweep(rows, *terms, flows)
+    return flows[rows.first : rows.first + len(rows.offsets) - 1]

@@ -8,7 +8,7 @@ import numpy as np
 from mxdask.arrays import Array, Bools, Floats, Ints
 from mxdask.errors import InputError
 from mxdask.kernels.keys import END_OF_KEYS, FIRST_PAIR
-from mxdask.kernels.runs import pack, seek, sort_runs
+from mxdask.kernels.runs import copy_runs, seek, sort_runs
 
 _MARKS = 32
 
@@ -69,7 +69,7 @@ class Block:
 
         def gathered(values: Array) -> Array:
             out = np.empty(offsets[-1], values.dtype)
-            pack(values, self.starts, self.stops, out)
+            copy_runs(values, self.starts, self.stops, out, offsets)
             return out
 
         weights = None if self.weights is None else gathered(self.weights)

@@ -69,6 +69,8 @@ class Layout:
     counted: bool = True
     attributes: pd.DataFrame | None = None  # By node, in the order of ``nodes``.
     notes: tuple[str, ...] = field(default=())  # What the reader found, for the summary.
+    # In a persisted network, what measures derive from its cells and would only derive again.
+    kept: dict[Any, Any] | None = None
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -130,5 +132,6 @@ class Layout:
     def _moved(self, axis: str, new_of_old: Ints) -> "Layout":
         runs = self.runs[new_of_old[self.runs[axis]] >= 0]
         runs[axis] = new_of_old[runs[axis]]
-        kept = new_of_old[new_of_old >= 0]
-        return replace(self, runs=runs, counted=self.counted and len(np.unique(kept)) == len(kept))
+        places = new_of_old[new_of_old >= 0]
+        counted = self.counted and len(np.unique(places)) == len(places)
+        return replace(self, runs=runs, counted=counted, kept=None)

@@ -153,7 +153,8 @@ class Multiplex:
     def persist(self) -> "Multiplex":
         """The same network, merged and held in memory: the workers', if there is a cluster.
 
-        Worth doing before several measures on a stored or aggregated network.
+        Worth doing before several measures on a stored or aggregated network. It also keeps the
+        rows that PageRank sorts for a large layer (4 bytes an arc, 12 if weighted) for later calls.
 
         >>> import mxdask as mx
         >>> ready = mx.read({"talk": [("a", "b")], "work": [("b", "c")]}).aggregate("layer").persist()

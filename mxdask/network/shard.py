@@ -12,7 +12,10 @@ import numpy as np
 
 from mxdask.arrays import Bools, Ints
 from mxdask.kernels.keys import FIRST_PAIR
+from mxdask.kernels.runs import copy_runs
 from mxdask.network.block import Block, Edges
+
+_NO_EDGES = Block(np.empty(0, np.int64), None, np.empty(0, np.int64), np.empty(0, np.int64))
 
 
 class Placement(NamedTuple):
@@ -56,7 +59,7 @@ class Shard:
             own = np.flatnonzero(self.block_of == index)
             views.append(Block(block.keys, block.weights, self.starts[own], self.stops[own]))
             cells.append(own)
-        return _end_to_end(views).select(np.argsort(np.concatenate(cells))).packed()
+        return _end_to_end(views, np.argsort(np.concatenate(cells)))
 
 
 def assemble(blocks: list[Block], placements: list[Placement], cell_count: int) -> Shard:
@@ -75,7 +78,7 @@ def assemble(blocks: list[Block], placements: list[Placement], cell_count: int) 
         shared = np.flatnonzero(filled & ~alone)
         if len(shared):
             unmerged.append((block.select(shared), Placement(cells[shared], mirrored[shared])))
-    merged = _merge(unmerged, cell_count) if unmerged else _end_to_end([])
+    merged = _merge(unmerged, cell_count) if unmerged else _NO_EDGES
     if unmerged:
         own = runs_in_cell > 1
         starts[own], stops[own] = merged.starts[own], merged.stops[own]
@@ -90,19 +93,30 @@ def _merge(parts: list[tuple[Block, Placement]], cell_count: int) -> Block:
             arcs = block.select(np.flatnonzero(placement.mirrored), low=FIRST_PAIR).packed()
             blocks.append(Block(arcs.keys | 1, arcs.weights, arcs.starts, arcs.stops))
             cells.append(placement.cells[placement.mirrored])
-    joined = _end_to_end(blocks)
-    runs = np.repeat(np.concatenate(cells), joined.sizes)
+    cell_of_run = np.concatenate(cells)
+    filled = np.flatnonzero(np.concatenate([block.sizes for block in blocks]))
+    order = filled[np.argsort(cell_of_run[filled], kind="stable")]
+    joined, cell_of_run = _end_to_end(blocks, order), cell_of_run[order]
+    seams = joined.starts[1:][np.diff(cell_of_run) == 0]
+    if (joined.keys[seams - 1] < joined.keys[seams]).all():  # Neighbouring ranges need no sort.
+        bounds = np.append(joined.starts, len(joined.keys))
+        offsets = bounds[np.searchsorted(cell_of_run, np.arange(cell_count + 1))]
+        return Block(joined.keys, joined.weights, offsets[:-1], offsets[1:])
+    runs = np.repeat(cell_of_run, joined.sizes)
     return Block.from_edges(runs, joined.keys, joined.weights, np.ones(cell_count, bool))[0]
 
 
-def _end_to_end(blocks: Sequence[Block]) -> Block:
-    packed = [block.packed() for block in blocks]
-    nothing = np.empty(0, np.int64)
-    keys = np.concatenate([nothing, *(block.keys for block in packed)])
-    offsets = np.cumsum(np.concatenate([[0], *(block.sizes for block in packed)]))
-    weights = None
-    if any(block.weights is not None for block in packed):
-        weights = np.concatenate(
-            [np.ones(len(b.keys)) if b.weights is None else b.weights for b in packed]
-        )
+def _end_to_end(blocks: Sequence[Block], order: Ints) -> Block:
+    """Some of the blocks' runs, which are numbered through all blocks, packed in this order."""
+    sizes = np.concatenate([block.sizes for block in blocks])
+    offsets = np.concatenate([[0], np.cumsum(sizes[order])])
+    places = np.zeros(len(sizes), np.int64)
+    places[order] = offsets[:-1]
+    keys = np.empty(offsets[-1], np.int64)
+    weights = np.ones(len(keys)) if any(b.weights is not None for b in blocks) else None
+    ends = np.cumsum([len(block.starts) for block in blocks])
+    for block, own in zip(blocks, np.split(places, ends[:-1]), strict=True):
+        copy_runs(block.keys, block.starts, block.stops, keys, own)
+        if weights is not None and block.weights is not None:
+            copy_runs(block.weights, block.starts, block.stops, weights, own)
     return Block(keys, weights, offsets[:-1], offsets[1:])

@@ -110,7 +110,9 @@ def _cuts(needs: list[_Need], max_edges: float) -> Ints:
         for n, i in zip(needs, border_of, strict=True)
     )
     if aligned and between.max() <= 1.25 * max_edges:
-        groups = consecutive_groups(between, 1.1 * max_edges)
+        # A shard that spans chunks has to copy them, which pays only if they are small.
+        small = between.mean() < min(max_edges, setting("block-edges")) / 4
+        groups = consecutive_groups(between, max_edges if small else 0)
         return np.asarray(borders[[group.start for group in groups[1:]]])
     marks = np.concatenate([need.chunk.marks for need in needs])
     masses = [np.full(len(n.chunk.marks), n.edges / len(n.chunk.marks)) for n in needs]

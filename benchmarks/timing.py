@@ -1,0 +1,41 @@
+"""Timing contenders in turn, and printing the rows of a Markdown table."""
+
+import time
+from collections.abc import Callable, Mapping
+from typing import Any
+
+_ROUNDS = 5
+_SECONDS_EACH = 8
+
+
+def best_time(call: Callable[[], Any]) -> tuple[float, Any]:
+    """The least of five warm runs (fewer for a slow call), and the result."""
+    times: list[float] = []
+    while len(times) <= _ROUNDS and sum(times) < _SECONDS_EACH:
+        start = time.perf_counter()
+        result = call()
+        times.append(time.perf_counter() - start)
+    return min(times), result
+
+
+def header() -> None:
+    print("| Job | Size | mxdask | Baselines | Ratio to the fastest |\n|---|---|---|---|---|")
+
+
+def race(
+    job: str,
+    size: str,
+    ours: Callable[[], Any],
+    baselines: Mapping[str, Callable[[], Any]],
+    check: Callable[[Any, Any], None],
+) -> None:
+    """Time every contender, check each baseline's result against ours, and print a row."""
+    ours()  # Compiles, if need be.
+    seconds, result = best_time(ours)
+    others = {}
+    for name, baseline in baselines.items():
+        others[name], theirs = best_time(baseline)
+        check(result, theirs)
+    listed = ", ".join(f"{name} {taken:.3g} s" for name, taken in others.items())
+    ratio = min(others.values()) / seconds
+    print(f"| {job} | {size} | {seconds:.3g} s | {listed} | {ratio:.1f}× |", flush=True)
