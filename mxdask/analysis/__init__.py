@@ -1,0 +1,1 @@
+"""The main job: every measure with safe defaults, and its findings in plain words."""

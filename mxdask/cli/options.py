@@ -1,0 +1,149 @@
+"""Flags made from functions' signatures and docstrings, so that each option is described once."""
+
+import inspect
+from collections.abc import Callable, Collection, Mapping, Sequence
+from functools import wraps
+from types import NoneType, UnionType
+from typing import Any, Literal, TypeAlias, Union, get_args, get_origin, get_type_hints
+
+import click
+import docstring_parser
+import pandas as pd
+import xarray as xr
+
+from mxdask.cli import values
+from mxdask.io.reading import read
+
+Command: TypeAlias = Callable[..., Any]
+
+# Where a flag cannot follow from the parameter's name and type alone.
+_EMPTY_LISTS = {"missing": "Take no text as missing, so that NA and NULL are labels."}
+
+
+def options_of(
+    function: Callable[..., Any], skip: Collection[str] = ()
+) -> Callable[[Command], Command]:
+    """Give a command a flag for each parameter after the function's data.
+
+    The command is passed only the options that the user gave, so the function's defaults apply.
+    """
+    flags = _flags(function, skip)
+
+    def decorate(command: Command) -> Command:
+        @wraps(command)
+        def with_options(*arguments: Any, **parsed: Any) -> Any:
+            given = _take(flags, parsed)
+            return command(*arguments, **parsed, **given)
+
+        return _with_flags(with_options, flags)
+
+    return decorate
+
+
+def reads_network(command: Command) -> Command:
+    """Give a command DATA and the flags of ``mx.read``, and pass it the network as ``net``."""
+    flags = _flags(read, skip=["data"])
+
+    @click.argument("data", nargs=-1, required=True)
+    @click.option("--only", multiple=True, metavar="LAYER", help="Keep only these layers.")
+    @click.option("--from", "start", metavar="TIME", help="Leave out earlier snapshots.")
+    @click.option("--to", "stop", metavar="TIME", help="Leave out later snapshots.")
+    @wraps(command)
+    def with_network(
+        data: tuple[str, ...], only: tuple[str, ...], start: Any, stop: Any, **parsed: Any
+    ) -> Any:
+        net = read(values.data_argument(data), **_take(flags, parsed))
+        times = None if start is None and stop is None else slice(start, stop)
+        if only or times:
+            net = net.sel(layer=list(only) or None, time=times)
+        return command(net=net, **parsed)
+
+    return _with_flags(with_network, flags)
+
+
+class _Flag(click.Option):
+    """A flag that sets ``parameter`` to ``finish(value)``, if it is given."""
+
+    def __init__(
+        self, parameter: str, spelling: str, finish: Callable[[Any], Any] | None = None, **how: Any
+    ) -> None:
+        name = "flag_" + spelling.split("/")[0].lstrip("-").replace("-", "_")
+        super().__init__([spelling, name], default=None, **how)
+        self.parameter, self.finish = parameter, finish or (lambda value: value)
+
+
+def _with_flags(command: Command, flags: list[_Flag]) -> Command:
+    # click shows the parameters of this list in reverse.
+    attached: list[click.Parameter] = getattr(command, "__click_params__", [])
+    command.__dict__["__click_params__"] = [*attached, *reversed(flags)]
+    return command
+
+
+def _take(flags: list[_Flag], parsed: dict[str, Any]) -> dict[str, Any]:
+    given: dict[str, Any] = {}
+    for flag in flags:
+        value = parsed.pop(str(flag.name))
+        if value is not None and value != ():
+            if flag.parameter in given:
+                raise click.UsageError(f"{flag.opts[0]} contradicts another flag.")
+            given[flag.parameter] = flag.finish(value)
+    return given
+
+
+def _flags(function: Callable[..., Any], skip: Collection[str]) -> list[_Flag]:
+    documented = docstring_parser.parse(inspect.getdoc(function) or "").params
+    helps = {entry.arg_name: " ".join((entry.description or "").split()) for entry in documented}
+    hints, flags = get_type_hints(function), []
+    for name, parameter in inspect.signature(function).parameters.items():
+        if name not in (*skip, "net", "compute"):
+            text, default = helps.get(name, "").replace("``", ""), parameter.default
+            if isinstance(default, str | int | float) and not isinstance(default, bool):
+                text += f"  [default: {default}]"
+            flags += _flags_for(name, hints[name], text, required=default is parameter.empty)
+    return flags
+
+
+def _members(hint: Any) -> dict[Any, Any]:
+    """A union's members, each under its class: ``Sequence[int]`` under ``Sequence``."""
+    members = get_args(hint) if get_origin(hint) in (Union, UnionType) else (hint,)
+    return {get_origin(member) or member: member for member in members if member is not NoneType}
+
+
+def _flags_for(name: str, hint: Any, text: str, required: bool) -> list[_Flag]:
+    members, word = _members(hint), name.replace("_", "-")
+    how: dict[str, Any] = {"help": text, "required": required}
+    if bool in members:
+        flags = [_Flag(name, f"--{word}/--no-{word}", **how)]
+        if Sequence in members:
+            some = f"As --{word}, for this layer alone. Repeat it for more."
+            flags.append(_Flag(name, f"--{word}-layer", list, multiple=True, help=some))
+        return flags
+    if xr.DataArray in members:
+        how["help"] += " A CSV file with columns layer, node and the value."
+        return [_Flag(name, f"--{word}", values.features_file, metavar="FILE", **how)]
+    if pd.Series in members or Mapping in members:
+        how["help"] += " A name or value ending in .csv is read as a table of two columns."
+        finish = values.mapping_file_or(_scalar_type(members))
+        return [_Flag(name, f"--{word}", finish, metavar="VALUE", **how)]
+    if Sequence not in members:
+        return [_Flag(name, f"--{word}", type=_scalar_type(members), **how)]
+    item = _members(get_args(members[Sequence])[0])
+    how.update(multiple=True, help=f"{text} Repeat the flag for a list.", type=_scalar_type(item))
+    if tuple in item:
+        how["nargs"] = len(get_args(item[tuple]))
+    lone = len(members) > 1  # A lone value is allowed too, and may mean something else.
+    flags = [_Flag(name, f"--{word}", lambda v: v[0] if lone and len(v) == 1 else list(v), **how)]
+    if name in _EMPTY_LISTS:
+        flags.append(
+            _Flag(name, f"--no-{word}", lambda _: [], is_flag=True, help=_EMPTY_LISTS[name])
+        )
+    return flags
+
+
+def _scalar_type(members: dict[Any, Any]) -> click.ParamType:
+    if Literal in members:
+        return click.Choice(get_args(members[Literal]), case_sensitive=False)
+    number = click.FLOAT if float in members else click.INT if int in members else None
+    if number is not None and str in members:
+        return values.NumberOrText(number)
+    return number or click.STRING
