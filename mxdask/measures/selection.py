@@ -1,0 +1,23 @@
+"""Results that come back in as arguments, perhaps after a selection or a sweep."""
+
+from collections.abc import Sequence
+from typing import TypeVar
+
+import xarray as xr
+
+from mxdask.errors import InputError
+
+Result = TypeVar("Result", xr.Dataset, xr.DataArray)
+
+
+def only_along(result: Result, dimensions: Sequence[str]) -> Result:
+    """The result with just these dimensions, in this order. Any other must have one label."""
+    others = [name for name in result.dims if name not in dimensions]
+    for name in others:
+        if result.sizes[name] != 1:
+            raise InputError(f"Choose one {name} first, with result.sel({name}=...).")
+    for name in dimensions:
+        if name not in result.coords or not result[name].size:
+            raise InputError(f"The result has no labels along {name}. Select with .sel().")
+    selected = [name for name in dimensions if name not in result.dims]
+    return result.squeeze(others).expand_dims(selected).transpose(*dimensions)

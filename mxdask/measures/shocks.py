@@ -1,0 +1,191 @@
+"""Events in a series of influence: one pair's spikes and dips, and shifts of the whole system."""
+
+import math
+from typing import Any, NamedTuple
+
+import dask.base
+import numpy as np
+import pandas as pd
+import xarray as xr
+from dask.delayed import delayed
+
+from mxdask.arrays import Floats, Ints
+from mxdask.checks import finite_number, whole_number
+from mxdask.errors import InputError, OptionError
+from mxdask.execution.settings import setting
+from mxdask.measures.selection import only_along
+
+LEAST_TRANSITIONS = 8
+_DIMENSIONS = "time", "source_layer", "target_layer"
+_EVIDENCE = "iinf", "samples", "sign", "observed", "expected"
+_MAD_TO_DEVIATION = 1.4826
+# A shift compares up to _REACH transitions on each side of a cut, and no fewer than _LEAST_SIDE.
+_REACH, _LEAST_SIDE = 8, 3
+_MAJORITY = 2 / 3
+
+
+class _Totals(NamedTuple):
+    """Sums over pairs of layers, from which system-wide shifts follow."""
+
+    pairs: int  # Those with any influence at any time.
+    strength: Floats  # By transition.
+    bits: Floats
+    rising: Ints  # By cut.
+    falling: Ints
+
+
+def shocks(result: xr.Dataset, *, threshold: float = 5.0, min_ties: int = 5) -> pd.DataFrame:
+    """The events in an ``iinf`` result, strongest first. An empty table means no alarm.
+
+    With s = √(2M · ln 2 · IINF), a pair of layers scores (s − median) / max(1.4826 · MAD, 1) over
+    its own series: a ``"spike"`` or a ``"dip"``. A ``"system rise"`` or ``"system fall"`` is a
+    lasting step in the mean of s that most pairs share; it names no layers. Partial periods are
+    left out, and at least 8 transitions must remain.
+
+    The columns are time, kind, source_layer, target_layer, score, iinf, usual_iinf, and the sign
+    and the observed and expected ties from ``iinf``. For a shift, time is the first transition at
+    the new level, and iinf and usual_iinf are the pairs' means after and before.
+
+    Args:
+        result: What ``iinf`` returned, computed or lazy.
+        threshold: The size of score that raises an alarm.
+        min_ties: A spike needs this many ties in both layers, observed or expected. In sparse
+            layers a single coincidence can score above 5.
+
+    >>> import mxdask as mx, networkx as nx
+    >>> layers = {(year, name): nx.gnm_random_graph(60, 150, seed=2 * year + (name == "b"))
+    ...           for year in range(2000, 2012) for name in "ab"}
+    >>> layers[2008, "b"] = layers[2007, "a"]
+    >>> mx.shocks(mx.iinf(mx.read(layers))).iloc[:, :4]
+          time   kind source_layer target_layer
+    rank
+    1     2008  spike            a            b
+    """
+    if finite_number("threshold", threshold) < 0:
+        raise OptionError(f"threshold must be at least 0 (5 is usual), not {threshold}.")
+    whole_number("min_ties", min_ties, least=0)
+    series = _full_transitions(result)
+    rows = max(setting("task-counts") // (series.sizes["time"] * series.sizes["target_layer"]), 1)
+    arrays = [
+        series[name].broadcast_like(series.iinf).transpose(*_DIMENSIONS) for name in _EVIDENCE
+    ]
+    starts = range(0, series.sizes["source_layer"], rows)
+    if series.chunks:
+        chunks = dict(zip(_DIMENSIONS, (-1, rows, -1), strict=True))
+        # Optimising each variable alone would count the pairs once for each.
+        blocks = [a.chunk(chunks).data.to_delayed(optimize_graph=False).ravel() for a in arrays]
+        scan: Any = delayed(_scan)
+    else:
+        blocks = [[a.data[:, start : start + rows] for start in starts] for a in arrays]
+        scan = _scan
+    parts = [scan(threshold, min_ties, *part) for part in zip(starts, *blocks, strict=True)]
+    events, totals = zip(*dask.base.compute(*parts, traverse=False), strict=True)
+    shifts = _shifts(_Totals._make(map(sum, zip(*totals, strict=True))), threshold)
+    return _ranked(pd.concat([*events, shifts], ignore_index=True), series)
+
+
+def _full_transitions(result: xr.Dataset) -> xr.Dataset:
+    if not isinstance(result, xr.Dataset) or not {*_EVIDENCE} <= result.keys():
+        raise InputError(
+            "shocks needs the whole Dataset that iinf returns: mx.shocks(mx.iinf(net))."
+        )
+    if "time" not in result.iinf.dims:
+        raise InputError("shocks needs IINF over time. Do not pool it or select one time.")
+    series = only_along(result[list(_EVIDENCE)], _DIMENSIONS)
+    if "partial" in series.coords:
+        series = series.isel(time=_as_slice(np.flatnonzero(~series.partial.to_numpy())))
+    full = series.sizes["time"]
+    if full < LEAST_TRANSITIONS:
+        partial = result.sizes["time"] - full
+        aside = f", leaving out {partial} with a partial period" if partial else ""
+        raise InputError(
+            f"shocks needs at least {LEAST_TRANSITIONS} transitions to know what is usual, and "
+            f"this result has {full}{aside}. Use a shorter period or a longer span."
+        )
+    return series
+
+
+def _as_slice(positions: Ints) -> Any:
+    """Consecutive positions as a slice, which copies nothing."""
+    consecutive = len(positions) and np.ptp(positions) == len(positions) - 1
+    return slice(positions[0], positions[-1] + 1) if consecutive else positions
+
+
+def _windows(transitions: int) -> tuple[Ints, Ints, Ints]:
+    cuts = np.arange(_LEAST_SIDE, transitions - _LEAST_SIDE + 1)
+    return np.maximum(cuts - _REACH, 0), cuts, np.minimum(cuts + _REACH, transitions)
+
+
+def _scan(
+    threshold: float,
+    min_ties: int,
+    first_source: int,
+    all_bits: Floats,
+    samples: Ints,
+    sign: Ints,
+    observed: Ints,
+    expected: Floats,
+) -> tuple[pd.DataFrame, _Totals]:
+    """The alarms and totals of some sources' whole series, given as [time, source, target]."""
+    sources, targets = np.nonzero((all_bits > 0).any(axis=0))
+    bits = np.nan_to_num(all_bits[:, sources, targets])
+    strength = np.sqrt(bits * samples[:, sources, targets] * (2 * math.log(2)))
+    deviation = strength - np.median(strength, axis=0)
+    scores = deviation / np.maximum(_MAD_TO_DEVIATION * np.median(abs(deviation), axis=0), 1)
+    times, pairs = np.nonzero(abs(scores) > threshold)
+    at = times, sources[pairs], targets[pairs]
+    alarmed, alarm_of = np.unique(pairs, return_inverse=True)
+    events = pd.DataFrame(
+        {
+            "time": times,
+            "kind": np.where(scores[times, pairs] > 0, "spike", "dip"),
+            "source_layer": first_source + sources[pairs],
+            "target_layer": targets[pairs],
+            "score": scores[times, pairs],
+            "iinf": bits[times, pairs],
+            "usual_iinf": np.median(bits[:, alarmed], axis=0)[alarm_of],
+            "sign": sign[at],
+            "observed": observed[at],
+            "expected": expected[at],
+        }
+    )
+    supported = (events.score < 0) | (np.maximum(events.observed, events.expected) >= min_ties)
+    starts, cuts, stops = _windows(len(bits))
+    sums = np.pad(strength, ((1, 0), (0, 0))).cumsum(axis=0)
+    before = (sums[cuts] - sums[starts]) / (cuts - starts)[:, None]
+    after = (sums[stops] - sums[cuts]) / (stops - cuts)[:, None]
+    moved = (after > before).sum(axis=1), (after < before).sum(axis=1)
+    return events[supported], _Totals(len(sources), strength.sum(axis=1), bits.sum(axis=1), *moved)
+
+
+def _shifts(totals: _Totals, threshold: float) -> pd.DataFrame:
+    """Steps in the mean strength, measured against its spread on either side.
+
+    That is the spread of single transitions, not of their mean, so a steady trend scores below 3.3.
+    """
+    pairs = max(totals.pairs, 1)
+    level, bits, rows = totals.strength / pairs, totals.bits / pairs, []
+    for start, cut, stop in zip(*_windows(len(level)), strict=True):
+        before, after = level[start:cut], level[cut:stop]
+        squares = before.var() * len(before) + after.var() * len(after)
+        spread = math.sqrt(max(squares / (stop - start - 2), 1 / pairs))
+        score = (after.mean() - before.mean()) / spread
+        rows.append((cut, score, bits[cut:stop].mean(), bits[start:cut].mean()))
+    steps = pd.DataFrame(rows, columns=["time", "score", "iinf", "usual_iinf"])
+    size, rises = steps.score.abs(), steps.score > 0
+    agreeing = np.where(rises, totals.rising, totals.falling)
+    shared = agreeing >= _MAJORITY * (totals.rising + totals.falling)
+    sharpest = size == size.rolling(2 * _LEAST_SIDE - 1, min_periods=1, center=True).max()
+    steps["kind"] = np.where(rises, "system rise", "system fall")
+    return steps[shared & sharpest & (size > threshold)].assign(source_layer=-1, target_layer=-1)
+
+
+def _ranked(events: pd.DataFrame, series: xr.Dataset) -> pd.DataFrame:
+    """Sort the events, and turn their positions into labels."""
+    order = np.lexsort([*(events[name] for name in reversed(_DIMENSIONS)), -events.score.abs()])
+    table = events.iloc[order].set_axis(pd.RangeIndex(1, len(events) + 1, name="rank"))
+    table["time"] = series.time.to_numpy()[table.time]
+    for name in _DIMENSIONS[1:]:
+        labels = np.array([*series[name].to_numpy().tolist(), None], object)
+        table[name] = pd.Series(labels[table[name]], table.index, object)
+    return table.astype({"sign": "Int8", "observed": "Int64"})
