@@ -1,0 +1,11 @@
+from .histories import influence_spread as influence_spread
+from .histories import pair_history as pair_history
+from .layers import dissimilarity as dissimilarity
+from .layers import layer_network as layer_network
+from .matrices import heatmap as heatmap
+from .matrices import heatmaps_over_time as heatmaps_over_time
+from .rankings import score_comparison as score_comparison
+from .rankings import score_distribution as score_distribution
+from .rankings import top_nodes as top_nodes
+from .studies import null_distribution as null_distribution
+from .studies import sweep as sweep

@@ -1,0 +1,146 @@
+"""Which layers are alike: the dissimilarity matrix under its dendrogram, and the layer network."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import xarray as xr
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+
+from mxdask.errors import InputError
+from mxdask.measures.clustering import LayerClustering, cluster_layers
+from mxdask.network.summary import counted
+from mxdask.plot import selection, style
+
+_NUMBERS_FIT = 8  # layers
+
+
+class _Shown(NamedTuple):
+    clustering: LayerClustering
+    names: list[str]
+    notes: list[str]
+
+
+def dissimilarity(result: xr.Dataset, *, top: int = 30, ax: Axes | None = None) -> Axes:
+    """The distances between layers, in the order of the dendrogram that stands above them.
+
+    Layers whose own theta is under 2 are starred, as their distances are unreliable.
+
+    Args:
+        result: One snapshot of what ``layer_similarity`` gave.
+        top: The most layers to show. Those closest to another are kept, and clustered anew.
+        ax: The axes for the matrix, with room above. By default, a new figure's.
+
+    >>> import mxdask as mx, networkx as nx
+    >>> cliques = nx.ring_of_cliques(4, 6)
+    >>> result = mx.layer_similarity(mx.read({"talk": cliques, "work": cliques}))
+    >>> [label.get_text() for label in mx.plot.dissimilarity(result).get_yticklabels()]
+    ['talk', 'work']
+    """
+    clustering, names, notes = _shown(result, top)
+    tree, count = selection.tree_of(clustering), len(names)
+    side = max(3.2, 0.17 * count)
+    if ax is None:
+        ax = style.axes_for(None, side + style.text_width(names) + 2, 1.25 * side + 1.5)
+        # An inset would be cut off: the layout does not make room for it above square axes.
+        style.figure_of(ax).set_layout_engine("compressed")
+    distances = clustering.distances[np.ix_(tree.leaves, tree.leaves)]
+    # Unreliable layers can lie at any distance, which would flatten the scale for the rest.
+    limit = min(distances.max(), 1) or 1
+    between = np.where(np.eye(count), np.nan, distances)
+    image = ax.imshow(between, cmap="viridis", vmin=0, vmax=limit, interpolation="none")
+    ax.spines[:].set(visible=True, color="#b0b0b0")
+    style.label_matrix(ax, [names[leaf] for leaf in tree.leaves])
+    if count <= _NUMBERS_FIT:
+        for row, column in np.argwhere(np.isfinite(between)):
+            distance = distances[row, column]
+            ink = "white" if distance < 0.55 * limit else "black"
+            ax.text(
+                column, row, f"{distance:.2f}", ha="center", va="center", c=ink, size=style.SMALL
+            )
+    style.figure_of(ax).colorbar(
+        image,
+        cax=ax.inset_axes((1.04, 0, 0.04, 1)),
+        label="dissimilarity (darker is more alike)",
+        extend="max" if distances.max() > limit else "neither",
+    )
+    above = ax.inset_axes((0, 1.02, 1, 0.23))
+    above.plot(tree.x.T, tree.y.T, color="black", linewidth=1)
+    above.set(xlim=ax.get_xlim(), ylim=(0, None), xticks=[])
+    above.tick_params(labelsize=style.SMALL)
+    above.spines[["top", "right", "bottom"]].set_visible(False)
+    style.add_note(ax, *notes)
+    return ax
+
+
+def layer_network(result: xr.Dataset, *, top: int = 20, ax: Axes | None = None) -> Axes:
+    """The layers, linked up to the least distance that connects them all.
+
+    They stand on a circle in the dendrogram's order, and thicker links join closer layers.
+
+    Args:
+        result: One snapshot of what ``layer_similarity`` gave.
+        top: The most layers to show. Those closest to another are kept, and linked anew.
+        ax: The axes to draw on. By default, a new figure's.
+
+    >>> import mxdask as mx, networkx as nx
+    >>> cliques = nx.ring_of_cliques(4, 6)
+    >>> ax = mx.plot.layer_network(mx.layer_similarity(mx.read({"talk": cliques, "work": cliques})))
+    """
+    clustering, names, notes = _shown(result, top)
+    count, threshold = len(names), clustering.threshold
+    places = _on_a_circle(count)[np.argsort(selection.tree_of(clustering).leaves)]
+    side = max(3.4, 0.24 * count)
+    ax = style.axes_for(ax, side + 2 * style.text_width(names) + 1, side + 0.9)
+    links = np.argwhere(np.triu(clustering.distances <= threshold, 1))
+    distances = clustering.distances[tuple(links.T)]
+    widths = 0.6 + 3 * (1 - distances / (threshold or 1))
+    ax.add_collection(LineCollection(list(places[links]), linewidths=widths, colors="#8c8c8c"))
+    ax.scatter(*places.T, s=110, color=style.COLOURS[0], zorder=3)
+    for (x, y), name in zip(places, names, strict=True):
+        ax.annotate(
+            name,
+            (x, y),
+            xytext=(np.copysign(9, x), 0),
+            textcoords="offset points",
+            ha="left" if x > 0 else "right",
+            va="center",
+            size=style.SMALL,
+            **style.literal(name),
+        )
+    if count <= _NUMBERS_FIT:
+        backing: dict[str, Any] = {"facecolor": "white", "edgecolor": "none", "pad": 1}
+        for (start, end), distance in zip(places[links], distances, strict=True):
+            x, y = 0.58 * start + 0.42 * end  # Off centre, as links cross at their centres.
+            ax.text(x, y, f"{distance:.2f}", ha="center", va="center", size=7, bbox=backing)
+    ax.set(xlim=(-1.1, 1.1), ylim=(-1.1, 1.1), xticks=[], yticks=[], frame_on=False)
+    rule = f"Linked where dissimilarity ≤ {threshold:.3g}; thicker is more alike."
+    style.add_note(ax, rule, *notes)
+    return ax
+
+
+def _on_a_circle(count: int) -> Any:
+    """Points down the right side and up the left, evenly spaced in height so that names fit."""
+    sides = []
+    for sign, size in ((1, (count + 1) // 2), (-1, count // 2)):
+        heights = sign * (1 - (2 * np.arange(size) + 1) / size)
+        sides.append(np.column_stack([sign * np.sqrt(1 - heights**2), heights]))
+    return np.concatenate(sides)
+
+
+def _shown(result: xr.Dataset, top: int) -> _Shown:
+    whole = cluster_layers(result)
+    if len(whole.layers) < 2:
+        raise InputError("This plot needs at least two layers whose distances are defined.")
+    clustering = selection.closest_layers(whole, top)
+    weak = set(selection.unreliable_layers(result)) & set(clustering.layers)
+    names = [
+        selection.shortened(layer, selection.LONGEST_LABEL - 2) + " *" * (layer in weak)
+        for layer in clustering.layers
+    ]
+    notes = ["* Unreliable: the layer's own theta is under 2."] if weak else []
+    if len(names) < len(whole.layers):
+        notes.append(f"The {len(names)} of {len(whole.layers):,} layers closest to another.")
+    if whole.left_out:
+        notes.append(f"Left out, as theta is undefined: {counted(len(whole.left_out), 'layer')}.")
+    return _Shown(clustering, names, notes)

@@ -1,0 +1,178 @@
+"""What a picture shows of a result that is too large to show whole. Nothing here draws."""
+
+import math
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from mxdask.arrays import Floats, Ints
+from mxdask.checks import finite_number, listing, one_of, unknown, whole_number
+from mxdask.errors import InputError, OptionError
+from mxdask.measures.clustering import LayerClustering
+from mxdask.network.timeline import time_text
+
+LONGEST_LABEL = 80
+TESTS = {"p_value": "p", "q_value": "q", "null_p_value": "null p", "null_q_value": "null q"}
+_PERIOD_FORMATS = {"year": "%Y", "month": "%Y-%m", "quarter": "%Y-%m"}
+
+
+class PairKind(NamedTuple):
+    """A measure of pairs of layers."""
+
+    variable: str
+    name: str
+    first: str
+    second: str
+
+
+INFLUENCE = PairKind("iinf", "IINF", "source_layer", "target_layer")
+MUTUAL = PairKind("mutual_information", "Mutual information", "layer_a", "layer_b")
+
+
+def pair_kind(result: xr.Dataset, kinds: Sequence[PairKind] = (INFLUENCE, MUTUAL)) -> PairKind:
+    for kind in kinds:
+        if isinstance(result, xr.Dataset) and kind.variable in result:
+            return kind
+    wanted = " or ".join(f"mx.{kind.variable}" for kind in kinds)
+    raise InputError(f"This plot needs the whole result of {wanted}, an xarray.Dataset.")
+
+
+def shortened(label: Any, most: int = LONGEST_LABEL) -> str:
+    """A label as written, or cut in the middle, as long labels often differ only at the end."""
+    text = str(label)
+    return text if len(text) <= most else f"{text[: most - most // 4 - 1]}…{text[-(most // 4) :]}"
+
+
+def time_names(result: xr.Dataset) -> list[str]:
+    form = _PERIOD_FORMATS.get(result.attrs.get("period", ""))
+    times = np.atleast_1d(result.time.values)
+    if form and times.dtype.kind == "M":
+        return list(pd.DatetimeIndex(times).strftime(form))
+    return [time_text(time) for time in times]
+
+
+def partial_times(result: xr.Dataset) -> list[bool]:
+    partial = result.coords.get("partial", xr.zeros_like(result.time, bool))
+    return [bool(flag) for flag in np.atleast_1d(partial.values)]
+
+
+def latest_whole(result: xr.Dataset) -> int:
+    """The position of the last snapshot that is not partial, or of the last if all are."""
+    whole = np.flatnonzero(~np.array(partial_times(result)))
+    return int(whole[-1]) if len(whole) else result.time.size - 1
+
+
+def at_time(result: xr.Dataset, time: Any) -> xr.Dataset:
+    """One snapshot: by default, the latest whole one."""
+    if "time" not in result.dims:
+        if time is not None:
+            raise OptionError("This result has no time dimension, so leave time out.")
+        return result
+    if time is None:
+        return result.isel(time=latest_whole(result))
+    dated = result.time.dtype.kind == "M"
+    try:
+        chosen = result.sel(time=str(time) if dated else time)
+    except (KeyError, TypeError, ValueError):
+        chosen = result.isel(time=[])
+    if chosen.time.size != 1:
+        names = listing(time_names(result))
+        raise OptionError(
+            f"time must name one snapshot, and {time!r} does not. Choose from {names}."
+        )
+    return chosen.isel(time=0, missing_dims="ignore")
+
+
+def check_dimensions(
+    values: xr.DataArray, needed: Sequence[str], optional: Sequence[str] = ()
+) -> None:
+    for name in needed:
+        if not values.sizes.get(name):
+            raise InputError(f"This plot needs a result with values along {name}.")
+    for other in values.dims:
+        if other not in (*needed, *optional):
+            raise InputError(f"Choose one {other} first, with result.sel({other}=...).")
+
+
+def layer_position(result: xr.Dataset, dimension: str, layer: Any) -> int:
+    layers = result[dimension].values.tolist()
+    if layer not in layers:
+        raise OptionError(unknown("layer", layer, layers))
+    return int(layers.index(layer))
+
+
+def checked_level(level: float) -> float:
+    if not 0 < finite_number("level", level) <= 1:
+        raise OptionError(f"level must be above 0 and at most 1, not {level}.")
+    return level
+
+
+def significant(result: xr.Dataset, variable: str, test: str, level: float) -> xr.DataArray:
+    """The positive values that pass the test, and NaN for the rest."""
+    one_of("variable", variable, [str(name) for name in result.data_vars])
+    one_of("test", test, [name for name in TESTS if name in result])
+    passed = result[test] <= checked_level(level)
+    if pair_kind(result) is MUTUAL:  # The diagonal is an entropy, and is no test.
+        passed = passed | (result.layer_a == result.layer_b)
+    return result[variable].where(passed & (result[variable] > 0))
+
+
+def strongest_layers(values: xr.DataArray, kind: PairKind, top: int) -> list[Any]:
+    """The layers of the strongest pairs, ``top`` at most, in the result's order."""
+    others = [name for name in values.dims if name not in (kind.first, kind.second)]
+    strength = values.sum(others).compute().where(values[kind.first] != values[kind.second], 0)
+    by_layer = pd.concat(
+        [strength.max(kind.second).to_series(), strength.max(kind.first).to_series()]
+    )
+    best = by_layer.groupby(level=0, sort=False).max()
+    return list(best.index[largest(best.to_numpy(), whole_number("top", top, least=1))])
+
+
+def largest(values: Floats, count: int) -> Ints:
+    """The positions of the largest values, in order of position."""
+    return np.sort(np.argsort(-values, kind="stable")[:count])
+
+
+def significance_line(pair: xr.Dataset, level: float) -> Floats:
+    """The IINF at which the gamma test gives p = level, for each of a pair's snapshots."""
+    from scipy.special import gammainccinv
+
+    conditions = pair.attrs.get("history", 1) + len(pair.attrs.get("condition_on", ()))
+    samples = pair.samples.where(pair.samples > 0).broadcast_like(pair.iinf)
+    line = gammainccinv(2**conditions / 2, checked_level(level)) / (samples * math.log(2))
+    return np.asarray(line.transpose(*pair.iinf.dims), float)
+
+
+def closest_layers(clustering: LayerClustering, top: int) -> LayerClustering:
+    """The clustering of the ``top`` layers that lie closest to another."""
+    count = len(clustering.layers)
+    if count <= whole_number("top", top, least=2):
+        return clustering
+    kept = largest(-np.where(np.eye(count), np.inf, clustering.distances).min(axis=1), top)
+    layers = [clustering.layers[position] for position in kept]
+    return LayerClustering.from_distances(clustering.distances[np.ix_(kept, kept)], layers)
+
+
+def unreliable_layers(similarity: xr.Dataset) -> list[Any]:
+    layers = similarity.layer_a
+    own = similarity.reliable.sel(layer_b=layers).to_numpy().ravel()
+    return list(layers.values[~own].tolist())
+
+
+class Tree(NamedTuple):
+    """A dendrogram: its leaves in order, and four corners for each join. Leaf i stands at x = i."""
+
+    leaves: list[int]
+    x: Floats
+    y: Floats
+
+
+def tree_of(clustering: LayerClustering) -> Tree:
+    from scipy.cluster.hierarchy import dendrogram
+
+    drawn = dendrogram(clustering.linkage, no_plot=True)
+    # SciPy puts leaf i at 10 i + 5.
+    return Tree(drawn["leaves"], (np.array(drawn["icoord"]) - 5) / 10, np.array(drawn["dcoord"]))
