@@ -1,0 +1,1 @@
+"""Seeded networks with planted structure, made inside the tasks that read them."""

@@ -1,0 +1,104 @@
+"""The edges of a generated network, for any cells and any range of keys."""
+
+import math
+from dataclasses import dataclass, replace
+from itertools import pairwise
+
+import numpy as np
+
+from mxdask.arrays import Array, Ints
+from mxdask.errors import OptionError
+from mxdask.kernels.planting import Layers, Shape, fill_slots, keep_distinct
+from mxdask.network.block import Block
+
+_PILOT_RANGES, _PILOT_SLOTS, _PILOT_ROUNDS = 16, 2000, 40
+_MOST_SLOTS_PER_EDGE = 10
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    shape: Shape
+    layers: Layers
+    mergers: tuple[tuple[int, int, int], ...] = ()  # Source, target and time, in order of time.
+
+    def owners(self, time: int) -> Ints:
+        """For each layer, the layer that its edges belong to at this time."""
+        owners = np.arange(len(self.layers.streams))
+        for source, target, start in self.mergers:
+            if start <= time:
+                owners[owners == source] = target
+        return owners
+
+    def key_at(self, shares: Array) -> Ints:
+        """The first keys of the rows that these shares of the slots lie before."""
+        first, stop = self.shape.communities, self.shape.nodes
+        return np.sqrt(first**2 + shares * (stop**2 - first**2)).astype(np.int64) << 32
+
+    def share_before(self, key: int) -> float:
+        """The share of the slots that lie before this key's row."""
+        first, stop = self.shape.communities, self.shape.nodes
+        return min(max(((key >> 32) ** 2 - first**2) / (stop**2 - first**2), 0), 1)
+
+    def block(self, cells: Ints, low: int, high: int) -> Block:
+        """The keys in [low, high), with a run for each cell."""
+        slots = self.shape.slots
+        # A slot more at each end allows for rounding.
+        first = max(math.floor(self.share_before(low) * slots) - 1, 0)
+        stop = min(math.ceil(self.share_before(high + (1 << 32) - 1) * slots) + 1, slots)
+        width = max(stop - first, 0)
+        times, layers = np.divmod(cells, len(self.layers.streams))
+        owners = {time: self.owners(time) for time in set(times.tolist())}
+        parts = [np.flatnonzero(owners[t] == layer) for t, layer in zip(times, layers, strict=True)]
+        keys, offsets = np.empty(width * sum(map(len, parts)), np.int64), [0]
+        for time, own in zip(times, parts, strict=True):
+            start, end = offsets[-1], offsets[-1] + width * len(own)
+            for layer, row in zip(own, keys[start:end].reshape(len(own), width), strict=True):
+                fill_slots(self.shape, self.layers, layer, time, first, row)
+            keys[start:end].sort()
+            offsets.append(keep_distinct(keys, start, end, low, high))
+        return Block(keys[: offsets[-1]], None, np.array(offsets[:-1]), np.array(offsets[1:]))
+
+
+@dataclass(frozen=True, eq=False)
+class BlockMaker:
+    """The ``Loader`` of one chunk, whose run r is cell ``first_cell + r``."""
+
+    model: Model
+    first_cell: int
+    low: int
+    high: int
+
+    def __call__(self, runs: Ints, low: int, high: int) -> Block:
+        return self.model.block(
+            self.first_cell + runs, int(max(low, self.low)), int(min(high, self.high))
+        )
+
+
+def slots_for(edges: float, model: Model) -> int:
+    """How many slots give a layer this many edges, as some slots draw the same pair."""
+    slots = edges
+    for _ in range(_PILOT_ROUNDS):
+        trial = replace(model, shape=model.shape._replace(slots=max(round(slots), 1)))
+        previous, slots = slots, edges / _distinct_share(trial)
+        if slots > _MOST_SLOTS_PER_EDGE * edges:
+            raise OptionError(
+                f"{edges:,.0f} edges in each layer and snapshot are too many for "
+                f"{model.shape.nodes:,} nodes in {model.shape.communities:,} communities. "
+                "Give more nodes, fewer edges or fewer communities."
+            )
+        if slots < 1.002 * previous:
+            break
+    return max(round(slots), 1)
+
+
+def _distinct_share(model: Model) -> float:
+    """Edges per slot, in a sample of whole rows."""
+    reach = _PILOT_SLOTS / model.shape.slots / 2
+    shares = []
+    for index, (start, stop) in enumerate(pairwise(np.linspace(0, 1, _PILOT_RANGES + 1))):
+        around = np.clip((start + stop) / 2 + np.array([-reach, reach]), 0, 1)
+        low, high = (model.key_at(around) + np.array([0, 1 << 32])).tolist()
+        slots = (model.share_before(high) - model.share_before(low)) * model.shape.slots
+        cell = index * (len(model.layers.streams) + 1)  # Another layer and time for each range.
+        shares.append(len(model.block(np.array([cell]), low, high).keys) / slots)
+    return float(np.mean(shares))
