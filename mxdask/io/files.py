@@ -1,0 +1,183 @@
+"""Finding, opening, unpacking and decoding files, wherever fsspec reaches."""
+
+import glob
+import io
+import lzma
+import os
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import PurePosixPath
+from typing import IO, Any
+
+import fsspec
+from fsspec.compression import compr
+from fsspec.utils import get_protocol, infer_compression
+
+from mxdask.checks import listing
+from mxdask.errors import InputError, LimitError, MxdaskError
+
+MAX_EXPANSION = 200  # Times the packed size. Real tables pack to a 5th or a 30th.
+ALWAYS_UNPACKED = 128 << 20
+MAX_UNPACKED = 4 << 30
+_FAULTS = (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
+
+
+def shown(path: str) -> str:
+    """A path for messages and notes, which must not hold a URL's password or token."""
+    scheme, mark, rest = path.partition("://")
+    if not scheme.endswith(("http", "https", "ftp")):
+        return path
+    host, slash, rest = rest.partition("?")[0].partition("/")
+    return scheme + mark + host.rpartition("@")[2] + slash + rest
+
+
+def compression_of(path: str) -> str | None:
+    kind: str | None = infer_compression(shown(path))
+    return kind
+
+
+def plain_name(path: str) -> PurePosixPath:
+    """The file's name without its folder, or the suffix of its compression."""
+    name = PurePosixPath(shown(path).partition("::")[0].replace("\\", "/"))
+    return PurePosixPath(name.stem if compression_of(path) else name.name)
+
+
+def absolute(path: str) -> str:
+    """The path as a worker with another working folder needs it."""
+    return path if "://" in path else os.path.abspath(os.path.expanduser(path))
+
+
+@contextmanager
+def _reaching(path: str) -> Iterator[tuple[Any, str]]:
+    try:
+        try:
+            system, place = fsspec.url_to_fs(path)
+        except (ImportError, ValueError) as error:
+            raise InputError(f"Cannot open {shown(path)}: {error}") from None
+        yield system, place
+    except MxdaskError:
+        raise
+    except FileNotFoundError:
+        raise InputError(
+            f"There is no file {shown(path)}. Check the path; on a cluster, the workers must "
+            "reach it too."
+        ) from None
+    except Exception as error:
+        # Each remote file system has errors of its own.
+        if not isinstance(error, _FAULTS) and not type(error).__module__.startswith(
+            ("aiohttp", "botocore")
+        ):
+            raise
+        cause = str(getattr(error, "strerror", None) or getattr(error, "message", error))
+        raise InputError(
+            f"Cannot read {shown(path)}: {cause.replace(path, shown(path)).rstrip('.')}. "
+            "Check that it is a whole file of its kind, and that you may read it."
+        ) from None
+
+
+def expand(path: str) -> list[str]:
+    """The files that a path names: itself, a glob's matches, or a folder's Parquet files."""
+    if get_protocol(path) in ("http", "https") or "::" in path:
+        return [path]
+    with _reaching(path) as (system, place):
+        if system.isdir(place):
+            found = [name for name in system.find(place) if name.lower().endswith(".parquet")]
+            if not found:
+                raise InputError(
+                    f"{path} is a folder, and holds no store or Parquet files. Name a file in it, "
+                    f"or a glob such as {path.rstrip('/')}/*.csv."
+                )
+        elif glob.has_magic(path) and not system.exists(place):
+            found = system.glob(place)
+            if not found:
+                raise InputError(f"No file matches {path}. Check the pattern.")
+        else:
+            return [path]
+        return [system.unstrip_protocol(name) if "://" in path else name for name in sorted(found)]
+
+
+def size_of(path: str) -> int | None:
+    """The bytes stored, if the file system tells."""
+    with _reaching(path) as (system, place):
+        size: int | None = system.size(place)
+        return size
+
+
+def check_expansion(path: str, packed: int | None, unpacked: int) -> None:
+    limit = min(max(MAX_EXPANSION * (packed or 0), ALWAYS_UNPACKED), MAX_UNPACKED)
+    if unpacked > limit:
+        raise LimitError(
+            f"{shown(path)} unpacks to more than {limit >> 20:,} MiB, the limit for an archive of "
+            "its size. If it is sound, unpack it first, or split it into several files."
+        )
+
+
+class _Unpacking(io.RawIOBase):
+    """A stream that stops at the limit on expansion."""
+
+    def __init__(self, stream: IO[bytes], path: str) -> None:
+        self._stream, self._path, self._packed, self._unpacked = stream, path, size_of(path), 0
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        data = self._stream.read(min(len(buffer), 1 << 20))
+        self._unpacked += len(data)
+        check_expansion(self._path, self._packed, self._unpacked)
+        buffer[: len(data)] = data
+        return len(data)
+
+
+def _only_member(stream: IO[bytes], path: str) -> IO[bytes]:
+    archive = zipfile.ZipFile(stream)
+    names = [name for name in archive.namelist() if not name.endswith("/")]
+    names = [name for name in names if not name.startswith("__MACOSX/")]
+    if len(names) != 1:
+        raise InputError(
+            f"{shown(path)} holds {listing(names) or 'nothing'}. Name one file, as "
+            f"zip://NAME::{shown(path)}."
+        )
+    try:
+        return archive.open(names[0])
+    except RuntimeError as error:  # A password, or an unknown method.
+        raise InputError(f"Cannot unpack {shown(path)}: {error}. Unpack it first.") from None
+
+
+@contextmanager
+def open_bytes(path: str) -> Iterator[IO[bytes]]:
+    """The file's bytes, unpacked if its suffix says so. Only plain files can seek."""
+    with _reaching(path) as (system, place), ExitStack() as stack:
+        # A web server need not serve ranges, so its files are streamed.
+        streamed = {"block_size": 0} if is_on_web(path) else {}
+        stream = stack.enter_context(system.open(place, "rb", **streamed))
+        if streamed:
+            stream = io.BytesIO(stream.read())
+        kind = compression_of(path.partition("::")[0])
+        if kind:
+            stream = _only_member(stream, path) if kind == "zip" else compr[kind](stream, mode="rb")
+            stream = io.BufferedReader(_Unpacking(stack.enter_context(stream), path))
+        elif "::" in path:
+            stream = io.BufferedReader(_Unpacking(stream, path.partition("::")[2]))
+        yield stream
+
+
+def is_on_web(path: str) -> bool:
+    return get_protocol(path) in ("http", "https")
+
+
+def decoded(data: bytes, encoding: str | None = None) -> tuple[str, str]:
+    """The text and its encoding: as given, else by its byte-order mark, UTF-8 or Windows-1252."""
+    from bs4.dammit import UnicodeDammit
+
+    given = [encoding] if encoding else []
+    found = UnicodeDammit(data, given, user_encodings=["utf-8", "windows-1252"])
+    return found.unicode_markup or "", found.original_encoding or "utf-8"
+
+
+def read_text(path: str, encoding: str | None = None) -> str:
+    """A whole file as text, with its line ends as they are."""
+    with open_bytes(path) as stream:
+        return decoded(stream.read(), encoding)[0]
