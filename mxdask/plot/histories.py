@@ -57,12 +57,17 @@ def pair_history(
         ax.xaxis.set_major_locator(ticker.MaxNLocator(integer=True))
     ax.autoscale(axis="y")
     ax.set_ylim(bottom=0)
-    ax.yaxis.set_major_formatter("{x:.3g}")
+    ax.yaxis.set_major_formatter(_bits_text)
     style.set_text(ax, x="time", y="IINF (bits)")
     lines = sorted(ax.get_lines(), key=lambda line: line.get_gid() != _PAIR)
     named = {str(line.get_label()): line for line in lines if line.get_gid()}
     style.add_legend(ax, list(named.values()), list(named))
     return ax
+
+
+def _bits_text(bits: float, position: int) -> str:
+    """A tick's whole value, as a shared exponent in the corner would lie under the legend."""
+    return f"{bits:.3g}".replace("e-0", "e-")
 
 
 def _pair(result: xr.Dataset, source: Any, target: Any) -> xr.Dataset:
@@ -75,7 +80,7 @@ def _draw_history(ax: Axes, pair: xr.Dataset, level: float) -> None:
     series = pair.squeeze([INFLUENCE.first, INFLUENCE.second])
     times, bits = series.time.to_numpy(), series.iinf.to_numpy()
     look = style.series_style(sum(line.get_gid() == _PAIR for line in ax.get_lines()))
-    name = " → ".join(selection.shortened(series[role].item()) for role in INFLUENCE[2:])
+    name = " → ".join(selection.label_text(series[role].item()) for role in INFLUENCE[2:])
     size = 4 if len(times) <= _MOST_MARKERS else 0
     ax.plot(times, bits, ms=size, lw=1.3, label=name, gid=_PAIR, clip_on=False, **look)
     line = selection.significance_line(series, level)
@@ -136,8 +141,9 @@ def influence_spread(
         ax.set_ylim(bottom=0.7)
     else:
         ax.yaxis.set_major_locator(ticker.MaxNLocator(integer=True))
-    ax.xaxis.set_major_formatter("{x:.3g}")
-    name = selection.shortened(layer)
+    ax.locator_params("x", nbins=6)
+    ax.xaxis.set_major_formatter(_bits_text)
+    name = selection.label_text(layer)
     style.add_legend(ax, steps, [f"out of {name}", f"into {name}"])
     several = result.sizes.get("time", 1) > 1
     style.set_text(ax, x="IINF (bits)", y="layers × snapshots" if several else "layers")

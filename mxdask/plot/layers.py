@@ -1,12 +1,15 @@
 """Which layers are alike: the dissimilarity matrix under its dendrogram, and the layer network."""
 
+from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
 import xarray as xr
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
+from matplotlib.transforms import ScaledTranslation, blended_transform_factory
 
+from mxdask.arrays import Floats
 from mxdask.errors import InputError
 from mxdask.measures.clustering import LayerClustering, cluster_layers
 from mxdask.network.summary import counted
@@ -40,16 +43,12 @@ def dissimilarity(result: xr.Dataset, *, top: int = 30, ax: Axes | None = None) 
     clustering, names, notes = _shown(result, top)
     tree, count = selection.tree_of(clustering), len(names)
     side = max(3.2, 0.17 * count)
-    if ax is None:
-        ax = style.axes_for(None, side + style.text_width(names) + 2, 1.25 * side + 1.5)
-        # An inset would be cut off: the layout does not make room for it above square axes.
-        style.figure_of(ax).set_layout_engine("compressed")
+    ax = style.axes_for(ax, side + style.text_width(names) + 1.4, side + 2)
     distances = clustering.distances[np.ix_(tree.leaves, tree.leaves)]
     # Unreliable layers can lie at any distance, which would flatten the scale for the rest.
     limit = min(distances.max(), 1) or 1
     between = np.where(np.eye(count), np.nan, distances)
-    image = ax.imshow(between, cmap="viridis", vmin=0, vmax=limit, interpolation="none")
-    ax.spines[:].set(visible=True, color="#b0b0b0")
+    image = style.draw_matrix(ax, between, cmap="viridis", vmin=0, vmax=limit)
     style.label_matrix(ax, [names[leaf] for leaf in tree.leaves])
     if count <= _NUMBERS_FIT:
         for row, column in np.argwhere(np.isfinite(between)):
@@ -60,11 +59,15 @@ def dissimilarity(result: xr.Dataset, *, top: int = 30, ax: Axes | None = None) 
             )
     style.figure_of(ax).colorbar(
         image,
-        cax=ax.inset_axes((1.04, 0, 0.04, 1)),
+        ax=ax,
+        aspect=30,
+        pad=0.03,
         label="dissimilarity (darker is more alike)",
         extend="max" if distances.max() > limit else "neither",
     )
-    above = ax.inset_axes((0, 1.02, 1, 0.23))
+    inches_above = style.figure_of(ax).dpi_scale_trans + ScaledTranslation(0, 1, ax.transAxes)
+    place = blended_transform_factory(ax.transAxes, inches_above)
+    above = ax.inset_axes((0, 0.08, 1, 0.9), transform=place)
     above.plot(tree.x.T, tree.y.T, color="black", linewidth=1)
     above.set(xlim=ax.get_xlim(), ylim=(0, None), xticks=[])
     above.tick_params(labelsize=style.SMALL)
@@ -91,10 +94,11 @@ def layer_network(result: xr.Dataset, *, top: int = 20, ax: Axes | None = None) 
     count, threshold = len(names), clustering.threshold
     places = _on_a_circle(count)[np.argsort(selection.tree_of(clustering).leaves)]
     side = max(3.4, 0.24 * count)
-    ax = style.axes_for(ax, side + 2 * style.text_width(names) + 1, side + 0.9)
+    margins = [style.text_width(compress(names, sign * places[:, 0] > 0)) for sign in (-1, 1)]
+    ax = style.axes_for(ax, side + sum(margins) + 0.6, side + 0.9)
     links = np.argwhere(np.triu(clustering.distances <= threshold, 1))
     distances = clustering.distances[tuple(links.T)]
-    widths = 0.6 + 3 * (1 - distances / (threshold or 1))
+    widths = 0.7 + 3 * (threshold - distances) / (np.ptp(distances) or 1)
     ax.add_collection(LineCollection(list(places[links]), linewidths=widths, colors="#8c8c8c"))
     ax.scatter(*places.T, s=110, color=style.COLOURS[0], zorder=3)
     for (x, y), name in zip(places, names, strict=True):
@@ -119,7 +123,7 @@ def layer_network(result: xr.Dataset, *, top: int = 20, ax: Axes | None = None) 
     return ax
 
 
-def _on_a_circle(count: int) -> Any:
+def _on_a_circle(count: int) -> Floats:
     """Points down the right side and up the left, evenly spaced in height so that names fit."""
     sides = []
     for sign, size in ((1, (count + 1) // 2), (-1, count // 2)):
@@ -134,10 +138,7 @@ def _shown(result: xr.Dataset, top: int) -> _Shown:
         raise InputError("This plot needs at least two layers whose distances are defined.")
     clustering = selection.closest_layers(whole, top)
     weak = set(selection.unreliable_layers(result)) & set(clustering.layers)
-    names = [
-        selection.shortened(layer, selection.LONGEST_LABEL - 2) + " *" * (layer in weak)
-        for layer in clustering.layers
-    ]
+    names = [selection.label_text(layer) + " *" * (layer in weak) for layer in clustering.layers]
     notes = ["* Unreliable: the layer's own theta is under 2."] if weak else []
     if len(names) < len(whole.layers):
         notes.append(f"The {len(names)} of {len(whole.layers):,} layers closest to another.")

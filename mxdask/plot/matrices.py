@@ -41,8 +41,8 @@ class _Cells(NamedTuple):
         return ("from", "to") if self.kind is INFLUENCE else ("", "")
 
     @property
-    def label_width(self) -> float:
-        return style.text_width(map(selection.shortened, self.layers))
+    def names(self) -> list[str]:
+        return [selection.label_text(layer) for layer in self.layers]
 
 
 def heatmap(
@@ -81,13 +81,12 @@ def heatmap(
     snapshot = selection.at_time(result, time)
     cells = _cells(snapshot, variable, test, level, layers, top)
     kind, side = cells.kind, max(3.2, 0.17 * len(cells.layers))
-    ax = style.axes_for(ax, side + cells.label_width + 2, side + 1.6)
+    ax = style.axes_for(ax, side + style.text_width(cells.names) + 1.6, side + 1.3)
     image = _draw(ax, cells.values[0], cells.norm)
-    style.label_matrix(ax, cells.layers)
+    style.label_matrix(ax, cells.names)
     shown = np.isfinite(cells.values[0])
     if shown.any():
-        bar = ax.inset_axes((1.04, 0, 0.04, 1))
-        style.figure_of(ax).colorbar(image, cax=bar, label=cells.quantity)
+        style.figure_of(ax).colorbar(image, ax=ax, label=cells.quantity, aspect=30, pad=0.03)
     else:
         ax.text(0.5, 0.5, "Nothing is significant", ha="center", transform=ax.transAxes)
     signs = _square(snapshot.sign, kind, cells.layers)[0] if "sign" in snapshot else shown * 0
@@ -145,14 +144,13 @@ def heatmaps_over_time(
     columns = min(whole_number("columns", columns, least=1), count)
     rows = math.ceil(count / columns)
     if figure is None:
-        width = columns * side + cells.label_width + 1.8
-        figure = style.new_figure(max(width, 5), rows * (side + 0.5) + 1)
-        figure.set_layout_engine("compressed")
+        width = columns * side + style.text_width(cells.names) + 1.8
+        figure = style.new_figure(max(width, 5), rows * (side + 0.3) + 1.2)
     grid = figure.add_gridspec(rows, columns)
     panels = [figure.add_subplot(grid[place]) for place in range(count)]
     for place, (ax, title) in enumerate(zip(panels, _titles(drawn), strict=True)):
         image = _draw(ax, cells.values[place], cells.norm)
-        style.label_matrix(ax, cells.layers, room=9, size=6.5)
+        style.label_matrix(ax, cells.names, room=9, size=6.5)
         leftmost, lowest = place % columns == 0, place + columns >= count
         ax.tick_params(labelleft=leftmost, labelbottom=lowest)
         x, y = cells.axis_names
@@ -205,6 +203,5 @@ def _titles(result: xr.Dataset) -> list[str]:
 
 
 def _draw(ax: Axes, values: Floats, norm: LogNorm) -> AxesImage:
-    ax.spines[:].set(visible=True, color="#b0b0b0")
     # Darker is stronger, so that the weakest cells lie closest to the blank ones, also in grey.
-    return ax.imshow(values, cmap="viridis_r", norm=norm, interpolation="none")
+    return style.draw_matrix(ax, values, cmap="viridis_r", norm=norm)

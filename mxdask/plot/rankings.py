@@ -68,7 +68,7 @@ def score_comparison(rankings: Rankings, *, named: int = 5, ax: Axes | None = No
         raise InputError(f"score_comparison needs two rankings, not {table.shape[1]}.")
     best = table.iloc[np.argsort(-table.iloc[:, 1].to_numpy(), kind="stable")]
     best = best.head(whole_number("named", named, least=0))
-    names = [selection.shortened(node) for node in best.index]
+    names = [selection.label_text(node) for node in best.index]
     ax = style.axes_for(ax, 5 + style.text_width(names), 4.4)
     many = len(table) > _MOST_VECTOR_POINTS
     ax.plot(*table.to_numpy().T, "o", c=style.COLOURS[0], ms=3, alpha=0.5, mew=0, rasterized=many)
@@ -108,7 +108,7 @@ def top_nodes(rankings: Rankings, *, top: int = 20, ax: Axes | None = None) -> A
     table = _scores(rankings)
     order = np.argsort(-table.iloc[:, 0].to_numpy(), kind="stable")
     best = table.iloc[order[: whole_number("top", top, least=1)]]
-    names, rows = [selection.shortened(node) for node in best.index], np.arange(len(best))
+    names, rows = [selection.label_text(node) for node in best.index], np.arange(len(best))
     ax = style.axes_for(ax, 5.5 + style.text_width(names), 1.6 + 0.2 * len(best))
     lines = []
     for number, (_, scores) in enumerate(best.items()):
@@ -132,7 +132,7 @@ def _scores(rankings: Rankings) -> pd.DataFrame:
         named = list(rankings.items())
     else:
         raise InputError("This plot needs a PageRank result, or a dict of them by name.")
-    names = [selection.shortened(name) for name, _ in named]
+    names = [selection.label_text(name) for name, _ in named]
     return pd.concat([_by_node(scores) for _, scores in named], axis=1).set_axis(names, axis=1)
 
 

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
+from unicodedata import bidirectional
 
 import numpy as np
 import pandas as pd
@@ -40,10 +41,14 @@ def pair_kind(result: xr.Dataset, kinds: Sequence[PairKind] = (INFLUENCE, MUTUAL
     raise InputError(f"This plot needs the whole result of {wanted}, an xarray.Dataset.")
 
 
-def shortened(label: Any, most: int = LONGEST_LABEL) -> str:
+def label_text(label: Any) -> str:
     """A label as written, or cut in the middle, as long labels often differ only at the end."""
-    text = str(label)
-    return text if len(text) <= most else f"{text[: most - most // 4 - 1]}…{text[-(most // 4) :]}"
+    text, end = str(label), LONGEST_LABEL // 4
+    if len(text) > LONGEST_LABEL:
+        text = f"{text[: LONGEST_LABEL - end - 1]}…{text[-end:]}"
+    # Without these invisible marks, an arrow between two Arabic labels would point the wrong way.
+    leftward = any(bidirectional(character) in ("R", "AL") for character in text)
+    return f"\N{LEFT-TO-RIGHT MARK}{text}\N{LEFT-TO-RIGHT MARK}" if leftward else text
 
 
 def time_names(result: xr.Dataset) -> list[str]:

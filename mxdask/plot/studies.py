@@ -60,7 +60,7 @@ def null_distribution(result: xr.Dataset, *, ax: Axes | None = None) -> Axes:
     style.add_legend(ax, [null, line], [described, f"observed{verdict}"])
     style.set_text(ax, x=_with_units(_TESTED[names[0]], observed), y=height)
     roles = ("source_layer", "target_layer", "layer_a", "layer_b", "layer")
-    layers = [selection.shortened(result[name].item()) for name in roles if name in result.coords]
+    layers = [selection.label_text(result[name].item()) for name in roles if name in result.coords]
     style.add_note(ax, ("\n→ " if names[0] == "iinf" else "\nand ").join(layers))
     return ax
 
@@ -95,7 +95,7 @@ def sweep(values: xr.DataArray, along: str, *, top: int = 7, ax: Axes | None = N
         lines += ax.plot(x, series, ls="-" if numeric else "", ms=4, **style.series_style(number))
         names.append(", ".join(_coordinate_text(series[name]) for name in others))
     if not numeric:
-        ticks = [selection.shortened(label) for label in values[along].values]
+        ticks = [selection.label_text(label) for label in values[along].values]
         crowded = style.text_width(ticks) * len(ticks) > 4
         ax.set_xticks(x, ticks, rotation=90 * crowded, **style.literal(*ticks))
     if others:
@@ -110,7 +110,7 @@ def _coordinate_text(coordinate: xr.DataArray) -> str:
     value = coordinate.values[()]
     if coordinate.name == "time":
         return selection.time_names(xr.Dataset(coords={"time": value}))[0]
-    return selection.shortened(value) if isinstance(value, str) else f"{coordinate.name} {value}"
+    return selection.label_text(value) if isinstance(value, str) else f"{coordinate.name} {value}"
 
 
 def _with_units(name: str, values: xr.DataArray) -> str:

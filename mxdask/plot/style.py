@@ -10,8 +10,9 @@ from matplotlib import pyplot as plt
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.image import AxesImage
 
-from mxdask.plot.selection import shortened
+from mxdask.arrays import Floats
 
 # Okabe and Ito's colours, which the colour-blind can tell apart. Markers repeat them for print.
 COLOURS = "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000"
@@ -91,7 +92,7 @@ def add_note(ax: Axes, *sentences: str) -> None:
 
 def add_legend(ax: Axes, handles: Sequence[Artist], labels: Sequence[str]) -> None:
     """A legend above the axes, where it hides no data."""
-    columns = max(1, min(len(labels), int(5.5 / (text_width(labels) + 0.6))))
+    columns = max(1, min(len(labels), int(6.2 / (text_width(labels) + 0.6))))
     legend = ax.legend(
         handles,
         [" "] * len(labels),  # Given here, a label that starts with _ might be dropped.
@@ -105,15 +106,20 @@ def add_legend(ax: Axes, handles: Sequence[Artist], labels: Sequence[str]) -> No
         text.set(text=label, **literal(label))
 
 
-def label_matrix(ax: Axes, layers: Sequence[Any], *, room: int = 14, size: float = SMALL) -> None:
+def draw_matrix(ax: Axes, values: Floats, **colouring: Any) -> AxesImage:
+    ax.spines[:].set(visible=True, color="#b0b0b0")
+    # With a fixed aspect, the layout would push long labels off the figure.
+    return ax.imshow(values, aspect="auto", interpolation="none", **colouring)
+
+
+def label_matrix(ax: Axes, names: Sequence[str], *, room: int = 14, size: float = SMALL) -> None:
     """Name the rows and columns. Past ``room`` characters, columns get the rows' numbers."""
-    rows = columns = [shortened(layer) for layer in layers]
-    longest = max(map(len, rows))
-    if longest > room:
+    rows = columns = list(names)
+    if max(map(len, rows)) > room:
         columns = [str(number + 1) for number in range(len(rows))]
         rows = [f"{row}  ({number})" for row, number in zip(rows, columns, strict=True)]
     upright = max(map(len, columns)) * len(columns) <= 3 * room
-    places = range(len(layers))
+    places = range(len(names))
     ax.set_xticks(places, columns, rotation=0 if upright else 90, size=size, **literal(*columns))
     ax.set_yticks(places, rows, size=size, **literal(*rows))
     ax.tick_params(length=2)
