@@ -43,7 +43,7 @@ def local_cluster(workers: int, memory_limit: str | None = None) -> Iterator[Any
 
 
 def dask_setup(worker: Any) -> None:
-    """Run by each local worker. Ctrl-C reaches them all, and the client shuts them down in order."""
+    """Run by each local worker: Ctrl-C reaches them too, but the client shuts them down."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
 
 

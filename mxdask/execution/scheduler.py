@@ -1,7 +1,6 @@
-"""Running jobs on the active Dask scheduler: a ``distributed.Client`` if there is one, else threads."""
+"""Running jobs on the active Dask scheduler: a ``distributed.Client``, or else threads."""
 
 import sys
-import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -17,6 +16,21 @@ from mxdask.execution import progress
 from mxdask.execution.jobs import Job, constant, graph_of
 
 _in_process: ContextVar[bool] = ContextVar("in_process", default=False)
+_rehearsing: ContextVar[bool] = ContextVar("rehearsing", default=False)
+
+
+class Rehearsed(Exception):
+    """A call got as far as its first computation."""
+
+
+@contextmanager
+def rehearsal() -> Iterator[None]:
+    """Check a call's arguments without its work: the first computation raises ``Rehearsed``."""
+    token = _rehearsing.set(True)
+    try:
+        yield
+    finally:
+        _rehearsing.reset(token)
 
 
 @contextmanager
@@ -53,11 +67,13 @@ def thread_count() -> int:
 def compute(jobs: Sequence[Job], label: str | None = None) -> list[Any]:
     """The jobs' values. A label puts the work on the progress display."""
     client = active_client()
+    graph, keys = _graph_for(client, jobs), [each.key for each in jobs]
     if client is not None:
-        return list(client.gather(_run_on_cluster(client, jobs, label)))
-    graph = _graph_for(None, jobs)
+        from mxdask.execution import remote
+
+        return remote.values(client, graph, keys, label)
     with progress.local_callbacks(label) as callbacks:
-        return list(_active_get()(graph, [each.key for each in jobs], **callbacks))
+        return list(_active_get()(graph, keys, **callbacks))
 
 
 def persist(jobs: Sequence[Job], label: str | None = None) -> list[Job]:
@@ -68,14 +84,27 @@ def persist(jobs: Sequence[Job], label: str | None = None) -> list[Job]:
     client = active_client()
     if client is None:
         return [constant("block", value) for value in compute(jobs, label)]
-    return [_held(future) for future in _run_on_cluster(client, jobs, label)]
+    from mxdask.execution import remote
+
+    futures = remote.futures(client, _graph_for(client, jobs), [each.key for each in jobs], label)
+    return [Job(future, {future.key: future}) for future in futures]
 
 
-def _held(future: Any) -> Job:
-    return Job(future, {future.key: future})
+def log_event(topic: str, message: dict[str, Any]) -> None:
+    """Add to the cluster's event log, from a client or a task. Without a cluster, do nothing."""
+    distributed = sys.modules.get("distributed")
+    if distributed is not None:
+        try:
+            sender = distributed.get_worker()
+        except ValueError:
+            sender = active_client()
+        if sender is not None:
+            sender.log_event(topic, message)
 
 
 def _graph_for(client: Any, jobs: Sequence[Job]) -> dict[Any, Any]:
+    if _rehearsing.get():
+        raise Rehearsed
     graph = graph_of(jobs)
     distributed = sys.modules.get("distributed")
     futures = (
@@ -91,20 +120,3 @@ def _graph_for(client: Any, jobs: Sequence[Job]) -> dict[Any, Any]:
             )
         del graph[future.key]
     return graph
-
-
-def _run_on_cluster(client: Any, jobs: Sequence[Job], label: str | None) -> list[Any]:
-    from distributed import wait
-
-    graph = _graph_for(client, jobs)
-    with warnings.catch_warnings():
-        # Vectors and in-memory tables travel in the graph on purpose: scattered data would be
-        # lost with its worker.
-        warnings.filterwarnings("ignore", "Sending large graph")
-        futures: list[Any] = client.get(graph, [each.key for each in jobs], sync=False)
-    with progress.following(client, futures, label):
-        wait(futures)
-    for future in futures:
-        if future.status == "error":
-            future.result()
-    return futures

@@ -4,6 +4,7 @@ The same steps serve a layer inside one task and a layer spread over a cluster. 
 ``Placement`` differs: it makes each call on the spot, or as a Dask task.
 """
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -22,6 +23,7 @@ from mxdask.network.block import Edges
 _SAFE = 1e100
 # Sweeping a row costs about as much as this many more arcs.
 _ROW_COST = 3
+_DIRECT_BLOCKS = 32
 
 
 class Placement(NamedTuple):
@@ -72,15 +74,16 @@ class Walk:
             cuts = np.unique(np.searchsorted(cost, np.arange(blocks + 1) * cost[-1] // blocks))
         shared = at.share("node-order", places)
         routed = [at.call("route-arcs", _route, part, directed, shared, cuts) for part in parts]
+        incoming = _exchange(routed, len(cuts) - 1, at)
         rows = [
             at.call(
                 "make-rows",
                 _make_rows,
-                [at.call("select-arcs", itemgetter(block), pieces) for pieces in routed],
+                pieces,
                 first,
                 (offsets[first : stop + 1] - offsets[first]).astype(np.uint32),
             )
-            for block, (first, stop) in enumerate(pairwise(cuts.tolist()))
+            for pieces, (first, stop) in zip(incoming, pairwise(cuts.tolist()), strict=True)
         ]
         return cls(nodes, (degrees[:, 1] == 0)[nodes], cuts, at.keep(rows), at)
 
@@ -140,6 +143,33 @@ def _route(edges: Edges, directed: bool, places: Ints, cuts: Ints) -> list[Arcs]
     arcs.route(edges.keys, weights, directed, places, cuts, stops, routed)
     spans = zip(starts, stops, strict=True)
     return [Arcs(routed.ends[start:stop], routed.weights[start:stop]) for start, stop in spans]
+
+
+def _exchange(routed: list[Any], blocks: int, at: Placement) -> list[list[Any]]:
+    """From each part's arcs by block, to each block's arcs by part.
+
+    Many blocks are reached through groups, so that P parts take P·√blocks tasks, not P·blocks.
+    """
+    if blocks <= _DIRECT_BLOCKS:
+        return [[at.call("select-arcs", itemgetter(b), r) for r in routed] for b in range(blocks)]
+    size, incoming = math.isqrt(blocks), []
+    for first in range(0, blocks, size):
+        group = [at.call("select-arcs", itemgetter(slice(first, first + size)), r) for r in routed]
+        joined = [
+            at.call("join-arcs", _joined, group[i : i + size]) for i in range(0, len(group), size)
+        ]
+        incoming += _exchange(joined, min(size, blocks - first), at)
+    return incoming
+
+
+def _joined(parts: list[list[Arcs]]) -> list[Arcs]:
+    def join(pieces: tuple[Arcs, ...]) -> Arcs:
+        weights = NO_WEIGHTS
+        if any(len(piece.weights) for piece in pieces):
+            weights = np.concatenate([w if len(w) else np.ones(len(ends)) for ends, w in pieces])
+        return Arcs(np.concatenate([piece.ends for piece in pieces]), weights)
+
+    return [join(pieces) for pieces in zip(*parts, strict=True)]
 
 
 def _out_weights(rows: Rows, bias: Floats) -> Floats:
