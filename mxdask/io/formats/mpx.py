@@ -1,0 +1,176 @@
+"""multinet's ``.mpx``: sections of comma-separated lines, under headings that start with ``#``."""
+
+import math
+from collections import defaultdict
+from dataclasses import replace
+from urllib.parse import unquote
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from mxdask.checks import listing, unknown
+from mxdask.errors import OptionError
+from mxdask.io.edge_table import EdgeTable, ReadOptions
+from mxdask.io.formats.lines import Fields, Lines, mask
+from mxdask.io.formats.links import Contents, Kind, Links, refuse_columns, within_layers
+from mxdask.io.labels import TEXT
+
+# The format cannot quote, so mxdask's own files say that they escape labels as URLs do.
+SIGNATURE = "-- Written by mxdask. Labels are percent-encoded."
+_SECTIONS = (
+    *("VERSION", "TYPE", "LAYERS", "ACTORS", "VERTICES", "EDGES"),
+    *("ACTOR ATTRIBUTES", "VERTEX ATTRIBUTES", "EDGE ATTRIBUTES"),
+)
+_OTHER_NAMES = {
+    "NODES": "VERTICES",
+    "NODE ATTRIBUTES": "VERTEX ATTRIBUTES",
+    "INTRALAYER VERTICES": "VERTICES",
+}
+_KINDS = {"UNDIRECTED": Kind.EDGE, "DIRECTED": Kind.ARC}
+_NUMERIC = ("NUMERIC", "DOUBLE", "INTEGER")
+
+
+def read_mpx(path: str, options: ReadOptions) -> EdgeTable:
+    refuse_columns(path, options, allowed=["weight"])
+    lines = Lines.read(path)
+    is_ours = len(lines) > 0 and lines[0] == SIGNATURE
+    sections, is_multilayer = _sections(lines.without(["--"]))
+    fields = {name: sections[name].split(",") for name in _SECTIONS}
+    actors = _actors(fields["ACTORS"], fields["ACTOR ATTRIBUTES"], is_ours)
+    if is_ours:
+        fields = {name: replace(f, values=_decoded(f.values)) for name, f in fields.items()}
+    kinds = _layers(fields["LAYERS"], is_multilayer)
+    links, notes = _links(fields["EDGES"], fields["EDGE ATTRIBUTES"], kinds, is_multilayer, options)
+    vertices = fields["VERTICES"].expect(2, math.inf, "actor,layer")
+    nodes = [*actors.index, *vertices[0].unique().to_pylist()]
+    if is_multilayer:  # Some may have links to other layers only.
+        nodes += [node for end in (0, 2) for node in fields["EDGES"][end].unique().to_pylist()]
+    return Contents(
+        links,
+        nodes=nodes,
+        layers=list(dict.fromkeys([*kinds, *sorted(vertices[1].unique().to_pylist())])),
+        attributes=actors if len(actors.columns) else None,
+        notes=notes,
+        directed=[name for name, kind in kinds.items() if is_ours and kind == Kind.ARC],
+        is_set=True,
+    ).edge_table(options)
+
+
+def _sections(lines: Lines) -> tuple[dict[str, Lines], bool]:
+    """Each section's lines, and whether the type is multilayer. With no heading, all are edges."""
+    rows = {name: np.zeros(len(lines), bool) for name in _SECTIONS}
+    types, start = [], 0
+    for heading, body in lines.sections("#"):
+        words = heading[0][1:].rstrip(",").upper().split() if len(heading) else ["EDGES"]
+        if words[:1] in (["TYPE"], ["VERSION"]):  # Older files put the value beside the heading.
+            values = [*words[1:], *body.texts.to_pylist()]
+            types += [value.rstrip(",").upper() for value in values if words[0] == "TYPE"]
+            if len(values) > 1 or not {"MULTIPLEX", "MULTILAYER"}.issuperset(types):
+                raise heading.error(0, "one value here (the types are multiplex and multilayer)")
+            words = words[:1]
+        name = _OTHER_NAMES.get(" ".join(words), " ".join(words))
+        if name not in rows:
+            raise heading.error(0, f"one of the headings {listing(_SECTIONS, 9)}")
+        start += len(heading)
+        rows[name][start : start + len(body)] = True
+        start += len(body)
+    return {name: lines.take(own) for name, own in rows.items()}, "MULTILAYER" in types
+
+
+def _decoded(texts: pa.Array) -> pa.Array:
+    coded = texts.dictionary_encode()
+    return pa.array(map(unquote, coded.dictionary.to_pylist()), TEXT).take(coded.indices)
+
+
+def _layers(fields: Fields, is_multilayer: bool) -> dict[str, Kind]:
+    form = "layer,DIRECTED or layer,UNDIRECTED"
+    fields.expect(2, math.inf, form)
+    kinds = {}
+    columns = (fields[position].fill_null("").to_pylist() for position in range(3))
+    for row, (name, second, third) in enumerate(zip(*columns, strict=True)):
+        names_two = is_multilayer and third.upper() in _KINDS
+        direction = (third if names_two else second).upper()
+        if direction not in _KINDS or not name:
+            raise fields.lines.error(row, form)
+        if not names_two or name == second:
+            kinds[name] = _KINDS[direction]
+    return kinds
+
+
+def _actors(fields: Fields, declared: Fields, is_ours: bool) -> pd.DataFrame:
+    declared.expect(2, 2, "an attribute's name and type")
+    names, types = declared[0].to_pylist(), pc.utf8_upper(declared[1]).to_pylist()
+    form = ",".join(["actor", *names])
+    fields.lines.refuse(mask(pc.equal(fields[0], "")), form)
+    fields.lines.refuse(mask(pc.not_equal(fields[len(names) + 1], "")), form)
+    decoded = _decoded if is_ours else lambda texts: texts
+    columns = {}
+    for position, (name, kind) in enumerate(zip(names, types, strict=True), start=1):
+        # multinet writes NA for no value, but real files also use it as a category.
+        absent = ["", "NA"] if is_ours or kind in _NUMERIC else [""]
+        texts = pc.if_else(
+            pc.is_in(fields[position], pa.array(absent, TEXT)), None, fields[position]
+        )
+        values = decoded(texts).to_pandas()
+        if kind in _NUMERIC:
+            wrong = values.notna() & pd.to_numeric(values, errors="coerce").isna()
+            fields.lines.refuse(wrong.to_numpy(), f"a number as {name!r}")
+            values = pd.to_numeric(values)
+        columns[unquote(name) if is_ours else name] = values.array
+    actors = pd.DataFrame(columns, pd.Index(decoded(fields[0]).to_pylist(), dtype=object))
+    return actors[~actors.index.duplicated(keep="last")]
+
+
+def _links(
+    fields: Fields,
+    declared: Fields,
+    kinds: dict[str, Kind],
+    is_multilayer: bool,
+    options: ReadOptions,
+) -> tuple[Links, list[str]]:
+    width, form = (4, "actor,layer,actor,layer") if is_multilayer else (3, "actor,actor,layer")
+    fields.expect(width, math.inf, form)
+    layers = fields[1 if is_multilayer else 2]
+    coded = layers.dictionary_encode()
+    names, codes = coded.dictionary.to_pylist(), coded.indices.to_numpy()
+    attributes = _edge_attributes(declared)
+    # A layer's own attributes come first, and then those of all layers.
+    own = [[name.casefold() for name in attributes[layer] + attributes[None]] for layer in names]
+    if not is_multilayer:
+        beyond = fields[width + np.array([len(listed) for listed in own], np.int64)[codes]]
+        fields.lines.refuse(mask(pc.not_equal(beyond, "")), f"{form} and the declared attributes")
+    known = sorted({name for listed in attributes.values() for name in listed})
+    wanted = str(options.weight or "weight").casefold()
+    notes, weights = [], None
+    if wanted in map(str.casefold, known):
+        at = [width + listed.index(wanted) if wanted in listed else -1 for listed in own]
+        weights = fields[np.array(at, np.int64)[codes]]
+    elif options.weight is not None:
+        raise OptionError(f"weight: {unknown('edge attribute', options.weight, known)}")
+    elif known:
+        notes.append(f"Edge attributes not used (weight= takes one): {listing(known)}.")
+    links = Links.of(
+        fields.lines.places,
+        np.array([kinds.get(name, Kind.UNSTATED) for name in names], np.int8)[codes],
+        source=fields[0],
+        target=fields[2 if is_multilayer else 1],
+        layer=layers,
+        weight=weights,
+    )
+    if is_multilayer:
+        links, crossing = within_layers(links, fields[3])
+        notes += crossing
+    return links, notes
+
+
+def _edge_attributes(declared: Fields) -> dict[str | None, list[str]]:
+    """The attributes' names by layer, with None for those of every layer."""
+    declared.expect(2, 4, "an optional layer, and an attribute's name and type")
+    attributes = defaultdict(list)
+    columns = (declared[at].to_pylist() for at in (0, 1, declared.counts - 2))
+    for count, first, second, name in zip(declared.counts, *columns, strict=True):
+        if count < 4 or first == second:
+            attributes[first if count > 2 else None].append(name)
+    return attributes

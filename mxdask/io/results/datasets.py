@@ -1,0 +1,120 @@
+"""What the formats of results share: a version, plain parameters, and tidy tables."""
+
+import math
+from collections.abc import Hashable, Iterator, Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+from dask.utils import format_bytes
+
+from mxdask.errors import InputError, LimitError, StoreError
+from mxdask.execution.settings import setting
+
+FORMAT_VERSION = 1
+VERSION_KEY = "mxdask_format"
+
+
+def check_version(version: Any, path: str) -> None:
+    if not isinstance(version, int | np.integer):
+        raise StoreError(f"{path} holds no mxdask results, or their writing did not finish.")
+    if version > FORMAT_VERSION:
+        raise StoreError(
+            f"{path} has format {version}, and this mxdask reads up to {FORMAT_VERSION}. Upgrade it."
+        )
+
+
+def plain(value: Any) -> Any:
+    """A value in the types of strict JSON."""
+    if isinstance(value, Mapping):
+        return {str(key): plain(item) for key, item in value.items()}
+    if isinstance(value, np.ndarray | np.generic) and value.dtype.kind in "mM":
+        return value.astype(str).tolist()
+    if isinstance(value, np.ndarray | np.generic | pd.Index):
+        return plain(value.tolist())
+    if isinstance(value, list | tuple | range):
+        return [plain(item) for item in value]
+    is_finite = isinstance(value, float) and math.isfinite(value)
+    return value if is_finite or value is None or isinstance(value, str | int) else str(value)
+
+
+def storable(result: xr.Dataset) -> xr.Dataset:
+    """The result with plain attributes, and one kind of text, and free of any earlier encoding."""
+    result = result.drop_encoding()
+    for name, variable in list(result.variables.items()):
+        if variable.dtype.kind in "OUT":
+            result[name] = xr.Variable(variable.dims, _one_type(variable.values), variable.attrs)
+    for holder in (result, *result.variables.values()):
+        holder.attrs = plain(holder.attrs)
+    return result
+
+
+def _one_type(values: Any) -> Any:
+    kind = pd.api.types.infer_dtype(values.ravel(), skipna=False)
+    if kind in ("integer", "floating", "boolean") and values.size:
+        return np.array(values.tolist())
+    texts = values.astype(object)
+    return texts if kind == "string" else np.vectorize(str, otypes=[object])(texts)
+
+
+def dimensions_of(result: xr.Dataset) -> list[Hashable]:
+    """In the order of the variable that has the most."""
+    widest = sorted(result.data_vars.values(), key=lambda variable: -variable.ndim)
+    return list(dict.fromkeys([*(name for v in widest for name in v.dims), *result.dims]))
+
+
+def tidy(result: xr.Dataset) -> pd.DataFrame:
+    """A result as a table: a row for each combination of labels, a column for each variable.
+
+    >>> import xarray as xr
+    >>> tidy(xr.Dataset({"score": ("node", [0.75, 0.25])}, {"node": ["a", "b"]}))
+      node  score
+    0    a   0.75
+    1    b   0.25
+    """
+    if not isinstance(result, xr.Dataset):
+        raise InputError(f"Expected a measure's result, not a {type(result).__name__}.")
+    if (size := table_bytes(result)) > setting("result-size"):
+        raise LimitError(
+            f"The table would take {format_bytes(size)} (the Dask setting mxdask.result-size). "
+            "Select a part, or write it to a file, which goes piece by piece."
+        )
+    return table_of(result, dimensions_of(result))
+
+
+def table_bytes(result: xr.Dataset) -> int:
+    return 8 * len(result.variables) * math.prod(result.sizes.values())
+
+
+def table_of(result: xr.Dataset, dimensions: list[Hashable]) -> pd.DataFrame:
+    result, sizes = result.compute(), {name: result.sizes[name] for name in dimensions}
+    columns = {}
+    for name in dict.fromkeys([*dimensions, *result.coords, *result.data_vars]):
+        variable = result[name].variable
+        values = variable.values.ravel()
+        if values.dtype.kind in "OUT":  # Converting each label once is far quicker.
+            codes = xr.Variable(variable.dims, np.arange(values.size).reshape(variable.shape))
+            columns[name] = pd.Series(values).array.take(codes.set_dims(sizes).values.ravel())
+        else:
+            columns[name] = variable.set_dims(sizes).values.flatten()
+    return pd.DataFrame(columns, copy=False)
+
+
+def pieces(
+    result: xr.Dataset, dimension: Hashable, size: float, most: float
+) -> Iterator[tuple[slice, xr.Dataset]]:
+    """Runs of whole chunks along a dimension, each about ``most`` out of ``size`` in all."""
+    length = result.sizes[dimension]
+    step = max(int(length * most / max(size, 1)), 1)
+    chunks = [
+        v.chunksizes[dimension] for v in result.variables.values() if dimension in v.chunksizes
+    ]
+    ends = np.cumsum(chunks[0]) if chunks else np.arange(1, length + 1)
+    start = 0
+    while True:
+        stop = int(ends[min(np.searchsorted(ends, start + step), len(ends) - 1)]) if length else 0
+        yield slice(start, stop), result.isel({dimension: slice(start, stop)})
+        if stop == length:
+            return
+        start = stop

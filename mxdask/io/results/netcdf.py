@@ -1,0 +1,59 @@
+"""Results in netCDF-4."""
+
+import json
+from collections.abc import Mapping
+from pathlib import Path
+
+import xarray as xr
+
+from mxdask.io.results.datasets import FORMAT_VERSION, VERSION_KEY, check_version
+from mxdask.io.staging import is_local, locate
+
+_CONTENTS = "mxdask_results"
+
+
+def save_netcdf(results: Mapping[str, xr.Dataset], file: Path, *, alone: bool) -> None:
+    # netCDF's attributes hold only numbers and text, so the exact parameters are also JSON.
+    contents = {
+        name: {"group": None if alone else name, "parameters": result.attrs}
+        for name, result in results.items()
+    }
+    for number, (name, result) in enumerate(results.items()):
+        attributes = {
+            key: value if type(value) in (str, float) or _fits(value) else json.dumps(value)
+            for key, value in result.attrs.items()
+        }
+        encoding = {
+            key: {"fletcher32": True}
+            for key, variable in result.variables.items()
+            if variable.ndim and variable.size and variable.dtype.kind != "O"
+        }
+        result.drop_attrs(deep=False).assign_attrs(attributes).to_netcdf(
+            file,
+            "a" if number else "w",
+            group=None if alone else name,
+            engine="h5netcdf",
+            encoding=encoding,
+        )
+    root = xr.Dataset(attrs={VERSION_KEY: FORMAT_VERSION, _CONTENTS: json.dumps(contents)})
+    root.to_netcdf(file, "a", engine="h5netcdf")
+
+
+def _fits(value: object) -> bool:
+    return type(value) is int and abs(value) < 1 << 63
+
+
+def open_netcdf(path: str) -> dict[str, xr.Dataset]:
+    system, place = locate(path)
+    file = place if is_local(system) else system.cat_file(place)
+    with xr.open_dataset(file, engine="h5netcdf") as root:
+        check_version(root.attrs.get(VERSION_KEY), path)
+        contents = json.loads(root.attrs[_CONTENTS])
+    results = {}
+    for name, entry in contents.items():
+        with xr.open_dataset(
+            file, engine="h5netcdf", group=entry["group"], decode_timedelta=False
+        ) as result:
+            results[name] = result.load().drop_encoding()
+        results[name].attrs = entry["parameters"]
+    return results

@@ -1,0 +1,124 @@
+"""``save_results`` and ``open_results``: the format follows from the name."""
+
+import os
+import posixpath
+import re
+from collections.abc import Mapping
+
+import xarray as xr
+
+from mxdask.checks import listing
+from mxdask.errors import InputError, MxdaskError, OptionError, StoreError
+from mxdask.io.results import netcdf, tables
+from mxdask.io.results.datasets import storable
+from mxdask.io.staging import locate, new_files
+from mxdask.io.sweep_results import is_sweep, open_sweep
+
+SUFFIXES = (".zarr", ".nc", ".csv", ".parquet", ".json")
+
+
+def _suffix(path: str) -> str:
+    return posixpath.splitext(path)[1].lower()
+
+
+def save_results(
+    results: xr.Dataset | Mapping[str, xr.Dataset],
+    path: str | os.PathLike[str],
+    *,
+    overwrite: bool = False,
+) -> None:
+    """Save results with their parameters. The file appears whole or not at all.
+
+    Args:
+        results: A measure's result, or a dict of them by name. A lazy result is written piece by
+            piece, so it may be larger than memory.
+        path: A path or URL that ends in .zarr, .nc or .json; or, for one result, in .csv or
+            .parquet. A CSV file's parameters go beside it, in NAME.csv.json.
+        overwrite: Whether to replace what is there.
+
+    >>> import mxdask as mx, tempfile
+    >>> net = mx.read({"talk": [("a", "b"), ("b", "c")], "work": [("a", "b")]})
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     mx.save_results({"ranks": mx.pagerank(net)}, f"{folder}/results.zarr")
+    ...     mx.open_results(folder)["ranks"].damping
+    0.85
+    """
+    path = os.fspath(path).rstrip("/")
+    suffix, alone = _suffix(path), isinstance(results, xr.Dataset)
+    if suffix not in SUFFIXES:
+        raise OptionError(f"Cannot tell the format of {path}. End it with {listing(SUFFIXES)}.")
+    named = _named(results)
+    if suffix == ".zarr":
+        from mxdask.io.results.zarr_groups import save_zarr
+
+        return save_zarr(named, path, alone=alone, overwrite=overwrite)
+    if suffix in (".csv", ".parquet") and len(named) > 1:
+        raise OptionError(
+            f"{path} can hold one result, not {len(named)}. Save each to its own file, or use .zarr."
+        )
+    paths = [path + tables.DESCRIPTION_SUFFIX, path] if suffix == ".csv" else [path]
+    with new_files(*paths, overwrite=overwrite) as drafts:
+        if suffix == ".nc":
+            netcdf.save_netcdf(named, drafts[0], alone=alone)
+        elif suffix == ".json":
+            tables.save_json(named, drafts[0], alone=alone)
+        elif suffix == ".csv":
+            tables.save_csv(*named.popitem(), *drafts)
+        else:
+            tables.save_parquet(*named.popitem(), *drafts)
+    return None
+
+
+def _named(results: xr.Dataset | Mapping[str, xr.Dataset]) -> dict[str, xr.Dataset]:
+    if isinstance(results, xr.Dataset):
+        return {str(results.attrs.get("measure", "result")): storable(results)}
+    if not isinstance(results, Mapping) or not results:
+        raise InputError("Give a measure's result, or a dict with at least one.")
+    for name, result in results.items():
+        if not isinstance(result, xr.Dataset):
+            raise InputError(f"{name!r} is a {type(result).__name__}, not a measure's result.")
+        if not isinstance(name, str) or not re.fullmatch(r"(?!__|zarr\.json)\w[\w .=+-]*", name):
+            raise OptionError(f"{name!r} cannot name a result. Use letters, digits, _ and -.")
+    return {name: storable(result) for name, result in results.items()}
+
+
+def open_results(path: str | os.PathLike[str]) -> dict[str, xr.Dataset]:
+    """Saved results, by name. Those in Zarr are lazy, and a damaged chunk is an error when read.
+
+    Args:
+        path: What ``save_results`` wrote, a folder that holds ``results.zarr`` (as
+            ``mxdask analyze`` leaves), or a sweep's output folder.
+
+    >>> import mxdask as mx, tempfile
+    >>> ranks = mx.pagerank(mx.read({"talk": [("=SUM(A1)", "007")]}))
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     mx.save_results(ranks, f"{folder}/ranks.csv")
+    ...     mx.open_results(f"{folder}/ranks.csv")["pagerank"].identical(ranks)
+    True
+    """
+    path = os.fspath(path).rstrip("/")
+    if is_sweep(path):
+        return open_sweep(path)
+    system, place = locate(path)
+    readers = {
+        ".nc": netcdf.open_netcdf,
+        ".csv": tables.open_csv,
+        ".parquet": tables.open_parquet,
+        ".json": tables.open_json,
+    }
+    try:
+        if not system.exists(place):
+            raise InputError(f"There is nothing at {path}. Check the name.")
+        if _suffix(path) in readers and not system.isdir(place):
+            return readers[_suffix(path)](path)
+        from mxdask.io.results.zarr_groups import open_zarr
+
+        inner = system.exists(f"{place}/results.zarr/zarr.json")
+        return open_zarr(f"{path}/results.zarr" if inner else path)
+    except MxdaskError:
+        raise
+    except (OSError, ValueError, KeyError, TypeError, AttributeError, RuntimeError) as error:
+        raise StoreError(
+            f"{path} is damaged or unreadable ({type(error).__name__}: {error}). Restore it, or "
+            "compute it again."
+        ) from error

@@ -1,0 +1,144 @@
+"""Results in Zarr. Every chunk is written and checksummed, so a lost one is never read as zeros."""
+
+import json
+import math
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import xarray as xr
+import zarr
+from zarr.codecs import Crc32cCodec, ZstdCodec
+from zarr.storage import FsspecStore, LocalStore, WrapperStore
+
+from mxdask.errors import OutputError, StoreError
+from mxdask.execution.scheduler import active_client
+from mxdask.execution.settings import setting
+from mxdask.io.results.datasets import FORMAT_VERSION, VERSION_KEY, check_version, pieces
+from mxdask.io.staging import is_local, locate, new_folder
+
+_ROOT = "zarr.json"
+_CONTENTS = "mxdask_results"
+
+
+def _store(system: Any, place: str, read_only: bool) -> Any:
+    if is_local(system):
+        return LocalStore(place, read_only=read_only)
+    return FsspecStore.from_mapper(system.get_mapper(place), read_only=read_only)
+
+
+def save_zarr(
+    results: Mapping[str, xr.Dataset], path: str, *, alone: bool, overwrite: bool
+) -> None:
+    system, _ = locate(path)
+    # Workers may be on other machines, where a local path is another disk.
+    is_private = is_local(system) or "memory" in system.protocol
+    through_client = is_private and active_client() is not None
+    with new_folder(path, _ROOT, overwrite=overwrite) as draft:
+        store, contents = _store(system, draft, read_only=False), {}
+        for name, result in results.items():
+            group = "" if alone else name
+            _write(result, store, group, through_client)
+            contents[name] = {"group": group, "variables": list(result.variables)}
+        root = zarr.open_group(store, mode="a", zarr_format=3, use_consolidated=False)
+        root.update_attributes({VERSION_KEY: FORMAT_VERSION, _CONTENTS: contents})
+
+
+def _write(result: xr.Dataset, store: Any, group: str, through_client: bool) -> None:
+    lazy = [name for name, variable in result.variables.items() if variable.chunks]
+    if lazy:  # Zarr's chunks are all of one size.
+        sizes = {key: max(own) for name in lazy for key, own in result[name].chunksizes.items()}
+        result = result.assign(
+            {
+                name: result[name].variable.chunk({key: sizes[key] for key in result[name].dims})
+                for name in lazy
+            }
+        )
+    encoding = {
+        name: {"compressors": (ZstdCodec(level=1), Crc32cCodec()), "_FillValue": None}
+        for name in result.variables
+    }
+    shared = {"group": group or None, "consolidated": False, "write_empty_chunks": True}
+    in_pieces = through_client and bool(lazy) and _common_dimension(result, lazy) is not None
+    if through_client and not in_pieces:
+        result = result.compute()
+    result.to_zarr(
+        store, mode="a", zarr_format=3, encoding=encoding, compute=not in_pieces, **shared
+    )
+    if in_pieces:
+        dimension, arrays = _common_dimension(result, lazy), result.reset_coords()[lazy]
+        arrays = arrays.drop_vars(list(arrays.coords)).drop_attrs()
+        for rows, piece in pieces(arrays, dimension, arrays.nbytes, 32 * setting("task-counts")):
+            piece.compute().to_zarr(store, mode="r+", region={dimension: rows}, **shared)
+
+
+def _common_dimension(result: xr.Dataset, names: list[Any]) -> Any:
+    common = [key for key in result[names[0]].dims if all(key in result[n].dims for n in names)]
+    return max(common, key=lambda key: len(result[names[0]].chunksizes[key]), default=None)
+
+
+class _Complete(WrapperStore[Any]):
+    """A store in which a missing chunk is an error."""
+
+    async def get(self, key: str, prototype: Any, byte_range: Any = None) -> Any:
+        value = await super().get(key, prototype, byte_range)
+        if value is None and "c" in key.split("/")[1:] and not key.endswith(_ROOT):
+            raise StoreError(f"the chunk {key} is missing")
+        return value
+
+
+class _Checked:
+    """An array that explains its failures to read."""
+
+    def __init__(self, variable: xr.Variable, about: str) -> None:
+        self.variable, self.about = variable, about
+        self.shape, self.ndim, self.dtype = variable.shape, variable.ndim, variable.dtype
+
+    def __getitem__(self, key: Any) -> Any:
+        try:
+            return self.variable[key].values
+        except (StoreError, ValueError, RuntimeError) as error:
+            raise StoreError(
+                f"{self.about} is damaged ({error}). Restore it, or compute it again."
+            ) from error
+
+
+def open_zarr(path: str) -> dict[str, xr.Dataset]:
+    system, place = locate(path)
+    has_root = system.exists(f"{place}/{_ROOT}")
+    about = json.loads(system.cat_file(f"{place}/{_ROOT}"))["attributes"] if has_root else {}
+    check_version(about.get(VERSION_KEY), path)
+    store = _Complete(_store(system, place, read_only=True))
+    return {name: _open(store, path, **entry) for name, entry in about[_CONTENTS].items()}
+
+
+def _open(store: Any, path: str, group: str, variables: list[str]) -> xr.Dataset:
+    import dask.array
+
+    try:
+        result = xr.open_zarr(
+            store,
+            group or None,
+            chunks=None,
+            consolidated=False,
+            zarr_format=3,
+            decode_timedelta=False,
+        )
+    except StoreError as error:
+        raise ValueError(error) from error
+    for name in variables:
+        variable = result.variables[name]
+        array: Any = _Checked(variable, f"{name!r} in {path}")
+        if name in result.coords or variable.dtype.kind in "OT" or not variable.size:
+            array = array[...]
+            array = array.astype(object) if array.dtype.kind == "T" else array
+        else:
+            meta = np.empty((0,) * variable.ndim, variable.dtype)
+            array = dask.array.from_array(array, variable.encoding["chunks"], name=False, meta=meta)
+        result[name] = xr.Variable(variable.dims, array, variable.attrs)
+    result.attrs = {k: v for k, v in result.attrs.items() if k not in (VERSION_KEY, _CONTENTS)}
+    return xr.Dataset(
+        result[[name for name in variables if name in result.data_vars]].data_vars,
+        result.coords,
+        result.attrs,
+    )
