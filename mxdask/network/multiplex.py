@@ -1,5 +1,7 @@
 """The ``Multiplex`` that users hold."""
 
+import os
+import warnings
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import cached_property
@@ -157,9 +159,37 @@ class Multiplex:
         rows that PageRank sorts for a large layer (4 bytes an arc, 12 if weighted) for later calls.
 
         >>> import mxdask as mx
-        >>> ready = mx.read({"talk": [("a", "b")], "work": [("b", "c")]}).aggregate("layer").persist()
+        >>> net = mx.read({"talk": [("a", "b")], "work": [("b", "c")]})
+        >>> ready = net.aggregate("layer").persist()
         """
         return Multiplex(persisted(self.layout))
+
+    def save(
+        self, path: str | os.PathLike[str], append: bool = False, overwrite: bool = False
+    ) -> None:
+        """Write a store: a folder of Parquet files that ``mx.read`` opens lazily.
+
+        The write is all or nothing, and the workers do it if there is a cluster.
+
+        Args:
+            path: A folder, or a URL such as ``s3://bucket/people.mx``.
+            append: Add to the store, as if all the data had been read at once. Data that the
+                store already has is not added again.
+            overwrite: Replace the store.
+
+        >>> import mxdask as mx, tempfile
+        >>> with tempfile.TemporaryDirectory() as store:
+        ...     mx.read({(1, "talk"): [("b", "c")]}).save(store)
+        ...     mx.read({(2, "talk"): [("a", "b")]}).save(store, append=True)
+        ...     mx.read(store).to_pandas()
+          source target layer  time  weight
+        0      b      c  talk     1     1.0
+        1      a      b  talk     2     1.0
+        """
+        from mxdask.network.store import write_store
+
+        if not write_store(self.layout, path, append, overwrite):
+            warnings.warn(f"{path} already has these edges; none were added.", stacklevel=2)
 
     def to_xarray(self) -> xr.DataArray:
         """A lazy Dask array of SciPy sparse matrices (row = source), labelled by time and layer.
