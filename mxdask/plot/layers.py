@@ -1,7 +1,7 @@
 """Which layers are alike: the dissimilarity matrix under its dendrogram, and the layer network."""
 
 from itertools import compress
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import xarray as xr
@@ -11,17 +11,9 @@ from matplotlib.transforms import ScaledTranslation, blended_transform_factory
 
 from mxdask.arrays import Floats
 from mxdask.errors import InputError
-from mxdask.measures.clustering import LayerClustering, cluster_layers
-from mxdask.network.summary import counted
 from mxdask.plot import selection, style
 
 _NUMBERS_FIT = 8  # layers
-
-
-class _Shown(NamedTuple):
-    clustering: LayerClustering
-    names: list[str]
-    notes: list[str]
 
 
 def dissimilarity(result: xr.Dataset, *, top: int = 30, ax: Axes | None = None) -> Axes:
@@ -40,20 +32,19 @@ def dissimilarity(result: xr.Dataset, *, top: int = 30, ax: Axes | None = None) 
     >>> [label.get_text() for label in mx.plot.dissimilarity(result).get_yticklabels()]
     ['talk', 'work']
     """
-    clustering, names, notes = _shown(result, top)
+    clustering, names, notes = _compared(result, top)
     tree, count = selection.tree_of(clustering), len(names)
     side = max(3.2, 0.17 * count)
     ax = style.axes_for(ax, side + style.text_width(names) + 1.4, side + 2)
     distances = clustering.distances[np.ix_(tree.leaves, tree.leaves)]
-    # Unreliable layers can lie at any distance, which would flatten the scale for the rest.
-    limit = min(distances.max(), 1) or 1
+    low, high = selection.distance_range(clustering)
     between = np.where(np.eye(count), np.nan, distances)
-    image = style.draw_matrix(ax, between, cmap="viridis", vmin=0, vmax=limit)
+    image = style.draw_matrix(ax, between, cmap="viridis", vmin=low, vmax=high)
     style.label_matrix(ax, [names[leaf] for leaf in tree.leaves])
     if count <= _NUMBERS_FIT:
         for row, column in np.argwhere(np.isfinite(between)):
             distance = distances[row, column]
-            ink = "white" if distance < 0.55 * limit else "black"
+            ink = "white" if distance < (low + high) / 2 else "black"
             ax.text(
                 column, row, f"{distance:.2f}", ha="center", va="center", c=ink, size=style.SMALL
             )
@@ -63,7 +54,7 @@ def dissimilarity(result: xr.Dataset, *, top: int = 30, ax: Axes | None = None) 
         aspect=30,
         pad=0.03,
         label="dissimilarity (darker is more alike)",
-        extend="max" if distances.max() > limit else "neither",
+        extend="max" if distances.max() > high else "neither",
     )
     inches_above = style.figure_of(ax).dpi_scale_trans + ScaledTranslation(0, 1, ax.transAxes)
     place = blended_transform_factory(ax.transAxes, inches_above)
@@ -90,7 +81,7 @@ def layer_network(result: xr.Dataset, *, top: int = 20, ax: Axes | None = None) 
     >>> cliques = nx.ring_of_cliques(4, 6)
     >>> ax = mx.plot.layer_network(mx.layer_similarity(mx.read({"talk": cliques, "work": cliques})))
     """
-    clustering, names, notes = _shown(result, top)
+    clustering, names, notes = _compared(result, top)
     count, threshold = len(names), clustering.threshold
     places = _on_a_circle(count)[np.argsort(selection.tree_of(clustering).leaves)]
     side = max(3.4, 0.24 * count)
@@ -132,16 +123,8 @@ def _on_a_circle(count: int) -> Floats:
     return np.concatenate(sides)
 
 
-def _shown(result: xr.Dataset, top: int) -> _Shown:
-    whole = cluster_layers(result)
-    if len(whole.layers) < 2:
+def _compared(result: xr.Dataset, top: int) -> selection.Compared:
+    compared = selection.compared_layers(result, top)
+    if len(compared.names) < 2:
         raise InputError("This plot needs at least two layers whose distances are defined.")
-    clustering = selection.closest_layers(whole, top)
-    weak = set(selection.unreliable_layers(result)) & set(clustering.layers)
-    names = [selection.label_text(layer) + " *" * (layer in weak) for layer in clustering.layers]
-    notes = ["* Unreliable: the layer's own theta is under 2."] if weak else []
-    if len(names) < len(whole.layers):
-        notes.append(f"The {len(names)} of {len(whole.layers):,} layers closest to another.")
-    if whole.left_out:
-        notes.append(f"Left out, as theta is undefined: {counted(len(whole.left_out), 'layer')}.")
-    return _Shown(clustering, names, notes)
+    return compared

@@ -12,7 +12,9 @@ import xarray as xr
 from mxdask.arrays import Floats, Ints
 from mxdask.checks import finite_number, listing, one_of, unknown, whole_number
 from mxdask.errors import InputError, OptionError
-from mxdask.measures.clustering import LayerClustering
+from mxdask.measures.clustering import LayerClustering, cluster_layers
+from mxdask.measures.similarity import RELIABLE_THETA
+from mxdask.network.summary import counted
 from mxdask.network.timeline import time_text
 
 LONGEST_LABEL = 80
@@ -141,30 +143,50 @@ def largest(values: Floats, count: int) -> Ints:
     return np.sort(np.argsort(-values, kind="stable")[:count])
 
 
-def significance_line(pair: xr.Dataset, level: float) -> Floats:
-    """The IINF at which the gamma test gives p = level, for each of a pair's snapshots."""
+def significance_line(result: xr.Dataset, level: float) -> Floats:
+    """The bits at which the gamma test gives p = level, in the shape of the result's values."""
     from scipy.special import gammainccinv
 
-    conditions = pair.attrs.get("history", 1) + len(pair.attrs.get("condition_on", ()))
-    samples = pair.samples.where(pair.samples > 0).broadcast_like(pair.iinf)
+    conditions = result.attrs.get("history", 0) + len(result.attrs.get("condition_on", ()))
+    bits = result[pair_kind(result).variable]
+    samples = result.samples.where(result.samples > 0).broadcast_like(bits)
     line = gammainccinv(2**conditions / 2, checked_level(level)) / (samples * math.log(2))
-    return np.asarray(line.transpose(*pair.iinf.dims), float)
+    return np.asarray(line.transpose(*bits.dims), float)
 
 
-def closest_layers(clustering: LayerClustering, top: int) -> LayerClustering:
-    """The clustering of the ``top`` layers that lie closest to another."""
-    count = len(clustering.layers)
-    if count <= whole_number("top", top, least=2):
-        return clustering
-    kept = largest(-np.where(np.eye(count), np.inf, clustering.distances).min(axis=1), top)
-    layers = [clustering.layers[position] for position in kept]
-    return LayerClustering.from_distances(clustering.distances[np.ix_(kept, kept)], layers)
+class Compared(NamedTuple):
+    """Some layers' clustering, their names with a star if unreliable, and what was left out."""
+
+    clustering: LayerClustering
+    names: list[str]
+    notes: list[str]
 
 
-def unreliable_layers(similarity: xr.Dataset) -> list[Any]:
-    layers = similarity.layer_a
-    own = similarity.reliable.sel(layer_b=layers).to_numpy().ravel()
-    return list(layers.values[~own].tolist())
+def compared_layers(similarity: xr.Dataset, top: int) -> Compared:
+    """The ``top`` layers that lie closest to another, clustered among themselves."""
+    shown = whole = cluster_layers(similarity)
+    count, notes = len(whole.layers), []
+    if count > whole_number("top", top, least=2):
+        kept = largest(-np.where(np.eye(count), np.inf, whole.distances).min(axis=1), top)
+        layers = [whole.layers[position] for position in kept]
+        shown = LayerClustering.from_distances(whole.distances[np.ix_(kept, kept)], layers)
+        notes.append(f"The {top} of {count:,} layers closest to another.")
+    own = xr.DataArray(shown.layers, dims="layer")
+    reliable = similarity.reliable.sel(layer_a=own, layer_b=own).to_numpy().ravel().tolist()
+    names = [
+        label_text(x) + " *" * (not firm) for x, firm in zip(shown.layers, reliable, strict=True)
+    ]
+    if not all(reliable):
+        notes.append(f"* Unreliable: faint communities (own theta under {RELIABLE_THETA:g}).")
+    if whole.left_out:
+        notes.append(f"Left out, as theta is undefined: {counted(len(whole.left_out), 'layer')}.")
+    return Compared(shown, names, notes)
+
+
+def distance_range(clustering: LayerClustering) -> tuple[float, float]:
+    """The ends of a colour scale. Unreliable layers can lie at any distance, so it stops at 1."""
+    least = clustering.linkage[0, 2]
+    return min(math.floor(least * 10) / 10, 0.5), 1.0
 
 
 class Tree(NamedTuple):

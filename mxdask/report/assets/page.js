@@ -1,0 +1,132 @@
+// The sections' charts and controls, from the data that the page holds.
+
+const { charts, tables } = JSON.parse(document.getElementById("data").textContent);
+const slider = document.getElementById("time");
+const chooser = document.getElementById("pair");
+
+function timeName({ times, partial }, place) {
+  return times[place] + (partial[place] ? " (partial)" : "");
+}
+
+function evidenceLines(quantity, pair, time) {
+  const log10p = pair.log10_p[time];
+  const p = log10p < -6 ? `p < 1e${Math.ceil(log10p)}` : `p = ${(10 ** log10p).toPrecision(2)}`;
+  const bits = pair.bits[time];
+  return [
+    `${quantity} ${numberText(Math.abs(bits))} bits`,
+    `${p}${isSignificant(pair, time) ? "" : ", not significant"}`,
+    `${numberText(pair.observed[time])} edges in both${bits < 0 ? ", fewer than expected" : ""}`,
+  ];
+}
+
+function isSignificant(pair, time) {
+  return pair.significant[time] === "1";
+}
+
+// Influence and mutual information come in one form: a series for each pair of layers.
+function drawPairs(name, time, { quantity, describe, axes }) {
+  const { layers, shown, pairs, range } = charts[name];
+  const byCell = new Map(pairs.map((pair) => [`${pair.first} ${pair.second}`, pair]));
+  const cell = (column, row) => {
+    const pair = byCell.get(`${column} ${row}`);
+    if (!pair) return null;
+    const hover = hoverText(...describe(layers[column], layers[row]), ...evidenceLines(quantity, pair, time));
+    if (!isSignificant(pair, time)) return { hover };
+    return { hover, z: Math.log10(Math.abs(pair.bits[time])), mark: pair.bits[time] < 0 ? "−" : "" };
+  };
+  const colours = logColours(range, `${quantity} (bits)`);
+  return drawMatrix(name, { layers: layers.slice(0, shown), cell, colours, axes });
+}
+
+function pairName({ first, second }) {
+  return `${charts.influence.layers[first]} → ${charts.influence.layers[second]}`;
+}
+
+function drawHistory() {
+  const { influence } = charts;
+  const pair = influence.pairs[chooser.value];
+  document.getElementById("pair-name").textContent = pairName(pair);
+  return drawSeries("history", {
+    ...influence, title: "IINF (bits)", values: pair.bits.map(Math.abs),
+    hover: (time) => hoverText(timeName(influence, time), ...evidenceLines("IINF", pair, time)),
+    line: pair.line, ringed: pair.shocks, current: slider.valueAsNumber,
+  });
+}
+
+function drawInfluence() {
+  const name = timeName(charts.influence, slider.valueAsNumber);
+  document.getElementById("time-name").textContent = name;
+  slider.setAttribute("aria-valuetext", name);
+  const describe = (source, target) => [`from ${source}`, `to ${target}`];
+  const options = { quantity: "IINF", describe, axes: ["from", "to"] };
+  return Promise.all([drawPairs("influence", slider.valueAsNumber, options), drawHistory()]);
+}
+
+function drawOverlap() {
+  return drawPairs("overlap", 0, { quantity: "Mutual information", describe: (a, b) => [a, `and ${b}`] });
+}
+
+function drawNetwork() {
+  const { network } = charts;
+  const hover = (time) => hoverText(timeName(network, time), `${numberText(network.edges[time])} edges`);
+  return drawSeries("network", { ...network, title: "edges", values: network.edges, hover });
+}
+
+function drawSimilarity() {
+  const { layers, distances, errors, tree, range: [zmin, zmax] } = charts.similarity;
+  const cell = (column, row) => {
+    if (column === row) return null;
+    const z = distances[row][column];
+    const value = `dissimilarity ${z.toFixed(2)} ± ${errors[row][column]?.toFixed(2) ?? "?"}`;
+    const mark = layers.length <= 7 ? z.toFixed(2) : "";
+    return { z, mark, hover: hoverText(layers[column], `and ${layers[row]}`, value) };
+  };
+  const beyond = Math.max(...distances.flat()) > zmax;
+  const tickvals = [zmin, (zmin + zmax) / 2, zmax];
+  const ticktext = tickvals.map((tick) => (beyond && tick === zmax ? "≥ " : "") + tick.toFixed(2));
+  const colours = { zmin, zmax, colorbar: { title: "dissimilarity", tickvals, ticktext } };
+  return drawMatrix("similarity", { layers, cell, colours, tree });
+}
+
+function drawAll() {
+  const drawers = { network: drawNetwork, influence: drawInfluence, overlap: drawOverlap, similarity: drawSimilarity };
+  return Promise.all(Object.keys(charts).map((name) => drawers[name]()));
+}
+
+function openPair(number) {
+  chooser.value = number;
+  drawHistory();
+  document.getElementById("history-chart").scrollIntoView({ block: "nearest", behavior: "smooth" });
+}
+
+function openCell({ points: [{ x, y }] }) {
+  const number = charts.influence.pairs.findIndex(({ first, second }) => first === x && second === y);
+  if (number >= 0) openPair(number);
+}
+
+if (charts.influence) {
+  const { times, start, pairs } = charts.influence;
+  Object.assign(slider, { max: times.length - 1, value: start, hidden: times.length === 1 });
+  chooser.append(...pairs.map((pair, number) => element("option", pairName(pair), { value: number })));
+  slider.addEventListener("input", drawInfluence);
+  chooser.addEventListener("change", drawHistory);
+}
+for (const [name, table] of Object.entries(tables)) {
+  setUpTable(document.getElementById(`${name}-table`), table, openPair);
+}
+await drawAll();
+document.getElementById("influence-chart")?.on("plotly_click", openCell);
+
+let drawnWidth = chartWidth();
+window.addEventListener("resize", () => {
+  if (chartWidth() === drawnWidth) return; // A phone's height changes as it scrolls.
+  drawnWidth = chartWidth();
+  drawAll();
+});
+for (const event of ["beforeprint", "afterprint"]) {
+  window.addEventListener(event, () => {
+    printing = event === "beforeprint";
+    drawAll();
+  });
+}
+document.body.dataset.ready = "";

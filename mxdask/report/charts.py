@@ -1,0 +1,132 @@
+"""The data behind the page's charts, cut down to what can be read and what keeps the file small."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from mxdask.arrays import Array
+from mxdask.network.summary import counted
+from mxdask.plot import selection
+from mxdask.plot.selection import INFLUENCE, MUTUAL, PairKind, label_text
+
+Chart = dict[str, Any]
+Pair = tuple[Any, Any]
+
+LEVEL = 0.001
+# A long series gives up layers, down to the fewest, before it gives up its early snapshots.
+_MOST_LAYERS, _FEWEST_LAYERS = 24, 6
+_MOST_COMPARED = 30
+_MOST_VALUES = 150_000
+_MOST_TIMES = 5_000
+
+
+def rounded(values: Array, digits: int = 3) -> list[Any]:
+    """Numbers with only the digits that the page shows, and None for NaN, which JSON lacks."""
+    return [float(f"{x:.{digits}g}") if math.isfinite(x) else None for x in values.tolist()]
+
+
+def network_chart(network: xr.Dataset) -> Chart:
+    recent, note = _recent(network, _MOST_TIMES)
+    return {**_times(recent), "edges": recent.edges.sum("layer").values.tolist(), "notes": [note]}
+
+
+def influence_chart(
+    result: xr.Dataset, linked: Sequence[Pair], shocks: pd.DataFrame
+) -> tuple[Chart, dict[Pair, int]]:
+    """A series for each pair of the strongest layers and each linked pair, and their numbers."""
+    room = _MOST_VALUES // result.time.size - len(linked)
+    count = min(max(math.isqrt(max(room, 0)), _FEWEST_LAYERS), _MOST_LAYERS)
+    recent, cut = _recent(result, min(_MOST_VALUES // (count**2 + len(linked)), _MOST_TIMES))
+    chart, numbers = _pairs_chart(recent, INFLUENCE, count, linked)
+    places = recent.get_index("time").get_indexer(shocks.time).tolist()
+    for source, target, place in zip(shocks.source_layer, shocks.target_layer, places, strict=True):
+        if (source, target) in numbers and place >= 0:
+            chart["pairs"][numbers[source, target]].setdefault("shocks", []).append(place)
+    chart["notes"].append(cut)
+    chart.update(_times(recent), start=selection.latest_whole(recent))
+    return chart, numbers
+
+
+def overlap_chart(result: xr.Dataset, network: xr.Dataset) -> Chart:
+    when = ""
+    if "time" in result.dims:
+        used = network.edges.sum("layer").to_numpy() > 0
+        result = selection.at_time(result.isel(time=used) if used.any() else result, None)
+        when = f"This is the snapshot of {selection.time_names(result)[0]}."
+    chart, _ = _pairs_chart(result.expand_dims("time"), MUTUAL, _MOST_LAYERS, [])
+    return {**chart, "notes": [when, *chart["notes"]]}
+
+
+def similarity_chart(result: xr.Dataset) -> Chart | None:
+    shown = selection.compared_layers(result, _MOST_COMPARED)
+    if len(shown.names) < 2:
+        return None
+    tree = selection.tree_of(shown.clustering)
+    layers = [shown.clustering.layers[leaf] for leaf in tree.leaves]
+    ordered = result.sel(layer_a=layers, layer_b=layers)
+    return {
+        "layers": [shown.names[leaf] for leaf in tree.leaves],
+        "distances": [rounded(row) for row in ordered.distance.values],
+        "errors": [rounded(row) for row in ordered.similarity_error.values],
+        "tree": {"x": tree.x.tolist(), "y": tree.y.tolist()},
+        "range": selection.distance_range(shown.clustering),
+        "notes": shown.notes,
+    }
+
+
+def _recent(result: xr.Dataset, most: int) -> tuple[xr.Dataset, str]:
+    total = result.time.size
+    note = f"Only the last {most:,} of {total:,} snapshots are here." if total > most else ""
+    return result.isel(time=slice(-most, None)), note
+
+
+def _times(result: xr.Dataset) -> Chart:
+    return {"times": selection.time_names(result), "partial": selection.partial_times(result)}
+
+
+def _pairs_chart(
+    result: xr.Dataset, kind: PairKind, count: int, linked: Sequence[Pair]
+) -> tuple[Chart, dict[Pair, int]]:
+    """Pairs are numbered from the strongest. Bits are negated where layers avoid each other."""
+    passed = selection.significant(result, kind.variable, "p_value", LEVEL)
+    shown = selection.strongest_layers(passed, kind, count)
+    cells = [(a, b) for a in shown for b in shown if a != b]
+    labels = list(dict.fromkeys([*cells, *linked]))
+    layers = list(dict.fromkeys([*shown, *(layer for pair in linked for layer in pair)]))
+    wanted = {
+        role: xr.DataArray(result.get_index(role).get_indexer(side), dims="pair")
+        for role, side in zip(kind[2:], zip(*labels, strict=True), strict=True)
+    }
+    series = result.assign(passed=passed).isel(wanted).transpose("pair", "time").compute()
+    strengths = series.passed.to_numpy()
+    coloured = strengths[: len(cells)][np.isfinite(strengths[: len(cells)])]
+    bits = (series[kind.variable] * np.where(series.sign < 0, -1, 1)).fillna(0).to_numpy()
+    log10_p, observed = series.log10_p.fillna(0).round(1).to_numpy(), series.observed.to_numpy()
+    lines = selection.significance_line(series, LEVEL)[:, -1]
+    order = np.argsort(-np.nansum(strengths, axis=1), kind="stable")
+    pairs = [
+        {
+            "first": layers.index(labels[row][0]),
+            "second": layers.index(labels[row][1]),
+            "bits": rounded(bits[row]),
+            "log10_p": rounded(log10_p[row], 4),
+            "observed": observed[row].tolist(),
+            "significant": "".join(np.where(np.isfinite(strengths[row]), "1", "0")),
+            "line": rounded(lines[[row]])[0],
+        }
+        for row in order
+    ]
+    total = result.sizes[kind.first]
+    note = f"These are the {len(shown)} of {counted(total, 'layer')} with the strongest pairs."
+    chart = {
+        "layers": [label_text(layer) for layer in layers],
+        "shown": len(shown),
+        "pairs": pairs,
+        "range": [float(coloured.min()), float(coloured.max())] if len(coloured) else [1, 1],
+        "notes": [note] if len(shown) < total else [],
+    }
+    return chart, {labels[row]: number for number, row in enumerate(order)}

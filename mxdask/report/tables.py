@@ -1,0 +1,123 @@
+"""The page's tables, as columns and rows that the page's script sorts and searches."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from mxdask.plot.selection import label_text, largest, time_names
+from mxdask.report.charts import Pair, rounded
+
+Table = dict[str, Any]
+
+MOST_PAIRS = 50
+_MOST_LAYERS = 1_000
+_MOST_NODES = 8_000
+
+
+class Column(NamedTuple):
+    """A label may wrap and a word may not. A pair is a link to that pair's history."""
+
+    name: str
+    kind: Literal["label", "word", "number", "pair"]
+    values: list[Any]
+
+
+def _labels(name: str, labels: Iterable[Any]) -> Column:
+    return Column(name, "label", ["" if pd.isna(x) else label_text(x) for x in labels])
+
+
+def _numbers(name: str, values: Any) -> Column:
+    array = np.asarray(values)
+    # One more digit than is shown, so that close values still sort.
+    return Column(name, "number", array.tolist() if array.dtype.kind == "i" else rounded(array, 5))
+
+
+def _table(columns: list[Column], note: str = "") -> Table:
+    return {
+        "columns": [{"name": column.name, "kind": column.kind} for column in columns],
+        "rows": list(zip(*(column.values for column in columns), strict=True)),
+        "note": note,
+    }
+
+
+def _cut(shown: int, total: int, which: str) -> str:
+    return (
+        f"The page holds the {shown:,} {which} of {total:,}; the saved results hold all."
+        if shown < total
+        else ""
+    )
+
+
+def layers_table(network: xr.Dataset) -> Table:
+    edges = network.edges.sum([name for name in network.edges.dims if name != "layer"]).to_numpy()
+    order = np.argsort(-edges, kind="stable")[:_MOST_LAYERS]
+    directions = np.where(network.directed.values[order], "directed", "undirected").tolist()
+    columns = [
+        _labels("Layer", network.layer.values[order]),
+        _numbers("Edges", edges[order]),
+        Column("Direction", "word", directions),
+    ]
+    return _table(columns, _cut(len(order), len(edges), "largest layers"))
+
+
+def _pair_columns(pairs: pd.DataFrame, links: Mapping[Pair, int]) -> list[Column]:
+    sources, targets = pairs.source_layer.tolist(), pairs.target_layer.tolist()
+    numbers = [links.get(pair) for pair in zip(sources, targets, strict=True)]
+    return [_labels("From", sources), _labels("To", targets), Column("", "pair", numbers)]
+
+
+def checks_table(checks: pd.DataFrame, links: Mapping[Pair, int]) -> Table:
+    total, checks = len(checks), checks.head(MOST_PAIRS)
+    source, target, history = _pair_columns(checks, links)
+    numbers = [
+        _numbers("IINF (bits)", checks.iinf),
+        _numbers("If rewired", checks.null_mean),
+        _numbers("q", checks.null_q_value),
+    ]
+    return _table([source, target, *numbers, history], _cut(len(checks), total, "first pairs"))
+
+
+def shocks_table(shocks: pd.DataFrame, influence: xr.Dataset, links: Mapping[Pair, int]) -> Table:
+    total, shocks = len(shocks), shocks.head(MOST_PAIRS)
+    source, target, history = _pair_columns(shocks, links)
+    columns = [
+        Column("Time", "word", time_names(influence.sel(time=shocks.time.to_numpy()))),
+        Column("Kind", "word", shocks.kind.tolist()),
+        source,
+        target,
+        _numbers("Score", shocks.score),
+        _numbers("IINF (bits)", shocks.iinf),
+        _numbers("Usually", shocks.usual_iinf),
+        history,
+    ]
+    return _table(columns, _cut(len(shocks), total, "strongest shocks"))
+
+
+def ranks_table(results: Mapping[str, xr.Dataset]) -> Table:
+    """The end of the chain, beside the plain PageRanks that it is meant to improve on."""
+    chain = results["multiplex_pagerank"].score
+    last, scores = chain.layer.values[-1], {}
+    chained = chain.sizes["layer"] > 1
+    scores["Multiplex" if chained else "PageRank"] = chain.isel(layer=-1)
+    if chained and "pagerank" in results and last in results["pagerank"].get_index("layer"):
+        scores["Last layer"] = results["pagerank"].score.sel(layer=last)
+    if "aggregate_pagerank" in results and results["network"].sizes["layer"] > 1:
+        scores["All layers"] = results["aggregate_pagerank"].score.isel(layer=0)
+    # In single precision, scores that differ only by the solver's error are ties.
+    columns = {name: score.to_numpy().astype(np.float32) for name, score in scores.items()}
+    main, total = next(iter(columns.values())), chain.sizes["node"]
+    each = total if total <= _MOST_NODES else _MOST_NODES // len(columns)
+    kept = np.unique(np.concatenate([largest(values, each) for values in columns.values()]))
+    kept = kept[np.argsort(-main[kept], kind="stable")]
+    ranks = 1 + np.searchsorted(np.sort(-main), -main[kept])
+    return _table(
+        [
+            _numbers("Rank", ranks),
+            _labels("Node", chain.node.values[kept]),
+            *(_numbers(name, values[kept]) for name, values in columns.items()),
+        ],
+        _cut(len(kept), total, "leading nodes"),
+    )
