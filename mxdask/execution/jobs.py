@@ -36,16 +36,17 @@ def _task(
     key: str | None, function: Callable[..., Any], arguments: tuple[Any, ...]
 ) -> tuple[Task, tuple[Job, ...]]:
     needs: list[Job] = []
+    return Task(key, function, *(_refer(each, needs) for each in arguments)), tuple(needs)
 
-    def refer(argument: Any) -> Any:
-        if isinstance(argument, Job):
-            needs.append(argument)
-            return argument.reference
-        if isinstance(argument, list) and any(isinstance(item, Job) for item in argument):
-            return List(*map(refer, argument))
-        return argument
 
-    return Task(key, function, *map(refer, arguments)), tuple(needs)
+def _refer(argument: Any, needs: list[Job]) -> Any:
+    # As a closure this would be a reference cycle, and keep a cluster's blocks alive.
+    if isinstance(argument, Job):
+        needs.append(argument)
+        return argument.reference
+    if isinstance(argument, list) and any(isinstance(item, Job) for item in argument):
+        return List(*(_refer(item, needs) for item in argument))
+    return argument
 
 
 def job(name: str, function: Callable[..., Any], *arguments: Any) -> Job:

@@ -49,15 +49,12 @@ class _Display:
     def _open(self) -> None:
         from rich import progress as columns
         from rich.console import Console
-        from rich.table import Column
 
         self._bars = columns.Progress(
-            columns.TextColumn(
-                "{task.description}", markup=False, table_column=Column(min_width=24)
-            ),
-            columns.BarColumn(24),
+            columns.BarColumn(20),
             columns.TaskProgressColumn(),
             columns.TimeElapsedColumn(),
+            columns.TextColumn("{task.description}", markup=False),
             console=Console(stderr=True),
             redirect_stdout=False,
         )

@@ -15,8 +15,10 @@ from typing import NamedTuple
 import numpy as np
 
 from mxdask.arrays import Floats, Ints
-from mxdask.kernels.jit import inlined_kernel, kernel
+from mxdask.kernels.jit import kernel, unsigned
 from mxdask.kernels.random import random_below, random_bits
+
+_BATCH = 512
 
 
 class Shape(NamedTuple):
@@ -47,8 +49,9 @@ def _fraction(bits: int) -> float:
 
 @kernel
 def _community_of(node: int, partition: int, communities: int) -> int:
-    turn = random_below(partition, node // communities, communities)
-    return (node + turn) % communities
+    team = int(node / communities)  # Exact below 2³¹, and faster than a division of integers.
+    turned = node - team * communities + random_below(partition, team, communities)
+    return turned - communities * (turned >= communities)
 
 
 @kernel
@@ -57,6 +60,31 @@ def communities_of(nodes: int, partition: int, communities: int) -> Ints:
     for node in range(nodes):
         labels[node] = _community_of(node, partition, communities)
     return labels
+
+
+@kernel
+def _trace(
+    shape: Shape, layers: Layers, layer: int, time: int, first: int, drawers: Ints, draws: Ints
+) -> None:
+    """For each slot, the layer that drew its edge, and the stream that it drew from."""
+    streams, _, first_coupling, sources, delays, chances = layers
+    for i in range(len(draws)):
+        drawer, then = layer, time
+        history = random_bits(streams[drawer], first + i)
+        while then > shape.dawn:
+            luck = _fraction(random_bits(history, 2 * then))
+            if luck >= shape.turnover:
+                then -= 1
+                continue
+            coupling, stop = first_coupling[drawer], first_coupling[drawer + 1]
+            while coupling < stop and luck >= chances[coupling]:
+                luck -= chances[coupling]
+                coupling += 1
+            if coupling == stop:
+                break
+            drawer, then = sources[coupling], max(then - delays[coupling], shape.dawn)
+            history = random_bits(streams[drawer], first + i)
+        drawers[i], draws[i] = drawer, random_bits(history, 2 * then + 1)
 
 
 @kernel
@@ -72,49 +100,35 @@ def _steady_choice(stream: int, bound: int) -> int:
 
 
 @kernel
-def _draw(shape: Shape, stream: int, partition: int, slot: int, draw: int) -> int:
-    nodes, size = shape.nodes, shape.communities
-    # A node has slots in proportion to the nodes below it, so that no pair is favoured.
-    place = (slot + _fraction(random_bits(draw, 0))) / shape.slots
-    higher = min(int(math.sqrt(size * size + place * (nodes * nodes - size * size))), nodes - 1)
-    community = _community_of(higher, partition, size)
-    if _fraction(random_bits(draw, 1)) < shape.mixing:
-        community = random_below(draw, 2, size)
-    # The cube gives degrees a tail of exponent 2.5. Each layer has hubs of its own.
-    bits = random_bits(draw, 3)
-    rank = int(_fraction(bits) ** 3 * nodes / size)
-    team = _steady_choice(random_bits(~stream, rank * size + community), higher // size)
-    seat = community - random_below(partition, team, size)
-    lower = team * size + seat + size * (seat < 0)
-    return higher << 32 | lower << 1 | (shape.directed and bits < 0)
-
-
-@inlined_kernel
-def _last_draw(shape: Shape, layers: Layers, layer: int, time: int, slot: int) -> tuple[int, int]:
-    """The layer that drew the slot's edge, and the stream that it drew from."""
-    history = random_bits(layers.streams[layer], slot)
-    while time > shape.dawn:
-        luck = _fraction(random_bits(history, 2 * time))
-        if luck >= shape.turnover:
-            time -= 1
-            continue
-        coupling, stop = layers.first_coupling[layer], layers.first_coupling[layer + 1]
-        while coupling < stop and luck >= layers.chances[coupling]:
-            luck -= layers.chances[coupling]
-            coupling += 1
-        if coupling == stop:
-            break
-        layer, time = layers.sources[coupling], max(time - layers.delays[coupling], shape.dawn)
-        history = random_bits(layers.streams[layer], slot)
-    return layer, random_bits(history, 2 * time + 1)
-
-
-@kernel
 def fill_slots(shape: Shape, layers: Layers, layer: int, time: int, first: int, keys: Ints) -> None:
-    """The keys of the edges in the slots from ``first`` on."""
-    for i in range(len(keys)):
-        drawer, draw = _last_draw(shape, layers, layer, time, first + i)
-        keys[i] = _draw(shape, layers.streams[drawer], layers.partitions[drawer], first + i, draw)
+    """The keys of the edges in the slots from ``first`` on.
+
+    The steps are separate loops over a batch, so that a mispredicted branch wastes little work.
+    """
+    nodes, size, streams, partitions = shape.nodes, shape.communities, layers[0], layers[1]
+    scratch = np.empty((4, _BATCH), np.int64)
+    drawers, communities, teams, hubs = scratch[0], scratch[1], scratch[2], scratch[3]
+    for start in range(0, len(keys), _BATCH):
+        own = keys[start : start + _BATCH]
+        _trace(shape, layers, layer, time, first + start, drawers, own)
+        for i in range(len(own)):
+            draw = own[i]
+            # A node has slots in proportion to the nodes below it, so that no pair is favoured.
+            place = (first + start + i + _fraction(random_bits(draw, 0))) / shape.slots
+            higher = min(int(math.sqrt(size**2 + place * (nodes**2 - size**2))), nodes - 1)
+            home = _community_of(higher, partitions[unsigned(drawers[i])], size)
+            mixed = _fraction(random_bits(draw, 1)) < shape.mixing
+            communities[i] = home + mixed * (random_below(draw, 2, size) - home)
+            # The cube gives degrees a tail of exponent 2.5. Each layer has hubs of its own.
+            bits = random_bits(draw, 3)
+            rank = int(_fraction(bits) ** 3 * nodes / size)
+            hubs[i] = random_bits(~streams[unsigned(drawers[i])], rank * size + communities[i])
+            own[i], teams[i] = higher << 32 | (shape.directed & (bits < 0)), int(higher / size)
+        for i in range(len(own)):
+            teams[i] = _steady_choice(hubs[i], teams[i])
+        for i in range(len(own)):
+            seat = communities[i] - random_below(partitions[unsigned(drawers[i])], teams[i], size)
+            own[i] |= (teams[i] * size + seat + size * (seat < 0)) << 1
 
 
 @kernel

@@ -1,0 +1,330 @@
+"""Faults, leaks, balance and monitoring, on real worker processes."""
+
+import gc
+import os
+import signal
+import socket
+import subprocess
+import sys
+import time
+import tracemalloc
+from contextlib import suppress
+
+import dask
+import numpy as np
+import pandas as pd
+import psutil
+import pytest
+import xarray as xr
+from click.testing import CliRunner
+from distributed import WorkerPlugin, get_task_stream
+
+import mxdask as mx
+from mxdask.cli import main
+from mxdask.execution import progress
+from mxdask.execution.clusters import local_cluster
+from mxdask.execution.jobs import add, combine, graph_of, job
+from mxdask.execution.scheduler import compute, persist
+from mxdask.measures import walk
+from mxdask.network.sharding import shards
+
+SMALL_TASKS = {
+    "mxdask.partition-rows": 4000,
+    "mxdask.block-edges": 4000,
+    "mxdask.task-edges": 4000,
+    "mxdask.least-task-edges": 1000,
+}
+COMMAND = [sys.executable, "-c", "from mxdask.cli import main; main()"]
+
+
+@pytest.fixture
+def small_tasks():
+    with dask.config.set(SMALL_TASKS):
+        yield
+
+
+def network():
+    return mx.generate(nodes=1500, edges=24_000, layers=2, snapshots=2, couplings=[(0, 1)])
+
+
+def soon(condition, seconds=30):
+    deadline = time.monotonic() + seconds
+    while not condition() and time.monotonic() < deadline:
+        time.sleep(0.05)
+    return condition()
+
+
+def scheduler_tasks(client):
+    return client.run_on_scheduler(lambda dask_scheduler: len(dask_scheduler.tasks))
+
+
+class DieOnce(WorkerPlugin):
+    """Kills the first worker to start its nth task of this name."""
+
+    name = "die-once"
+
+    def __init__(self, task, nth, marker):
+        self.task, self.left, self.marker = task, nth, marker
+
+    def transition(self, key, start, finish, **_):
+        if finish == "executing" and dask.utils.key_split(key).startswith(self.task):
+            self.left -= 1
+            if self.left == 0:
+                with suppress(FileExistsError):
+                    self.marker.touch(exist_ok=False)
+                    os.kill(os.getpid(), signal.SIGKILL)
+
+
+def ingest(folder):
+    table = network().to_pandas().sample(frac=1, random_state=0)
+    for part in range(6):
+        table[part::6].to_csv(folder / f"{part}.csv", index=False)
+    mx.read(str(folder / "*.csv")).save(folder / "net.mx", overwrite=True)
+    return mx.read(folder / "net.mx").to_pandas().to_xarray()
+
+
+def influence(_):
+    return mx.iinf(network().persist())
+
+
+def ranks(_):
+    return mx.multiplex_pagerank(network().sel(time=1).persist(), tol=1e-10)[["score"]]
+
+
+def ensemble(_):
+    net = network()
+    return mx.layer_similarity(net.sel(time=0), features=net.planted.communities, permutations=900)
+
+
+@pytest.mark.parametrize(
+    ("run", "task", "nth"),
+    [
+        (ingest, "", 12),
+        (influence, "count-pairs", 2),
+        (ranks, "pagerank-step", 7),
+        (ensemble, "permute", 2),
+    ],
+)
+def test_a_killed_worker_costs_only_time(client, small_tasks, tmp_path, run, task, nth):
+    with dask.config.set(scheduler="threads"):
+        expected = run(tmp_path)
+    client.register_plugin(DieOnce(task, nth, tmp_path / "killed"))
+    try:
+        found = run(tmp_path)
+    finally:
+        client.wait_for_workers(2)
+        client.unregister_worker_plugin(DieOnce.name)
+    assert (tmp_path / "killed").exists()
+    if run is ranks:
+        assert abs(found.score - expected.score).sum("node").max() < 1e-9
+    else:
+        xr.testing.assert_equal(found, expected)
+
+
+def test_fifty_calls_leak_nothing(client):
+    net = mx.generate(nodes=50_000, edges=600_000, layers=2, snapshots=2)
+    feature = net.planted.communities[0].to_series()
+    calls = [
+        lambda: mx.iinf(net.persist()),
+        lambda: mx.pair_states(net),
+        lambda: mx.mutual_information(net),
+        lambda: mx.pagerank(net.sel(layer=0, time=0), tol=0.1),
+        lambda: mx.feature_relevance(net.sel(time=0), feature, permutations=2),
+    ]
+
+    def call_and_check(rounds):
+        for call in calls * rounds:
+            with dask.config.set({"mxdask.task-edges": 200_000}):
+                call()
+        assert soon(lambda: not scheduler_tasks(client), 5)
+        assert soon(lambda: not any(client.run(lambda dask_worker: len(dask_worker.data)).values()))
+
+    gc.disable()  # Results must be freed when they are dropped, not at some later collection.
+    try:
+        call_and_check(1)
+        client.run(tracemalloc.start)
+        call_and_check(10)
+        assert sum(client.run(traced_bytes).values()) < 1e6  # One call's edges alone are 5 MB.
+    finally:
+        gc.enable()
+        client.run(tracemalloc.stop)
+
+
+def traced_bytes():
+    """The memory of the NumPy arrays made since tracing began."""
+    arrays = tracemalloc.DomainFilter(True, np.lib.tracemalloc_domain)
+    return sum(trace.size for trace in tracemalloc.take_snapshot().filter_traces([arrays]).traces)
+
+
+@pytest.mark.parametrize("hub", [0, 20_000, 39_999])
+def test_a_hub_with_a_tenth_of_the_edges_keeps_the_balance(hub):
+    rng = np.random.default_rng(0)
+    ends = rng.integers(40_000, size=(2, 200_000))
+    ends[:, :20_000] = rng.permutation(40_000)[:20_000], np.full(20_000, hub)
+    with dask.config.set({"mxdask.block-edges": 10_000, "mxdask.task-edges": 25_000}):
+        net = mx.read(pd.DataFrame({"source": ends[0], "target": ends[1]})).persist()
+        parts = shards(net.layout, np.array([0]), 10_000)
+        sizes = compute([job("size", lambda shard: shard.sizes.sum(), part) for part in parts])
+        assert max(sizes) < 1.5 * np.mean(sizes)
+        with dask.config.set(num_workers=2):
+            mx.pagerank(net, tol=0.1)
+    (kept,) = net.layout.kept.values()
+    costs = [len(rows.sources) + 3 * len(rows.offsets) for rows in compute(kept.blocks)]
+    assert len(costs) > 10
+    assert max(costs) < 1.1 * np.mean(costs)
+
+
+def test_arcs_reach_many_blocks_in_stages():
+    table = mx.generate(nodes=2000, layers=1).to_pandas()
+    table.loc[table.target > 1900, "weight"] = 3.0  # So that only some parts have weights.
+    expected = mx.pagerank(mx.read(table)).score
+    with dask.config.set({"mxdask.block-edges": 400, "mxdask.task-edges": 400}):
+        assert abs(mx.pagerank(mx.read(table)).score - expected).sum() < 2e-9
+    incoming = walk._exchange([job("part", list) for _ in range(400)], 400, walk.ON_DASK)
+    assert len(graph_of(piece for pieces in incoming for piece in pieces)) < 400 * 400 / 8
+
+
+def test_tasks_have_plain_names_and_convergence_is_logged(client, small_tasks, capsys):
+    start = time.time()
+    with get_task_stream(client) as stream, mx.progress():
+        influence(None), ensemble(None)
+        result = mx.pagerank(network().sel(layer=1, time=0))
+    names = {dask.utils.key_split(task["key"]) for task in stream.data}
+    assert {"count-pairs", "permute", "pagerank-step"} <= names
+    events = [event for when, event in client.get_events("pagerank") if when > start]
+    assert len(events) > 3
+    assert events[-2] == {
+        "layer": "1",
+        "sweeps": result.iterations.item(),
+        "error": result.error_bound.item(),
+    }
+    assert f"PageRank in 1 (sweep {result.iterations.item()}, error" in capsys.readouterr().err
+
+
+def test_a_layer_solved_in_one_task_is_logged_too(client):
+    mx.pagerank(mx.generate(layers=["solo"]))
+    assert soon(lambda: sum(e.get("layer") == "solo" for _, e in client.get_events("pagerank")) > 3)
+
+
+def test_the_bar_counts_tasks_that_are_not_outputs(client, monkeypatch):
+    shares = []
+    monkeypatch.setattr(progress.Bar, "update", lambda _, done, total: shares.append(done / total))
+    naps = [job("nap", lambda: time.sleep(0.15) or 1) for _ in range(16)]
+    with mx.progress():
+        assert compute([combine("add", add, naps)], "Napping") == [16]
+    assert any(0 < share < 1 for share in shares)
+    assert shares[-1] == 1
+
+
+@pytest.mark.parametrize("run", [compute, persist])
+def test_the_first_failure_ends_the_work(client, run):
+    def fail():
+        raise mx.InputError("bad row")
+
+    first = job("fail", fail)
+    endless = job("nap", time.sleep, 0)
+    for _ in range(2000):
+        endless = job("nap", lambda _: time.sleep(0.1), endless)
+    with pytest.raises(mx.InputError, match="bad row") as caught:
+        run([endless, first])
+    assert soon(lambda: not scheduler_tasks(client), 5), caught
+
+
+def test_ctrl_c_cancels_the_work_on_a_cluster_that_stays_up(client):
+    interrupt = job("interrupt", os.kill, os.getpid(), signal.SIGINT)
+    endless = interrupt
+    for _ in range(2000):
+        endless = job("nap", lambda _: time.sleep(0.1), endless)
+    with pytest.raises(KeyboardInterrupt) as caught:
+        compute([endless])
+    assert soon(lambda: not scheduler_tasks(client), 5), caught
+
+
+def test_a_worker_of_another_version_is_refused(client):
+    def claim(version):
+        mx.__version__ = version
+
+    client.run(claim, "0.0.1", workers=list(client.nthreads())[:1])
+    try:
+        with pytest.raises(mx.ClusterError, match=rf"{mx.__version__}, but .* has mxdask 0\.0\.1"):
+            mx.iinf(network())
+    finally:
+        client.run(claim, mx.__version__)
+
+
+def test_a_task_that_kills_every_worker_names_the_cure():
+    with (
+        dask.config.set({"distributed.scheduler.allowed-failures": 0}),
+        local_cluster(1),
+        pytest.raises(mx.ClusterError, match=r"too-big.* lack of memory"),
+    ):
+        compute([job("too-big", os._exit, 1)])
+
+
+def test_ctrl_c_leaves_no_process_and_no_output_and_all_was_on_loopback(tmp_path):
+    flags = "generate --nodes 10000000 --edges 5000000000 --workers 2 --memory-limit 2GB -o net.mx"
+    with subprocess.Popen(
+        [*COMMAND, *flags.split()],
+        cwd=tmp_path,
+        stderr=subprocess.PIPE,
+        text=True,
+        start_new_session=True,
+    ) as command:
+        try:
+            assert command.stderr.readline().startswith("Dashboard: http://127.0.0.1:")
+            assert soon(lambda: any(tmp_path.rglob("*.parquet")), 90)
+            family = [psutil.Process(command.pid), *psutil.Process(command.pid).children(True)]
+            sockets = [each for process in family for each in process.net_connections()]
+            os.killpg(command.pid, signal.SIGINT)
+            errors = command.communicate(timeout=60)[1]
+        finally:
+            command.kill()
+    assert {each.laddr.ip for each in sockets if each.status == "LISTEN"} == {"127.0.0.1"}
+    assert command.returncode != 0
+    assert "Traceback" not in errors
+    assert soon(lambda: not any(map(is_alive, family)), 10)
+    assert not [path for path in tmp_path.rglob("*") if path.is_file()]
+
+
+def is_alive(process):
+    with suppress(psutil.NoSuchProcess):
+        return process.status() != psutil.STATUS_ZOMBIE
+    return False
+
+
+def test_a_command_joins_a_scheduler_and_writes_its_report(cluster, tmp_path):
+    report, address = tmp_path / "report.html", cluster.scheduler_address
+    flags = ["-o", tmp_path / "net.mx", "--scheduler", address, "--performance-report", report]
+    result = CliRunner().invoke(main, ["generate", *map(str, flags)])
+    assert result.exit_code == 0, result.output
+    assert f"Dashboard: {cluster.dashboard_link}" in result.stderr
+    assert "Dask Performance Report" in report.read_text()
+
+
+@pytest.mark.parametrize(
+    ("flags", "words"),
+    [
+        ("--scheduler tcp://127.0.0.1:{port}", "No Dask scheduler can be reached"),
+        ("--scheduler tcp://127.0.0.1:{port} --workers 2", "not both"),
+        ("--scheduler nonsense://127.0.0.1:{port}", "No Dask scheduler can be reached"),
+        ("--memory-limit 2GB", "--workers"),
+        ("--workers 1 --memory-limit 2", "such as 2GB"),
+        ("--workers 1 --memory-limit plenty", "such as 2GB"),
+        ("--performance-report report.html", "--workers or --scheduler"),
+        ("--workers 1 --performance-report absent/report.html", "no folder"),
+    ],
+)
+def test_bad_cluster_flags_are_refused(tmp_path, monkeypatch, flags, words):
+    monkeypatch.setattr("mxdask.execution.clusters._CONNECT_SECONDS", 0.3)
+    with socket.socket() as unused:
+        unused.bind(("127.0.0.1", 0))
+        given = flags.format(port=unused.getsockname()[1]).split()
+        result = CliRunner().invoke(main, ["generate", "-o", str(tmp_path / "net.mx"), *given])
+    assert result.exit_code == 2, result.output
+    assert words in result.stderr
+
+
+def test_without_a_cluster_distributed_is_never_imported(tmp_path):
+    script = "import sys; from mxdask.cli import main; main(standalone_mode=False); "
+    script += "sys.exit('distributed' in sys.modules)"
+    subprocess.run([sys.executable, "-c", script, "generate", "-o", tmp_path / "n.mx"], check=True)
