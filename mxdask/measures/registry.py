@@ -5,6 +5,9 @@ from typing import NamedTuple
 
 import xarray as xr
 
+from mxdask.measures.correlations import layer_correlations
+from mxdask.measures.decomposition import decompose_influence
+from mxdask.measures.degrees import degrees
 from mxdask.measures.information import iinf, mutual_information
 from mxdask.measures.partitions import communities
 from mxdask.measures.ranking import multiplex_pagerank, pagerank
@@ -21,8 +24,11 @@ MEASURES = {
     measure.function.__name__: measure
     for measure in (
         Measure(communities),
+        Measure(decompose_influence),
+        Measure(degrees),
         Measure(feature_relevance),
         Measure(iinf),
+        Measure(layer_correlations),
         Measure(layer_similarity),
         Measure(multiplex_pagerank),
         Measure(mutual_information),

@@ -1,0 +1,40 @@
+# Each target installs what it needs into .venv. Choose the interpreter with PYTHON=python3.13.
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo demo-cluster test lint bench clean
+
+demo: .venv/with-demo build/uunet
+	$(BIN)/python examples/demo.py build/uunet/uunet/data
+
+demo-cluster: .venv/with-demo
+	$(BIN)/python examples/demo_cluster.py
+
+test: .venv/with-dev
+	$(BIN)/pytest -q -n 2 --dist loadfile
+
+lint: .venv/with-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# Without these two variables, OpenBLAS picks its fastest kernels for the baselines.
+bench: .venv/with-bench
+	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE $(BIN)/python -m benchmarks.core
+
+clean:
+	rm -rf .venv build
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/with-%: pyproject.toml constraints.txt | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.$(if $(filter demo,$*),,[$*])'
+	touch $@
+
+# Only the wheel's data files are used, so a wheel for any one platform serves everywhere.
+build/uunet: | $(BIN)/python
+	$(BIN)/python -m pip download --quiet --no-deps --dest build/wheels --only-binary :all: \
+		--python-version 3.11 --platform manylinux_2_28_x86_64 --platform manylinux2014_x86_64 uunet==2.2.1
+	$(BIN)/python -m zipfile --extract build/wheels/uunet-*.whl $@

@@ -1,0 +1,209 @@
+"""``mx.analyze``: which measures to run, and on how much of a large network."""
+
+import math
+import platform
+from collections.abc import Callable, Sequence
+from importlib.metadata import version
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from mxdask.analysis.influence import check_influence
+from mxdask.checks import whole_number
+from mxdask.errors import InputError, LimitError
+from mxdask.execution.settings import setting
+from mxdask.measures.ensembles import Ensemble
+from mxdask.measures.information import iinf, mutual_information
+from mxdask.measures.partitions import communities
+from mxdask.measures.ranking import multiplex_pagerank, pagerank
+from mxdask.measures.shocks import shocks
+from mxdask.measures.similarity import layer_similarity
+from mxdask.network.labelling import labelled
+from mxdask.network.multiplex import Multiplex, layout_of
+from mxdask.network.reblocking import edge_counts
+
+Results = dict[str, xr.Dataset]
+RESULT_NAMES = (
+    *("network", "mutual_information", "iinf", "influence_checks", "shocks"),
+    *("multiplex_pagerank", "pagerank", "aggregate_pagerank"),
+    *("layer_similarity", "layer_similarity_log2"),
+)
+
+# By default, no result has more values than a CSV file can sensibly have rows.
+_MOST_VALUES = 2_000_000
+_LONGEST_CHAIN = 5
+_MOST_COMPARED_LAYERS = 30
+_MOST_COMPARED_EDGES = 1_000_000
+
+
+def analyze(
+    net: Multiplex,
+    order: Sequence[Any] | None = None,
+    *,
+    kind: str = "combined",
+    damping: float = 0.85,
+    similarity_layers: int | None = None,
+    permutations: int = 350,
+    seed: int = 0,
+) -> Results:
+    """The main job: information per snapshot, then ranks and similarity over all times together.
+
+    Returns Datasets by name: ``network``, ``mutual_information``, ``iinf``, ``influence_checks``,
+    ``shocks``, ``multiplex_pagerank``, ``pagerank``, ``aggregate_pagerank``, ``layer_similarity``
+    and, if a layer's similarities are unreliable, ``layer_similarity_log2``. Where a measure ran on
+    only some layers, its attribute ``note`` says so. Where it does not apply it is left out, and
+    ``network`` has the reason in an attribute such as ``no_iinf``.
+
+    Args:
+        net: The network.
+        order: The layers of the Multiplex PageRank chain. By default the five largest at most, in
+            the network's order.
+        kind: The kind of Multiplex PageRank: additive, multiplicative or combined.
+        damping: PageRank's chance of following an edge.
+        similarity_layers: How many of the largest layers to compare. By default up to 30, and
+            fewer if they hold over a million edges.
+        permutations: The size of each similarity ensemble.
+        seed: The same seed gives the same results, on any scheduler.
+
+    >>> import mxdask as mx, networkx as nx
+    >>> results = mx.analyze(mx.read({"a": nx.ring_of_cliques(4, 6), "b": nx.cycle_graph(24)}))
+    >>> results["multiplex_pagerank"].order
+    ['a', 'b']
+    """
+    layout_of(net)
+    ensemble = Ensemble(permutations, seed, "exact").checked()
+    if similarity_layers is not None:
+        whole_number("similarity_layers", similarity_layers, least=2)
+    static = net.aggregate("time")
+    if static.layout.snapshot_edges.sum() <= 4 * setting("task-edges"):
+        static = static.persist()
+    # Ranks come first, as they check the remaining options.
+    ranks = _ranks(static, order, kind, damping)
+    results = {"network": _description(net)}
+
+    def attempt(name: str, measure: Callable[..., Results], *arguments: Any) -> None:
+        try:
+            results.update(measure(*arguments))
+        except (InputError, LimitError) as reason:
+            results["network"].attrs[f"no_{name}"] = str(reason)
+
+    attempt("mutual_information", _overlap, net)
+    attempt("iinf", _influence, net)
+    if "iinf" in results:
+        attempt("influence_checks", _checks, net, results["iinf"], seed)
+        attempt("shocks", _shocks, results["iinf"])
+    results.update(ranks)
+    attempt("layer_similarity", _similarity, static, similarity_layers, ensemble)
+    return results
+
+
+def _description(net: Multiplex) -> xr.Dataset:
+    layout, summary = net.layout, net.summary
+    cells, counts, _ = edge_counts(layout)
+    edges = np.zeros(layout.shape, np.int64)
+    edges.flat[cells] = counts
+    variables = {"edges": (("time", "layer"), edges), "directed": ("layer", layout.directed)}
+    versions = [f"{name} {version(name)}" for name in ("numpy", "numba", "dask", "infomap")]
+    parameters = {
+        "headline": summary.headline,
+        "facts": summary.facts,
+        "versions": ", ".join([f"Python {platform.python_version()}", *versions]),
+    }
+    return labelled(layout, variables, {"layer": layout.layers}, parameters)
+
+
+def _largest(net: Multiplex, count: int) -> list[Any]:
+    """The layers with most edges, in the network's order."""
+    edges = net.summary.layers.edges
+    return list(edges.index[edges.rank(method="first", ascending=False) <= count].tolist())
+
+
+def _on_largest(
+    net: Multiplex, count: int, measure: Callable[[Multiplex], xr.Dataset], rest: str
+) -> xr.Dataset:
+    if count >= len(net.layers):
+        return measure(net)
+    note = f"This covers the {count:,} largest of the {len(net.layers):,} layers. For more, {rest}."
+    return measure(net.sel(layer=_largest(net, count))).assign_attrs(note=note)
+
+
+def _needs_two_layers(net: Multiplex) -> None:
+    if len(net.layers) < 2:
+        raise InputError("The network has one layer, so there are no layers to compare.")
+
+
+def _all_pairs(net: Multiplex, measure: Callable[..., xr.Dataset], command: str) -> xr.Dataset:
+    _needs_two_layers(net)
+    count = max(math.isqrt(_MOST_VALUES // net.layout.shape[0]), 2)
+    return _on_largest(net, count, measure, f"run mxdask {command}, or use a longer period")
+
+
+def _overlap(net: Multiplex) -> Results:
+    return {"mutual_information": _all_pairs(net, mutual_information, "mi")}
+
+
+def _influence(net: Multiplex) -> Results:
+    if net.layout.shape[0] < 2:
+        raise InputError("Influence needs at least two snapshots, and the network has one.")
+    return {"iinf": _all_pairs(net, iinf, "iinf")}
+
+
+def _checks(net: Multiplex, influence: xr.Dataset, seed: int) -> Results:
+    compared = net.sel(layer=influence.source_layer.values.tolist())
+    return {"influence_checks": check_influence(compared, influence, seed=seed)}
+
+
+def _shocks(influence: xr.Dataset) -> Results:
+    events: pd.DataFrame = shocks(influence)
+    layers = ["source_layer", "target_layer"]
+    events[layers] = events[layers].fillna("").astype(str)  # A system-wide shift names none.
+    return {"shocks": xr.Dataset.from_dataframe(events).assign_attrs(events.attrs)}
+
+
+def _ranks(static: Multiplex, order: Sequence[Any] | None, kind: str, damping: float) -> Results:
+    chosen = _largest(static, _LONGEST_CHAIN) if order is None else order
+    chain = multiplex_pagerank(static, chosen, kind=kind, damping=damping)
+    if order is None and len(static.layers) > 1:
+        some = (
+            "all layers"
+            if len(chosen) == len(static.layers)
+            else f"the {len(chosen)} largest layers"
+        )
+        chain.attrs["note"] = (
+            f"The chain is {some} in the network's order, and another order gives other ranks. "
+            "Choose one with --order."
+        )
+    count = max(_MOST_VALUES // len(static.nodes), 1)
+    return {
+        "multiplex_pagerank": chain,
+        "pagerank": _on_largest(
+            static, count, lambda some: pagerank(some, damping=damping), "run mxdask pagerank"
+        ),
+        "aggregate_pagerank": pagerank(static.aggregate("layer"), damping=damping),
+    }
+
+
+def _similarity(static: Multiplex, count: int | None, ensemble: Ensemble) -> Results:
+    _needs_two_layers(static)
+    if count is None:
+        sizes = static.summary.layers.edges.nlargest(_MOST_COMPARED_LAYERS)
+        count = int((sizes.cumsum() <= _MOST_COMPARED_EDGES).sum())
+        if count < 2:
+            raise LimitError(
+                f"The two largest layers hold over {_MOST_COMPARED_EDGES:,} edges, so finding "
+                "their communities is slow. To go ahead, give --similarity-layers 2 or more."
+            )
+    some = static.sel(layer=_largest(static, count))
+    features = communities(some, seed=ensemble.seed).community
+
+    def compare(net: Multiplex, degree_classes: str = "exact") -> xr.Dataset:
+        options = ensemble._replace(degree_classes=degree_classes)._asdict()
+        return layer_similarity(net, features=features, **options).assign_attrs(features="infomap")
+
+    rest = "give --similarity-layers, or run mxdask similarity"
+    results = {"layer_similarity": _on_largest(static, count, compare, rest)}
+    if not results["layer_similarity"].reliable.all():
+        results["layer_similarity_log2"] = compare(some, "log2")
+    return results

@@ -1,0 +1,82 @@
+"""``mxdask analyze``: the main job, from data to a folder of results and printed findings."""
+
+import posixpath
+import re
+import shlex
+import shutil
+import sys
+import textwrap
+from typing import Any
+
+import click
+
+from mxdask.analysis.findings import findings
+from mxdask.analysis.pipeline import RESULT_NAMES, Results, analyze
+from mxdask.cli.cluster import on_cluster
+from mxdask.cli.options import options_of, reads_network
+from mxdask.cli.output import destination
+from mxdask.errors import OutputError
+from mxdask.io.results import save_results
+from mxdask.io.staging import locate, new_folder
+from mxdask.network.multiplex import Multiplex
+from mxdask.report import write_report
+
+_STORE, _PAGE = "results.zarr", "report.html"
+_OWN_FILES = {_STORE, _PAGE} | {
+    name + end for name in RESULT_NAMES for end in (".csv", ".csv.json")
+}
+
+
+def _check_folder(path: str, *, overwrite: bool) -> None:
+    """Only an earlier analysis is ever replaced, and only when asked."""
+    system, place = locate(path)
+    if not system.exists(place):
+        return
+    if not system.isdir(place):
+        raise OutputError(f"{path} is a file. Give a new or empty folder.")
+    names = {posixpath.basename(name.rstrip("/")) for name in system.ls(place, detail=False)}
+    if foreign := sorted(names - _OWN_FILES if _STORE in names else names):
+        raise OutputError(
+            f"{path} holds {foreign[0]!r}, which is not part of an analysis. "
+            "Give a new or empty folder."
+        )
+    if names and not overwrite:
+        raise OutputError(f"{path} holds an earlier analysis. Give a new folder, or --overwrite.")
+
+
+@click.command("analyze")
+@destination(_check_folder, metavar="FOLDER", required=True, help="A new or empty folder.")
+@on_cluster
+@reads_network
+@options_of(analyze)
+def command(net: Multiplex, output: str, overwrite: bool, **options: Any) -> None:
+    """The main job: influence per snapshot, then ranks and layer similarity over all times.
+
+    Prints the findings, and writes results.zarr, a CSV file for each measure, and report.html.
+    """
+    results = analyze(net, **options)
+    results["network"].attrs["command"] = _without_secrets(["mxdask", *sys.argv[1:]])
+    _print_findings(results)
+    with new_folder(output, f"{_STORE}/zarr.json", overwrite=overwrite) as draft:
+        folder = locate(output)[0].unstrip_protocol(draft)
+        save_results(results, f"{folder}/{_STORE}")
+        for name, result in results.items():
+            save_results(result, f"{folder}/{name}.csv")
+        write_report(results, f"{folder}/{_PAGE}")
+        _check_folder(output, overwrite=overwrite)  # Someone may have used it meanwhile.
+    click.echo(f"\nResults are in {output}. Open {posixpath.join(output, _PAGE)}.", err=True)
+
+
+def _without_secrets(words: list[str]) -> str:
+    """Reports get passed on, so URLs lose their passwords and queries."""
+    url = re.compile(r"(\w+://)(?:[^/]*@)?([^?]*).*")
+    return shlex.join(url.sub(r"\1\2", word) for word in words)
+
+
+def _print_findings(results: Results) -> None:
+    width = min(shutil.get_terminal_size().columns, 100) if sys.stdout.isatty() else 10**6
+    for number, section in enumerate(findings(results)):
+        click.secho(("\n" if number else "") + section.title, bold=True)
+        for finding in section.findings:
+            text = f"{'Weak: ' if finding.weak else ''}{finding.text}"
+            click.echo(textwrap.fill(text, width, initial_indent="- ", subsequent_indent="  "))

@@ -1,0 +1,89 @@
+"""The commands that compute one measure and print it as a tidy table."""
+
+import inspect
+from collections.abc import Callable
+from typing import Any
+
+import click
+import xarray as xr
+
+from mxdask.cli.cluster import on_cluster
+from mxdask.cli.options import options_of, reads_network
+from mxdask.cli.output import emit, result_file
+from mxdask.errors import LimitError
+from mxdask.measures import information, ranking
+from mxdask.measures.clustering import cluster_layers
+from mxdask.measures.registry import MEASURES
+from mxdask.measures.similarity import layer_similarity
+from mxdask.network.multiplex import Multiplex
+
+
+@click.command()
+@on_cluster
+@reads_network
+def info(net: Multiplex) -> None:
+    """Describe a network: its nodes, layers and snapshots, and how it was read."""
+    click.echo(net)
+
+
+def _command(
+    name: str, documented: Callable[..., xr.Dataset], run: Callable[..., xr.Dataset] | None = None
+) -> click.Command:
+    """A command with the options and description of one function."""
+    description = (inspect.getdoc(run) or inspect.getdoc(documented) or "").split("\n\nArgs:")[0]
+    can_be_lazy = "compute" in inspect.signature(documented).parameters
+
+    @click.command(name, help=description.split("\n\n>>>")[0].replace("``", ""))
+    @result_file
+    @on_cluster
+    @reads_network
+    @click.option(
+        "--aggregate",
+        type=click.Choice(["time", "layer"]),
+        multiple=True,
+        help="First add up all snapshots, or all layers.",
+    )
+    @options_of(documented)
+    def command(
+        net: Multiplex,
+        aggregate: tuple[str, ...],
+        output: str | None,
+        overwrite: bool,
+        **options: Any,
+    ) -> None:
+        for axis in aggregate:
+            net = net.aggregate(axis)
+        try:
+            result = (run or documented)(net, **options)
+        except LimitError:
+            if not can_be_lazy:
+                raise
+            result = documented(net, compute=False, **options)  # It is written piece by piece.
+        emit(result, output, overwrite)
+
+    return command
+
+
+def _ranks(net: Multiplex, **options: Any) -> xr.Dataset:
+    """PageRank in each layer; or, with --order, --kind, --beta or --gamma, Multiplex PageRank."""
+    chained = options.keys() & {"order", "kind", "beta", "gamma"}
+    measure = ranking.multiplex_pagerank if chained else ranking.pagerank
+    return measure(net, **options)
+
+
+def _similarity(net: Multiplex, **options: Any) -> xr.Dataset:
+    result = layer_similarity(net, **options)
+    if "time" not in result.dims:
+        click.echo(cluster_layers(result), err=True)
+    return result
+
+
+iinf = _command("iinf", information.iinf)
+mi = _command("mi", information.mutual_information)
+pagerank = _command("pagerank", ranking.multiplex_pagerank, _ranks)
+similarity = _command("similarity", layer_similarity, _similarity)
+measure = click.Group(
+    "measure",
+    [_command(name, entry.function) for name, entry in MEASURES.items()],
+    help="Any measure, by its Python name.",
+)

@@ -1,0 +1,43 @@
+"""Where a command's result goes. The place is checked before any work is done."""
+
+import sys
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+import click
+import xarray as xr
+
+from mxdask.cli.options import Command
+from mxdask.io.results import check_destination, save_results, stream_csv
+
+
+def destination(check: Callable[..., None], **output_flag: Any) -> Callable[[Command], Command]:
+    """Give a command ``--output`` and ``--overwrite``, and have ``check`` pass them first."""
+
+    def decorate(command: Command) -> Command:
+        @click.option("-o", "--output", **output_flag)
+        @click.option("--overwrite", is_flag=True, help="Replace an earlier output.")
+        @wraps(command)
+        def checked(output: str | None, overwrite: bool, **options: Any) -> Any:
+            if output is not None:
+                check(output, overwrite=overwrite)
+            return command(output=output, overwrite=overwrite, **options)
+
+        return checked
+
+    return decorate
+
+
+result_file = destination(
+    check_destination,
+    metavar="FILE",
+    help="Save as .csv, .parquet, .json, .zarr or .nc, in place of CSV on standard output.",
+)
+
+
+def emit(result: xr.Dataset, output: str | None, overwrite: bool) -> None:
+    if output is None:
+        stream_csv(result, sys.stdout)
+    else:
+        save_results(result, output, overwrite=overwrite)
