@@ -10,6 +10,7 @@ import xarray as xr
 from mxdask.arrays import Floats
 from mxdask.checks import listing, whole_number
 from mxdask.errors import InputError, OptionError
+from mxdask.measures.selection import layer_matrix
 
 if TYPE_CHECKING:
     import networkx
@@ -110,12 +111,5 @@ def cluster_layers(result: xr.Dataset) -> LayerClustering:
     """
     if not isinstance(result, xr.Dataset) or "distance" not in result:
         raise InputError("cluster_layers needs the result of layer_similarity.")
-    others = [name for name in result.distance.dims if name not in ("layer_a", "layer_b")]
-    for name in others:
-        if result.sizes[name] > 1:
-            raise InputError(f"Choose one {name} first, with result.sel({name}=...).")
-    layers = result.layer_a.values.tolist()
-    if sorted(map(str, layers)) != sorted(map(str, result.layer_b.values.tolist())):
-        raise InputError("cluster_layers needs the same layers along layer_a and layer_b.")
-    distances = result.distance.squeeze(others).sel(layer_b=layers).to_numpy()
+    layers, distances = layer_matrix(result.distance, ("layer_a", "layer_b"))
     return LayerClustering.from_distances(distances, layers)

@@ -1,10 +1,11 @@
 """Results that come back in as arguments, perhaps after a selection or a sweep."""
 
 from collections.abc import Sequence
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import xarray as xr
 
+from mxdask.arrays import Floats
 from mxdask.errors import InputError
 
 Result = TypeVar("Result", xr.Dataset, xr.DataArray)
@@ -21,3 +22,12 @@ def only_along(result: Result, dimensions: Sequence[str]) -> Result:
             raise InputError(f"The result has no labels along {name}. Select with .sel().")
     selected = [name for name in dimensions if name not in result.dims]
     return result.squeeze(others).expand_dims(selected).transpose(*dimensions)
+
+
+def layer_matrix(values: xr.DataArray, dimensions: tuple[str, str]) -> tuple[list[Any], Floats]:
+    """The layers, and the values as a square matrix with the same order on both sides."""
+    values = only_along(values, dimensions)
+    rows, columns = (values[name].to_numpy().tolist() for name in dimensions)
+    if sorted(map(str, rows)) != sorted(map(str, columns)):
+        raise InputError("The result needs the same layers along {} and {}.".format(*dimensions))
+    return rows, values.sel({dimensions[1]: rows}).to_numpy()

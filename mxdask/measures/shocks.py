@@ -49,8 +49,8 @@ def shocks(result: xr.Dataset, *, threshold: float = 5.0, min_ties: int = 5) -> 
     Args:
         result: What ``iinf`` returned, computed or lazy.
         threshold: The size of score that raises an alarm.
-        min_ties: A spike needs this many ties in both layers, observed or expected. In sparse
-            layers a single coincidence can score above 5.
+        min_ties: The ties in both layers, observed or expected, that a spike needs, and that a dip
+            needs as its usual number. In sparse layers a single coincidence can score above 5.
 
     >>> import mxdask as mx, networkx as nx
     >>> layers = {(year, name): nx.gnm_random_graph(60, 150, seed=2 * year + (name == "b"))
@@ -149,7 +149,11 @@ def _scan(
             "expected": expected[at],
         }
     )
-    supported = (events.score < 0) | (np.maximum(events.observed, events.expected) >= min_ties)
+    ties = np.maximum(
+        *(both[:, sources[alarmed], targets[alarmed]] for both in (observed, expected))
+    )
+    at_stake = np.where(events.score > 0, ties[times, alarm_of], np.median(ties, axis=0)[alarm_of])
+    supported = at_stake >= min_ties
     starts, cuts, stops = _windows(len(bits))
     sums = np.pad(strength, ((1, 0), (0, 0))).cumsum(axis=0)
     before = (sums[cuts] - sums[starts]) / (cuts - starts)[:, None]

@@ -1,0 +1,173 @@
+"""How alike layers are, in the usual descriptive terms: shared edges, hubs and active nodes."""
+
+import math
+from itertools import pairwise
+from operator import itemgetter
+
+import numpy as np
+import xarray as xr
+
+from mxdask.arrays import Array, Bools, Floats, Ints
+from mxdask.execution.jobs import Job, add, combine, job
+from mxdask.execution.settings import edges_per_task, setting
+from mxdask.kernels.degrees import list_degrees, rank_degrees
+from mxdask.measures.results import Variable, joined_over_time
+from mxdask.measures.series import check_series_size
+from mxdask.measures.tables import Comparison, count_tables, pair_count
+from mxdask.network.block import Block
+from mxdask.network.labelling import labelled
+from mxdask.network.layout import Layout
+from mxdask.network.multiplex import Multiplex, layout_of
+from mxdask.network.shard import Placement, Shard, assemble
+from mxdask.network.sharding import consecutive_groups, shards
+
+_VARIABLES = {
+    "overlap": Variable("edges of both layers", "edges", np.int64),
+    "expected_overlap": Variable("edges expected in both, were they placed at random", "edges"),
+    "jaccard": Variable("edges of both layers over edges of either"),
+    "overlap_share": Variable("share of layer_a's edges that layer_b has too"),
+    "shared_nodes": Variable("nodes with an edge in both layers", "nodes", np.int64),
+    "activity_correlation": Variable("Pearson correlation of having an edge"),
+    "degree_correlation": Variable("Pearson correlation of degrees"),
+    "degree_rank_correlation": Variable("Spearman correlation of degrees"),
+}
+# Above this share of active nodes, a dense product is faster than a sparse one.
+_DENSE = 1 / 8
+
+
+def layer_correlations(net: Multiplex, *, compute: bool = True) -> xr.Dataset:
+    """Edge overlap, and correlations of degree and activity, for each pair of layers and snapshot.
+
+    ``overlap`` counts the edges that two layers share, without weights or self-loops; if either is
+    directed it counts arcs, and an undirected edge is two. Correlations run over all of the
+    network's nodes, with ``degree`` as ``degrees`` gives it. A node is active in a layer where its
+    degree is above 0. A ratio with nothing to divide by is NaN.
+
+    Args:
+        net: The network.
+        compute: False gives a lazy result, chunked by time.
+
+    >>> import mxdask as mx
+    >>> net = mx.read({"a": [(0, 1), (0, 2), (0, 3)], "b": [(0, 1), (0, 2)]})
+    >>> pair = mx.layer_correlations(net).sel(layer_a="a", layer_b="b")
+    >>> pair.overlap.item(), round(pair.jaccard.item(), 3), round(pair.degree_correlation.item(), 3)
+    (2, 0.667, 0.816)
+    """
+    layout = layout_of(net)
+    sizes = dict.fromkeys(("layer_a", "layer_b"), layout.shape[1])
+    check_series_size(_VARIABLES, sizes, layout.shape[0], lazy=not compute)
+    cells, node_count = layout.cells(), len(layout.nodes)
+    comparison = Comparison(cells, cells[:, :, None])
+    samples = pair_count(node_count, comparison.ordered(layout))
+    windows = []
+    for times, counts in count_tables(layout, comparison):
+        moments = _degree_moments(layout, cells[times.start : times.stop].ravel())
+        finished = job("correlations", _finish, counts, samples, moments, node_count)
+        windows.append((len(times), finished))
+    data = joined_over_time(windows, _VARIABLES, sizes, "Comparing layers", lazy=not compute)
+    coordinates = dict.fromkeys(sizes, layout.layers)
+    return labelled(layout, data, coordinates, {"measure": "layer_correlations"})
+
+
+def _degree_moments(layout: Layout, cells: Ints) -> Job:
+    """Degrees are counted by groups of cells, and then multiplied by ranges of nodes.
+
+    They travel as a ``Block`` of weighted self-loops, in which inactive nodes take no room.
+    """
+    node_count, edges = len(layout.nodes), layout.planned_edges(cells)
+    budget = edges_per_task(layout.snapshot_edges.sum())
+    ranges = math.ceil(np.minimum(2 * edges, node_count).sum() / setting("task-counts"))
+    cuts = np.linspace(0, node_count, min(max(ranges, 1), node_count) + 1).astype(np.int64)
+    groups = []
+    for group in consecutive_groups(edges, budget):
+        own = cells[group.start : group.stop]
+        directed = layout.directed[own % layout.shape[1]]
+        parts = [
+            job("list-degrees", _list, shard, directed, node_count)
+            for shard in shards(layout, own, budget)
+        ]
+        listed = combine("add-degrees", _add_lists, parts)
+        groups.append(job("rank-degrees", _ranked_by_range, listed, node_count, cuts))
+    products = []
+    for index, span in enumerate(pairwise(cuts.tolist())):
+        pieces = [job("select-nodes", itemgetter(index), group) for group in groups]
+        products.append(job("multiply-degrees", _moments, pieces, span, layout.shape[1]))
+    return combine("add-moments", add, products)
+
+
+def _list(shard: Shard, directed: Bools, node_count: int) -> Block:
+    room = np.minimum(2 * shard.sizes, node_count).sum()
+    nodes, degrees, counts = (
+        np.empty(room, np.int64),
+        np.empty(room),
+        np.zeros(node_count, np.int32),
+    )
+    offsets = list_degrees(shard.addresses, shard.sizes, directed, counts, nodes, degrees)
+    return Block(nodes[: offsets[-1]], degrees[: offsets[-1]], offsets[:-1], offsets[1:])
+
+
+def _add_lists(lists: list[Block]) -> Block:
+    count = len(lists[0].starts)
+    in_order = Placement(np.arange(count), np.zeros(count, bool))
+    return assemble(lists, [in_order] * len(lists), count).as_block()
+
+
+def _ranked_by_range(listed: Block, node_count: int, cuts: Ints) -> list[tuple[Block, Block]]:
+    """For each range of nodes, views of the degrees and of their ranks."""
+    keys, starts, stops = listed.keys, listed.starts, listed.stops
+    degrees = np.ones(len(keys)) if listed.weights is None else listed.weights
+    ranks, runs = np.empty(len(keys)), np.arange(len(starts))
+    rank_degrees(degrees, starts, stops, node_count, ranks)
+    by_degree, by_rank = Block(keys, degrees, starts, stops), Block(keys, ranks, starts, stops)
+    spans = pairwise((cuts << 1).tolist())
+    return [(by_degree.select(runs, *span), by_rank.select(runs, *span)) for span in spans]
+
+
+def _moments(pieces: list[tuple[Block, Block]], span: tuple[int, int], layers: int) -> Floats:
+    """Sums over a range of nodes, as [(activity, degree, rank), time, layer, layer].
+
+    They are sums of products, but for one more column that holds each layer's plain sum.
+    """
+    from scipy.sparse import csr_array
+
+    by_degree, by_rank = ([block.packed() for block in side] for side in zip(*pieces, strict=True))
+    columns = (np.concatenate([block.keys for block in by_degree]) >> 1) - span[0]
+    offsets = np.append(0, np.cumsum(np.concatenate([block.sizes for block in by_degree])))
+    values = [np.concatenate([block.weights for block in side]) for side in (by_degree, by_rank)]
+    values.insert(0, np.ones(len(columns)))
+    shape = layers, span[1] - span[0]
+    moments = np.zeros((3, len(offsets[1:]) // layers, layers, layers + 1))
+    for time in np.flatnonzero(np.diff(offsets[::layers])):
+        rows = offsets[time * layers : (time + 1) * layers + 1]
+        own = slice(rows[0], rows[-1])
+        for entries, sums in zip(values, moments[:, time], strict=True):
+            matrix = csr_array((entries[own], columns[own], rows - rows[0]), shape)
+            if matrix.nnz > _DENSE * math.prod(shape):
+                dense = matrix.toarray()
+                sums[:, :-1] = dense @ dense.T
+            else:
+                sums[:, :-1] = (matrix @ matrix.T).toarray()
+            sums[:, -1] = matrix.sum(axis=1)
+    return moments
+
+
+def _finish(counts: Ints, samples: Ints, moments: Floats, node_count: int) -> dict[str, Array]:
+    repeats = samples.max() // np.maximum(samples, 1)  # Undirected pairs, if counted both ways.
+    overlap, edges = counts[:, :, 1, :-1], counts[:, :, 1, -1].astype(float)
+    first, second = edges[:, :, None], edges[:, None, :]
+    products, sums = moments[..., :-1], moments[..., -1]
+    covariance = node_count * products - sums[..., None] * sums[..., None, :]
+    variance = covariance.diagonal(axis1=2, axis2=3)
+    with np.errstate(invalid="ignore", divide="ignore"):
+        scale = np.sqrt(variance[..., None] * variance[..., None, :])
+        activity, degree, rank = np.where(scale > 0, covariance / scale, np.nan).clip(-1, 1)
+        return {
+            "overlap": overlap // np.maximum(repeats, 1),
+            "expected_overlap": first * second / (samples.max() * repeats),
+            "jaccard": overlap / (first + second - overlap),
+            "overlap_share": overlap / first,
+            "shared_nodes": products[0].astype(np.int64),
+            "activity_correlation": activity,
+            "degree_correlation": degree,
+            "degree_rank_correlation": rank,
+        }
