@@ -1,15 +1,16 @@
 """Tables of pair counts between layers, scattered over snapshots, shards and blocks of targets."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from mxdask.arrays import Bools, Ints
-from mxdask.execution.jobs import Job, add, combine, job
+from mxdask.execution.jobs import Job, add, combine, inline, job
 from mxdask.execution.scheduler import thread_count
 from mxdask.execution.settings import edges_per_task, setting
 from mxdask.kernels.counting import count_states
+from mxdask.measures.activity import active_nodes, among
 from mxdask.network.layout import Layout
 from mxdask.network.shard import Shard
 from mxdask.network.sharding import consecutive_groups, shards
@@ -37,11 +38,23 @@ class Comparison(NamedTuple):
         return np.asarray(np.logical_or.outer(sources, targets.any(axis=1)))
 
 
+class Scope(NamedTuple):
+    """Which pairs of nodes are samples."""
+
+    within: bool = False  # Only the edges of each target's last member.
+    active: bool = False  # Only pairs of nodes with an edge in every snapshot of the step.
+
+
+ALL_PAIRS = Scope()
+
+
 def pair_count(nodes: int, ordered: Bools | bool) -> Ints:
     return np.asarray(nodes * (nodes - 1) // 2 * (1 + np.asarray(ordered, np.int64)))
 
 
-def count_tables(layout: Layout, comparison: Comparison) -> Iterator[tuple[range, Job]]:
+def count_tables(
+    layout: Layout, comparison: Comparison, scope: Scope = ALL_PAIRS
+) -> Iterator[tuple[range, Job]]:
     """Windows of steps, each with a job that gives ``counts[step, target, state, source]``.
 
     A state has bit m set for pairs that are edges of the target's member m. The last source
@@ -49,8 +62,27 @@ def count_tables(layout: Layout, comparison: Comparison) -> Iterator[tuple[range
     which doubles the tables of undirected layers and leaves their information as it is.
     """
     ordered = bool(comparison.ordered(layout).any())
-    pairs = int(pair_count(len(layout.nodes), ordered))
-    steps, target_count, members = comparison.targets.shape
+    if scope.active:
+        for step, active in enumerate(active_nodes(layout, comparison.snapshots(layout))):
+            one = Comparison(*(cells[step : step + 1] for cells in comparison))
+            ((_, raw),) = raw_counts(layout, one, active)
+            present = inline(np.count_nonzero, active)
+            complete = job("complete-tables", completed, raw, present, ordered, scope.within)
+            yield range(step, step + 1), complete
+        return
+    # A sweep leaves its own counter here, which recalls the steps that it has counted before.
+    count = (layout.kept or {}).get("raw_counts", raw_counts)
+    for window, raw in count(layout, comparison):
+        nodes = len(layout.nodes)
+        yield window, job("complete-tables", completed, raw, nodes, ordered, scope.within)
+
+
+def raw_counts(
+    layout: Layout, comparison: Comparison, active: Job | None = None
+) -> Iterator[tuple[range, Job]]:
+    """As ``count_tables``, before ``completed``: nothing in them depends on the number of nodes."""
+    ordered = bool(comparison.ordered(layout).any())
+    _, target_count, members = comparison.targets.shape
     per_target = (comparison.sources.shape[1] + 1) << members
     blocks = consecutive_groups(np.full(target_count, per_target), setting("task-counts"))
     snapshots = comparison.snapshots(layout)
@@ -58,10 +90,27 @@ def count_tables(layout: Layout, comparison: Comparison) -> Iterator[tuple[range
     for window in _windows(layout, snapshots, budget, per_target * target_count):
         sources, targets = (cells[window.start : window.stop] for cells in comparison)
         tables = [
-            _count_block(layout, sources, targets[:, block.start : block.stop], budget, ordered)
-            for block in blocks
+            _count_block(layout, sources, targets[:, b.start : b.stop], budget, ordered, active)
+            for b in blocks
         ]
-        yield window, job("complete-tables", _complete, tables, pairs)
+        yield window, tables[0] if len(tables) == 1 else inline(np.concatenate, tables, 1)
+
+
+def completed(raw: Ints, nodes: int, ordered: bool, within: bool = False) -> Ints:
+    """Raw counts with the pairs that are edges of no layer, or cut down to the last member's."""
+    if within:
+        return raw[:, :, raw.shape[2] // 2 :].copy()
+    counts = raw.copy()
+    counts[:, :, 0, -1] += pair_count(int(nodes), ordered)
+    return counts
+
+
+def count_runs(runs: Sequence[Ints], sources: Ints, targets: Ints, ordered: bool) -> Ints:
+    """Raw counts for separate arrays of sorted keys, which ``sources`` and ``targets`` name."""
+    runs = [np.ascontiguousarray(run, np.int64) for run in runs]
+    addresses = np.array([run.ctypes.data for run in runs], np.int64)
+    sizes = np.array([len(run) for run in runs], np.int64)
+    return count_states(addresses, sizes, sources, targets, ordered)
 
 
 def _windows(layout: Layout, snapshots: Ints, budget: int, counters: int) -> list[range]:
@@ -75,20 +124,18 @@ def _windows(layout: Layout, snapshots: Ints, budget: int, counters: int) -> lis
     return consecutive_groups(np.minimum(edges, budget // least), budget, most)
 
 
-def _count_block(layout: Layout, sources: Ints, targets: Ints, budget: int, ordered: bool) -> Job:
+def _count_block(
+    layout: Layout, sources: Ints, targets: Ints, budget: int, ordered: bool, active: Job | None
+) -> Job:
     cells = np.union1d(sources, targets)
     places = np.searchsorted(cells, sources), np.searchsorted(cells, targets)
     parts = shards(layout, cells, budget, ordered=ordered, self_loops=False)
-    return combine(
-        "add-counts", add, [job("count-pairs", _count, p, *places, ordered) for p in parts]
-    )
+    counted = [job("count-pairs", _count, part, *places, ordered, active) for part in parts]
+    return combine("add-counts", add, counted)
 
 
-def _count(shard: Shard, sources: Ints, targets: Ints, ordered: bool) -> Ints:
-    return count_states(shard.addresses, shard.sizes, sources, targets, ordered)
-
-
-def _complete(blocks: list[Ints], pairs: int) -> Ints:
-    counts = np.concatenate(blocks, axis=1)
-    counts[:, :, 0, -1] += pairs
-    return counts
+def _count(shard: Shard, sources: Ints, targets: Ints, ordered: bool, active: Bools | None) -> Ints:
+    if active is None:
+        return count_states(shard.addresses, shard.sizes, sources, targets, ordered)
+    runs = [among(shard[cell].keys, active) for cell in range(len(shard))]
+    return count_runs(runs, sources, targets, ordered)

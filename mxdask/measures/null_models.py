@@ -1,0 +1,164 @@
+"""The options of a test against a null, checked and turned into positions."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from mxdask.arrays import Bools, Ints
+from mxdask.checks import as_list, listing, one_of, unknown, whole_number
+from mxdask.errors import InputError, LimitError, OptionError
+from mxdask.execution.settings import setting
+from mxdask.measures.questions import Question, one_layer
+from mxdask.measures.results import check_result_size
+from mxdask.measures.simple_graphs import check_layer_sizes
+from mxdask.network.layout import Layout
+
+NULLS = ("degree", "relabel", "shift")
+MAX_PERMUTATIONS = 1_000_000
+
+
+class NullOptions(NamedTuple):
+    """As the user gave them."""
+
+    null: str | None
+    strata: Any
+    permutations: int | None
+    seed: int
+    pairs: Any
+    stop_early: bool
+    keep_draws: bool
+
+
+class NullTest(NamedTuple):
+    null: str
+    groups: Ints | None  # By node, in sorted order.
+    draws: int
+    seed: int
+    wanted: Bools  # By [source, target].
+    pooled: bool
+    stop_early: bool
+    keep_draws: bool
+
+    @property
+    def parameters(self) -> dict[str, Any]:
+        stated = {"null": self.null, "permutations": self.draws, "tests": int(self.wanted.sum())}
+        if self.null == "shift":
+            return stated
+        strata = None if self.groups is None else int(self.groups.max()) + 1
+        return {**stated, "seed": self.seed, "strata": strata}
+
+
+def default_draws(tests: int) -> int:
+    """Enough for one finding among this many tests to survive Benjamini–Hochberg at 5%."""
+    return min(max(199, 20 * tests), 9_999)
+
+
+def null_test(
+    layout: Layout, question: Question, pooled: bool, options: NullOptions
+) -> NullTest | None:
+    """The test that the options ask for, if any. Refuses before any counting."""
+    if options.null is None:
+        stray = _given(options, "strata", "permutations", "pairs", "keep_draws")
+        if stray:
+            raise OptionError(f"{stray} belongs to a test. Give null too: {listing(NULLS)}.")
+        return None
+    null, steps = one_of("null", options.null, NULLS), len(question.comparison.sources)
+    wanted = _wanted(layout, question, options.pairs)
+    if null == "shift":
+        _check_shift(options, pooled, steps)
+        draws = steps - 1
+    else:
+        given = options.permutations
+        draws = default_draws(int(wanted.sum())) if given is None else given
+        if whole_number("permutations", draws, least=1) > MAX_PERMUTATIONS:
+            raise LimitError(f"permutations may be {MAX_PERMUTATIONS:,} at most.")
+        _check_sizes(layout, question, wanted)
+    if options.keep_draws:
+        size = 8.0 * wanted.size * draws * (1 if pooled else steps)
+        check_result_size(size, "Select the layers and times whose draws you want to keep.")
+    groups = None if options.strata is None else _groups(layout, options.strata)
+    seed = whole_number("seed", options.seed, least=0)
+    flags = bool(pooled), bool(options.stop_early), bool(options.keep_draws)
+    return NullTest(null, groups, int(draws), seed, wanted, *flags)
+
+
+def _given(options: NullOptions, *names: str) -> str | None:
+    values = options._asdict()
+    return next((n for n in names if values[n] is not None and values[n] is not False), None)
+
+
+def _check_shift(options: NullOptions, pooled: bool, steps: int) -> None:
+    if not pooled:
+        raise OptionError('null="shift" tests the whole series at once. Pass pooled=True.')
+    stray = _given(options, "strata", "permutations")
+    if stray:
+        raise OptionError(f'null="shift" tries every shift of whole layers. Leave out {stray}.')
+    if steps < 2:
+        raise InputError(
+            'null="shift" needs a series of at least 2 steps, and 20 to reach p = 0.05. '
+            'Use a shorter period, or null="degree".'
+        )
+
+
+def _wanted(layout: Layout, question: Question, pairs: Any) -> Bools:
+    if pairs is None:
+        return question.tested
+    wanted = np.zeros_like(question.tested)
+    for pair in as_list(pairs):
+        labels = as_list(pair)
+        if len(labels) != 2:
+            raise OptionError(f'pairs must be a list such as [("a", "b")], but holds {pair!r}.')
+        ends = [one_layer(layout, "Each half of a pair", label) for label in labels]
+        source, target = sorted(ends) if question.symmetric else ends
+        if not question.tested[source, target]:
+            raise OptionError(
+                f"The pair {listing(labels)} is no test: a layer is compared with itself or with "
+                "a condition. Leave it out of pairs."
+            )
+        wanted[source, target] = True
+    if not wanted.any():
+        raise OptionError("pairs is empty. List at least one pair, or leave it out to test all.")
+    return wanted
+
+
+def _check_sizes(layout: Layout, question: Question, wanted: Bools) -> None:
+    sources, targets = question.comparison
+    cells = np.union1d(sources[:, wanted.any(axis=1)], targets[:, wanted.any(axis=0)])
+    if layout.planned_edges(cells).max(initial=0) > setting("ensemble-edges"):
+        used = np.isin(np.arange(layout.shape[1]), cells % layout.shape[1])
+        chosen = layout.with_layers(layout.layers[used], np.where(used, used.cumsum() - 1, -1))
+        cure = 'Leave it out of pairs, or use null="shift".'
+        check_layer_sizes(chosen, "ensemble-edges", "A null ensemble", cure)
+
+
+def _groups(layout: Layout, strata: Any) -> Ints:
+    if isinstance(strata, str):
+        names = [] if layout.attributes is None else layout.attributes.columns.tolist()
+        if not names:
+            raise OptionError(
+                f"strata={strata!r} names a node attribute, and this network has none. "
+                "Give a pandas Series or a dict of groups by node."
+            )
+        if layout.attributes is None or strata not in names:
+            raise OptionError(unknown("node attribute", strata, names))
+        strata = layout.attributes[strata]
+    elif isinstance(strata, xr.DataArray) and strata.ndim == 1:
+        strata = strata.to_series()
+    if not isinstance(strata, pd.Series | Mapping):
+        raise OptionError("strata must be a Series or dict by node, or a node attribute's name.")
+    series = pd.Series(strata)
+    labels, nodes = series.index, layout.nodes
+    if labels.dtype != nodes.dtype and not labels.isin(nodes).any():  # As when read from a file.
+        labels, nodes = labels.astype(str), nodes.astype(str)
+    if labels.has_duplicates:
+        raise InputError(f"strata lists node {listing(labels[labels.duplicated()], 1)} twice.")
+    places = labels.get_indexer(nodes)
+    if (places < 0).any():
+        raise InputError(
+            f"strata has no group for node {listing(nodes[places < 0].tolist(), 3)}. Label nodes "
+            "as the network does. Those given NaN form one group."
+        )
+    return np.asarray(pd.factorize(series.to_numpy()[places], use_na_sentinel=False)[0], np.int64)

@@ -1,0 +1,85 @@
+"""What mutual information or IINF compares: which cells, over which pairs of nodes."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from mxdask.arrays import Bools, Ints
+from mxdask.checks import one_of, whole_number
+from mxdask.errors import InputError, LimitError, OptionError
+from mxdask.measures.tables import Comparison, Scope
+from mxdask.network.layout import Layout
+
+MAX_CONDITIONS = 12
+
+
+class Question(NamedTuple):
+    comparison: Comparison
+    scope: Scope
+    tested: Bools  # By [source, target]: the distinct tests of one step.
+    parameters: dict[str, Any]
+    symmetric: bool
+
+
+def mutual_question(layout: Layout, universe: str, within: Any) -> Question:
+    cells = layout.cells()
+    comparison = Comparison(cells, cells[:, :, None])
+    tested = np.triu(np.ones((layout.shape[1],) * 2, bool), 1)
+    question = Question(comparison, Scope(), tested, {"measure": "mutual_information"}, True)
+    return _restricted(layout, question, universe, within, member=0)
+
+
+def influence_question(
+    layout: Layout, lag: int, history: int, condition_on: Sequence[Any], universe: str, within: Any
+) -> Question:
+    lag, history = whole_number("lag", lag, least=1), whole_number("history", history, least=1)
+    conditions = np.unique(layout.layer_positions(condition_on))
+    comparison = influence_comparison(layout, lag, history, conditions)
+    # A source that is itself a condition has no influence by definition, and is no test.
+    tested = ~(comparison.sources[0, :, None, None] == comparison.targets[0]).any(axis=2)
+    given = layout.layers[conditions].tolist()
+    parameters = {"measure": "iinf", "lag": lag, "history": history, "condition_on": given}
+    question = Question(comparison, Scope(), tested, parameters, False)
+    return _restricted(layout, question, universe, within, member=1)
+
+
+def influence_comparison(layout: Layout, lag: int, history: int, conditions: Ints) -> Comparison:
+    snapshots, reach = layout.shape[0], max(lag, history)
+    if not layout.timeline.is_series or snapshots <= reach:
+        cure = "Read it with a time column" if snapshots == 1 else "Lower lag or history"
+        raise InputError(
+            f"IINF needs at least {reach + 1} snapshots, and this network has {snapshots}. "
+            f"{cure} or a shorter period, or use mutual_information."
+        )
+    if history + len(conditions) > MAX_CONDITIONS:
+        raise LimitError(f"history and condition_on may add up to {MAX_CONDITIONS} at most.")
+    times = np.arange(reach, snapshots)
+    members = [layout.cells(times - back) for back in range(history + 1)]
+    members += [layout.cells(times - 1, np.full(layout.shape[1], layer)) for layer in conditions]
+    return Comparison(layout.cells(times - lag), np.stack(members, axis=2))
+
+
+def one_layer(layout: Layout, name: str, label: Any) -> int:
+    """The position of the layer that an argument names."""
+    positions = layout.layer_positions(label)
+    if len(positions) != 1:
+        raise OptionError(f"{name} must name one layer, not {label!r}.")
+    return int(positions[0])
+
+
+def _restricted(
+    layout: Layout, question: Question, universe: str, within: Any, member: int
+) -> Question:
+    """Narrow the samples. The layer ``within`` is read in the snapshot of the given member."""
+    active = one_of("universe", universe, ("all", "active")) == "active"
+    comparison, _, tested, parameters, symmetric = question
+    parameters = {**parameters, "universe": universe}
+    if within is not None:
+        layer, (sources, targets) = one_layer(layout, "within", within), comparison
+        cells = targets[:, :, member] // layout.shape[1] * layout.shape[1] + layer
+        comparison = Comparison(sources, np.dstack([targets, cells]))
+        # Among its own edges, a layer is constant.
+        tested = tested & (sources[0, :, None] != cells[0]) & (targets[0, :, 0] != cells[0])
+        parameters["within"] = layout.layers.tolist()[layer]
+    return Question(comparison, Scope(within is not None, active), tested, parameters, symmetric)

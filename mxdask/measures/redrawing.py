@@ -1,0 +1,129 @@
+"""One layer, redrawn many times: rewired, or with its nodes relabelled.
+
+Keys are in sorted node order, hold no self-loops, and are sorted. So are the rows drawn.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from mxdask.arrays import Bools, Ints
+from mxdask.kernels.keys import arc_keys, endpoints
+from mxdask.kernels.rewiring import empty_table, marks_of, relabel, rewire
+
+PROPOSALS_PER_EDGE = 10
+# A class whose edges fill a smaller share of the pairs among its nodes is not searched for holes.
+_SPARSE = 1 / 8
+
+
+class Rewiring:
+    """Layers with the same degrees, whose edges are in the same states of the conditions.
+
+    Edges fall in classes by state and stratum, and swap only inside their class. Where most of a
+    class's pairs are edges, few swaps would stand, so its holes are swapped in their place: the
+    layers that can be reached are the same.
+    """
+
+    def __init__(
+        self,
+        keys: Ints,
+        directed: bool,
+        conditions: Sequence[Ints] = (),
+        ordered: bool = False,
+        groups: Ints | None = None,
+    ) -> None:
+        """``conditions`` hold arcs if ``ordered``, even where the layer is undirected."""
+        self._directed, self._groups = directed, groups
+        self._marks = marks_of(*_pair_states(conditions, merge_arcs=ordered and not directed))
+        self._strata = 1 if groups is None else int(groups.max()) + 2
+        classes = self._classes(keys)
+        order = np.argsort(classes, kind="stable")
+        names, starts = np.unique(classes[order], return_index=True)
+        moving, pools, sweeps = [], [], []
+        for name, edges in zip(names, np.split(keys[order], starts[1:]), strict=False):
+            pool = self._crowded_pairs(edges, name)
+            moving.append(np.setdiff1d(pool, edges, assume_unique=True) if len(pool) else edges)
+            pools.append(pool)
+            sweeps.append(PROPOSALS_PER_EDGE * len(edges) // max(len(moving[-1]), 1))
+        sizes = np.array([len(edges) for edges in moving], np.int64)
+        self._moving, self._pool = (
+            np.concatenate([keys[:0], *moving]),
+            np.sort(np.concatenate([keys[:0], *pools])),
+        )
+        self._is_hole = np.repeat(np.array([len(pool) > 0 for pool in pools], bool), sizes)
+        self._bounds, self._sweeps = np.append(0, sizes.cumsum()), np.array(sweeps, np.int64)
+        states, strata = np.divmod(names, self._strata)
+        self._kinds = np.column_stack([states, (strata == 0) & (groups is not None)])
+
+    def draw(self, streams: Ints) -> Ints:
+        rows = np.tile(self._moving, (len(streams), 1))
+        groups = self._bounds[:0] if self._groups is None else self._groups
+        plan = self._bounds, self._sweeps, self._kinds, int(self._directed), groups, self._marks
+        rewire(rows, streams, *plan, *empty_table(rows.shape[1]))
+        if len(self._pool):
+            filled = np.ones((len(rows), len(self._pool)), bool)
+            holes = np.searchsorted(self._pool, rows[:, self._is_hole])
+            np.put_along_axis(filled, holes, False, axis=1)
+            edges = np.broadcast_to(self._pool, filled.shape)[filled].reshape(len(rows), -1)
+            rows = np.hstack([rows[:, ~self._is_hole], edges])
+        rows.sort(axis=1)
+        return rows
+
+    def _classes(self, keys: Ints) -> Ints:
+        marked, classes = self._marks.keys, np.zeros(len(keys), np.int64)
+        if len(marked):
+            places = np.searchsorted(marked[:-1], keys)
+            classes += (marked[places] == keys) * self._marks.states[places] * self._strata
+        if self._groups is not None:
+            first, second = (self._groups[ends] for ends in endpoints(keys))
+            classes += (first == second) * (first + 1)
+        return classes
+
+    def _crowded_pairs(self, edges: Ints, name: int) -> Ints:
+        """The class's pairs among the edges' nodes if most are edges; else none."""
+        sources, targets = endpoints(edges)
+        if not self._directed:
+            sources = targets = np.append(sources, targets)
+        sources, targets = np.unique(sources), np.unique(targets)
+        if len(edges) * (2 - self._directed) < _SPARSE * len(sources) * len(targets):
+            return edges[:0]
+        sources, targets = np.repeat(sources, len(targets)), np.tile(targets, len(sources))
+        distinct = sources != targets if self._directed else sources < targets
+        pairs = arc_keys(sources[distinct], targets[distinct])
+        pairs = pairs[self._classes(pairs) == name]
+        return np.sort(pairs) if len(pairs) < 2 * len(edges) else edges[:0]
+
+
+class Relabelling:
+    """The same layer with its nodes permuted: inside each group, and among the active ones."""
+
+    def __init__(self, keys: Ints, directed: bool, active: Bools, groups: Ints | None) -> None:
+        self._keys, self._directed, self._node_count = keys, directed, len(active)
+        self._nodes = np.flatnonzero(active)
+        self._bounds = np.array([0, len(self._nodes)])
+        if groups is not None:
+            self._bounds = np.append(0, np.bincount(groups[self._nodes]).cumsum())
+            self._nodes = self._nodes[np.argsort(groups[self._nodes], kind="stable")]
+
+    def draw(self, streams: Ints) -> Ints:
+        rows, names = np.tile(self._keys, (len(streams), 1)), np.zeros(self._node_count, np.int32)
+        relabel(rows, streams, self._nodes, self._bounds, int(self._directed), names)
+        rows.sort(axis=1)
+        return rows
+
+
+def _pair_states(conditions: Sequence[Ints], merge_arcs: bool) -> tuple[Ints, Ints]:
+    """The pairs that are in some condition, and their states.
+
+    An undirected edge stands for two arcs, so its state is both of theirs, in no order.
+    """
+    keys = np.concatenate([np.empty(0, np.int64), *conditions])
+    members = np.repeat(np.arange(len(conditions)), [len(each) for each in conditions])
+    if merge_arcs:
+        keys, members = keys & -2, members + (keys & 1) * len(conditions)
+    pairs, pair_of = np.unique(keys, return_inverse=True)
+    states = np.bincount(pair_of, 2.0**members, len(pairs)).astype(np.int64)
+    if merge_arcs:
+        down, up = np.divmod(states, 1 << len(conditions))
+        states = np.maximum(down, up) << len(conditions) | np.minimum(down, up)
+    return pairs, states
