@@ -10,6 +10,7 @@ import pandas as pd
 import pyarrow as pa
 
 from mxdask.arrays import Array, Bools, Floats, Ints
+from mxdask.errors import LimitError
 from mxdask.execution.jobs import Job, constant, graph_of, job, partitions_of
 from mxdask.execution.scheduler import active_client, compute, persist
 from mxdask.execution.settings import setting
@@ -21,6 +22,8 @@ from mxdask.network.layout import Chunk
 from mxdask.network.reblocking import Extent, catalogue
 from mxdask.network.sharding import consecutive_groups, quantile_cuts
 from mxdask.network.timeline import Timeline
+
+MAX_SPREAD = 50_000_000
 
 
 class Vocabulary(NamedTuple):
@@ -74,19 +77,36 @@ def sorted_blocks(
     return *catalogue(blocks, extents, censuses, directed), sum(both_ways)
 
 
-def _locate(part: Parsed, nodes: Ints, timeline: Timeline) -> tuple[Ints, Ints]:
-    """Each row's snapshot and key, given the ids of the partition's nodes."""
-    keys = arc_keys(nodes[part.sources], nodes[part.targets])
+def _spread(part: Parsed, timeline: Timeline) -> tuple[Parsed, Ints]:
+    """The rows and their snapshots. An interval becomes a row in each snapshot that it spans."""
     if part.times is None:
-        return np.zeros(len(keys), np.int64), keys
-    return timeline.snapshot_of(part.times.values)[part.times.codes], keys
+        return part, np.zeros(len(part.sources), np.int64)
+    snapshots = timeline.snapshot_of(part.times.values)
+    firsts = snapshots[part.times.codes]
+    if part.ends is None:
+        return part, firsts
+    spans = np.append(snapshots, len(timeline) - 1)[part.ends] - firsts + 1
+    if spans.sum() > MAX_SPREAD:
+        raise LimitError(
+            f"{len(spans):,} intervals make {spans.sum():,} edges over {len(timeline):,} "
+            f"snapshots, and the limit for one partition is {MAX_SPREAD:,}. Look for a mistyped "
+            "end, give a longer period, or lower the setting mxdask.partition-rows."
+        )
+    rows = np.repeat(np.arange(len(spans)), spans)
+    return part.take(rows), np.arange(len(rows)) + (firsts + spans - np.cumsum(spans))[rows]
+
+
+def _keys(part: Parsed, nodes: Ints) -> Ints:
+    """Each row's key, given the ids of the partition's nodes."""
+    return arc_keys(nodes[part.sources], nodes[part.targets])
 
 
 def _plan(samples: Sequence[tuple[Parsed, float]], vocabulary: Vocabulary) -> _Plan:
     size, snapshots = setting("block-edges"), len(vocabulary.timeline)
-    if sum(len(sample.sources) * mass for sample, mass in samples) <= size:
+    spread = [(*_spread(sample, vocabulary.timeline), mass) for sample, mass in samples]
+    if sum(len(times) * mass for _, times, mass in spread) <= size:
         return _Plan(np.zeros(snapshots, np.int64), [np.empty(0, np.int64)])
-    times, keys, masses = _encode_samples(samples, vocabulary)
+    times, keys, masses = _encode_samples(spread, vocabulary)
     order = np.argsort(times, kind="stable")
     times, keys, masses = times[order], keys[order], masses[order]
     groups = consecutive_groups(np.bincount(times, masses, snapshots), size)
@@ -105,15 +125,17 @@ def _plan(samples: Sequence[tuple[Parsed, float]], vocabulary: Vocabulary) -> _P
 
 
 def _encode_samples(
-    samples: Sequence[tuple[Parsed, float]], vocabulary: Vocabulary
+    samples: Sequence[tuple[Parsed, Ints, float]], vocabulary: Vocabulary
 ) -> tuple[Ints, Ints, Floats]:
     # One look-up for all samples, as each look-up hashes every node.
-    labels = [sample.nodes.cast(vocabulary.nodes.type) for sample, _ in samples]
+    labels = [sample.nodes.cast(vocabulary.nodes.type) for sample, _, _ in samples]
     positions = positions_in(vocabulary.nodes, pa.concat_arrays(labels))
     offsets = np.cumsum([len(nodes) for nodes in labels])
     encoded = [
-        (*_locate(sample, nodes, vocabulary.timeline), np.full(len(sample.sources), mass))
-        for (sample, mass), nodes in zip(samples, np.split(positions, offsets[:-1]), strict=True)
+        (times, _keys(sample, nodes), np.full(len(times), mass))
+        for (sample, times, mass), nodes in zip(
+            samples, np.split(positions, offsets[:-1]), strict=True
+        )
     ]
     times, keys, masses = map(np.concatenate, zip(*encoded, strict=True))
     return times, keys, masses
@@ -121,7 +143,8 @@ def _encode_samples(
 
 def _frame(part: Parsed, shared: tuple[Vocabulary, _Plan], weighted: bool) -> pd.DataFrame:
     vocabulary, plan = shared
-    times, keys = _locate(part, positions_in(vocabulary.nodes, part.nodes), vocabulary.timeline)
+    part, times = _spread(part, vocabulary.timeline)
+    keys = _keys(part, positions_in(vocabulary.nodes, part.nodes))
     layers = np.empty(0, np.int32)
     if len(keys):
         layers = positions_in(vocabulary.layers, part.layers.values)[part.layers.codes]

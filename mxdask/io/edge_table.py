@@ -1,4 +1,4 @@
-"""What every reader produces, and what it is told."""
+"""What every reader produces."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -8,27 +8,11 @@ import pandas as pd
 import pyarrow as pa
 
 from mxdask.execution.jobs import Job
-from mxdask.network.timeline import Period
+from mxdask.io.options import ReadOptions
 
-ROLES = ("source", "target", "layer", "time", "weight")
+__all__ = ["ROLES", "EdgeTable", "ReadOptions", "Rows"]
 
-
-@dataclass(frozen=True)
-class ReadOptions:
-    """The arguments of ``mx.read``, which documents them."""
-
-    source: str | int | None = None
-    target: str | int | None = None
-    layer: str | int | None = None
-    time: str | int | None = None
-    weight: str | int | None = None
-    period: Period | None = None
-    directed: bool | Sequence[Any] | None = None
-    nodes: Sequence[Any] | None = None
-    header: bool | None = None
-    missing: Sequence[str] | None = None
-    self_loops: bool = True
-    timezone: str = "UTC"
+ROLES = ("source", "target", "layer", "time", "end", "weight")
 
 
 @dataclass(frozen=True)
@@ -36,8 +20,14 @@ class Rows:
     """One partition, unchecked: columns named by role, of any type. Source and target are needed."""
 
     table: pa.Table
-    locate: Callable[[int], str]  # A row's place in words, as "edges.csv, line 12".
+    # A row's place in words, as "edges.csv, line 12". It may be sent, so it should hold no rows.
+    locate: Callable[[int], str]
     from_text: bool = False  # In a text file, NA may be a label or a gap.
+    padded: bool = False  # Whether spaces around a label, and how its accents are coded, are noise.
+    semicolons: bool = False  # Where these separate the cells, 1.234 may be over a thousand.
+    layer_weights: pa.Table | None = None  # A column a layer, in place of layer and weight.
+    filtered: int = 0  # How many rows ``where`` left out.
+    family: Any = None  # If given, each layer is called family/name.
 
 
 @dataclass
@@ -53,3 +43,5 @@ class EdgeTable:
     directed_layers: Sequence[Any] = ()  # As the format has them.
     attributes: pd.DataFrame | None = None  # Indexed by node.
     notes: list[str] = field(default_factory=list)
+    roles: Sequence[str] | None = None  # Those that a table has columns for.
+    size: int = 0  # About how many rows a file has, if workers could read it.

@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from mxdask.execution.jobs import inline, partitions_of
 from mxdask.execution.settings import setting
-from mxdask.io.columns import choose_columns, describe_columns
+from mxdask.io.columns import Selection, select
 from mxdask.io.edge_table import EdgeTable, ReadOptions, Rows
 from mxdask.io.labels import label_array
 
@@ -17,50 +17,58 @@ def row_place(table: str, first: int, row: int) -> str:
     return f"{table}, row {first + row} (from 0)"
 
 
-def read_frame(frame: Any, options: ReadOptions) -> EdgeTable:
+def read_frame(frame: Any, options: ReadOptions, name: str = "The table") -> EdgeTable:
     """A table in this process's memory."""
-    names = frame.column_names if isinstance(frame, pa.Table) else frame.columns.tolist()
-    chosen = choose_columns(names, options, "The table")
-    size = setting("partition-rows")
-    parts = frame if isinstance(frame, pa.Table) else frame.iloc
+    is_arrow = isinstance(frame, pa.Table)
+    selection = select(frame.column_names if is_arrow else frame.columns.tolist(), options, name)
+    needed = frame.select(selection.positions) if is_arrow else frame.iloc[:, selection.positions]
+    parts, size = needed if is_arrow else needed.iloc, setting("partition-rows")
     partitions = [
-        inline(_rows, parts[start : start + size], chosen, "The table", start)
+        inline(frame_rows, parts[start : start + size], selection, name, start)
         for start in range(0, max(len(frame), 1), size)
     ]
-    layers: list[Any] = []
-    if isinstance(frame, pd.DataFrame) and "layer" in chosen:
-        kind = frame.dtypes.iloc[chosen["layer"]]
+    table = selection.edge_table(name, partitions)
+    if not is_arrow and "layer" in selection.roles:
+        kind = frame.dtypes.iloc[selection.roles["layer"]]
         if isinstance(kind, pd.CategoricalDtype) and kind.ordered:
-            layers = kind.categories.tolist()
-    return EdgeTable(
-        "The table", partitions, layers=layers, notes=[describe_columns(names, chosen)]
-    )
+            table.layers = kind.categories.tolist()
+    return table
 
 
-def read_dask_frame(frame: Any, options: ReadOptions) -> EdgeTable:
+def read_dask_frame(frame: Any, options: ReadOptions, name: str = "The table") -> EdgeTable:
     names = frame.columns.tolist()
-    chosen = choose_columns(names, options, "The table")
-    needed = frame[[names[position] for position in chosen.values()]]
-    in_order = {role: position for position, role in enumerate(chosen)}
+    selection = select(names, options, name)
+    needed = frame[[names[position] for position in selection.positions]]
     partitions = [
-        inline(_rows, partition, in_order, f"Partition {number} of the table", 0)
+        inline(frame_rows, partition, selection, f"{name}, partition {number}", 0)
         for number, partition in enumerate(partitions_of(needed))
     ]
-    notes = [describe_columns(names, chosen)]
-    return EdgeTable("The table", partitions, on_cluster=True, notes=notes)
+    return selection.edge_table(name, partitions, on_cluster=True)
 
 
-def _rows(frame: Any, chosen: dict[str, int], name: str, first: int) -> Rows:
-    if isinstance(frame, pa.Table):
-        columns = {role: frame.column(position) for role, position in chosen.items()}
+def frame_rows(needed: Any, selection: Selection, name: str, first: int) -> Rows:
+    """A partition, from a table of just the needed columns."""
+    if isinstance(needed, pa.Table):
+        columns = needed.columns
     else:
-        columns = {role: _column(frame.iloc[:, at], role) for role, at in chosen.items()}
-    return Rows(pa.table(columns), partial(row_place, name, first))
+        weight = selection.roles.get("weight")
+        columns = [
+            _column(needed.iloc[:, number], is_weight=position == weight)
+            for number, position in enumerate(selection.positions)
+        ]
+    by_position = dict(zip(selection.positions, map(_plainly_typed, columns), strict=True))
+    return selection.rows(by_position, partial(row_place, name, first))
 
 
-def _column(values: pd.Series, role: str) -> pa.Array:
-    if role == "weight" and values.dtype in ("f4", "f8"):
-        return pa.array(values.to_numpy())  # NaN stays NaN, and is refused.
+def _column(values: pd.Series, is_weight: bool) -> pa.ChunkedArray:
+    if is_weight and values.dtype in ("f4", "f8"):
+        return pa.chunked_array([values.to_numpy()])  # NaN stays NaN, and is refused.
     if isinstance(values.dtype, pd.PeriodDtype):
         values = values.dt.start_time
-    return label_array(values)
+    return pa.chunked_array([label_array(values)])
+
+
+def _plainly_typed(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    if pa.types.is_nested(column.type) or isinstance(column.type, pa.BaseExtensionType):
+        return pa.chunked_array([label_array(column.to_pylist())])
+    return column.cast(pa.large_string()) if pa.types.is_string_view(column.type) else column

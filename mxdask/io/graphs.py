@@ -13,6 +13,7 @@ from mxdask.checks import as_list
 from mxdask.errors import InputError
 from mxdask.execution.jobs import inline
 from mxdask.io.edge_table import EdgeTable, ReadOptions, Rows
+from mxdask.io.joining import with_constant
 from mxdask.io.labels import label_array
 
 
@@ -44,7 +45,7 @@ def read_graphs(graphs: Mapping[Any, Any], options: ReadOptions) -> EdgeTable:
         elif layer.has_arcs and layer.one_way is not None:
             table = table.filter(layer.one_way)
         for role, value in (("layer", name), ("time", time))[: 1 + timed]:
-            table = table.append_column(role, pa.repeat(label_array([value])[0], len(table)))
+            table = with_constant(table, role, value)
         partitions.append(inline(Rows, table, partial(_edge_place, name, table)))
     distinct = {id(layer.nodes): layer.nodes for layer in layers}
     return EdgeTable(
@@ -78,17 +79,21 @@ def _is_graph(value: Any) -> bool:
     return "networkx" in sys.modules and isinstance(value, sys.modules["networkx"].Graph)
 
 
+def is_layer(value: Any) -> bool:
+    """Whether a dict's value is for this reader, and is no file or table."""
+    if isinstance(value, list | tuple | set):
+        return all(isinstance(edge, list | tuple) for edge in value)
+    return _is_graph(value) or hasattr(value, "tocoo") or isinstance(value, np.ndarray)
+
+
 def _layer(value: Any, name: str, options: ReadOptions) -> _Layer:
     if _is_graph(value):
         return _from_graph(value, name, options)
     if hasattr(value, "tocoo") or isinstance(value, np.ndarray):
         return _from_matrix(value, name, options)
-    if not isinstance(value, list | tuple | set) or any(
-        not isinstance(edge, list | tuple) or len(edge) not in (2, 3) for edge in value
-    ):
+    for edge in (edge for edge in value if len(edge) not in (2, 3)):
         raise InputError(
-            f"{name} is a {type(value).__name__}. Give a file, a networkx graph, a SciPy matrix, "
-            "or a list of (source, target) or (source, target, weight)."
+            f"{name} has the edge {edge!r}. Give (source, target) or (source, target, weight)."
         )
     edges = list(value)
     ends = label_array(edge[end] for end in (0, 1) for edge in edges)

@@ -18,15 +18,15 @@ from mxdask.execution.scheduler import compute, in_process, persist
 from mxdask.execution.settings import setting
 from mxdask.io import labels
 from mxdask.io.blocking import Vocabulary, sorted_blocks
+from mxdask.io.coding import Coded, used
 from mxdask.io.edge_table import EdgeTable, ReadOptions
-from mxdask.io.parsing import Coded, Gap, Parsed, parse, used
+from mxdask.io.gaps import Gap
+from mxdask.io.parsing import Parsed, check_layer_count, parse
 from mxdask.io.times import parse_times
 from mxdask.kernels.keys import MAX_NODES
 from mxdask.network.layout import Layout
-from mxdask.network.summary import counted
 from mxdask.network.timeline import Timeline, fringe_of
 
-MAX_LAYERS = 50_000
 _SAMPLES_PER_BLOCK = 512
 
 
@@ -51,7 +51,8 @@ def ingest(table: EdgeTable, options: ReadOptions) -> Layout:
         binned = options.period is not None
         surveys = [job("collect-labels", _survey, part, stride, binned) for part in parts]
         (survey,) = compute([combine("collect-labels", partial(_merged, binned=binned), surveys)])
-        _refuse_gaps(survey.gap)
+        if survey.gap is not None:
+            raise survey.gap.refusal()
         vocabulary = _vocabulary(table, survey, options)
         layers = labels.as_index(vocabulary.layers, "layer")
         directed = _directed(layers, table, options)
@@ -81,6 +82,7 @@ def _survey(part: Parsed, stride: int, binned: bool) -> _Survey:
     nodes = used(Coded(part.nodes, np.concatenate([sample.sources, sample.targets])), slice(None))
     sources, targets = np.split(nodes.codes, 2)
     sample = replace(sample, nodes=nodes.values, sources=sources, targets=targets)
+    sample = replace(sample, gap=None)
     times = part.fringe if binned or part.times is None else part.times.values
     samples = [(sample, rows / len(sources))] if rows else []
     return _Survey(part.nodes, part.layers.values, times, samples, part.tally, part.gap)
@@ -107,19 +109,6 @@ def _all_times(parts: list[Array | None], binned: bool) -> Array | None:
     return fringe_of(np.concatenate(known)) if binned else np.unique(np.concatenate(known))
 
 
-def _refuse_gaps(gap: Gap | None) -> None:
-    if gap is None:
-        return
-    skip = f"To skip such rows, pass missing=[{gap.text!r}] (--missing {gap.text!r})"
-    rows = f"{counted(gap.rows, 'row')} in all"
-    if not gap.text:
-        raise InputError(f"{gap.place}: the {gap.role} is empty ({rows}). {skip}.")
-    raise InputError(
-        f"{gap.place}: the {gap.role} {gap.text!r} may be a label or a missing value ({rows}). "
-        f"{skip}; to keep the label, pass missing=[] (--no-missing)."
-    )
-
-
 def _declared(values: Any, kind: str) -> pa.Array:
     declared = labels.normalised(labels.label_array(values))
     if declared.null_count:
@@ -132,19 +121,22 @@ def _vocabulary(table: EdgeTable, survey: _Survey, options: ReadOptions) -> Voca
     if table.attributes is not None:
         declared.append(table.attributes.index)
     nodes = labels.union([survey.nodes, *(_declared(values, "node") for values in declared)])
-    if not len(nodes) or not (survey.tally["rows"] > survey.tally["missing"] or len(table.layers)):
-        skipped = " once the missing values are skipped" if survey.tally["missing"] else ""
-        raise InputError(f"{table.name} has no rows{skipped}. Give at least one edge.")
+    _refuse_empty(table, len(nodes), survey.tally)
     found = labels.settled(survey.layers).sort()
     layers = labels.settled(labels.union([_declared(table.layers, "layer"), found]))
-    if len(layers) > MAX_LAYERS:
-        raise LimitError(
-            f"{table.name} has {len(layers):,} layers, such as {layers[0].as_py()!r}, and the limit "
-            f"is {MAX_LAYERS:,}. Is the layer column really a time or an id?"
-        )
+    check_layer_count(layers, table.name)
     if len(nodes) > MAX_NODES:
         raise LimitError(f"{table.name} has {len(nodes):,} nodes; the limit is {MAX_NODES:,}.")
     return Vocabulary(labels.settled(nodes).sort(), layers, _timeline(table, survey, options))
+
+
+def _refuse_empty(table: EdgeTable, nodes: int, tally: Counter[str]) -> None:
+    if nodes and (tally["rows"] > tally["missing"] + tally["filtered"] or len(table.layers)):
+        return
+    if tally["filtered"] and not tally["missing"]:
+        raise InputError(f"{table.name} has no rows that meet the condition. Check where.")
+    skipped = " once the missing values are skipped" if tally["missing"] else ""
+    raise InputError(f"{table.name} has no rows{skipped}. Give at least one edge.")
 
 
 def _timeline(table: EdgeTable, survey: _Survey, options: ReadOptions) -> Timeline:
@@ -153,6 +145,11 @@ def _timeline(table: EdgeTable, survey: _Survey, options: ReadOptions) -> Timeli
         declared = parse_times(labels.label_array(table.times), options, lambda _: table.name)
     times = _all_times([survey.times, declared], options.period is not None)
     if times is not None:
+        if survey.tally["timeless"]:
+            raise InputError(
+                f"{table.name} has times in some parts and not in others. Give all of them times, "
+                "or read the timed ones first and aggregate('time')."
+            )
         zone = options.timezone if times.dtype.kind == "M" and options.timezone != "UTC" else None
         return Timeline.covering(times, options.period, zone)
     if options.period is not None:
@@ -161,7 +158,7 @@ def _timeline(table: EdgeTable, survey: _Survey, options: ReadOptions) -> Timeli
 
 
 def _directed(layers: pd.Index, table: EdgeTable, options: ReadOptions) -> Bools:
-    if isinstance(options.directed, bool | np.bool_):
+    if isinstance(options.directed, bool):
         return np.full(len(layers), options.directed)
     named = as_list(table.directed_layers if options.directed is None else options.directed)
     texts = layers.astype(str)
@@ -174,6 +171,7 @@ def _directed(layers: pd.Index, table: EdgeTable, options: ReadOptions) -> Bools
 def _notes(tally: Counter[str], both_ways: int, directed: Bools) -> list[str]:
     meaning = "" if directed.any() else " Each is one edge, with the weights added."
     findings = [
+        (tally["filtered"], "Rows left out by where: {:,}."),
         (tally["missing"], "Rows skipped for a missing value: {:,}."),
         (tally["weightless"], "Rows of weight 0, which declare nodes and add no edge: {:,}."),
         (tally["loops"], "Self-loops left out: {:,}."),

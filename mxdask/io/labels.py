@@ -1,5 +1,6 @@
 """Labels of nodes and layers. They stay as written; plain integers throughout become integers."""
 
+import unicodedata
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -36,6 +37,20 @@ def normalised(labels: pa.Array) -> pa.Array:
         except pa.ArrowInvalid:
             pass
     return labels.cast(TEXT)
+
+
+def is_text(values: pa.Array | pa.ChunkedArray) -> bool:
+    return bool(pa.types.is_string(values.type) or pa.types.is_large_string(values.type))
+
+
+def tidied(labels: pa.Array) -> pa.Array:
+    """Text without the spaces around it, and with accents composed, as most systems write them."""
+    labels = pc.utf8_trim_whitespace(labels)
+    foreign = pc.invert(pc.string_is_ascii(labels)).fill_null(False)
+    if not foreign.true_count:
+        return labels
+    composed = [unicodedata.normalize("NFC", text) for text in labels.filter(foreign).to_pylist()]
+    return pc.replace_with_mask(labels, foreign, pa.array(composed, labels.type))
 
 
 def union(parts: Sequence[pa.Array]) -> pa.Array:

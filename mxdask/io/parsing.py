@@ -3,38 +3,32 @@
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from functools import partial
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from mxdask.arrays import Array, Bools, Floats, Ints
-from mxdask.errors import InputError
+from mxdask.arrays import Array, Floats, Ints
+from mxdask.errors import InputError, LimitError
+from mxdask.io.coding import Coded, coded_labels, distinct, used
+from mxdask.io.columns import place_among
 from mxdask.io.edge_table import ReadOptions, Rows
-from mxdask.io.labels import TEXT, normalised
+from mxdask.io.gaps import Gap, find_gaps, texts_of
+from mxdask.io.labels import TEXT
+from mxdask.io.numbers import parse_numbers
 from mxdask.io.times import parse_times
-from mxdask.network.timeline import fringe_of, period_numbers, period_starts
+from mxdask.network.timeline import (
+    MAX_SNAPSHOTS,
+    Timeline,
+    fringe_of,
+    period_numbers,
+    period_starts,
+)
 
 DEFAULT_LAYER = "edges"
-_AMBIGUOUS = ("NA", "NULL")
-
-
-class Coded(NamedTuple):
-    """A column whose row r has the value ``values[codes[r]]``."""
-
-    values: pa.Array | Array
-    codes: Ints
-
-
-class Gap(NamedTuple):
-    """Rows that lack a label, or may: the first one's place, role and text, and how many."""
-
-    place: str
-    role: str
-    text: str
-    rows: int
+MAX_LAYERS = 50_000
 
 
 @dataclass(frozen=True)
@@ -44,6 +38,7 @@ class Parsed:
     targets: Ints
     layers: Coded
     times: Coded | None  # With a period, the values are the periods' starts.
+    ends: Ints | None  # Of intervals: codes of ``times``, or -1 for one that has not ended.
     weights: Floats | None
     fringe: Array | None  # Of the times as written.
     tally: Counter[str]  # Rows read, and rows that make no edge, by cause.
@@ -56,6 +51,7 @@ class Parsed:
             targets=self.targets[rows],
             layers=Coded(self.layers.values, self.layers.codes[rows]),
             times=self.times and Coded(self.times.values, self.times.codes[rows]),
+            ends=None if self.ends is None else self.ends[rows],
             weights=None if self.weights is None else self.weights[rows],
         )
 
@@ -64,27 +60,36 @@ class Parsed:
 
 
 def parse(rows: Rows, options: ReadOptions) -> Parsed:
-    table, count = rows.table, rows.table.num_rows
-    nodes = _coded(table["source"], table["target"])
-    layers = Coded(pa.array([DEFAULT_LAYER], TEXT), np.zeros(count, np.int32))
-    if "layer" in table.column_names:
-        layers = _coded(table["layer"])
-    skipped, gap = _find_gaps(rows, nodes, layers, options)
-    tally = Counter(rows=count, missing=int(skipped.sum()))
+    table, wide, count = rows.table, rows.layer_weights, rows.table.num_rows
+    layers = _layers(rows)
+    nodes = coded_labels([table["source"], table["target"]], rows.padded)
+    skipped, gap = find_gaps(rows, nodes, layers, options)
+    tally = Counter(rows=count + rows.filtered, filtered=rows.filtered, missing=int(skipped.sum()))
     locate = rows.locate
-    if skipped.any():
+    if tally["missing"]:
         kept = np.flatnonzero(~skipped)
-        table = table.take(kept)
+        table, wide = table.take(kept), None if wide is None else wide.take(kept)
         nodes, layers = used(nodes, np.concatenate([kept, kept + count])), used(layers, kept)
-        locate = lambda row: rows.locate(int(kept[row]))  # noqa: E731
-    sources, targets = np.split(nodes.codes, 2)
-    times = fringe = weights = None
-    if "time" in table.column_names and table.num_rows:
-        times, fringe = _times(table["time"], options, locate)
+        locate = partial(place_among, locate, np.packbits(~skipped))
+    if rows.family is not None:
+        names = [f"{rows.family}/{layer}" for layer in layers.values.to_pylist()]
+        layers = Coded(pa.array(names, TEXT), layers.codes)
+    times = ends = fringe = weights = None
+    if "time" not in table.column_names:
+        tally["timeless"] = table.num_rows
+    elif table.num_rows:
+        times, ends, fringe = _times(table, options, locate)
+    weigh = partial(_weights, options=options, locate=locate, semicolons=rows.semicolons)
     if "weight" in table.column_names:
-        weights = _weights(table["weight"], locate)
-    parsed = Parsed(nodes.values, sources, targets, layers, times, weights, fringe, tally, gap)
-    if weights is not None and not weights.all():
+        weights = weigh(table["weight"], empty=1.0)
+    sources, targets = np.split(nodes.codes, 2)
+    parsed = Parsed(
+        nodes.values, sources, targets, layers, times, ends, weights, fringe, tally, gap
+    )
+    if wide is not None:
+        columns = [_blanked(column, options) for column in wide.columns]
+        parsed = _stacked(parsed, wide.column_names, [weigh(each, empty=0.0) for each in columns])
+    elif weights is not None and not weights.all():
         tally["weightless"] = int((weights == 0).sum())
         parsed = parsed.take(weights > 0)
     if not options.self_loops:
@@ -93,89 +98,98 @@ def parse(rows: Rows, options: ReadOptions) -> Parsed:
     return parsed
 
 
-def used(column: Coded, rows: Array | slice) -> Coded:
-    """Some rows, with only the values that they use."""
-    codes, kept = pd.factorize(column.codes[rows])
-    return Coded(column.values.take(kept), codes.astype(np.int32))
+def check_layer_count(layers: pa.Array, name: str) -> None:
+    if len(layers) > MAX_LAYERS:
+        raise LimitError(
+            f"{name}: there are at least {len(layers):,} layers, such as {layers[0].as_py()!r}, "
+            f"and the limit is {MAX_LAYERS:,}. Is the layer column really a time or an id?"
+        )
 
 
-def _distinct(column: pa.ChunkedArray) -> Coded:
-    """The values come in the order of their first rows."""
-    if pa.types.is_dictionary(column.type):
-        column = column.cast(column.type.value_type)
-    if pa.types.is_null(column.type):
-        column = column.cast(TEXT)
-    encoded = pc.dictionary_encode(column, null_encoding="encode")
-    if not len(encoded):
-        return Coded(pa.array([], column.type), np.empty(0, np.int32))
-    codes = np.concatenate([chunk.indices.to_numpy() for chunk in encoded.chunks])
-    return Coded(encoded.chunks[-1].dictionary, codes)
+def _layers(rows: Rows) -> Coded:
+    if "layer" not in rows.table.column_names:
+        return Coded(pa.array([DEFAULT_LAYER], TEXT), np.zeros(rows.table.num_rows, np.int32))
+    layers = coded_labels([rows.table["layer"]], rows.padded)
+    if len(layers.values) > MAX_LAYERS:
+        check_layer_count(layers.values, f"From {rows.locate(0)}")
+    return layers
 
 
-def _coded(*columns: pa.ChunkedArray) -> Coded:
-    chunks = [chunk for column in columns for chunk in column.chunks]
-    if len({column.type for column in columns}) > 1:
-        chunks = [normalised(chunk).cast(TEXT) for chunk in chunks]
-    values, codes = _distinct(pa.chunked_array(chunks, None if chunks else TEXT))
-    return Coded(normalised(values), codes)
+def _blanked(column: pa.ChunkedArray, options: ReadOptions) -> pa.ChunkedArray:
+    """A layer's column, without the values that are said to be missing."""
+    if not options.missing:
+        return column
+    is_missing = pc.is_in(texts_of(column), pa.array(map(str, options.missing), TEXT))
+    return pc.if_else(is_missing, None, column)
 
 
-def _find_gaps(
-    rows: Rows, nodes: Coded, layers: Coded, options: ReadOptions
-) -> tuple[Bools, Gap | None]:
-    """The rows to leave out, and among them those that the user has not said to skip."""
-    count = rows.table.num_rows
-    allowed = [str(text) for text in options.missing or ()]
-    suspect = ["", *allowed, *(_AMBIGUOUS if rows.from_text and options.missing is None else ())]
-    skipped, excused = np.zeros(count, bool), np.zeros(count, bool)
-    columns = []
-    for roles, (values, codes) in ((("source", "target"), nodes), (("layer",), layers)):
-        if values.type != TEXT and not values.null_count and not allowed:
-            continue
-        texts = values.cast(TEXT).fill_null("")
-        is_gap = pc.is_in(texts, pa.array(suspect, TEXT)).to_numpy(zero_copy_only=False)
-        if is_gap.any():
-            is_allowed = pc.is_in(texts, pa.array(allowed, TEXT)).to_numpy(zero_copy_only=False)
-            for role, own in zip(roles, np.split(codes, len(roles)), strict=True):
-                skipped |= is_gap[own]
-                excused |= is_allowed[own]
-                columns.append((role, texts, own, is_gap))
-    refused = np.flatnonzero(skipped & ~excused)
-    if not len(refused):
-        return skipped, None
-    row = int(refused[0])
-    role, text = next((r, t[own[row]].as_py()) for r, t, own, gap in columns if gap[own[row]])
-    return skipped, Gap(rows.locate(row), role, text, len(refused))
+def _stacked(parsed: Parsed, names: list[str], weights: list[Floats]) -> Parsed:
+    """One row for each layer in which a row has a weight."""
+    rows = [np.flatnonzero(column) for column in weights]
+    codes = np.repeat(np.arange(len(rows), dtype=np.int32), [len(own) for own in rows])
+    parsed.tally["weightless"] = int((~np.any(weights, axis=0)).sum())
+    return replace(
+        parsed.take(np.concatenate(rows)),
+        layers=Coded(pa.array(names, TEXT), codes),
+        weights=np.concatenate([column[own] for column, own in zip(weights, rows, strict=True)]),
+    )
 
 
 def _times(
-    column: pa.ChunkedArray, options: ReadOptions, locate: Callable[[int], str]
-) -> tuple[Coded, Array]:
-    values, codes = _distinct(column)
-    times = parse_times(values, options, lambda value: locate(int((codes == value).argmax())))
+    table: pa.Table, options: ReadOptions, locate: Callable[[int], str]
+) -> tuple[Coded, Ints | None, Array]:
+    column, count, ended = table["time"], table.num_rows, np.empty(0, np.int64)
+    if "end" in table.column_names:
+        open_ended = pa.array(["", *map(str, options.missing or ())], TEXT)
+        ended = np.flatnonzero(~np.asarray(pc.is_in(texts_of(table["end"]), open_ended)))
+        parts = [column, table["end"].take(ended)]
+        parts = parts if parts[0].type == parts[1].type else list(map(texts_of, parts))
+        column = pa.chunked_array([chunk for part in parts for chunk in part.chunks])
+    values, codes = distinct(column)
+
+    def place(value: int) -> str:
+        row = int((codes == value).argmax())
+        return locate(row if row < count else int(ended[row - count]))
+
+    times = parse_times(values, options, place)
+    backward = times[codes[count:]] < times[codes[ended]]
+    if backward.any():
+        raise InputError(
+            f"{locate(int(ended[backward.argmax()]))}: the interval ends before it starts. Mend it."
+        )
     fringe = fringe_of(times)
     if options.period is not None:
         period_of, numbers = pd.factorize(period_numbers(times, options.period))
         times, codes = period_starts(numbers, options.period), period_of.astype(np.int32)[codes]
-    return Coded(times, codes), fringe
+    elif len(times) > MAX_SNAPSHOTS:
+        Timeline.covering(times, None, None)  # Refuses, before the other partitions are read.
+    ends = None
+    if "end" in table.column_names:
+        ends = np.full(count, -1, np.int32)
+        ends[ended] = codes[count:]
+    return Coded(times, codes[:count]), ends, fringe
 
 
-def _weights(column: pa.ChunkedArray, locate: Callable[[int], str]) -> Floats:
-    """A row with no weight counts 1."""
-    if pa.types.is_dictionary(column.type):
-        column = column.cast(column.type.value_type)
-    if pa.types.is_string(column.type) or pa.types.is_large_string(column.type):
-        column = pc.if_else(pc.equal(column, ""), None, column)
-    try:
-        weights: Floats = column.cast(pa.float64(), safe=False).fill_null(1.0).to_numpy()
-    except pa.ArrowException:
-        texts = column.cast(TEXT).fill_null("1").to_pandas()
-        weights = pd.to_numeric(texts, errors="coerce").to_numpy(float)
+def _weights(
+    column: pa.ChunkedArray,
+    *,
+    empty: float,
+    options: ReadOptions,
+    locate: Callable[[int], str],
+    semicolons: bool,
+) -> Floats:
+    weights = parse_numbers(
+        column, locate, empty=empty, decimal=options.decimal, semicolons=semicolons
+    )
     invalid = ~(np.isfinite(weights) & (weights >= 0))
     if invalid.any():
         row = int(invalid.argmax())
+        value, cure = column[row].as_py(), "Mend it"
+        if weights[row] < 0:
+            cure += ", or put negative ties in a layer of their own"
+        elif isinstance(value, str):
+            cure += f", or skip it with missing=[{value!r}] (--missing)"
         raise InputError(
-            f"{locate(row)}: the weight {column[row].as_py()!r} is not a finite number of 0 or "
-            "more. Mend it, or put negative ties in a layer of their own."
+            f"{locate(row)}: the weight {value!r} is not a finite number of 0 or more. {cure}."
         )
     return weights

@@ -1,49 +1,55 @@
 """``mx.read``: choose the reader, and build the network from its edge table."""
 
+import os
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import nullcontext
+from dataclasses import replace
+from functools import partial
 from typing import Any
-from zoneinfo import ZoneInfo
 
 import pandas as pd
 import pyarrow as pa
 
-from mxdask.checks import as_list
+from mxdask.checks import listing
 from mxdask.errors import InputError, OptionError
-from mxdask.io.edge_table import EdgeTable, ReadOptions
+from mxdask.execution.scheduler import in_process
+from mxdask.execution.settings import setting
+from mxdask.io import files
+from mxdask.io.edge_table import EdgeTable
+from mxdask.io.formats import reader_for, without_companions
 from mxdask.io.frames import read_dask_frame, read_frame
-from mxdask.io.graphs import read_graphs
+from mxdask.io.graphs import is_layer, read_graphs
 from mxdask.io.ingest import ingest
+from mxdask.io.joining import as_layer, check_alike, joined, network_table
+from mxdask.io.options import ReadOptions, with_keywords_of
+from mxdask.io.refining import REFINEMENTS, refined
+from mxdask.io.tables.delimited import read_delimited
+from mxdask.io.tables.excel import read_excel
+from mxdask.io.tables.parquet import read_parquet
 from mxdask.network.multiplex import Multiplex
-from mxdask.network.timeline import Period, checked_period
+from mxdask.network.store import is_store, open_store
+
+_TABLE_READERS = {
+    **dict.fromkeys((".parquet", ".parq", ".pq"), read_parquet),
+    **dict.fromkeys((".xlsx", ".xlsm", ".xls", ".ods"), read_excel),
+}
+_FOR_TABLES = ("where", "layer_columns", "end", "sheet")
 
 
-def read(
-    data: Any,
-    *,
-    source: str | int | None = None,
-    target: str | int | None = None,
-    layer: str | int | None = None,
-    time: str | int | None = None,
-    weight: str | int | None = None,
-    period: Period | None = None,
-    directed: bool | Sequence[Any] | None = None,
-    nodes: Sequence[Any] | None = None,
-    header: bool | None = None,
-    missing: Sequence[str] | None = None,
-    self_loops: bool = True,
-    timezone: str = "UTC",
-) -> Multiplex:
+@with_keywords_of(ReadOptions)
+def read(data: Any, options: ReadOptions) -> Multiplex:
     """Read a multiplex network. An edge runs from source to target, and repeats add their weights.
 
     Args:
-        data: A pandas, Dask or Arrow table; or a dict from layer, or from (time, layer), to a
-            networkx graph, a SciPy matrix (row = source) or a list of edges.
+        data: A path, URL or glob, or a list of them; a store; a pandas, Dask or Arrow table; or a
+            dict from layer, or from (time, layer), to any of these, a ``Multiplex``, a networkx
+            graph, a SciPy matrix (row = source) or a list of edges.
         source: The column of sources, by name or by position from 0. Columns called source,
             target, layer, time and weight, or by their usual synonyms, are found unaided.
         target: The column of targets.
         layer: The column of layers.
-        time: The column of times.
+        time: The column of times, or of the starts of intervals.
         weight: The column of weights. Weight 0 declares the nodes and adds no edge.
         period: The length of a snapshot: year, quarter, month, week, day, hour, or a number for
             numeric times. By default each distinct time is a snapshot.
@@ -51,46 +57,168 @@ def read(
             what the format says, else undirected.
         nodes: Labels to include even if they have no edge. For matrices with as many rows, the
             rows' labels.
-        header: Whether a text file's first row names the columns.
-        missing: Skip and count the rows with one of these texts as a node or layer.
+        header: Whether the first row of a text file or a sheet names the columns.
+        missing: Skip and count the rows with one of these texts as a node, layer, time or weight.
         self_loops: Whether to keep edges from a node to itself.
-        timezone: The zone in which times that carry a zone are put into periods.
+        timezone: The zone in which times that carry a zone, and Unix times, are put into periods.
+        end: The column of the ends of intervals. A row is in every snapshot from its time to its
+            end, both included; with an empty end, to the last.
+        layer_columns: Columns that each hold one layer's weights, or 0 and 1. A name may have a
+            wildcard, as in ``atop_*``.
+        layer_per_file: Whether each file is a layer, named after it.
+        layer_groups: Add up layers: a mapping from layer to group, or a file with these two
+            columns. Other layers keep their names.
+        layer_prefix: Add up the layers whose names share this many first characters.
+        where: Keep the rows that meet a condition, such as ``year >= 2000 and kind != 'visit'``.
+            It is parsed, and never run as code.
+        min_weight: Keep the edges whose weight in a snapshot, with repeats added, is at least this.
+        time_format: How times are written: unix, unix-ms, excel, or a pattern such as
+            ``%d/%m/%y``. The usual spellings need none.
+        day_first: Whether 03/04/2020 is in April, if no other date settles it.
+        decimal: The decimal mark, a point or a comma, if the numbers do not settle it.
+        separator: What is between a text file's cells: a character, tab or space. Found unaided.
+        quoted: Whether quotes around a cell enclose it, or are part of its text.
+        encoding: A text file's encoding, if it is not UTF-8, UTF-16 or Windows-1252.
+        sheet: The sheet of a workbook, or several to make each a layer.
 
     >>> import mxdask as mx, pandas as pd
     >>> table = pd.DataFrame({"from": ["a", "b"], "to": ["b", "c"], "date": ["2020-01-01", "2022-12-31"]})
     >>> mx.read(table, period="year").times.year.tolist()
     [2020, 2021, 2022]
     """
-    try:
-        ZoneInfo(timezone)
-    except (KeyError, OSError, TypeError, ValueError):
-        raise OptionError(
-            f"timezone must be a name such as 'Europe/Rome', not {timezone!r}."
-        ) from None
-    options = ReadOptions(
-        source=source,
-        target=target,
-        layer=layer,
-        time=time,
-        weight=weight,
-        period=None if period is None else checked_period(period),
-        directed=directed,
-        nodes=None if nodes is None else as_list(nodes),
-        header=header,
-        missing=None if missing is None else as_list(missing),
-        self_loops=self_loops,
-        timezone=timezone,
-    )
-    return Multiplex(ingest(_edge_table(data, options), options))
+    if isinstance(data, list | tuple) and len(data) == 1 and _is_path(data[0]):
+        data = data[0]
+    if _is_path(data) and is_store(os.fspath(data)):
+        data = Multiplex(open_store(os.fspath(data)))
+    if isinstance(data, Multiplex):
+        unfit = set(options.given()) - {"period", *REFINEMENTS}
+        _refuse(unfit, options, "a network that is read already, such as a store")
+        return refined(data if options.period is None else data.resample(options.period), options)
+    table = _edge_table(data, options, "The table")
+    if table.size > setting("partition-rows"):
+        table.on_cluster = True
+    with nullcontext() if table.on_cluster else in_process():
+        return refined(Multiplex(ingest(table, options)), options)
 
 
-def _edge_table(data: Any, options: ReadOptions) -> EdgeTable:
+def _is_path(value: Any) -> bool:
+    return isinstance(value, str | os.PathLike)
+
+
+def _refuse(names: Collection[str], options: ReadOptions, kind: str) -> None:
+    unfit = [name for name in options.given() if name in names]
+    if unfit:
+        raise OptionError(f"{listing(unfit)} cannot apply to {kind}. Leave it out.")
+
+
+def _edge_table(data: Any, options: ReadOptions, name: str) -> EdgeTable:
     if isinstance(data, pd.DataFrame | pa.Table):
-        return read_frame(data, options)
-    if isinstance(data, getattr(sys.modules.get("dask.dataframe"), "DataFrame", ())):
-        return read_dask_frame(data, options)
+        return read_frame(data, options, name)
+    if _is_dask_frame(data):
+        return read_dask_frame(data, options, name)
+    if isinstance(data, Multiplex):
+        return _from_network(data, options, name)
     if isinstance(data, Mapping):
-        return read_graphs(data, options)
-    raise InputError(
-        f"Cannot read a {type(data).__name__}. Give a path, a table, or a dict of layers."
-    )
+        return _from_layers(data, options)
+    items = list(data) if isinstance(data, list | tuple) else [data]
+    if not items or not all(_is_path(item) or _is_table(item) for item in items):
+        raise InputError(
+            f"{name} cannot be read from {'this' if items else 'an empty'} {type(data).__name__}. "
+            "Give a path, a table, or a dict of layers such as {'talk': graph}."
+        )
+    sources = [source for item in items for source in _sources(item)]
+    if not all(map(_is_path, sources)):
+        readers = [partial(_edge_table, item, name=f"Table {i}") for i, item in enumerate(sources)]
+    elif options.layer_per_file:
+        return _layer_per_file(sources, options)
+    else:
+        readers = [partial(_from_file, path) for path in _each_once(sources)]
+    tables = _read_together(readers, options)
+    check_alike(tables)
+    return joined(tables, f"The input ({tables[0].name} and {len(tables) - 1:,} more)")
+
+
+def _is_table(value: Any) -> bool:
+    return isinstance(value, pd.DataFrame | pa.Table | Multiplex) or _is_dask_frame(value)
+
+
+def _is_dask_frame(value: Any) -> bool:
+    return isinstance(value, getattr(sys.modules.get("dask.dataframe"), "DataFrame", ()))
+
+
+def _read_together(
+    readers: Sequence[Callable[[ReadOptions], EdgeTable]], options: ReadOptions
+) -> list[EdgeTable]:
+    """A layer that is directed in one input is directed in all, and the others are told so."""
+    tables = [reader(options) for reader in readers]
+    if options.directed is None:
+        directed = {str(layer) for table in tables for layer in table.directed_layers}
+        for number, table in enumerate(tables):
+            own = [layer for layer in table.layers if str(layer) in directed]
+            if len(own) > len(table.directed_layers):
+                tables[number] = readers[number](replace(options, directed=own))
+    return tables
+
+
+def _sources(item: Any) -> list[Any]:
+    if not _is_path(item) or is_store(os.fspath(item)):
+        return [item]
+    path = os.fspath(item)
+    return without_companions(files.expand(path))
+
+
+def _each_once(paths: list[Any]) -> list[str]:
+    seen = set()
+    for path in map(os.fspath, paths):
+        if files.absolute(path) in seen:
+            raise InputError(f"{files.shown(path)} is given twice, which would double its weights.")
+        seen.add(files.absolute(path))
+    return list(map(os.fspath, paths))
+
+
+def _layer_per_file(paths: list[Any], options: ReadOptions) -> EdgeTable:
+    by_name = {files.plain_name(path).stem: path for path in _each_once(paths)}
+    if len(by_name) < len(paths):
+        raise InputError("Two files have one name. Give a dict from layer to file.")
+    return _from_layers(by_name, replace(options, layer_per_file=False))
+
+
+def _from_file(path: str, options: ReadOptions) -> EdgeTable:
+    if is_store(path):
+        return _from_network(Multiplex(open_store(path)), options, files.shown(path))
+    suffix = files.plain_name(path).suffix.lower()
+    reader = None if suffix in _TABLE_READERS else reader_for(path)
+    if reader is not None:
+        _refuse(_FOR_TABLES, options, f"{files.shown(path)}, which is not a table")
+    table = (reader or _TABLE_READERS.get(suffix, read_delimited))(path, options)
+    if "memory://" in path:  # No worker can reach it.
+        table.size = 0
+    return table
+
+
+def _from_network(net: Multiplex, options: ReadOptions, name: str) -> EdgeTable:
+    _refuse(["directed"], options, f"{name}, a network that is read already")
+    if options.period is not None and net.times is not None:
+        net = net.resample(options.period)
+    return network_table(net.layout, name)
+
+
+def _from_layers(layers: Mapping[Any, Any], options: ReadOptions) -> EdgeTable:
+    graphs = {key: value for key, value in layers.items() if is_layer(value)}
+    if len(graphs) == len(layers):
+        _refuse(_FOR_TABLES, options, "graphs, matrices or lists of edges")
+        return read_graphs(graphs, options)
+    timed = all(isinstance(key, tuple) and len(key) == 2 for key in layers)
+    readers = [partial(_from_layer, key, value, timed) for key, value in layers.items()]
+    return joined(_read_together(readers, options), "The dict")
+
+
+def _from_layer(key: Any, data: Any, timed: bool, options: ReadOptions) -> EdgeTable:
+    if is_layer(data):
+        return read_graphs({key: data}, options)
+    time, layer = key if timed else (None, key)
+    if isinstance(options.directed, Sequence):  # In the names that the input has for its layers.
+        named = [str(name) for name in options.directed]
+        own = [name.removeprefix(f"{layer}/") for name in named if name.startswith(f"{layer}/")]
+        options = replace(options, directed=str(layer) in named or own)
+    return as_layer(_edge_table(data, options, f"Layer {key!r}"), layer, time)

@@ -1,0 +1,130 @@
+"""The options of ``mx.read``. Their types and defaults stand here, their meaning in its docstring."""
+
+import codecs
+import inspect
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, fields
+from functools import wraps
+from typing import Any, Concatenate, ParamSpec, TypeVar
+from zoneinfo import ZoneInfo
+
+import numpy as np
+
+from mxdask.checks import as_list, finite_number, one_of, whole_number
+from mxdask.errors import OptionError
+from mxdask.network.timeline import Period, checked_period
+
+Keywords = ParamSpec("Keywords")
+Result = TypeVar("Result")
+
+
+@dataclass(kw_only=True)
+class ReadOptions:
+    source: str | int | None = None
+    target: str | int | None = None
+    layer: str | int | None = None
+    time: str | int | None = None
+    weight: str | int | None = None
+    period: Period | None = None
+    directed: bool | Sequence[Any] | None = None
+    nodes: Sequence[Any] | None = None
+    header: bool | None = None
+    missing: Sequence[str] | None = None
+    self_loops: bool = True
+    timezone: str = "UTC"
+    end: str | int | None = None
+    layer_columns: Sequence[str | int] | None = None
+    layer_per_file: bool = False
+    layer_groups: Mapping[Any, Any] | str | None = None
+    layer_prefix: int | None = None
+    where: str | None = None
+    min_weight: float | None = None
+    time_format: str | None = None
+    day_first: bool | None = None
+    decimal: str | None = None
+    separator: str | None = None
+    quoted: bool | None = None
+    encoding: str | None = None
+    sheet: Sequence[str] | None = None
+
+    def __post_init__(self) -> None:
+        for name, check in _CHECKS.items():
+            if (value := getattr(self, name)) is not None:
+                setattr(self, name, check(value))
+        for name in ("header", "self_loops", "layer_per_file", "day_first", "quoted"):
+            if getattr(self, name) not in (None, True, False):
+                raise OptionError(f"{name} must be True or False, not {getattr(self, name)!r}.")
+        if self.layer_columns and (self.layer is not None or self.weight is not None):
+            raise OptionError("layer_columns gives the layers and weights. Drop layer and weight.")
+
+    def given(self) -> list[str]:
+        """The names of the options that differ from their defaults."""
+        return [
+            option.name
+            for option in fields(self)
+            if (value := getattr(self, option.name)) is not None and value != option.default
+        ]
+
+
+def _zone(name: Any) -> Any:
+    try:
+        ZoneInfo(name)
+    except (KeyError, OSError, TypeError, ValueError):
+        raise OptionError(f"timezone must be a name such as 'Europe/Rome', not {name!r}.") from None
+    return name
+
+
+def _encoding(name: Any) -> str:
+    try:
+        "a".encode(name)
+    except (LookupError, TypeError, ValueError):
+        raise OptionError(f"encoding must be a name such as 'cp1251', not {name!r}.") from None
+    return codecs.lookup(name).name
+
+
+def _separator(text: Any) -> str:
+    character = {"tab": "\t", "\\t": "\t", "space": " "}.get(text, str(text))
+    if len(character) != 1 or not character.isascii() or character in '"\r\n\0':
+        raise OptionError(f"separator must be one character, 'tab' or 'space', not {text!r}.")
+    return character
+
+
+_CHECKS: dict[str, Callable[[Any], Any]] = {
+    "period": checked_period,
+    "directed": lambda value: bool(value) if _is_flag(value) else as_list(value),
+    "nodes": as_list,
+    "missing": as_list,
+    "timezone": _zone,
+    "layer_columns": as_list,
+    "layer_prefix": lambda value: whole_number("layer_prefix", value, least=1),
+    "min_weight": lambda value: finite_number("min_weight", value),
+    "decimal": lambda value: one_of("decimal", value, (".", ",")),
+    "separator": _separator,
+    "encoding": _encoding,
+    "sheet": as_list,
+}
+
+
+def _is_flag(value: Any) -> bool:
+    return isinstance(value, bool | np.bool_)
+
+
+def with_keywords_of(
+    options: Callable[Keywords, ReadOptions],
+) -> Callable[[Callable[[Any, ReadOptions], Result]], Callable[Concatenate[Any, Keywords], Result]]:
+    """Turn a function of data and options into one that takes each option as a keyword."""
+
+    def decorate(function: Callable[[Any, ReadOptions], Result]) -> Any:
+        @wraps(function)
+        def with_keywords(data: Any, **keywords: Any) -> Result:
+            signature.bind(data, **keywords)
+            return function(data, ReadOptions(**keywords))
+
+        own = inspect.signature(function)
+        parameters = [own.parameters["data"], *inspect.signature(options).parameters.values()]
+        signature = own.replace(parameters=parameters)
+        with_keywords.__dict__["__signature__"] = signature
+        with_keywords.__annotations__ = {each.name: each.annotation for each in parameters}
+        return with_keywords
+
+    return decorate

@@ -1,0 +1,231 @@
+"""CSV, TSV and their kin. A large file is cut at rows into pieces, which Arrow parses."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from itertools import islice, pairwise
+from typing import IO
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
+from mxdask.errors import InputError
+from mxdask.execution.jobs import inline
+from mxdask.execution.settings import setting
+from mxdask.io import files
+from mxdask.io.columns import Selection
+from mxdask.io.edge_table import EdgeTable, ReadOptions, Rows
+from mxdask.io.tables.dialects import SEPARATORS, Dialect, likeliest_separator
+from mxdask.io.tables.records import HEAD_ROWS, Heading, Record, find_heading, gather
+
+_HEAD_BYTES = 1 << 20
+_WINDOW = 1 << 18
+_BYTES_A_ROW = 32
+_USUAL_PACKING = 5
+_LINE_END = re.compile(r"\r\n|\r|\n")
+
+
+@dataclass(frozen=True)
+class _File:
+    path: str
+    name: str
+    encoding: str
+    dialect: Dialect
+    selection: Selection
+    lines_above: int  # Before the data.
+
+
+def read_delimited(path: str, options: ReadOptions) -> EdgeTable:
+    name = files.shown(path)
+    with files.open_bytes(path) as stream:
+        head = stream.read(_HEAD_BYTES)
+        can_seek = stream.seekable() and not files.is_on_web(path)
+    is_whole = len(head) < _HEAD_BYTES
+    text, encoding = files.decoded(head if is_whole else _whole_lines(head), options.encoding)
+    text = text.removeprefix("\ufeff")
+    if "\0" in text[:64]:
+        raise InputError(
+            f"{name} is not a table in text. If it is compressed, Parquet or Excel, give it its "
+            "suffix; if it is text, name its encoding with encoding= (--encoding)."
+        )
+    dialect, records, heading = _understand(text, is_whole, options, name)
+    data = records[heading.start :]
+    lines_above = data[0].line - 1 if data else len(_LINE_END.findall(text)) + 1
+    encoding = options.encoding or encoding
+    file = _File(files.absolute(path), name, encoding, dialect, heading.selection, lines_above)
+    size = len(head) if is_whole or files.is_on_web(path) else files.size_of(path) or 0
+    cuts = [0, None]
+    if can_seek and "\n".encode(encoding) == b"\n":
+        pieces = -(-size // (setting("partition-rows") * _BYTES_A_ROW))
+        # The first piece holds whatever is above the data.
+        above = max((end.end() for end in islice(_LINE_END.finditer(text), lines_above)), default=0)
+        cuts[1:1] = [cut for i in range(1, pieces) if (cut := size * i // pieces) > 4 * above + 4]
+    partitions = [inline(_rows, file, start, stop) for start, stop in pairwise(cuts)]
+    table = heading.selection.edge_table(name, partitions)
+    table.size = size * (1 if can_seek or is_whole else _USUAL_PACKING) // _BYTES_A_ROW
+    table.notes += heading.notes
+    if not (options.encoding or encoding.startswith("utf")):
+        table.notes.append(f"Not UTF-8, so read as {encoding}. For another, pass encoding.")
+    return table
+
+
+def _whole_lines(head: bytes) -> bytes:
+    """A file's start, cut where it splits no character."""
+    if b"\0" in head[:64]:
+        return head[: max(head.rfind(b"\n"), 0) & -2 or None]
+    return head[: max(head.rfind(b"\n"), head.rfind(b"\r")) + 1 or None]
+
+
+def _understand(
+    text: str, is_whole: bool, options: ReadOptions, name: str
+) -> tuple[Dialect, list[Record], Heading]:
+    """The dialect under which the columns are found, the first records, and the heading."""
+    separators = options.separator or dict.fromkeys(likeliest_separator(text) + SEPARATORS)
+    failures = []
+    for separator in separators:
+        dialect = Dialect(separator, options.quoted is not False)
+        if separator == "\t" and options.quoted is None:
+            # Many programs write tabs between cells and leave quotes as they are.
+            closed = [text, *([] if is_whole else [text + '"'])]
+            dialect = Dialect(separator, any(dialect.is_regular(t.encode()) for t in closed))
+        try:
+            records = _head(dialect.records(text, partial(_line, name, 0)), is_whole)
+            return dialect, records, find_heading(records, options, name)
+        except InputError as error:
+            failures.append(error)
+            if options.header is False or str(options.source).isdecimal():
+                break  # Only names can tell that another separator is right.
+    raise failures[0]
+
+
+def _head(records: Iterator[Record], is_whole: bool) -> list[Record]:
+    head: list[Record] = []
+    try:
+        head.extend(islice(records, HEAD_ROWS))
+    except InputError:
+        if is_whole or len(head) < 2:  # Else the sample may just end inside quotes.
+            raise
+    return head
+
+
+def _line(name: str, above: int, line: int) -> str:
+    return f"{name}, line {above + line}"
+
+
+def _row_start(stream: IO[bytes], file: _File, offset: int) -> int:
+    """Where a row starts, after the offset. The pieces on both sides ask, and so they agree.
+
+    A line break may be inside quotes, so whole rows must follow it. Should that mislead, the
+    piece before ends inside quotes and is refused.
+    """
+    cell, separator = file.dialect.cell_pattern(), re.escape(file.dialect.separator)
+    row = rf"{cell}(?:{separator}{cell}){{{len(file.selection.names) - 1}}}[\r\n]+"
+    rows = re.compile(rf"(?:{row}){{3}}|(?:{row})*\Z".encode())
+    while True:
+        stream.seek(offset)
+        window = stream.read(_WINDOW)
+        starts = [end.end() for end in islice(re.finditer(rb"\n|\r(?=[^\n])", window), 200)]
+        if starts:
+            return offset + next((at for at in starts if rows.match(window, at)), starts[0])
+        if len(window) < _WINDOW:
+            return offset + len(window)
+        offset += _WINDOW - 1
+
+
+def _piece(file: _File, start: int, stop: int | None) -> tuple[bytes, int]:
+    """A piece's rows in UTF-8, and where in the file they start."""
+    with files.open_bytes(file.path) as stream:
+        first = _row_start(stream, file, start) if start else 0
+        size = -1 if stop is None else max(_row_start(stream, file, stop) - first, 0)
+        if start or stop:
+            stream.seek(first)
+        data = stream.read(size)
+    if not data.isascii() or "\n".encode(file.encoding) != b"\n" or "2022" in file.encoding:
+        try:
+            data = data.decode(file.encoding).encode()
+        except UnicodeError as error:
+            before = data[: getattr(error, "start", 0)].decode(file.encoding, "replace")
+            line = _lines_before(file, first) + len(_LINE_END.findall(before)) + 1
+            raise InputError(
+                f"{file.name}, line {line} is not in {file.encoding}. Name the file's encoding, "
+                "as in encoding='cp1252' (--encoding)."
+            ) from None
+    if not start:
+        above = re.match(
+            rb"(?:\xef\xbb\xbf)?(?:[^\r\n]*(?:\r\n?|\n|\Z)){%d}" % file.lines_above, data
+        )
+        data = data[above.end() if above else 0 :]
+    return data, first
+
+
+def _lines_before(file: _File, offset: int) -> int:
+    lines, last = 0, b""
+    with files.open_bytes(file.path) as stream:
+        while offset > 0 and (block := stream.read(min(offset, 1 << 24))):
+            lines += block.count(b"\n") + block.count(b"\r") - (last + block).count(b"\r\n")
+            offset, last = offset - len(block), block[-1:]
+    return lines
+
+
+def _line_in_piece(file: _File, first: int, line: int) -> str:
+    return _line(file.name, _lines_before(file, first) if first else file.lines_above, line)
+
+
+def _place(file: _File, start: int, stop: int | None, row: int) -> str:
+    """Only an error needs a row's line, so the piece is read again to find it."""
+    data, first = _piece(file, start, stop)
+    place = partial(_line_in_piece, file, first)
+    return place(next(islice(file.dialect.records(data.decode(), place), row, None)).line)
+
+
+def _rows(file: _File, start: int, stop: int | None) -> Rows:
+    data, first = _piece(file, start, stop)
+    columns = _regular_columns(data, file)
+    if columns is None:
+        place = partial(_line_in_piece, file, first)
+        columns = gather(file.dialect.records(data.decode(), place), file.selection, place)
+    del data
+    semicolons = file.dialect.separator == ";"
+    locate = partial(_place, file, start, stop)
+    return file.selection.rows(columns, locate, from_text=True, semicolons=semicolons)
+
+
+def _regular_columns(data: bytes, file: _File) -> dict[int, pa.ChunkedArray] | None:
+    """The columns, unless the piece has ragged rows, rows of bare separators or odd quotes."""
+    if not file.dialect.is_regular(data):
+        return None
+    needed = list(map(str, file.selection.positions))
+    has_quotes = file.dialect.quoted and b'"' in data
+    with suppress(pa.ArrowInvalid):
+        table = pyarrow.csv.read_csv(
+            pa.BufferReader(data),
+            pyarrow.csv.ReadOptions(
+                use_threads=False, column_names=list(map(str, range(len(file.selection.names))))
+            ),
+            pyarrow.csv.ParseOptions(
+                delimiter=file.dialect.separator,
+                quote_char='"' if has_quotes else False,
+                newlines_in_values=has_quotes,
+            ),
+            pyarrow.csv.ConvertOptions(
+                check_utf8=False,
+                include_columns=needed,
+                column_types=dict.fromkeys(needed, pa.string()),
+            ),
+        )
+        if not _has_blank_row(table):
+            return dict(zip(file.selection.positions, table.columns, strict=True))
+    return None
+
+
+def _has_blank_row(table: pa.Table) -> bool:
+    for number in range(table.num_columns):
+        column = table.column(number)
+        blank = pc.or_(pc.equal(pc.binary_length(column), 0), pc.ascii_is_space(column))
+        if not pc.any(blank).as_py():
+            return False
+        table = table.filter(blank)
+    return True

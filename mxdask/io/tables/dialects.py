@@ -1,0 +1,87 @@
+"""How a text file writes its cells. DuckDB finds the separator, and ``csv`` tells the lines."""
+
+import csv
+import io
+import re
+import tempfile
+from collections.abc import Callable, Iterator
+from functools import cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from mxdask.errors import InputError
+from mxdask.io.tables.records import Record
+
+SEPARATORS = ",\t;| "
+_SAMPLE_LINES = 200
+
+
+class Dialect(NamedTuple):
+    separator: str
+    quoted: bool = True
+
+    def cell_pattern(self) -> str:
+        """A cell that every reader takes the same way: wholly in quotes, or not opened by one."""
+        ends = rf"\x{ord(self.separator):02x}\r\n"
+        if not self.quoted:
+            return rf"[^{ends}]*"
+        padding = "" if self.separator == " " else " *"
+        return rf'(?:"(?:[^"]|"")*"|{padding}(?:[^" {ends}][^{ends}]*)?)'
+
+    def is_regular(self, data: bytes) -> bool:
+        if not self.quoted or b'"' not in data:
+            return True
+        cell = self.cell_pattern()
+        pattern = rf"\A{cell}(?:[\x{ord(self.separator):02x}\r\n]{cell})*\z"
+        return bool(pc.match_substring_regex(pa.scalar(data, pa.large_binary()), pattern).as_py())
+
+    def records(self, text: str, place: Callable[[int], str]) -> Iterator[Record]:
+        """The rows that are not blank. ``place`` words a line, for an error."""
+        csv.field_size_limit(max(csv.field_size_limit(), 1 << 24))
+        reader = csv.reader(
+            io.StringIO(text, newline=""),
+            delimiter=self.separator,
+            quoting=csv.QUOTE_MINIMAL if self.quoted else csv.QUOTE_NONE,
+            skipinitialspace=True,
+            strict=True,
+        )
+        line = 1
+        try:
+            for cells in reader:
+                if cells and (cells[0].strip() or "".join(cells).strip()):
+                    yield Record(line, cells)
+                line = reader.line_num + 1
+        except csv.Error:
+            raise InputError(
+                f"{place(line)} opens a quote that does not close at the end of a cell. Mend it, "
+                "or if quotes are part of the labels, pass quoted=False (--no-quoted)."
+            ) from None
+
+
+@cache
+def _database() -> Any:
+    import duckdb
+
+    return duckdb.connect(config={"threads": 1, "autoinstall_known_extensions": False})
+
+
+def likeliest_separator(text: str) -> str:
+    import duckdb
+
+    lines = [line for line in re.split(r"[\r\n]+", text[: 1 << 16]) if line.strip()]
+    rows = [line for line in lines if not re.match(r"[#%]+(\s|$)", line)] or lines
+    with tempfile.TemporaryDirectory() as folder, _database().cursor() as database:
+        sample = Path(folder, "sample.csv")
+        sample.write_text("\n".join(rows[:_SAMPLE_LINES]) + "\n", "utf-8", "replace", newline="")
+        try:
+            separator, columns = database.execute(
+                "SELECT Delimiter, len(Columns) FROM "
+                "sniff_csv(?, all_varchar = true, ignore_errors = true, null_padding = true)",
+                [str(sample)],
+            ).fetchone()
+        except duckdb.Error:
+            return ","
+    return str(separator) if columns > 1 else " "  # DuckDB does not try spaces.
