@@ -5,6 +5,7 @@ import networkx as nx
 import numpy as np
 import pytest
 import xarray as xr
+from scipy.stats import spearmanr
 
 import mxdask as mx
 from tests import extension_twins, twins
@@ -79,3 +80,15 @@ def test_a_layer_of_equal_degrees_has_no_correlation():
     assert "time" not in result.dims
     for name in ("degree_correlation", "degree_rank_correlation", "activity_correlation"):
         np.testing.assert_array_equal(result[name], [[np.nan, np.nan], [np.nan, 1]])
+
+
+def test_correlations_over_dense_and_sparse_stretches_of_many_nodes():
+    rng = np.random.default_rng(0)
+    ends = (3000 * rng.random((5, 1500, 2)) ** 5).astype(int)
+    net = mx.read({layer: edges.tolist() for layer, edges in enumerate(ends)}, nodes=range(4000))
+    degrees = np.array([(matrix > 0).sum(axis=1) for matrix in net.to_scipy().values()])
+    with dask.config.set({"mxdask.task-counts": 5000, "mxdask.task-edges": 500}):
+        result = mx.layer_correlations(net)
+    np.testing.assert_allclose(result.activity_correlation, np.corrcoef(degrees > 0))
+    np.testing.assert_allclose(result.degree_correlation, np.corrcoef(degrees))
+    np.testing.assert_allclose(result.degree_rank_correlation, spearmanr(degrees, axis=1).statistic)

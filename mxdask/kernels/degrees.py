@@ -3,8 +3,11 @@
 import numpy as np
 
 from mxdask.arrays import Bools, Floats, Ints
-from mxdask.kernels.jit import kernel, keys_at, popcount, unsigned
-from mxdask.kernels.keys import arc_ends
+from mxdask.kernels.jit import kernel, keys_at, popcount, summing_kernel, unsigned
+from mxdask.kernels.keys import MAX_NODES, arc_ends, first_at_least
+
+_TILE = 256
+_LOW = (1 << 32) - 1
 
 
 @kernel
@@ -49,26 +52,89 @@ def list_degrees(
 
 @kernel
 def rank_degrees(
-    degrees: Floats, starts: Ints, stops: Ints, node_count: int, ranks: Floats
+    nodes: Ints, degrees: Floats, offsets: Ints, node_count: int, by_degree: Ints, by_rank: Ints
 ) -> None:
-    """Rank each run's degrees among all nodes, with ties at their mean rank.
+    """Write listed nodes as ``node << 32 | value``, with their degrees and twice their ranks.
 
-    The lowest degree, usually 0, gets rank 0, so the nodes that are not listed need no entry.
+    Ties get their mean rank. The lowest degree, usually 0, gets rank 0, so the nodes that are not
+    listed need no entry.
     """
-    for run in range(len(starts)):
-        own = degrees[starts[run] : stops[run]]
-        highest = 0
-        for degree in own:
+    for run in range(len(offsets) - 1):
+        start, stop, highest = offsets[run], offsets[run + 1], 0
+        for degree in degrees[start:stop]:
             highest = max(highest, int(degree))
-        table = np.zeros(highest + 1)
-        table[0] = node_count - len(own)
-        for degree in own:
+        table = np.zeros(highest + 1, np.int64)
+        table[0] = node_count - (stop - start)
+        for degree in degrees[start:stop]:
             table[int(degree)] += 1
-        below = lowest = 0.0
+        below = lowest = 0
         for value in range(highest + 1):
             tied = table[value]
-            lowest = lowest if below else tied / 2
-            table[value] = below + tied / 2 - lowest
+            lowest = lowest if below else tied
+            table[value] = 2 * below + tied - lowest
             below += tied
-        for i in range(len(own)):
-            ranks[starts[run] + i] = table[int(own[i])]
+        for i in range(start, stop):
+            by_degree[i] = nodes[i] << 31 | int(degrees[i])
+            by_rank[i] = nodes[i] << 31 | table[int(degrees[i])]
+
+
+@kernel
+def add_moments(by_degree: Ints, by_rank: Ints, lengths: Ints, moments: Floats) -> None:
+    """Sum over one snapshot's nodes, from the addresses of ``rank_degrees``'s runs, one a layer.
+
+    ``moments[(activity, degree, rank), a, b]`` gets the products for b ≤ a, and its last column
+    the plain sums. A tile of nodes is multiplied whole where many are active, else node by node.
+    """
+    layers = len(lengths)
+    tile = np.zeros((3, layers, _TILE))
+    active_in, activity = np.empty((_TILE, layers), np.int64), np.zeros(_TILE, np.int64)
+    starts, stops = np.zeros(layers, np.int64), np.zeros(layers, np.int64)
+    first = 0
+    while first < MAX_NODES:
+        entries, following = 0, MAX_NODES
+        for a in range(layers):
+            keys, starts[a] = keys_at(by_degree[a], lengths[a]), stops[a]
+            reach = min(starts[a] + _TILE, len(keys))
+            stops[a] = first_at_least(keys, starts[a], reach, min(first + _TILE, MAX_NODES) << 32)
+            entries += stops[a] - starts[a]
+            if stops[a] < len(keys):
+                following = min(following, keys[stops[a]] >> 32)
+        dense = entries > layers * _TILE // 4
+        if dense:
+            tile.fill(0)
+        activity.fill(0)
+        for a in range(layers):
+            keys, ranks = keys_at(by_degree[a], lengths[a]), keys_at(by_rank[a], lengths[a])
+            degree_sum = rank_sum = 0
+            for i in range(starts[a], stops[a]):
+                node, degree, rank = (
+                    unsigned((keys[i] >> 32) - first),
+                    keys[i] & _LOW,
+                    ranks[i] & _LOW,
+                )
+                tile[0, a, node], tile[1, a, node], tile[2, a, node] = 1, degree, rank
+                degree_sum, rank_sum = degree_sum + degree, rank_sum + rank
+                if not dense:
+                    active_in[node, activity[node]] = a
+                    activity[node] += 1
+                    for place in range(activity[node]):
+                        b = unsigned(active_in[node, place])
+                        for kind in range(3):
+                            moments[kind, a, b] += tile[kind, a, node] * tile[kind, b, node]
+            moments[0, a, layers] += stops[a] - starts[a]
+            moments[1, a, layers] += degree_sum
+            moments[2, a, layers] += rank_sum
+        if dense:
+            _add_products(tile, moments)
+        first = following
+
+
+@summing_kernel
+def _add_products(tile: Floats, moments: Floats) -> None:
+    for kind in range(3):
+        for a in range(tile.shape[1]):
+            for b in range(a + 1):
+                total = 0.0
+                for node in range(tile.shape[2]):
+                    total += tile[kind, a, node] * tile[kind, b, node]
+                moments[kind, a, b] += total

@@ -10,7 +10,7 @@ import xarray as xr
 from mxdask.arrays import Array, Bools, Floats, Ints
 from mxdask.execution.jobs import Job, add, combine, job
 from mxdask.execution.settings import edges_per_task, setting
-from mxdask.kernels.degrees import list_degrees, rank_degrees
+from mxdask.kernels.degrees import add_moments, list_degrees, rank_degrees
 from mxdask.measures.results import Variable, joined_over_time
 from mxdask.measures.series import check_series_size
 from mxdask.measures.tables import Comparison, count_tables, pair_count
@@ -31,8 +31,6 @@ _VARIABLES = {
     "degree_correlation": Variable("Pearson correlation of degrees"),
     "degree_rank_correlation": Variable("Spearman correlation of degrees"),
 }
-# Above this share of active nodes, a dense product is faster than a sparse one.
-_DENSE = 1 / 8
 
 
 def layer_correlations(net: Multiplex, *, compute: bool = True) -> xr.Dataset:
@@ -72,7 +70,7 @@ def layer_correlations(net: Multiplex, *, compute: bool = True) -> xr.Dataset:
 def _degree_moments(layout: Layout, cells: Ints) -> Job:
     """Degrees are counted by groups of cells, and then multiplied by ranges of nodes.
 
-    They travel as a ``Block`` of weighted self-loops, in which inactive nodes take no room.
+    They are added as a ``Block`` of weighted self-loops, in which inactive nodes take no room.
     """
     node_count, edges = len(layout.nodes), layout.planned_edges(cells)
     budget = edges_per_task(layout.snapshot_edges.sum())
@@ -89,9 +87,9 @@ def _degree_moments(layout: Layout, cells: Ints) -> Job:
         listed = combine("add-degrees", _add_lists, parts)
         groups.append(job("rank-degrees", _ranked_by_range, listed, node_count, cuts))
     products = []
-    for index, span in enumerate(pairwise(cuts.tolist())):
+    for index in range(len(cuts) - 1):
         pieces = [job("select-nodes", itemgetter(index), group) for group in groups]
-        products.append(job("multiply-degrees", _moments, pieces, span, layout.shape[1]))
+        products.append(job("multiply-degrees", _moments, pieces, layout.shape[1]))
     return combine("add-moments", add, products)
 
 
@@ -114,40 +112,25 @@ def _add_lists(lists: list[Block]) -> Block:
 
 def _ranked_by_range(listed: Block, node_count: int, cuts: Ints) -> list[tuple[Block, Block]]:
     """For each range of nodes, views of the degrees and of their ranks."""
-    keys, starts, stops = listed.keys, listed.starts, listed.stops
-    degrees = np.ones(len(keys)) if listed.weights is None else listed.weights
-    ranks, runs = np.empty(len(keys)), np.arange(len(starts))
-    rank_degrees(degrees, starts, stops, node_count, ranks)
-    by_degree, by_rank = Block(keys, degrees, starts, stops), Block(keys, ranks, starts, stops)
-    spans = pairwise((cuts << 1).tolist())
+    nodes, starts, stops = listed.keys, listed.starts, listed.stops
+    degrees = np.ones(len(nodes)) if listed.weights is None else listed.weights
+    by_degree, by_rank = (Block(np.empty_like(nodes), None, starts, stops) for _ in range(2))
+    rank_degrees(nodes, degrees, np.append(0, stops), node_count, by_degree.keys, by_rank.keys)
+    runs, spans = np.arange(len(starts)), pairwise((cuts << 32).tolist())
     return [(by_degree.select(runs, *span), by_rank.select(runs, *span)) for span in spans]
 
 
-def _moments(pieces: list[tuple[Block, Block]], span: tuple[int, int], layers: int) -> Floats:
-    """Sums over a range of nodes, as [(activity, degree, rank), time, layer, layer].
-
-    They are sums of products, but for one more column that holds each layer's plain sum.
-    """
-    from scipy.sparse import csr_array
-
-    by_degree, by_rank = ([block.packed() for block in side] for side in zip(*pieces, strict=True))
-    columns = (np.concatenate([block.keys for block in by_degree]) >> 1) - span[0]
-    offsets = np.append(0, np.cumsum(np.concatenate([block.sizes for block in by_degree])))
-    values = [np.concatenate([block.weights for block in side]) for side in (by_degree, by_rank)]
-    values.insert(0, np.ones(len(columns)))
-    shape = layers, span[1] - span[0]
-    moments = np.zeros((3, len(offsets[1:]) // layers, layers, layers + 1))
-    for time in np.flatnonzero(np.diff(offsets[::layers])):
-        rows = offsets[time * layers : (time + 1) * layers + 1]
-        own = slice(rows[0], rows[-1])
-        for entries, sums in zip(values, moments[:, time], strict=True):
-            matrix = csr_array((entries[own], columns[own], rows - rows[0]), shape)
-            if matrix.nnz > _DENSE * math.prod(shape):
-                dense = matrix.toarray()
-                sums[:, :-1] = dense @ dense.T
-            else:
-                sums[:, :-1] = (matrix @ matrix.T).toarray()
-            sums[:, -1] = matrix.sum(axis=1)
+def _moments(pieces: list[tuple[Block, Block]], layers: int) -> Floats:
+    """The sums of ``add_moments`` over a range of nodes, for each snapshot."""
+    by_degree, by_rank = (
+        np.concatenate([block.keys.ctypes.data + 8 * block.starts for block in side])
+        for side in zip(*pieces, strict=True)
+    )
+    lengths = np.concatenate([block.sizes for block, _ in pieces])
+    moments = np.zeros((len(lengths) // layers, 3, layers, layers + 1))
+    for time, sums in enumerate(moments):
+        own = slice(time * layers, (time + 1) * layers)
+        add_moments(by_degree[own], by_rank[own], lengths[own], sums)
     return moments
 
 
@@ -155,7 +138,8 @@ def _finish(counts: Ints, samples: Ints, moments: Floats, node_count: int) -> di
     repeats = samples.max() // np.maximum(samples, 1)  # Undirected pairs, if counted both ways.
     overlap, edges = counts[:, :, 1, :-1], counts[:, :, 1, -1].astype(float)
     first, second = edges[:, :, None], edges[:, None, :]
-    products, sums = moments[..., :-1], moments[..., -1]
+    lower, sums = moments.swapaxes(0, 1)[..., :-1], moments.swapaxes(0, 1)[..., -1]
+    products = np.maximum(lower, lower.swapaxes(2, 3))
     covariance = node_count * products - sums[..., None] * sums[..., None, :]
     variance = covariance.diagonal(axis1=2, axis2=3)
     with np.errstate(invalid="ignore", divide="ignore"):

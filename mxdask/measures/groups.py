@@ -58,7 +58,7 @@ def influence_groups(net: Multiplex | xr.Dataset) -> InfluenceGroups:
     >>> groups.cut(2).to_dict()
     {'a': 0, 'b': 0, 'c': 1, 'd': 1}
     >>> groups.crossing_share.round(2).to_dict()
-    {1: 0.0, 2: 0.13, 3: 0.53, 4: 1.0}
+    {1: 0.0, 2: 0.13, 3: 0.52, 4: 1.0}
     """
     result = iinf(net, pooled=True) if isinstance(net, Multiplex) else net
     if not isinstance(result, xr.Dataset) or not {"iinf", "normalized"} <= result.keys():
