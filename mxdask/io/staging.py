@@ -9,7 +9,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from mxdask.errors import OutputError
+from mxdask.errors import OptionError, OutputError
+from mxdask.io.files import shown
 
 
 def locate(path: str) -> tuple[Any, str]:
@@ -19,7 +20,7 @@ def locate(path: str) -> tuple[Any, str]:
     try:
         system, place = fsspec.url_to_fs(path)
     except (ImportError, ValueError) as error:
-        raise OutputError(f"Cannot reach {path}: {error}") from error
+        raise OptionError(f"Cannot reach {shown(path)}: {error}") from error
     return system, place.rstrip("/")
 
 
@@ -40,19 +41,27 @@ def _explained(path: str) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise OutputError(f"Cannot write {path}: {error.strerror or error}.") from error
+        raise OutputError(f"Cannot write {shown(path)}: {error.strerror or error}.") from error
+
+
+def check_files(*paths: str, overwrite: bool) -> None:
+    """Raise if these files may not be written. The last is the one that the user named."""
+    for path in reversed(paths):
+        with _explained(path):
+            system, place = locate(path)
+            system.invalidate_cache(place)
+            if system.isdir(place):
+                raise OutputError(f"{path} is a folder. Give the name of a file.")
+            if not overwrite and system.exists(place):
+                raise _exists_error(path)
 
 
 @contextmanager
 def new_files(*paths: str, overwrite: bool) -> Iterator[list[Path]]:
     """Local files to write, which become ``paths``, in order, if the block ends well."""
+    check_files(*paths, overwrite=overwrite)
     with _explained(paths[-1]):
         system, places = locate(paths[0])[0], [locate(path)[1] for path in paths]
-        for path, place in reversed(list(zip(paths, places, strict=True))):
-            if system.isdir(place):
-                raise OutputError(f"{path} is a folder. Give the name of a file.")
-            if not overwrite and system.exists(place):
-                raise _exists_error(path)
         folder = None
         if is_local(system):  # A rename is atomic only within one file system.
             folder = posixpath.dirname(places[0])
@@ -60,10 +69,7 @@ def new_files(*paths: str, overwrite: bool) -> Iterator[list[Path]]:
         with tempfile.TemporaryDirectory(prefix=".partial-", dir=folder) as staging:
             drafts = [Path(staging, posixpath.basename(place)) for place in places]
             yield drafts
-            for path, place in zip(paths, places, strict=True):
-                system.invalidate_cache(place)
-                if not overwrite and system.exists(place):  # It appeared during the work.
-                    raise _exists_error(path)
+            check_files(*paths, overwrite=overwrite)  # One may have appeared during the work.
             for draft, place in zip(drafts, places, strict=True):
                 (os.replace if is_local(system) else system.put_file)(str(draft), place)
 
@@ -76,12 +82,11 @@ def new_folder(path: str, marker: str, *, overwrite: bool) -> Iterator[str]:
     """
     with _explained(path):
         system, place = locate(path)
-        _check_replaceable(system, place, path, marker, overwrite)
+        check_folder(path, marker, overwrite=overwrite)
         draft, old = _hidden_beside(place), _hidden_beside(place)
         try:
             yield draft
-            system.invalidate_cache()
-            exists = _check_replaceable(system, place, path, marker, overwrite)
+            exists = check_folder(path, marker, overwrite=overwrite)
             if exists:
                 _move(system, place, old, marker)
             try:
@@ -96,15 +101,18 @@ def new_folder(path: str, marker: str, *, overwrite: bool) -> Iterator[str]:
             _remove(system, draft)
 
 
-def _check_replaceable(system: Any, place: str, path: str, marker: str, overwrite: bool) -> bool:
-    """Whether there is something to replace."""
-    if not system.exists(place) or (system.isdir(place) and not system.ls(place)):
-        return False
-    if not overwrite:
-        raise _exists_error(path)
-    if not system.exists(f"{place}/{marker}"):
-        raise OutputError(f"{path} holds something else, so it is not replaced. Move it first.")
-    return True
+def check_folder(path: str, marker: str, *, overwrite: bool) -> bool:
+    """Raise if this folder may not be written; else say whether there is one to replace."""
+    with _explained(path):
+        system, place = locate(path)
+        system.invalidate_cache()
+        if not system.exists(place) or (system.isdir(place) and not system.ls(place)):
+            return False
+        if not overwrite:
+            raise _exists_error(path)
+        if not system.exists(f"{place}/{marker}"):
+            raise OutputError(f"{path} holds something else, so it is not replaced. Move it first.")
+        return True
 
 
 def _move(system: Any, origin: str, goal: str, marker: str) -> None:

@@ -3,6 +3,7 @@
 import csv
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 import pyarrow as pa
@@ -80,7 +81,7 @@ class Lines:
         starts = [*np.flatnonzero(mask(pc.starts_with(self.texts, marker))), len(self)]
         if starts[0]:
             yield self.take(slice(0)), self.take(slice(starts[0]))
-        for start, stop in zip(starts, starts[1:], strict=False):
+        for start, stop in pairwise(starts):
             yield self.take(slice(start, start + 1)), self.take(slice(start + 1, stop))
 
     def split(self, separator: str | None = None) -> "Fields":

@@ -1,6 +1,6 @@
 """From the links that a file lists to an edge table. The rules of direction are all here."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from typing import Any
@@ -16,6 +16,7 @@ from mxdask.errors import InputError, OptionError
 from mxdask.execution.jobs import inline
 from mxdask.execution.settings import setting
 from mxdask.io.edge_table import EdgeTable, ReadOptions, Rows
+from mxdask.io.files import shown
 from mxdask.io.formats.lines import Places, mask
 from mxdask.io.graphs import one_way_rows
 from mxdask.io.labels import TEXT
@@ -110,7 +111,8 @@ class Contents:
     def edge_table(self, options: ReadOptions) -> EdgeTable:
         links = _without_repeats(self.links) if self.is_set else self.links
         reciprocal, one_way = _reciprocal_layers(links)
-        stated = [name for name, mutual in reciprocal.items() if not mutual]
+        skipped = [None, "", *map(str, options.missing or ())]
+        stated = [name for name, mutual in reciprocal.items() if not mutual and name not in skipped]
         stated = list(dict.fromkeys([*stated, *self.directed]))
         layers = links.table["layer"]
         if isinstance(options.directed, bool | np.bool_):
@@ -126,7 +128,7 @@ class Contents:
         if self.is_set and (options.directed is not None or Kind.UNSTATED in self.links.kinds):
             links = _without_repeats(links, may_differ=True)
         notes = list(self.notes)
-        merged = [name for name in reciprocal if name not in stated]
+        merged = [name for name, mutual in reciprocal.items() if mutual and name not in stated]
         if merged and options.directed is None:
             notes.append(f"Read as undirected, as every arc has its reverse: {listing(merged)}.")
         return EdgeTable(
@@ -172,28 +174,27 @@ def _without_repeats(links: Links, may_differ: bool = False) -> Links:
     return links.take(~copies)
 
 
-def within_layers(links: Links, target_layers: pa.Array) -> tuple[Links, list[str]]:
-    """Leave out the links that end in another layer, and say how many there were."""
-    crossing = mask(pc.not_equal(links.table["layer"], target_layers))
-    same_node = mask(pc.equal(links.table["source"], links.table["target"]))
-    counts = (int((crossing & ends).sum()) for ends in (~same_node, same_node))
-    return links.take(~crossing), crossing_notes(*counts)
-
-
-def crossing_notes(between_nodes: int, couplings: int) -> list[str]:
+def within_layers(links: Links, target_layers: pa.Array) -> Contents:
+    """Leave out the links that end in another layer, and count them. Their nodes stay."""
+    is_crossing = mask(pc.not_equal(links.table["layer"], target_layers))
+    sources, targets = (links.table[role].filter(is_crossing) for role in ("source", "target"))
+    couplings = int(mask(pc.equal(sources, targets)).sum())
     findings = {
         "Links between different nodes in different layers, which are not multiplex edges and "
-        "are left out": between_nodes,
+        "are left out": len(sources) - couplings,
         "Links from a node to itself in another layer, which a multiplex implies": couplings,
     }
-    return [f"{sentence}: {count:,}." for sentence, count in findings.items() if count]
+    return Contents(
+        links.take(~is_crossing),
+        nodes=[*sources.unique().to_pylist(), *targets.unique().to_pylist()],
+        notes=[f"{sentence}: {count:,}." for sentence, count in findings.items() if count],
+    )
 
 
 def refuse_columns(path: str, options: ReadOptions, allowed: Collection[str] = ()) -> None:
     """Options that name columns mean nothing to most formats, and must not pass unnoticed."""
     for role in ("source", "target", "layer", "time", "weight"):
         if role not in allowed and getattr(options, role) is not None:
-            raise OptionError(f"{path} has no columns to choose a {role} from. Leave out {role}=.")
-
-
-Reader = Callable[[str, ReadOptions], EdgeTable]
+            raise OptionError(
+                f"{shown(path)} has no columns to choose a {role} from. Leave out {role}=."
+            )

@@ -15,6 +15,7 @@ from mxdask.errors import OptionError
 from mxdask.io.edge_table import EdgeTable, ReadOptions
 from mxdask.io.formats.lines import Fields, Lines, mask
 from mxdask.io.formats.links import Contents, Kind, Links, refuse_columns, within_layers
+from mxdask.io.formats.rosters import numbers
 from mxdask.io.labels import TEXT
 
 # The format cannot quote, so mxdask's own files say that they escape labels as URLs do.
@@ -42,17 +43,13 @@ def read_mpx(path: str, options: ReadOptions) -> EdgeTable:
     if is_ours:
         fields = {name: replace(f, values=_decoded(f.values)) for name, f in fields.items()}
     kinds = _layers(fields["LAYERS"], is_multilayer)
-    links, notes = _links(fields["EDGES"], fields["EDGE ATTRIBUTES"], kinds, is_multilayer, options)
+    contents = _links(fields["EDGES"], fields["EDGE ATTRIBUTES"], kinds, is_multilayer, options)
     vertices = fields["VERTICES"].expect(2, math.inf, "actor,layer")
-    nodes = [*actors.index, *vertices[0].unique().to_pylist()]
-    if is_multilayer:  # Some may have links to other layers only.
-        nodes += [node for end in (0, 2) for node in fields["EDGES"][end].unique().to_pylist()]
-    return Contents(
-        links,
-        nodes=nodes,
+    return replace(
+        contents,
+        nodes=[*contents.nodes, *actors.index, *vertices[0].unique().to_pylist()],
         layers=list(dict.fromkeys([*kinds, *sorted(vertices[1].unique().to_pylist())])),
         attributes=actors if len(actors.columns) else None,
-        notes=notes,
         directed=[name for name, kind in kinds.items() if is_ours and kind == Kind.ARC],
         is_set=True,
     ).edge_table(options)
@@ -117,7 +114,7 @@ def _actors(fields: Fields, declared: Fields, is_ours: bool) -> pd.DataFrame:
         if kind in _NUMERIC:
             wrong = values.notna() & pd.to_numeric(values, errors="coerce").isna()
             fields.lines.refuse(wrong.to_numpy(), f"a number as {name!r}")
-            values = pd.to_numeric(values)
+            values = numbers(values)
         columns[unquote(name) if is_ours else name] = values.array
     actors = pd.DataFrame(columns, pd.Index(decoded(fields[0]).to_pylist(), dtype=object))
     return actors[~actors.index.duplicated(keep="last")]
@@ -129,7 +126,7 @@ def _links(
     kinds: dict[str, Kind],
     is_multilayer: bool,
     options: ReadOptions,
-) -> tuple[Links, list[str]]:
+) -> Contents:
     width, form = (4, "actor,layer,actor,layer") if is_multilayer else (3, "actor,actor,layer")
     fields.expect(width, math.inf, form)
     layers = fields[1 if is_multilayer else 2]
@@ -159,10 +156,9 @@ def _links(
         layer=layers,
         weight=weights,
     )
-    if is_multilayer:
-        links, crossing = within_layers(links, fields[3])
-        notes += crossing
-    return links, notes
+    contents = within_layers(links, fields[3]) if is_multilayer else Contents(links)
+    contents.notes += notes
+    return contents
 
 
 def _edge_attributes(declared: Fields) -> dict[str | None, list[str]]:

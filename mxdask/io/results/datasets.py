@@ -21,7 +21,8 @@ def check_version(version: Any, path: str) -> None:
         raise StoreError(f"{path} holds no mxdask results, or their writing did not finish.")
     if version > FORMAT_VERSION:
         raise StoreError(
-            f"{path} has format {version}, and this mxdask reads up to {FORMAT_VERSION}. Upgrade it."
+            f"{path} has format {version}, and this mxdask reads up to {FORMAT_VERSION}. "
+            "Upgrade mxdask."
         )
 
 

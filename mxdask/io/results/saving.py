@@ -11,7 +11,7 @@ from mxdask.checks import listing
 from mxdask.errors import InputError, MxdaskError, OptionError, StoreError
 from mxdask.io.results import netcdf, tables
 from mxdask.io.results.datasets import storable
-from mxdask.io.staging import locate, new_files
+from mxdask.io.staging import check_files, check_folder, locate, new_files
 from mxdask.io.sweep_results import is_sweep, open_sweep
 
 SUFFIXES = (".zarr", ".nc", ".csv", ".parquet", ".json")
@@ -19,6 +19,21 @@ SUFFIXES = (".zarr", ".nc", ".csv", ".parquet", ".json")
 
 def _suffix(path: str) -> str:
     return posixpath.splitext(path)[1].lower()
+
+
+def _files(path: str) -> list[str]:
+    return [path + tables.DESCRIPTION_SUFFIX, path] if _suffix(path) == ".csv" else [path]
+
+
+def check_destination(path: str | os.PathLike[str], *, overwrite: bool = False) -> None:
+    """Raise now what ``save_results`` would raise about the place, before any work is done."""
+    path = os.fspath(path).rstrip("/")
+    if _suffix(path) not in SUFFIXES:
+        raise OptionError(f"Cannot tell the format of {path}. End it with {listing(SUFFIXES)}.")
+    if _suffix(path) == ".zarr":
+        check_folder(path, "zarr.json", overwrite=overwrite)
+    else:
+        check_files(*_files(path), overwrite=overwrite)
 
 
 def save_results(
@@ -45,8 +60,7 @@ def save_results(
     """
     path = os.fspath(path).rstrip("/")
     suffix, alone = _suffix(path), isinstance(results, xr.Dataset)
-    if suffix not in SUFFIXES:
-        raise OptionError(f"Cannot tell the format of {path}. End it with {listing(SUFFIXES)}.")
+    check_destination(path, overwrite=overwrite)
     named = _named(results)
     if suffix == ".zarr":
         from mxdask.io.results.zarr_groups import save_zarr
@@ -54,10 +68,9 @@ def save_results(
         return save_zarr(named, path, alone=alone, overwrite=overwrite)
     if suffix in (".csv", ".parquet") and len(named) > 1:
         raise OptionError(
-            f"{path} can hold one result, not {len(named)}. Save each to its own file, or use .zarr."
+            f"{path} can hold one result, not {len(named)}. Give each a file, or use .zarr."
         )
-    paths = [path + tables.DESCRIPTION_SUFFIX, path] if suffix == ".csv" else [path]
-    with new_files(*paths, overwrite=overwrite) as drafts:
+    with new_files(*_files(path), overwrite=overwrite) as drafts:
         if suffix == ".nc":
             netcdf.save_netcdf(named, drafts[0], alone=alone)
         elif suffix == ".json":

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Hashable, Iterator, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
 import numpy as np
 import pandas as pd
@@ -55,17 +55,22 @@ def _parts(result: xr.Dataset, dimensions: list[Hashable]) -> Iterator[xr.Datase
         yield from _parts(piece.compute(), dimensions)
 
 
-def save_csv(name: str, result: xr.Dataset, description: Path, file: Path) -> None:
-    description.write_text(json.dumps(_described(name, result), indent=1) + "\n")
+def stream_csv(result: xr.Dataset, stream: TextIO) -> None:
+    """Write a result's tidy table a part at a time, so that a lazy one need not fit in memory."""
     # Times become text first, so that every part writes them the same way.
     times = {
         key: (v.dims, time_texts(pd.Series(v.values.ravel())).to_numpy(object).reshape(v.shape))
         for key, v in result.coords.items()
         if v.dtype.kind == "M"
     }
+    for number, table in enumerate(_tables(result.assign_coords(times))):
+        write_csv(table, stream, header=number == 0)
+
+
+def save_csv(name: str, result: xr.Dataset, description: Path, file: Path) -> None:
+    description.write_text(json.dumps(_described(name, result), indent=1) + "\n")
     with file.open("w", encoding="utf-8", newline="") as stream:
-        for number, table in enumerate(_tables(result.assign_coords(times))):
-            write_csv(table, stream, header=number == 0)
+        stream_csv(result, stream)
 
 
 def save_parquet(name: str, result: xr.Dataset, file: Path) -> None:

@@ -1,7 +1,6 @@
 """Results in Zarr. Every chunk is written and checksummed, so a lost one is never read as zeros."""
 
 import json
-import math
 from collections.abc import Mapping
 from typing import Any
 
@@ -11,7 +10,7 @@ import zarr
 from zarr.codecs import Crc32cCodec, ZstdCodec
 from zarr.storage import FsspecStore, LocalStore, WrapperStore
 
-from mxdask.errors import OutputError, StoreError
+from mxdask.errors import StoreError
 from mxdask.execution.scheduler import active_client
 from mxdask.execution.settings import setting
 from mxdask.io.results.datasets import FORMAT_VERSION, VERSION_KEY, check_version, pieces

@@ -1,0 +1,44 @@
+"""The files that lie beside an edge list, in a folder, at a URL or in an archive."""
+
+import posixpath
+
+from mxdask.io.files import compression_of, plain_name
+from mxdask.io.staging import locate
+
+
+def beside(path: str, name: str) -> str | None:
+    """The file of this name in the same folder, if there is one. It may be packed the same way."""
+    inner, mark, archive = path.partition("::")
+    inner, ask, query = inner.partition("?") if inner.startswith("http") else (inner, "", "")
+    folder = inner[: max(inner.rfind("/"), inner.rfind("\\")) + 1]
+    packing = posixpath.splitext(inner)[1] if compression_of(inner) else ""
+    for suffix in dict.fromkeys(["", packing]):
+        candidate = folder + name + suffix + ask + query + mark + archive
+        system, place = locate(candidate)
+        if system.isfile(place):
+            return candidate
+    return None
+
+
+def comune_names(edge_file: str) -> tuple[str, str]:
+    """The names of the layer and node files that go with an ``.edges`` file."""
+    stem = plain_name(edge_file).stem.removesuffix("_multiplex")
+    return f"{stem}_layers.txt", f"{stem}_nodes.txt"
+
+
+def netzschleuder_name(edge_file: str) -> str:
+    """The name of the node file that goes with an ``edges.csv``."""
+    return plain_name(edge_file).name[: -len("edges.csv")] + "nodes.csv"
+
+
+def without_companions(paths: list[str]) -> list[str]:
+    """Leave out the files that only describe another one's nodes or layers."""
+    keys = [(posixpath.dirname(path), plain_name(path).name) for path in paths]
+    described: set[tuple[str, str]] = set()
+    for path, (folder, name) in zip(paths, keys, strict=True):
+        if name.lower().endswith(".edges"):
+            described.update((folder, other) for other in comune_names(path))
+        elif name.lower().endswith("edges.csv"):
+            properties = name[: -len("edges.csv")] + "gprops.csv"
+            described.update([(folder, netzschleuder_name(path)), (folder, properties)])
+    return [path for path, key in zip(paths, keys, strict=True) if key not in described]

@@ -1,0 +1,147 @@
+"""Pajek, and Infomap's multilayer extension of it: sections under headings that start with *."""
+
+import html
+import math
+import re
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from mxdask.errors import InputError, LimitError
+from mxdask.io.edge_table import EdgeTable, ReadOptions
+from mxdask.io.files import plain_name
+from mxdask.io.formats.lines import Lines, Places, mask
+from mxdask.io.formats.links import Contents, Kind, Links, refuse_columns, within_layers
+from mxdask.io.formats.rosters import Roster
+from mxdask.io.labels import TEXT
+
+MAX_UNLISTED_VERTICES = 10_000_000
+_KINDS = {"arcs": Kind.ARC, "edges": Kind.EDGE, "links": Kind.UNSTATED, "matrix": Kind.ARC}
+_INFOMAP = {
+    "intra": ("layer", "source", "target", "weight"),
+    "inter": ("layer", "source", "target_layer", "weight"),
+    "multilayer": ("layer", "source", "target_layer", "target", "weight"),
+    "multiplex": ("layer", "source", "target_layer", "target", "weight"),
+}
+_VERTEX = r'^(?P<id>\d+)(?:\s+(?:"(?P<quoted>.*?)"(?:\s|$)|(?P<bare>[^"\s]\S*))|$)'
+_HEADINGS = "*Vertices, *Arcs, *Edges, *Arcslist, *Edgeslist, *Matrix, *Multilayer, *Intra, *Inter"
+
+
+def read_pajek(path: str, options: ReadOptions) -> EdgeTable:
+    refuse_columns(path, options)
+    lines = Lines.read(path, comments="%#")
+    vertices, parts, layers, relations = None, [], [], {}
+    for heading, body in lines.sections("*"):
+        if not len(heading) and len(body) < len(lines):  # A title.
+            body.refuse(mask(pc.match_substring_regex(body.texts, r"^\d+\s")), "a heading first")
+            continue
+        word, rest = _heading(heading[0]) if len(heading) else ("links", "")
+        if word == "vertices" and vertices is None:
+            vertices = _vertices(heading, rest, body)
+        elif word in _INFOMAP:
+            parts.append(_multilayer_links(body, _INFOMAP[word]))
+        elif word.removesuffix("list") in _KINDS:
+            layers.append(_relation(rest, relations) or plain_name(path).stem)
+            parts.append(_links(word, body, layers[-1], vertices))
+        elif word != "network" or len(body):
+            raise heading.error(0, f"one network, under the headings {_HEADINGS}")
+    links = Links.joined(lines.places.path, parts)
+    contents = _labelled(links, vertices)
+    contents.layers = list(dict.fromkeys(layers if parts else [plain_name(path).stem]))
+    if pc.any(pc.match_substring_regex(lines.texts, r"\s\[[\d,*-]+\]$")).as_py():
+        contents.notes.append("Pajek's time intervals are not read: every edge is kept.")
+    return contents.edge_table(options)
+
+
+def _heading(text: str) -> tuple[str, str]:
+    word = re.match(r"\*\s*([A-Za-z]*)", text)
+    assert word is not None
+    return word[1].lower(), text[word.end() :].strip()
+
+
+def _relation(rest: str, names: dict[str, str]) -> str | None:
+    """The layer that a heading such as ``*Arcs :2 "trust"`` names."""
+    found = re.match(r':\s*(\d+)\s*"?([^"]*)', rest)
+    return names.setdefault(found[1], _unescaped(found[2]) or found[1]) if found else None
+
+
+def _unescaped(name: str) -> str:
+    return re.sub(r"&#?\w{1,9};", lambda entity: html.unescape(entity[0]), name)
+
+
+def _vertices(heading: Lines, rest: str, body: Lines) -> Roster:
+    stated = re.match(r"(\d{1,18})(\s|$)|$", rest)
+    if stated is None:
+        raise heading.error(0, "*Vertices and their number")
+    found = pc.extract_regex(body.texts, _VERTEX)
+    body.refuse(mask(found.is_null()), 'a vertex\'s number and its "label"')
+    ids, quoted, bare = (column.to_pylist() for column in found.flatten())
+    names = [_unescaped(first or second) for first, second in zip(quoted, bare, strict=True)]
+    count = int(stated[1] or len(ids))
+    if count < len(ids):
+        raise body.error(count, f"a heading after {count:,} vertices")
+    if count - len(ids) > MAX_UNLISTED_VERTICES:
+        raise LimitError(
+            f"{heading.places(0)}: {count:,} vertices are declared and {len(ids):,} listed; at "
+            f"most {MAX_UNLISTED_VERTICES:,} may go unlisted. Is the number mistyped?"
+        )
+    if count > len(ids):
+        listed = set(ids)
+        ids += [own for own in map(str, range(1, count + 1)) if own not in listed]
+    return Roster.of(body.places, ids, names + [""] * (len(ids) - len(names)))
+
+
+def _links(word: str, body: Lines, layer: str, vertices: Roster | None) -> Links:
+    fields, kind = body.split(), _KINDS[word.removesuffix("list")]
+    if word in ("arcs", "edges", "links"):
+        fields.expect(2, math.inf, "two vertices and an optional weight")
+        ends = {"source": fields[0], "target": fields[1]}
+        return Links.of(body.places, kind, **ends, layer=layer, weight=fields[2])
+    rows = np.repeat(np.arange(len(body)), fields.counts)
+    columns = np.arange(len(rows)) - fields.starts[rows]
+    if word == "matrix":
+        size = len(body) if vertices is None else len(vertices.ids)
+        fields.expect(size, size, f"a row of {size:,} numbers")
+        if 0 < len(body) != size:
+            raise InputError(f"{body.places(len(body) - 1)}: the matrix needs {size:,} rows.")
+        kept = ~mask(pc.match_substring_regex(fields.values, r"^0(\.0*)?$"))
+        sources, targets = (pa.array(at[kept] + 1).cast(TEXT) for at in (rows, columns))
+        weights = fields.values.filter(kept)
+    else:
+        kept = columns > 0
+        sources, targets, weights = fields[0].take(rows[kept]), fields.values.filter(kept), None
+    places = body.places.take(rows[kept])
+    return Links.of(places, kind, source=sources, target=targets, layer=layer, weight=weights)
+
+
+def _multilayer_links(body: Lines, columns: tuple[str, ...]) -> Links:
+    fields = body.split().expect(len(columns) - 1, len(columns), " ".join(columns))
+    values = {role: fields[position] for position, role in enumerate(columns)}
+    return Links.of(body.places, **{"target": values["source"], **values})
+
+
+def _labelled(links: Links, vertices: Roster | None) -> Contents:
+    table = links.table
+    for role in ("source", "target"):
+        ids = table[role].combine_chunks()
+        if vertices is None:
+            _require_numbers(ids, links.places)
+        else:
+            labels = vertices.labels_of(ids, links.places)
+            table = table.set_column(table.column_names.index(role), role, labels)
+    contents = Contents(Links(table, links.places, links.kinds))
+    if "target_layer" in table.column_names:
+        others = Links(table.drop_columns("target_layer"), links.places, links.kinds)
+        contents = within_layers(others, table["target_layer"])
+    if vertices is not None:
+        contents.nodes = vertices.labels.to_pylist()
+        contents.notes += vertices.notes
+    return contents
+
+
+def _require_numbers(ids: pa.Array, places: Places) -> None:
+    wrong = ~mask(pc.ascii_is_decimal(ids))
+    if wrong.any():
+        row = int(wrong.argmax())
+        raise InputError(f"{places(row)}: expected a vertex's number, not {ids[row].as_py()!r}.")
