@@ -1,0 +1,1 @@
+"""Grids of measures that resume after an interruption, and redo only what the data changed."""

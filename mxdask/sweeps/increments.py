@@ -1,0 +1,140 @@
+"""Computing a job from what earlier runs left, so that an append costs little.
+
+Pair counts are kept for each step, and outlive new nodes: only their finishing depends on N.
+Other results are kept for each snapshot, and hold as long as the nodes stay the same.
+"""
+
+import threading
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import xarray as xr
+
+from mxdask.arrays import Ints
+from mxdask.errors import StoreError
+from mxdask.execution.jobs import Job, constant
+from mxdask.execution.scheduler import compute
+from mxdask.execution.settings import setting as limit
+from mxdask.io.sweep_files import job_path, opened_job, write_job
+from mxdask.measures import tables
+from mxdask.measures.registry import MEASURES
+from mxdask.measures.tables import Comparison
+from mxdask.network.layout import Layout
+from mxdask.network.multiplex import Multiplex
+from mxdask.network.sharding import consecutive_groups
+from mxdask.sweeps.output import COUNTS
+from mxdask.sweeps.plan import Setting
+from mxdask.sweeps.sources import Source
+from mxdask.sweeps.tokens import token
+
+FROM_COUNTS = {"mutual_information", "iinf", "decompose_influence"}
+# The values at a time depend on that snapshot alone.
+BY_SNAPSHOT = {
+    "communities",
+    "degrees",
+    "feature_relevance",
+    "layer_correlations",
+    "layer_similarity",
+    "multiplex_pagerank",
+    "pagerank",
+}
+
+
+class Increments:
+    """Runs the jobs of one source, from any number of threads."""
+
+    def __init__(self, folder: Path, source: Source) -> None:
+        self._folder, self._source = folder, source
+        self._locks: dict[str, threading.Lock] = defaultdict(threading.Lock)
+        self.steps_counted: list[int] = []  # A list, as threads may append to it at once.
+
+    def run(self, setting: Setting, key: str, earlier_key: str | None) -> None:
+        measure, source = MEASURES[setting.measure], self._source
+        rows: list[str] = []
+        if source.net.times is not None and setting.measure in BY_SNAPSHOT:
+            rows = [token(each, measure.version) for each in source.content.snapshots]
+            result = self._by_snapshot(setting, rows, earlier_key)
+        elif source.net.times is not None and setting.measure in FROM_COUNTS:
+            layout = replace(source.net.layout, kept={"raw_counts": self._raw_counts})
+            result = measure.function(Multiplex(layout), **setting.options)
+        else:
+            result = measure.function(source.held(), **setting.options)
+        write_job(job_path(self._folder, key), result, {"rows": rows})
+
+    def _by_snapshot(self, setting: Setting, rows: list[str], key: str | None) -> xr.Dataset:
+        function, layout = MEASURES[setting.measure].function, self._source.net.layout
+        earlier, places = _reusable(job_path(self._folder, key) if key else None, rows)
+        if earlier is None:
+            return function(self._source.held(), **setting.options)
+        parts, changed = [earlier], np.flatnonzero(places < 0)
+        if len(changed):
+            some = self._source.net.sel(time=layout.timeline.labels[changed].tolist())
+            parts.insert(0, function(some, **setting.options))
+            places = np.where(places < 0, np.cumsum(places < 0) - 1, places + len(changed))
+        joined = xr.concat(
+            parts, "time", "minimal", coords="minimal", compat="override", join="exact"
+        )
+        # A period that was partial may have been completed without a change to its edges.
+        return joined.isel(time=places).assign_coords(partial=("time", layout.timeline.partial))
+
+    def _raw_counts(self, layout: Layout, comparison: Comparison) -> Iterator[tuple[range, Job]]:
+        """Stands in for ``tables.raw_counts``, and counts only the steps that it has not seen."""
+        steps, targets, members = comparison.targets.shape
+        counters = targets * (comparison.sources.shape[1] + 1) << members
+        if 8 * steps * counters > limit("result-size"):
+            self.steps_counted.append(steps)
+            yield from tables.raw_counts(self._source.held().layout, comparison)
+            return
+        name = f"{self._source.name}-{_pattern(layout, comparison)}.npz"
+        rows = _step_tokens(layout, comparison, self._source.content.edges)
+        with self._locks[name]:
+            counts = self._updated(self._folder / COUNTS / name, rows, comparison)
+        for window in consecutive_groups(np.full(steps, counters), limit("task-counts")):
+            yield window, constant("counts", counts[window.start : window.stop])
+
+    def _updated(self, path: Path, rows: list[str], comparison: Comparison) -> Ints:
+        earlier, places = _reusable(path, rows)
+        changed = np.flatnonzero(places < 0)
+        if earlier is not None and not len(changed):
+            return np.asarray(earlier["counts"].values[places], np.int64)
+        net = self._source.held() if 2 * len(changed) > len(rows) else self._source.net
+        wanted = Comparison(*(cells[changed] for cells in comparison))
+        jobs = [job for _, job in tables.raw_counts(net.layout, wanted)]
+        counts = np.concatenate(compute(jobs))
+        self.steps_counted.append(len(changed))
+        if earlier is not None:
+            fresh, counts = counts, earlier["counts"].values[places].astype(np.int64)
+            counts[changed] = fresh
+        dimensions = "step", "target", "state", "source"
+        write_job(path, xr.Dataset({"counts": (dimensions, counts)}), {"rows": rows})
+        return counts
+
+
+def _pattern(layout: Layout, comparison: Comparison) -> str:
+    """The lag, history and conditions, in terms that outlast new snapshots and layers."""
+    times, (first, last) = comparison.snapshots(layout)[0], comparison.targets[0, [0, -1]]
+    return token(times - times[1], layout.layers[first[first == last] % layout.shape[1]].tolist())
+
+
+def _step_tokens(layout: Layout, comparison: Comparison, edges: list[str]) -> list[str]:
+    versions = [MEASURES[name].version for name in sorted(FROM_COUNTS & MEASURES.keys())]
+    tokens = []
+    for sources, targets in zip(*comparison, strict=True):
+        times, layers = np.divmod(np.append(sources, targets), layout.shape[1])
+        used, roles = np.unique(times, return_inverse=True)
+        tokens.append(token([[edges[t] for t in used], targets.shape, versions], roles, layers))
+    return tokens
+
+
+def _reusable(path: Path | None, rows: list[str]) -> tuple[xr.Dataset | None, Ints]:
+    """What a file holds if any of it is of use, and each row's place there, or -1."""
+    if path is not None:
+        with suppress(StoreError), opened_job(path) as file:  # What is lost is computed again.
+            known = {row: place for place, row in enumerate(file.header["rows"])}
+            if not known.keys().isdisjoint(rows):
+                return file.dataset(), np.array([known.get(row, -1) for row in rows])
+    return None, np.full(len(rows), -1)

@@ -1,0 +1,133 @@
+"""The output folder: its lock, its index, and clearing away what later results replace."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from mxdask.errors import OutputError
+from mxdask.io.sweep_files import (
+    INDEX,
+    JOBS,
+    UNFINISHED,
+    is_whole,
+    job_path,
+    read_record,
+    write_record,
+)
+from mxdask.measures.registry import MEASURES
+from mxdask.sweeps.plan import Plan, label_of
+from mxdask.version import __version__
+
+COUNTS = "counts"
+SUMMARIES = "summaries"
+SUMMARY = "summary.json"
+_LOCK = "sweep.lock"
+_TOKEN = "[0-9a-f]" * 32
+
+
+class SweepRunningError(OutputError):
+    """Another run is at work in the same output folder."""
+
+
+@contextmanager
+def claimed(folder: Path) -> Iterator[None]:
+    """Hold the folder. The system frees the lock when the process ends, however it ends."""
+    # Waiting a moment outlasts the glance that a status takes.
+    lock = FileLock(folder / _LOCK, timeout=0.5)
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        lock.acquire()
+    except Timeout:
+        raise SweepRunningError(
+            f"Another sweep is at work in {folder}, and is left alone. --status shows its progress."
+        ) from None
+    except OSError as error:
+        raise OutputError(f"output: cannot write in {folder}: {error.strerror}.") from None
+    try:
+        if not read_record(folder / INDEX):
+            _check_free(folder)
+            write_record(folder / INDEX, {"runs": {}, "latest": {}})
+        for name in (JOBS, COUNTS, SUMMARIES):
+            (folder / name).mkdir(exist_ok=True)
+        for draft in [*folder.glob(_TOKEN + UNFINISHED), *folder.glob(f"*/{_TOKEN}{UNFINISHED}")]:
+            draft.unlink()
+        yield
+    finally:
+        lock.release()
+
+
+def _check_free(folder: Path) -> None:
+    """A folder with no index may still be a sweep's, if the index was lost."""
+    if not any(folder.glob(f"{JOBS}/{_TOKEN}.npz")):
+        for name in (JOBS, COUNTS, SUMMARIES, SUMMARY, "results.zarr"):
+            if (folder / name).exists():
+                raise OutputError(f"output: {folder} already holds {name}. Name another folder.")
+
+
+def is_claimed(folder: Path) -> bool:
+    if not (folder / _LOCK).exists():
+        return False
+    try:
+        with FileLock(folder / _LOCK, timeout=0):
+            return False
+    except Timeout:
+        return True
+    except OSError as error:
+        raise OutputError(
+            f"Cannot test the lock in {folder}: {error.strerror}. Ask as the user who sweeps, "
+            f"or read {SUMMARY}."
+        ) from None
+
+
+def latest_results(folder: Path) -> dict[str, str]:
+    """The key of the newest result of each setting that this folder has seen, by its name."""
+    index = read_record(folder / INDEX)
+    latest: dict[str, str] = index["latest"]
+    for run in index["runs"].values():
+        for name, key in zip(run["settings"], run["jobs"], strict=True):
+            if latest.get(name) != key and is_whole(job_path(folder, key)):
+                latest[name] = key
+    return latest
+
+
+def publish_index(
+    plan: Plan, keys: Mapping[str, str], contents: Mapping[str, str], latest: Mapping[str, str]
+) -> None:
+    """From here on, readers see only the results for today's data and plan."""
+    runs: dict[str, Any] = {}
+    for run in plan.runs:
+        sources = {setting.source_name: setting.source for setting in run.settings}
+        runs[run.name] = {
+            "measure": run.measure,
+            "grid": run.grid,
+            "settings": [setting.name for setting in run.settings],
+            "jobs": [keys[setting.name] for setting in run.settings],
+            "provenance": {
+                "measure_version": MEASURES[run.measure].version,
+                "swept_by": f"mxdask {__version__}",
+                "sources": [
+                    source | {"data": label_of(source["data"]), "content": contents[name]}
+                    for name, source in sources.items()
+                ],
+            },
+        }
+    write_record(plan.output / INDEX, {"runs": runs, "latest": latest})
+
+
+def clear_replaced(plan: Plan) -> None:
+    """Delete results that newer ones replace. Those of settings that left the plan are kept."""
+    folder = plan.output
+    index, latest = read_record(folder / INDEX), latest_results(folder)
+    if latest != index["latest"]:
+        write_record(folder / INDEX, index | {"latest": latest})
+    wanted = set(latest.values())
+    for path in (folder / JOBS).glob(f"{_TOKEN}.npz"):
+        if path.stem not in wanted:
+            path.unlink()
+    sources = {setting.source_name for setting in plan.settings}
+    for path in (folder / COUNTS).glob(f"{_TOKEN}-{_TOKEN}.npz"):
+        if path.stem.partition("-")[0] not in sources:
+            path.unlink()

@@ -1,0 +1,169 @@
+"""``mx.sweep``: run the jobs of a plan that are not done yet."""
+
+import logging
+import os
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import nullcontext
+from itertools import chain
+from multiprocessing.pool import ThreadPool
+from typing import Any, NamedTuple
+
+from mxdask.errors import MxdaskError
+from mxdask.execution.progress import Bar
+from mxdask.execution.scheduler import active_client, thread_count
+from mxdask.execution.settings import setting as limit
+from mxdask.network.multiplex import Multiplex
+from mxdask.sweeps import output
+from mxdask.sweeps.increments import Increments
+from mxdask.sweeps.plan import Plan, Setting, output_of, read_plan
+from mxdask.sweeps.sources import Source, edge_count
+from mxdask.sweeps.summaries import ShockLog, SweepSummary, now
+from mxdask.sweeps.survey import Survey, by_source, survey
+
+log = logging.getLogger("mxdask.sweep")
+
+_MOST_AT_ONCE = 32
+_SECONDS_BETWEEN_SUMMARIES = 1
+
+
+class _Outcome(NamedTuple):
+    key: str
+    seconds: float
+    error: str | None
+
+
+def sweep(plan: str | os.PathLike[str] | Mapping[str, Any]) -> SweepSummary:
+    """Run measures over the grids of a plan, and save the results for ``mx.open_results``.
+
+    The whole plan is checked first. Jobs that are done for the data as it is now are not run
+    again, so a sweep may be interrupted, or repeated after an append. A job that fails does not
+    stop the others: it is logged to ``mxdask.sweep``, and listed in the summary's ``failed``.
+
+    Args:
+        plan: A TOML file, whose paths are relative to it; or a dict of the same form.
+
+    >>> import mxdask as mx, tempfile
+    >>> folder = tempfile.mkdtemp()
+    >>> mx.read({"talk": [("a", "b"), ("b", "c")]}).save(f"{folder}/people.mx")
+    >>> run = {"name": "ranks", "measure": "pagerank", "grid": {"damping": [0.5, 0.85]}}
+    >>> print(mx.sweep({"data": f"{folder}/people.mx", "output": f"{folder}/out", "run": [run]}))
+    2 jobs: 2 computed, 0 already done, 0 failed
+    >>> mx.open_results(f"{folder}/out")["ranks"].score.dims
+    ('damping', 'layer', 'node')
+    """
+    folder = output_of(plan)
+    # A first run with a mistake leaves nothing behind; a later one must tell the monitor.
+    checked = None if folder.exists() else read_plan(plan)
+    with output.claimed(folder):
+        summary = SweepSummary()
+        summary.publish(folder)
+        try:
+            shock_log = _run(checked or read_plan(plan), summary)
+            summary.state = "failed" if summary.failed else "finished"
+        except BaseException as error:
+            summary.state, summary.error = "stopped", _described(error)
+            raise
+        finally:
+            summary.ended = now()
+            summary.publish(folder)
+        shock_log.mark_reported()
+    return summary
+
+
+def _run(plan: Plan, summary: SweepSummary) -> ShockLog:
+    shock_log, found = ShockLog(plan.output), survey(plan)
+    latest = output.latest_results(plan.output)
+    contents = {name: content.whole for name, content in found.contents.items()}
+    output.publish_index(plan, found.keys, contents, latest)
+    summary.jobs = len(plan.settings)
+    summary.reused = summary.jobs - sum(map(len, found.to_do.values()))
+    log.info("%d jobs, %d of them already done", summary.jobs, summary.reused)
+
+    bar, published = Bar("Sweep" if found.to_do else None), 0.0
+    for key, seconds, error in _outcomes(plan, found, latest, summary):
+        for setting in found.to_do[key]:
+            if error is None:
+                summary.computed += 1
+            else:
+                summary.failed.append(
+                    {"run": setting.run, "setting": setting.labels, "error": error}
+                )
+            over = summary.reused + summary.computed + len(summary.failed)
+            bar.update(over, summary.jobs, f"{over:,}/{summary.jobs:,}")
+            if error is None:
+                log.info("[%d/%d] done %s in %.2f s", over, summary.jobs, setting, seconds)
+            else:
+                log.error("[%d/%d] FAILED %s: %s", over, summary.jobs, setting, error)
+        if time.monotonic() > published + _SECONDS_BETWEEN_SUMMARIES:
+            summary.publish(plan.output)
+            published = time.monotonic()
+    output.clear_replaced(plan)
+    summary.new_shocks = shock_log.new(plan, found.keys)
+    return shock_log
+
+
+def _outcomes(
+    plan: Plan, found: Survey, latest: Mapping[str, str], summary: SweepSummary
+) -> Iterator[_Outcome]:
+    """One source at a time, so that only one is held in memory."""
+    for name, settings in by_source(same[0] for same in found.to_do.values()).items():
+        keys = [found.keys[setting.name] for setting in settings]
+        try:
+            net = found.reader.again(settings[0].source, found.contents[name])
+        except MxdaskError as error:
+            yield from (_Outcome(key, 0, _described(error)) for key in keys)
+            continue
+        increments = Increments(plan.output, Source(name, net, found.contents[name], len(settings)))
+        jobs = [
+            (each, key, latest.get(each.name)) for each, key in zip(settings, keys, strict=True)
+        ]
+        yield from _side_by_side(increments, sorted(jobs, key=_first_layer), _width(net))
+        summary.steps_counted += sum(increments.steps_counted)
+
+
+def _first_layer(job: tuple[Setting, str, str | None]) -> str:
+    """Chains that start alike go one after another, and share their first layer's ranks."""
+    return str([job[0].options.get(name) for name in ("order", "weighted", "tol", "damping")])
+
+
+def _side_by_side(
+    increments: Increments, jobs: list[tuple[Setting, str, str | None]], width: int
+) -> Iterator[_Outcome]:
+    """A thread here only drives a measure, whose tasks go to Dask, and saves its result."""
+    client = active_client()
+
+    def attempt(job: tuple[Setting, str, str | None]) -> _Outcome:
+        start, error = time.monotonic(), None
+        try:
+            with nullcontext() if client is None else client.as_current():
+                increments.run(*job)
+        except Exception as cause:
+            error = _described(cause)
+            if not isinstance(cause, MxdaskError):
+                log.exception("%s met an unexpected error", job[0])
+        return _Outcome(job[1], time.monotonic() - start, error)
+
+    # Unlike an executor's, these threads do not hold up an exit on Ctrl-C.
+    with ThreadPool(width) as pool:
+        # The first job goes alone, and prepares what the others share.
+        yield from chain(pool.map(attempt, jobs[:1]), pool.imap_unordered(attempt, jobs[1:]))
+
+
+def _width(net: Multiplex) -> int:
+    """How many jobs to have under way: enough to fill the cluster, and few if they are large."""
+    threads, (snapshots, layers) = thread_count(), net.layout.shape
+    result = snapshots * layers * max(8 * len(net.nodes), 64 * layers)
+    return max(
+        min(
+            threads if active_client() is None else 2 * threads,
+            threads * limit("task-edges") // (2 * edge_count(net) + 1),
+            limit("result-size") // (2 * result),
+            _MOST_AT_ONCE,
+        ),
+        1,
+    )
+
+
+def _described(error: BaseException) -> str:
+    return str(error) if isinstance(error, MxdaskError) else repr(error)

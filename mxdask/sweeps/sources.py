@@ -1,0 +1,107 @@
+"""The networks that a plan names, read once and shared by their jobs."""
+
+import os
+import threading
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from mxdask.errors import InputError
+from mxdask.execution.scheduler import active_client
+from mxdask.execution.settings import setting
+from mxdask.io.reading import read
+from mxdask.network.multiplex import Multiplex
+from mxdask.network.store.digests import StoredChunk
+from mxdask.sweeps.tokens import Content, content_of, token
+
+_SELECTING = "only", "from", "to", "aggregate"
+# An edge in memory, and its two arcs in the rows that PageRank keeps.
+_BYTES_PER_EDGE = 40
+
+
+def reading_of(source: Mapping[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in source.items() if key not in _SELECTING}
+
+
+class Reader:
+    """Remembers what it read, as far as memory allows. A store costs nothing to remember."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._stores: dict[str, Multiplex] = {}
+        self._loaded: dict[str, Multiplex] = {}
+        self._forgot = False
+
+    def again(self, source: Mapping[str, Any], content: Content) -> Multiplex:
+        """A network whose jobs already have their keys, which must still be right."""
+        net = self.network(source)
+        if self._forgot and content_of(net.layout) != content:
+            raise InputError("The data changed during the sweep. The next run will use it.")
+        return net
+
+    def network(self, source: Mapping[str, Any]) -> Multiplex:
+        net = self._whole(reading_of(source))
+        span = source.get("from"), source.get("to")
+        if any(end is not None for end in span):
+            net = net.sel(time=slice(*(None if end is None else _as_label(end) for end in span)))
+        if source.get("only") is not None:
+            net = net.sel(layer=source["only"])
+        return net.aggregate(source["aggregate"]) if source.get("aggregate") else net
+
+    def _whole(self, reading: dict[str, Any]) -> Multiplex:
+        name = token(reading)
+        if known := self._stores.get(name) or self._loaded.get(name):
+            return known
+        if sum(map(edge_count, self._loaded.values())) > setting("task-edges"):
+            self._loaded, self._forgot = {}, True
+        net = read(self._beside_plan(reading.pop("data")), **reading)
+        stored = all(isinstance(chunk, StoredChunk) for chunk in net.layout.chunks)
+        (self._stores if stored else self._loaded)[name] = net
+        return net
+
+    def _beside_plan(self, data: Any) -> Any:
+        if isinstance(data, dict):
+            return {layer: self._beside_plan(path) for layer, path in data.items()}
+        if isinstance(data, list):
+            return [self._beside_plan(path) for path in data]
+        inside, mark, path = data.rpartition("::")  # As in zip://edges.csv::archive.zip.
+        if "://" not in path:
+            path = os.path.join(self._folder, os.path.expanduser(path))
+        return inside + mark + path
+
+
+def _as_label(time: Any) -> Any:
+    return time.isoformat() if hasattr(time, "isoformat") else time
+
+
+def edge_count(net: Multiplex) -> int:
+    return int(net.layout.snapshot_edges.sum())
+
+
+class Source:
+    """A network while its jobs run."""
+
+    def __init__(self, name: str, net: Multiplex, content: Content, jobs: int) -> None:
+        self.name, self.net, self.content = name, net, content
+        self._shared = jobs > 1
+        self._held: Multiplex | None = None
+        self._lock = threading.Lock()
+
+    def held(self) -> Multiplex:
+        """For a job that reads most of the network: in memory, if it fits and others need it."""
+        with self._lock:
+            if self._held is None:
+                self._held = self.net.persist() if self._shared and _fits(self.net) else self.net
+            return self._held
+
+
+def _fits(net: Multiplex) -> bool:
+    if edge_count(net) <= setting("block-edges"):
+        return True
+    from distributed.system import MEMORY_LIMIT
+
+    memory = MEMORY_LIMIT
+    if (client := active_client()) is not None:
+        workers = client.scheduler_info(n_workers=-1)["workers"].values()
+        memory = sum(worker["memory_limit"] or MEMORY_LIMIT for worker in workers)
+    return bool(edge_count(net) * _BYTES_PER_EDGE < memory / 2)

@@ -1,0 +1,114 @@
+"""What a run tells a monitor: its summary, the shocks that are new, and its progress."""
+
+import datetime
+import os
+import socket
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from mxdask.errors import InputError, StoreError
+from mxdask.io.sweep_files import INDEX, is_whole, job_path, opened_job, read_record, write_record
+from mxdask.measures.shocks import shocks
+from mxdask.sweeps.output import SUMMARIES, SUMMARY, is_claimed
+from mxdask.sweeps.plan import Plan
+
+_SEEN = "sweep-shocks.json"
+_EVENT = "time", "kind", "source_layer", "target_layer"
+
+
+def now() -> str:
+    return datetime.datetime.now(datetime.UTC).isoformat(timespec="milliseconds")
+
+
+@dataclass
+class SweepSummary:
+    """What one run of a sweep did. ``summary.json`` in the output folder has the same fields."""
+
+    state: str = "running"  # Then "finished", "failed" (some jobs did) or "stopped" (see `error`).
+    started: str = field(default_factory=now)
+    ended: str | None = None
+    host: str = field(default_factory=socket.gethostname)
+    pid: int = field(default_factory=os.getpid)
+    jobs: int = 0
+    reused: int = 0
+    computed: int = 0
+    steps_counted: int = 0  # Snapshots, or transitions, whose pairs of nodes were counted.
+    failed: list[dict[str, Any]] = field(default_factory=list)
+    new_shocks: list[dict[str, Any]] = field(default_factory=list)
+    error: str | None = None
+
+    def __str__(self) -> str:
+        shocks = f", {len(self.new_shocks):,} new shocks" if self.new_shocks else ""
+        return (
+            f"{self.jobs:,} jobs: {self.computed:,} computed, {self.reused:,} already done, "
+            f"{len(self.failed):,} failed{shocks}"
+        )
+
+    def publish(self, folder: Path) -> None:
+        record = asdict(self)
+        if self.ended:
+            name = self.started.removesuffix("+00:00").replace(":", "")
+            write_record(folder / SUMMARIES / f"{name}Z.json", record)
+        write_record(folder / SUMMARY, record)
+
+
+class ShockLog:
+    """The shocks that summaries have reported, so that each is new only once."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._seen: dict[str, Any] = read_record(folder / _SEEN).get("settings", {})
+        self._changed = False
+
+    def new(self, plan: Plan, keys: Mapping[str, str]) -> list[dict[str, Any]]:
+        found = []
+        for setting in plan.settings:
+            key, seen = keys[setting.name], self._seen.get(setting.name, {"key": "", "events": []})
+            if setting.measure != "iinf" or seen["key"] == key:
+                continue
+            try:
+                with opened_job(job_path(self._folder, key)) as file:
+                    events = shocks(file.dataset()).to_dict("records")
+            except StoreError:  # The job failed.
+                continue
+            except InputError:  # The series is pooled, or still too short.
+                events = []
+            names = {tuple(str(event[part]) for part in _EVENT): event for event in events}
+            known = set(map(tuple, seen["events"]))
+            for name in (name for name in names if name not in known):
+                event = {k: None if pd.isna(v) else v for k, v in names[name].items()}
+                found.append({"run": setting.run, "setting": setting.labels, **event})
+            self._seen[setting.name] = {"key": key, "events": sorted(known | names.keys())}
+            self._changed = True
+        return found
+
+    def mark_reported(self) -> None:
+        if self._changed:
+            write_record(self._folder / _SEEN, {"settings": self._seen})
+
+
+def status(folder: Path) -> tuple[str, pd.DataFrame]:
+    """A sentence on the latest run, and its jobs by run of the plan. Reads no data."""
+    running = is_claimed(folder)
+    last, runs = read_record(folder / SUMMARY), read_record(folder / INDEX).get("runs", {})
+    failed = [failure["run"] for failure in last.get("failed", [])]
+    rows = []
+    for name, run in runs.items():
+        done = sum(is_whole(job_path(folder, key)) for key in run["jobs"])
+        rows.append((name, run["measure"], len(run["jobs"]), done, failed.count(name)))
+    table = pd.DataFrame(rows, columns=["run", "measure", "jobs", "done", "failed"])
+    if not last:
+        return f"No sweep has run in {folder} yet.", table
+    if last["state"] != "running":
+        cause = f" {last['error']}" if last["error"] else ""
+        return f"The last run {last['state']} at {last['ended']}.{cause}", table
+    if running:
+        return (
+            f"Running since {last['started']}, as process {last['pid']} on {last['host']}.",
+            table,
+        )
+    return f"The run started at {last['started']} was killed. Sweep again to resume.", table

@@ -1,0 +1,42 @@
+"""Tokens for what a network holds: equal tokens promise equal results."""
+
+import hashlib
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from mxdask.io.sweep_files import as_json
+from mxdask.network.layout import Layout
+from mxdask.network.store.digests import label_hashes, snapshot_tokens
+
+
+def token(*parts: Any) -> str:
+    hashed = hashlib.blake2b(digest_size=16)
+    for part in parts:
+        data = (
+            part.tobytes()
+            if isinstance(part, np.ndarray)
+            else as_json(part, sort_keys=True).encode()
+        )
+        hashed.update(len(data).to_bytes(8, "little") + data)
+    return hashed.hexdigest()
+
+
+class Content(NamedTuple):
+    edges: list[str]  # By snapshot: its edges and the list of layers. New nodes leave it alone.
+    snapshots: list[str]  # By snapshot: also its label, and every node.
+    whole: str
+
+
+def content_of(layout: Layout) -> Content:
+    timeline, attributes = layout.timeline, layout.attributes
+    layers = token(layout.layers.tolist(), layout.directed)
+    nodes = token(layout.nodes.dtype.kind in "iu", label_hashes(layout.nodes))
+    if attributes is not None:
+        rows = pd.util.hash_pandas_object(attributes.astype(str).reset_index(drop=True))
+        nodes = token(nodes, attributes.dtypes.astype(str).to_dict(), rows.to_numpy())
+    edges = [token(layers, each) for each in snapshot_tokens(layout)]
+    frame = token(nodes, timeline.kind, timeline.period)
+    snapshots = [token(frame, *each) for each in zip(edges, timeline.labels.tolist(), strict=True)]
+    return Content(edges, snapshots, token(snapshots, timeline.partial))
