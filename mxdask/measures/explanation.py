@@ -1,0 +1,191 @@
+"""The evidence behind one value of IINF: its table of counts, and the pairs of nodes in it."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import Any, Literal
+
+import numpy as np
+import xarray as xr
+
+from mxdask.arrays import Array, Bools, Ints
+from mxdask.checks import whole_number
+from mxdask.errors import OptionError
+from mxdask.execution.jobs import Job, combine, job
+from mxdask.execution.scheduler import compute
+from mxdask.execution.settings import edges_per_task
+from mxdask.measures.activity import active_nodes, among
+from mxdask.measures.evidence import INFLUENCE, SAMPLES, finish_influence, information_in
+from mxdask.measures.questions import influence_question, one_layer
+from mxdask.measures.results import Variable
+from mxdask.measures.tables import Comparison, Scope, count_tables
+from mxdask.network.convert import node_pairs
+from mxdask.network.labelling import labelled
+from mxdask.network.layout import Layout
+from mxdask.network.multiplex import Multiplex, layout_of
+from mxdask.network.shard import Shard
+from mxdask.network.sharding import shards
+from mxdask.network.timeline import time_text
+
+# What happened to a pair in the target, by 2 × (an edge before) + (an edge after).
+CHANGES = np.array(["absent", "formed", "lost", "kept"])
+PARTS = {
+    "from_formed": Variable("IINF from pairs that were not edges of the target", "bits"),
+    "from_kept_or_lost": Variable("IINF from pairs that were edges of the target", "bits"),
+}
+_TABLE = {
+    "observed": Variable("pairs of nodes", "pairs"),
+    "expected": Variable("pairs expected, had the source no influence", "pairs"),
+}
+_SUMMARY = ("iinf", "normalized", "sign", "p_value", "log10_p")
+
+
+def explain_influence(
+    net: Multiplex,
+    source: Any,
+    target: Any,
+    time: Any = None,
+    *,
+    lag: int = 1,
+    history: int = 1,
+    condition_on: Sequence[Any] = (),
+    universe: Literal["all", "active"] = "all",
+    within: Any = None,
+    max_pairs: int = 10_000,
+) -> xr.Dataset:
+    """The counts and the pairs of nodes behind one value of ``iinf``.
+
+    ``observed`` and ``expected`` count pairs by ``in_source`` (an edge of the source or not) and
+    ``change`` (in the target: absent, formed, lost or kept). ``from_formed`` and
+    ``from_kept_or_lost`` add up to ``iinf``. Along ``pair`` are the ties formed, lost and kept,
+    the source's first, with ``source_node``, ``target_node``, ``pair_change`` and
+    ``pair_in_source``. The p-value is the gamma test's.
+
+    Args:
+        net: A network with times.
+        source: The layer that predicts.
+        target: The layer that is predicted.
+        time: The later time of the transition. By default, the last one that is not partial.
+        lag: How many steps the source lies before the target.
+        history: How many of the target's earlier snapshots to condition on.
+        condition_on: Further layers to condition on, at time t.
+        universe: "active" counts only pairs of nodes that each have an edge in every snapshot
+            compared.
+        within: Count only the pairs that are edges of this layer at time t.
+        max_pairs: The most pairs of nodes to list for each cell of the table.
+
+    >>> import mxdask as mx
+    >>> net = mx.read({(1, "talk"): [("a", "b"), ("c", "d")], (2, "work"): [("a", "b")]})
+    >>> why = mx.explain_influence(net, "talk", "work", 2)
+    >>> copied = why.sel(in_source=True, change="formed")
+    >>> copied.observed.item(), round(copied.expected.item(), 2)
+    (1, 0.33)
+    >>> why.source_node.values.tolist(), why.target_node.values.tolist()
+    (['a'], ['b'])
+    """
+    layout, most = layout_of(net), whole_number("max_pairs", max_pairs, least=0)
+    question = influence_question(layout, lag, history, condition_on, universe, within)
+    (sources, targets), scope = question.comparison, question.scope
+    u, v = one_layer(layout, "source", source), one_layer(layout, "target", target)
+    step = _step(layout, question.comparison.snapshots(layout), time)
+    one = Comparison(sources[step, u].reshape(1, 1), targets[step, v].reshape(1, 1, -1))
+    ((_, counted),) = count_tables(layout, one, scope)
+    jobs = [counted, _listed_pairs(layout, one, scope, most)] if most else [counted]
+    counts, *listed = compute(jobs, "Counting pairs")
+    cell, first, second = listed[0] if listed else np.empty((3, 0), np.int64)
+    once = np.ones((1, 1), np.int64)
+    values = finish_influence(information_in(counts), once, once > 0)
+    nodes = layout.nodes.to_numpy()
+    variables = {
+        **{name: ((), values[name].item(), INFLUENCE[name].attrs) for name in _SUMMARY},
+        **{name: ((), bits, PARTS[name].attrs) for name, bits in _parts(counts).items()},
+        "samples": ((), values["samples"].item(), SAMPLES.attrs),
+        **{n: (("in_source", "change"), t, _TABLE[n].attrs) for n, t in _table(counts).items()},
+        "source_node": ("pair", nodes[first]),
+        "target_node": ("pair", nodes[second]),
+        "pair_change": ("pair", CHANGES[cell % 4]),
+        "pair_in_source": ("pair", cell < 4),
+    }
+    labels = layout.layers.tolist()
+    coordinates = {"in_source": [False, True], "change": CHANGES}
+    coordinates |= {"source_layer": labels[u], "target_layer": labels[v]}
+    parameters = question.parameters | {"measure": "explain_influence", "max_pairs": most}
+    result = labelled(layout, variables, coordinates, parameters, spans=one.snapshots(layout))
+    return result.isel(time=0)
+
+
+def _step(layout: Layout, spans: Ints, time: Any) -> int:
+    if time is None:
+        full = np.flatnonzero(~layout.timeline.partial[spans].any(axis=1))
+        return int(full[-1]) if len(full) else len(spans) - 1
+    positions, first = layout.timeline.positions(time), spans[0].max()
+    if len(positions) > 1:
+        raise OptionError(f"time={time!r} names {len(positions)} snapshots. Name one.")
+    if positions[0] < first:
+        raise OptionError(
+            f"No transition ends at time={time!r}. IINF is labelled with the later time, so the "
+            f"first is {time_text(layout.timeline.labels[first])}."
+        )
+    return int(positions[0] - first)
+
+
+def _table(counts: Ints) -> dict[str, Array]:
+    """By [in source, change], added over the other conditions."""
+    in_source, pairs = counts[0, 0].T.reshape(2, -1, 2, 2)  # By [others, before, after].
+    observed = np.stack([pairs - in_source, in_source])
+    shares = pairs / np.maximum(pairs.sum(axis=-1, keepdims=True), 1)
+    expected = observed.sum(axis=-1, keepdims=True) * shares
+    return {
+        "observed": observed.sum(axis=1).reshape(2, 4),
+        "expected": expected.sum(axis=1).reshape(2, 4),
+    }
+
+
+def _parts(counts: Ints) -> dict[str, float]:
+    before, total = np.arange(counts.shape[2]) >> 1 & 1, max(counts[..., -1].sum(), 1)
+    halves = (information_in(np.ascontiguousarray(counts[:, :, before == was])) for was in (0, 1))
+    return {
+        name: half.bits.item() * (half.pairs.item() / total)
+        for name, half in zip(PARTS, halves, strict=True)
+    }
+
+
+def _listed_pairs(layout: Layout, one: Comparison, scope: Scope, most: int) -> Job:
+    """A job that gives rows of cell (4 × not in the source + change), node and node."""
+    members = one.targets[0, 0]
+    named = [one.sources[0, 0], *members[:2], *members[-1:][: scope.within]]
+    cells, places = np.unique(named, return_inverse=True)
+    active = active_nodes(layout, one.snapshots(layout))[0] if scope.active else None
+    ordered, budget = (
+        bool(one.ordered(layout).any()),
+        edges_per_task(layout.planned_edges(cells).sum()),
+    )
+    found = [
+        job("list-pairs", _list, part, places, active, layout.node_positions, ordered, most)
+        for part in shards(layout, cells, budget, ordered=ordered, self_loops=False)
+    ]
+    return combine("first-pairs", partial(_first_of_each_cell, most=most), found)
+
+
+def _list(
+    shard: Shard,
+    places: Ints,
+    active: Bools | None,
+    positions: Ints | None,
+    ordered: bool,
+    most: int,
+) -> Ints:
+    source, after, before, *within = (shard[place].keys for place in places)
+    keys = among(np.union1d(before, after), active)
+    for allowed in within:
+        keys = np.intersect1d(keys, allowed, assume_unique=True)
+    outside, was, now = ~np.isin(keys, source), np.isin(keys, before), np.isin(keys, after)
+    ends = np.array(node_pairs(keys, positions))
+    rows = np.vstack([4 * outside + 2 * was + now, ends if ordered else np.sort(ends, axis=0)])
+    return _first_of_each_cell([rows], most)
+
+
+def _first_of_each_cell(parts: list[Ints], most: int) -> Ints:
+    rows = np.hstack(parts)
+    rows = rows[:, np.lexsort(rows[::-1])]
+    rank = np.arange(rows.shape[1]) - np.searchsorted(rows[0], rows[0])
+    return np.asarray(rows[:, rank < most])
