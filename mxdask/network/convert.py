@@ -93,7 +93,7 @@ def to_lazy_matrices(layout: Layout) -> xr.DataArray:
     ]
     chunks = tuple(map(len, time_groups)), tuple(map(len, layer_groups))
     variables = {"adjacency": (("time", "layer"), dask_array("adjacency", jobs, chunks, object))}
-    coordinates = {"layer": layout.layers, "directed": ("layer", layout.directed)}
+    coordinates = {"layer": layout.layers, "directed": ("layer", layout.directed.copy())}
     adjacency = labelled(layout, variables, coordinates).adjacency
     return adjacency.assign_attrs(nodes=len(layout.nodes))  # type: ignore[no-any-return]
 
@@ -118,11 +118,11 @@ def to_graphs(layout: Layout) -> dict[Any, "networkx.Graph"]:
     directed: Bools = np.tile(layout.directed, layout.shape[0])
     nodes = layout.nodes.tolist()
     if layout.attributes is not None:
-        records = layout.attributes.to_dict("records")
-        nodes = [
-            (node, {name: value for name, value in record.items() if pd.notna(value)})
-            for node, record in zip(nodes, records, strict=True)
-        ]
+        known = [values.reset_index(drop=True).dropna() for _, values in layout.attributes.items()]
+        nodes = [(node, {}) for node in nodes]
+        for values in known:
+            for position, value in values.items():
+                nodes[position][1][values.name] = value
     graphs = {}
     for (key, matrix), is_directed in zip(matrices.items(), directed, strict=True):
         graphs[key] = graph = networkx.DiGraph() if is_directed else networkx.Graph()

@@ -126,11 +126,16 @@ class Multiplex:
         labels = self.layers.tolist()
         if callable(groups):
             names = [groups(label) for label in labels]
-        else:
+        elif isinstance(groups, Mapping | pd.Series):
             by_text = {str(label): name for label, name in groups.items()}
             if not any(str(label) in by_text for label in labels):
-                raise OptionError(f"The mapping names none of the layers {listing(labels)}.")
+                raise OptionError(
+                    f"The mapping names none of the layers {listing(labels)}. It must go from "
+                    "each layer to its group."
+                )
             names = [by_text.get(str(label), label) for label in labels]
+        else:
+            raise OptionError(f"groups must be a mapping or a function, not {groups!r}.")
         for label, name in zip(labels, names, strict=True):
             if np.ndim(name) or pd.isna(name):
                 raise OptionError(f"Layer {label!r} needs the name of one group, not {name!r}.")

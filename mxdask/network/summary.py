@@ -18,6 +18,11 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
+def _printable(label: str) -> str:
+    """A label's line breaks and terminal codes are shown, not obeyed."""
+    return label if label.isprintable() else repr(label)
+
+
 @dataclass(frozen=True)
 class Summary:
     """``layers`` has a row for each layer; an edge counts once in each snapshot that has it."""
@@ -34,12 +39,13 @@ class Summary:
 
     def __str__(self) -> str:
         table, rest = self._shown()
-        width = max(len(str(label)) for label in table.index)
-        digits = len(counted(table.edges.max(), "edge"))
+        labels = [_printable(str(label)) for label in table.index]
+        width = max(map(len, labels))
+        digits = max(len(counted(edges, "edge")) for edges in table.edges)
         rows = [
-            f"  {label!s:<{width}}  {counted(edges, 'edge'):>{digits}}"
+            f"  {label:<{width}}  {counted(edges, 'edge'):>{digits}}"
             f"  {'directed' if directed else 'undirected'}"
-            for label, edges, directed in zip(table.index, table.edges, table.directed, strict=True)
+            for label, edges, directed in zip(labels, table.edges, table.directed, strict=True)
         ]
         return "\n".join([self.headline, *rows, *([f"  {rest}"] if rest else []), *self.facts])
 
@@ -66,6 +72,8 @@ def summarise(layout: Layout) -> Summary:
     if layout.timeline.is_series:
         sizes.append(counted(layout.shape[0], "snapshot"))
         facts += _time_facts(layout, empty=layout.shape[0] - len(np.unique(times[edges > 0])))
+    elif layout.timeline.kind == "single":
+        facts.append(f"Snapshot: {time_text(layout.timeline.labels[0])}.")
     sizes.append(counted(edges.sum(), "edge"))
     if loops.any():
         facts.append(

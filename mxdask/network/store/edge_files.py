@@ -57,12 +57,15 @@ class EdgeFile:
             pa.field(role, pa.from_numpy_dtype(values.dtype), nullable=False)
             for role, values in columns.items()
         )
+        # Deltas take under half the room and twice the time, which pays only over a network.
+        encoding = "PLAIN" if folder.is_local else "DELTA_BINARY_PACKED"
         sink = pa.BufferOutputStream()
         with pq.ParquetWriter(
             sink,
             schema,
             compression="none",
             use_dictionary=["time", "layer", "weight"],
+            column_encoding={"source": encoding, "target": encoding},
             write_statistics=["time", "layer"],
             write_page_checksum=True,
             store_schema=False,
