@@ -18,7 +18,7 @@ from mxdask.network.shard import Shard
 from mxdask.network.sharding import consecutive_groups, whole
 
 NO_COMMUNITY = -1
-_MOST_TRIALS = 10
+_MOST_TRIALS = 50  # With ten, the partitions of a 61-node network still varied with the seed.
 _EDGES_FOR_ALL_TRIALS = 20_000
 
 
@@ -26,7 +26,7 @@ def communities(net: Multiplex, *, seed: int = 0) -> xr.Dataset:
     """The two-level Infomap partition of each layer, read as unweighted and undirected.
 
     Communities are numbered from 0 in the order of their first nodes. Nodes with no edge in a
-    layer share the label -1. Small layers get the best of up to ten trials.
+    layer share the label -1. Small layers get the best of up to 50 trials.
 
     Args:
         net: The network.

@@ -169,6 +169,8 @@ def _positions(given: pd.Index, wanted: pd.Index, kind: str) -> Ints:
     if given.has_duplicates:
         raise InputError(f"The feature lists {kind} {listing(given[given.duplicated()], 1)} twice.")
     positions: Ints = given.get_indexer(wanted)
+    if (positions < 0).any() and given.astype(str).is_unique:  # A file's labels are all text.
+        positions = given.astype(str).get_indexer(wanted.astype(str))
     if (positions < 0).any():
         raise InputError(
             f"The feature has no value for {kind} {listing(wanted[positions < 0].tolist(), 3)}. "
