@@ -157,8 +157,10 @@ def _checks(net: Multiplex, influence: xr.Dataset, seed: int) -> Results:
 
 def _shocks(influence: xr.Dataset) -> Results:
     events: pd.DataFrame = shocks(influence)
-    layers = ["source_layer", "target_layer"]
-    events[layers] = events[layers].fillna("").astype(str)  # A system-wide shift names none.
+    # A system-wide shift has no layers and no counts.
+    for name in ("source_layer", "target_layer"):
+        events[name] = events[name].fillna("").astype(str).astype(object)
+    events = events.astype({"kind": object, "sign": float, "observed": float})
     return {"shocks": xr.Dataset.from_dataframe(events).assign_attrs(events.attrs)}
 
 
