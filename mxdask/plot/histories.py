@@ -80,7 +80,9 @@ def _draw_history(ax: Axes, pair: xr.Dataset, level: float) -> None:
     series = pair.squeeze([INFLUENCE.first, INFLUENCE.second])
     times, bits = series.time.to_numpy(), series.iinf.to_numpy()
     look = style.series_style(sum(line.get_gid() == _PAIR for line in ax.get_lines()))
-    name = " → ".join(selection.label_text(series[role].item()) for role in INFLUENCE[2:])
+    name = style.joined(
+        [selection.label_text(series[role].item()) for role in INFLUENCE[2:]], " → "
+    )
     size = 4 if len(times) <= _MOST_MARKERS else 0
     ax.plot(times, bits, ms=size, lw=1.3, label=name, gid=_PAIR, clip_on=False, **look)
     line = selection.significance_line(series, level)

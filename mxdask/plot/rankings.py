@@ -119,7 +119,8 @@ def top_nodes(rankings: Rankings, *, top: int = 20, ax: Axes | None = None) -> A
     style.set_text(ax, x="score")
     style.add_legend(ax, lines, list(table.columns))
     if len(best) < len(table):
-        style.add_note(ax, f"The top {len(best)} of {len(table):,} nodes, by {table.columns[0]}.")
+        cut = f"The top {len(best)} of {len(table):,} nodes,"
+        style.add_note(ax, style.joined([cut, f"by {table.columns[0]}."], " "))
     return ax
 
 

@@ -61,7 +61,7 @@ def null_distribution(result: xr.Dataset, *, ax: Axes | None = None) -> Axes:
     style.set_text(ax, x=_with_units(_TESTED[names[0]], observed), y=height)
     roles = ("source_layer", "target_layer", "layer_a", "layer_b", "layer")
     layers = [selection.label_text(result[name].item()) for name in roles if name in result.coords]
-    style.add_note(ax, ("\n→ " if names[0] == "iinf" else "\nand ").join(layers))
+    style.add_note(ax, style.joined(layers, " → " if names[0] == "iinf" else " and "))
     return ax
 
 
@@ -87,17 +87,17 @@ def sweep(values: xr.DataArray, along: str, *, top: int = 7, ax: Axes | None = N
     others = [name for name in values.dims if name != along]
     peaks = values.max(along).to_numpy()
     kept = np.argsort(-peaks.ravel(), kind="stable")[: whole_number("top", top, least=1)]
-    ax = style.axes_for(ax)
+    ticks = [] if numeric else [selection.label_text(label) for label in values[along].values]
+    crowded = style.text_width(ticks) * len(ticks) > 4
+    ax = style.axes_for(ax, max(6.4, 0.16 * len(ticks)), 4.2 + crowded * style.text_width(ticks))
     x = values[along].to_numpy() if numeric else np.arange(values.sizes[along])
     lines, names = [], []
     for number, flat in enumerate(kept):
         series = values.isel(dict(zip(others, np.unravel_index(flat, peaks.shape), strict=True)))
         lines += ax.plot(x, series, ls="-" if numeric else "", ms=4, **style.series_style(number))
-        names.append(", ".join(_coordinate_text(series[name]) for name in others))
+        names.append(style.joined([_coordinate_text(series[name]) for name in others], ", "))
     if not numeric:
-        ticks = [selection.label_text(label) for label in values[along].values]
-        crowded = style.text_width(ticks) * len(ticks) > 4
-        ax.set_xticks(x, ticks, rotation=90 * crowded, **style.literal(*ticks))
+        ax.set_xticks(x, ticks, rotation=90 * crowded, size=style.SMALL, **style.literal(*ticks))
     if others:
         style.add_legend(ax, lines, names)
     style.set_text(ax, x=along, y=_with_units(str(values.name or ""), values))

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from functools import cache
 from typing import Any, cast
+from unicodedata import east_asian_width
 
 import matplotlib as mpl
 from matplotlib import font_manager
@@ -19,7 +20,7 @@ COLOURS = "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#00
 MARKERS = "o", "s", "D", "^", "v", "P", "X", "*"
 GREY = "#595959"
 SMALL = 8  # points
-INCHES_PER_CHARACTER = 0.065
+_INCHES_PER_LETTER = 0.065
 
 
 def new_figure(width: float, height: float) -> Figure:
@@ -43,7 +44,14 @@ def series_style(number: int) -> dict[str, Any]:
 
 def text_width(labels: Iterable[str]) -> float:
     """About how many inches the longest label takes in small type."""
-    return INCHES_PER_CHARACTER * max(map(len, labels), default=0)
+    widths = (sum(1 + (east_asian_width(letter) == "W") for letter in label) for label in labels)
+    return _INCHES_PER_LETTER * max(widths, default=0)
+
+
+def joined(labels: Sequence[str], separator: str) -> str:
+    """Labels on one line if a figure has room for it, else each on its own."""
+    text = separator.join(labels)
+    return text if text_width([text]) < 5 else f"{separator.rstrip()}\n".join(labels)
 
 
 def literal(*texts: str) -> dict[str, Any]:

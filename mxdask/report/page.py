@@ -149,6 +149,8 @@ def _influence(results: Results) -> tuple[charts.Chart, dict[str, tables.Table]]
     influence = results["iinf"]
     influence = influence.assign_coords({role: influence[role].astype(str) for role in _ROLES})
     checks, shocks = _rows(results.get("influence_checks")), _rows(results.get("shocks"))
+    if len(checks):
+        checks = checks.sort_values(["significant", "iinf"], ascending=False)
     if len(shocks):
         shocks.loc[shocks.kind.str.startswith("system"), _ROLES] = None
     listed = pd.concat([rows[_ROLES].head(tables.MOST_PAIRS) for rows in (checks, shocks)])

@@ -76,8 +76,9 @@ def checks_table(checks: pd.DataFrame, links: Mapping[Pair, int]) -> Table:
         _numbers("IINF (bits)", checks.iinf),
         _numbers("If rewired", checks.null_mean),
         _numbers("q", checks.null_q_value),
+        Column("Test", "word", np.where(checks.significant, "passed", "not passed").tolist()),
     ]
-    return _table([source, target, *numbers, history], _cut(len(checks), total, "first pairs"))
+    return _table([source, target, *numbers, history], _cut(len(checks), total, "leading pairs"))
 
 
 def shocks_table(shocks: pd.DataFrame, influence: xr.Dataset, links: Mapping[Pair, int]) -> Table:

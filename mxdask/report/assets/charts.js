@@ -4,6 +4,7 @@ const FONT = { family: "system-ui, sans-serif", size: 12, color: "#1b1f24" };
 const BLUE = "#0072b2";
 const GREY = "#595959";
 const PRINT_WIDTH = 670; // pixels: A4 inside its margins
+const LEAST_WIDTH = 260;
 const TREE_HEIGHT = 90;
 const ruler = document.createElement("canvas").getContext("2d");
 let printing = false;
@@ -24,7 +25,7 @@ function widest(texts) {
 }
 
 function chartWidth() {
-  return printing ? PRINT_WIDTH : document.querySelector("main").clientWidth;
+  return printing ? PRINT_WIDTH : Math.max(LEAST_WIDTH, document.querySelector("main").clientWidth);
 }
 
 function draw(name, traces, layout) {

@@ -1,5 +1,6 @@
 // The sections' charts and controls, from the data that the page holds.
 
+const NUMBERS_FIT = 6; // layers
 const { charts, tables } = JSON.parse(document.getElementById("data").textContent);
 const slider = document.getElementById("time");
 const chooser = document.getElementById("pair");
@@ -32,7 +33,9 @@ function drawPairs(name, time, { quantity, describe, axes }) {
     if (!pair) return null;
     const hover = hoverText(...describe(layers[column], layers[row]), ...evidenceLines(quantity, pair, time));
     if (!isSignificant(pair, time)) return { hover };
-    return { hover, z: Math.log10(Math.abs(pair.bits[time])), mark: pair.bits[time] < 0 ? "−" : "" };
+    const bits = Math.abs(pair.bits[time]);
+    const marks = [shown <= NUMBERS_FIT && numberText(bits), pair.bits[time] < 0 && "−"];
+    return { hover, z: Math.log10(bits), mark: marks.filter(Boolean).join("<br>") };
   };
   const colours = logColours(range, `${quantity} (bits)`);
   return drawMatrix(name, { layers: layers.slice(0, shown), cell, colours, axes });
@@ -78,7 +81,7 @@ function drawSimilarity() {
     if (column === row) return null;
     const z = distances[row][column];
     const value = `dissimilarity ${z.toFixed(2)} ± ${errors[row][column]?.toFixed(2) ?? "?"}`;
-    const mark = layers.length <= 7 ? z.toFixed(2) : "";
+    const mark = layers.length <= NUMBERS_FIT ? z.toFixed(2) : "";
     return { z, mark, hover: hoverText(layers[column], `and ${layers[row]}`, value) };
   };
   const beyond = Math.max(...distances.flat()) > zmax;
