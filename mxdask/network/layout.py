@@ -4,7 +4,7 @@ Selecting, resampling, grouping and aggregating only rewrite this map. No edge m
 asks for it.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, TypeAlias
@@ -71,6 +71,8 @@ class Layout:
     notes: tuple[str, ...] = field(default=())  # What the reader found, for the summary.
     # In a persisted network, what measures derive from its cells and would only derive again.
     kept: dict[Any, Any] | None = None
+    # The names of the files that it holds whole, by signature, so that none is appended twice.
+    files: Mapping[str, str] = field(default_factory=dict)
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -134,4 +136,5 @@ class Layout:
         runs[axis] = new_of_old[runs[axis]]
         places = new_of_old[new_of_old >= 0]
         counted = self.counted and len(np.unique(places)) == len(places)
-        return replace(self, runs=runs, counted=counted, kept=None)
+        files = self.files if len(places) == len(new_of_old) else {}
+        return replace(self, runs=runs, counted=counted, kept=None, files=files)

@@ -59,6 +59,7 @@ class Contents:
     chunks: pa.Table  # Of CHUNKS.
     runs: pd.DataFrame  # As a Layout's, with ids for time and layer, and a digest.
     batches: pd.DataFrame  # What each write brought to each snapshot; see ``repeats``.
+    signatures: list[str]  # Of the files that the edges were read from.
 
 
 def _sha256(content: Any) -> str:
@@ -89,6 +90,7 @@ def write_tables(folder: Folder, write: str, contents: Contents) -> bytes:
         "chunks": contents.chunks,
         "runs": dict(contents.runs.items()),
         "batches": dict(contents.batches.items()),
+        "sources": {"signature": pa.array(contents.signatures, pa.string())},
     }
     if labels.attributes is not None and len(labels.attributes.columns):
         tables["attributes"] = _attribute_table(labels.attributes)
@@ -160,7 +162,8 @@ def read_contents(folder: Folder, version: int) -> Contents:
         Ids(*(np.array(tables[name]["id"]) for name in Ids._fields)),
     )
     runs, batches = tables["runs"].to_pandas(), tables["batches"].to_pandas()
-    return Contents(labels, tables["chunks"].cast(CHUNKS), runs, batches)
+    signatures = tables["sources"]["signature"].to_pylist()
+    return Contents(labels, tables["chunks"].cast(CHUNKS), runs, batches, signatures)
 
 
 def _read_table(folder: Folder, name: str, checksum: str) -> pa.Table:

@@ -1,9 +1,12 @@
 """Noticing data that a store already holds, however it was chunked, sorted or named."""
 
+from collections.abc import Mapping
+
 import numpy as np
 import pandas as pd
 
 from mxdask.arrays import Ints
+from mxdask.checks import listing
 from mxdask.errors import InputError
 from mxdask.network.layout import Layout
 from mxdask.network.store.contents import Labels
@@ -12,6 +15,7 @@ from mxdask.network.timeline import time_text
 
 # Adding repeated rows in another order moves a weight in its last digits, and no more.
 _ROUNDING = 1e-10
+_CURE = "Append only the new files, or ingest all with --overwrite."
 
 
 def batch_of(layout: Layout, runs: pd.DataFrame, time_ids: Ints, version: int) -> pd.DataFrame:
@@ -50,6 +54,16 @@ def is_repeat(batch: pd.DataFrame, earlier: pd.DataFrame, labels: Labels) -> boo
         raise InputError(
             f"Cannot append: the store already has the new data's edges in {len(times):,} of its "
             f"{len(batch):,} snapshots ({time_text(times[0])} to {time_text(times[-1])}), and "
-            "they would count twice. Append only the new files, or ingest all with --overwrite."
+            f"they would count twice. {_CURE}"
         )
     return False
+
+
+def refuse_known_files(files: Mapping[str, str], signatures: list[str]) -> None:
+    """Rows of an old file that share their snapshots with new ones show in no digest."""
+    known = sorted(files[signature] for signature in files.keys() & set(signatures))
+    if known:
+        raise InputError(
+            f"Cannot append: the store already has the rows of {listing(known)}, and they would "
+            f"count twice. {_CURE}"
+        )

@@ -13,7 +13,7 @@ from mxdask.network.store.contents import Contents, read_contents, write_tables
 from mxdask.network.store.edge_writing import write_edges
 from mxdask.network.store.folder import PARTS, Folder, new_write
 from mxdask.network.store.merging import first_labels, merged_labels, same_labels
-from mxdask.network.store.repeats import batch_of, is_repeat
+from mxdask.network.store.repeats import batch_of, is_repeat, refuse_known_files
 
 _ATTEMPTS = 20
 
@@ -100,9 +100,11 @@ def _with_edges(
     runs = runs.assign(time=ids.times[times], layer=ids.layers[layers])
     runs = runs[["chunk", "run", "time", "layer", "edges", "loops", "digest"]]
     if old is None:
-        return Contents(labels, chunks, runs, batch), False
+        return Contents(labels, chunks, runs, batch, list(layout.files)), False
     if batch.empty or is_repeat(batch, old.batches, labels):
         return replace(old, labels=labels), not batch.empty
+    refuse_known_files(layout.files, old.signatures)
     runs = pd.concat([old.runs, runs.assign(chunk=runs["chunk"] + len(old.chunks))])
     chunks = pa.concat_tables([old.chunks, chunks])
-    return Contents(labels, chunks, runs, pd.concat([old.batches, batch])), False
+    batches = pd.concat([old.batches, batch])
+    return Contents(labels, chunks, runs, batches, [*old.signatures, *layout.files]), False
