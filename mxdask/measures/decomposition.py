@@ -6,7 +6,7 @@ from mxdask.arrays import Array, Ints
 from mxdask.checks import whole_number
 from mxdask.execution.jobs import job
 from mxdask.kernels.decomposition import decompose
-from mxdask.measures.information import influence_comparison
+from mxdask.measures.questions import influence_comparison
 from mxdask.measures.results import Variable, joined_over_time
 from mxdask.measures.series import check_series_size
 from mxdask.measures.tables import count_tables
