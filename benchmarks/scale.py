@@ -30,6 +30,7 @@ from mxdask.execution.scheduler import compute
 from mxdask.execution.settings import setting
 from mxdask.kernels.keys import endpoints
 from mxdask.network.reblocking import even_shards
+from mxdask.network.store import is_store
 
 MEMORY = "2GB"
 COUPLED = (1, 0)
@@ -54,7 +55,7 @@ class Inputs:
 
     def store(self, nodes: float, edges: float, **options: Any) -> str:
         path = str(self._path("mx", nodes, edges, **options))
-        if not Path(path).exists():
+        if not is_store(path):
             with local_cluster(2):
                 self.network(nodes, edges, **options).save(path)
         return path

@@ -122,19 +122,19 @@ def test_a_killed_worker_costs_only_time(client, small_tasks, tmp_path, run, tas
 
 
 def test_fifty_calls_leak_nothing(client):
-    net = mx.generate(nodes=50_000, edges=600_000, layers=2, snapshots=2)
+    net = mx.generate(nodes=20_000, edges=240_000, layers=2, snapshots=2)
     feature = net.planted.communities[0].to_series()
     calls = [
         lambda: mx.iinf(net.persist()),
         lambda: mx.pair_states(net),
         lambda: mx.mutual_information(net),
-        lambda: mx.pagerank(net.sel(layer=0, time=0), tol=0.1),
+        lambda: mx.pagerank(net.sel(layer=0, time=0), tol=0.9),
         lambda: mx.feature_relevance(net.sel(time=0), feature, permutations=2),
     ]
 
     def call_and_check(rounds):
         for call in calls * rounds:
-            with dask.config.set({"mxdask.task-edges": 200_000}):
+            with dask.config.set({"mxdask.task-edges": 100_000}):
                 call()
         assert soon(lambda: not scheduler_tasks(client), 5)
         assert soon(lambda: not any(client.run(lambda dask_worker: len(dask_worker.data)).values()))
@@ -144,7 +144,7 @@ def test_fifty_calls_leak_nothing(client):
         call_and_check(1)
         client.run(tracemalloc.start)
         call_and_check(10)
-        assert sum(client.run(traced_bytes).values()) < 1e6  # One call's edges alone are 5 MB.
+        assert sum(client.run(traced_bytes).values()) < 4e5  # One call's edges alone are 2 MB.
     finally:
         gc.enable()
         client.run(tracemalloc.stop)
@@ -307,6 +307,7 @@ def test_a_command_joins_a_scheduler_and_writes_its_report(cluster, tmp_path):
         ("--scheduler tcp://127.0.0.1:{port}", "No Dask scheduler can be reached"),
         ("--scheduler tcp://127.0.0.1:{port} --workers 2", "not both"),
         ("--scheduler nonsense://127.0.0.1:{port}", "No Dask scheduler can be reached"),
+        ("--scheduler tls://127.0.0.1:{port}", "needs a client certificate"),
         ("--memory-limit 2GB", "--workers"),
         ("--workers 1 --memory-limit 2", "such as 2GB"),
         ("--workers 1 --memory-limit plenty", "such as 2GB"),

@@ -55,6 +55,11 @@ def remote_cluster(address: str) -> Iterator[Any]:
     try:
         client = Client(address, timeout=_CONNECT_SECONDS)
     except (OSError, ValueError, TypeError, RuntimeError) as error:
+        if isinstance(error, TypeError) and "ssl_context" in str(error):
+            raise ClusterError(
+                f"{address} needs a client certificate. Set Dask's distributed.comm.tls.ca-file, "
+                "client.cert and client.key, as deploy/with-tls.sh does."
+            ) from error
         raise ClusterError(
             f"No Dask scheduler can be reached at {address!r} ({error}). Give the address that "
             "`dask scheduler` prints, such as tcp://10.0.0.5:8786, or use --workers to start a "

@@ -5,6 +5,7 @@ import time
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from contextvars import copy_context
 from pkgutil import resolve_name
 from typing import Any
 from weakref import WeakKeyDictionary
@@ -107,7 +108,8 @@ def _following(client: Any, keys: list[Any], total: int, bar: Bar) -> Iterator[N
                     bar.update(max(total - left, 0), max(total, left))
 
     if bar.shown:
-        threading.Thread(target=follow, name="mxdask-progress", daemon=True).start()
+        # A notebook finds the cell to draw in through the context.
+        threading.Thread(target=copy_context().run, args=[follow], daemon=True).start()
     try:
         yield
     finally:

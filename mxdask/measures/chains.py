@@ -7,7 +7,7 @@ import numpy as np
 
 from mxdask.arrays import Bools, Floats, Ints
 from mxdask.execution.jobs import Job, constant, inline, job
-from mxdask.execution.progress import Bar
+from mxdask.execution.progress import Bar, note
 from mxdask.execution.scheduler import active_client, compute, log_event, thread_count
 from mxdask.execution.settings import edges_per_task, setting
 from mxdask.measures.results import check_result_size
@@ -99,7 +99,7 @@ def rank_chains(layout: Layout, chains: Ints, steps: Floats, weighted: bool) -> 
     collect()
     sweeps, bound = int(solved.iterations.max()), float(solved.error_bounds.max())
     log_event("pagerank", {"solved": chains.size, "sweeps": sweeps, "error": bound})
-    Bar("PageRank converged").update(1, 1, f"({sweeps} sweeps, error {bound:.0e})")
+    note(f"PageRank converged within {sweeps} sweeps, to an error of {bound:.0e} at most.")
     return solved
 
 
