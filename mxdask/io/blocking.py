@@ -2,26 +2,30 @@
 
 from collections.abc import Sequence
 from itertools import pairwise
-from operator import itemgetter
-from typing import NamedTuple
+from operator import getitem, itemgetter
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from mxdask.arrays import Array, Bools, Floats, Ints
+from mxdask.arrays import Array, Bools, Ints
 from mxdask.errors import LimitError
-from mxdask.execution.jobs import Job, constant, graph_of, job, partitions_of
+from mxdask.execution.jobs import Job, constant, graph_of, inline, job, partitions_of
 from mxdask.execution.scheduler import active_client, compute, persist
 from mxdask.execution.settings import setting
 from mxdask.io.labels import positions_in
+from mxdask.io.numbering import Directory
 from mxdask.io.parsing import Parsed
 from mxdask.kernels.keys import END_OF_KEYS, arc_keys
+from mxdask.kernels.routing import find_blocks, group_by_block
 from mxdask.network.block import Block, Census
 from mxdask.network.layout import Chunk
 from mxdask.network.reblocking import Extent, catalogue
 from mxdask.network.sharding import consecutive_groups, quantile_cuts
 from mxdask.network.timeline import Timeline
+
+Columns: TypeAlias = dict[str, Array]
 
 MAX_SPREAD = 50_000_000
 
@@ -43,14 +47,23 @@ class _Plan(NamedTuple):
         return [ends for cuts in self.cuts for ends in pairwise([0, *cuts.tolist(), END_OF_KEYS])]
 
     def block_of(self, times: Ints, keys: Ints) -> Ints:
-        first_blocks = np.cumsum([0, *(len(cuts) + 1 for cuts in self.cuts)], dtype=np.int32)
-        groups = self.group_of_time[times]
-        blocks: Ints = first_blocks[groups]
-        for group in np.flatnonzero(np.bincount(groups)):
-            if len(self.cuts[group]):
-                own = groups == group
-                blocks[own] += np.searchsorted(self.cuts[group], keys[own], side="right")
+        counts = np.array([len(cuts) + 1 for cuts in self.cuts])
+        blocks = np.zeros(len(keys), np.int32)
+        if counts.sum() > 1:
+            firsts, lows = np.cumsum(counts) - counts, np.array([low for low, _ in self.ranges])
+            groups = self.group_of_time
+            find_blocks(times, keys, firsts[groups], counts[groups], lows, blocks)
         return blocks
+
+
+class _Code(NamedTuple):
+    """What turns a partition's rows into cells and keys."""
+
+    nodes: Directory
+    layers: pa.Array
+    timeline: Timeline
+    plan: _Plan
+    weighted: bool
 
 
 def sorted_blocks(
@@ -60,21 +73,25 @@ def sorted_blocks(
     directed: Bools,
 ) -> tuple[list[Chunk], Array, int]:
     """The chunks and runs of a layout, and how many edges were listed both ways."""
-    plan = _plan(samples, vocabulary)
+    nodes = Directory(vocabulary.nodes)
+    plan = _plan(samples, nodes, vocabulary.timeline)
     weighted = any(sample.weights is not None for sample, _ in samples)
-    shared = constant("labels", (vocabulary, plan))
-    frames = [job("encode-rows", _frame, part, shared, weighted) for part in parts]
-    if len(plan.ranges) == 1:
-        shuffled = [frames]
-    else:
-        shuffled = [[frame] for frame in _shuffled(frames, len(plan.ranges), weighted)]
-    built = [job("sort-edges", _build, frames, directed) for frames in shuffled]
+    code = constant("labels", _Code(nodes, vocabulary.layers, vocabulary.timeline, plan, weighted))
+    blocks = range(len(plan.ranges))
+    if len(blocks) > 1 and active_client() is not None:
+        frames = [job("encode-rows", _frame, part, code) for part in parts]
+        shuffled = _shuffled(frames, len(blocks), weighted)
+        arrived = [[inline(_columns_of, frame)] for frame in shuffled]
+    else:  # Threads share their memory, so each block takes its rows where they lie.
+        splits = [job("encode-rows", _split, part, code) for part in parts]
+        arrived = [[inline(getitem, split, block) for split in splits] for block in blocks]
+    built = [job("sort-edges", _build, pieces, directed) for pieces in arrived]
     parts_of_built = [job("make-block", itemgetter(i), each) for i in (0, 1) for each in built]
     held = persist(parts_of_built, "Sorting")
-    blocks, facts = held[: len(built)], compute(held[len(built) :])
+    facts = compute(held[len(built) :])
     cells, censuses, both_ways = zip(*facts, strict=True)
     extents = [Extent(own, *ends) for own, ends in zip(cells, plan.ranges, strict=True)]
-    return *catalogue(blocks, extents, censuses, directed), sum(both_ways)
+    return *catalogue(held[: len(built)], extents, censuses, directed), sum(both_ways)
 
 
 def _spread(part: Parsed, timeline: Timeline) -> tuple[Parsed, Ints]:
@@ -96,17 +113,18 @@ def _spread(part: Parsed, timeline: Timeline) -> tuple[Parsed, Ints]:
     return part.take(rows), np.arange(len(rows)) + (firsts + spans - np.cumsum(spans))[rows]
 
 
-def _keys(part: Parsed, nodes: Ints) -> Ints:
-    """Each row's key, given the ids of the partition's nodes."""
-    return arc_keys(nodes[part.sources], nodes[part.targets])
+def _keys(part: Parsed, nodes: Directory) -> Ints:
+    ids = nodes.positions(part.nodes)
+    return arc_keys(ids.take(part.sources), ids.take(part.targets))
 
 
-def _plan(samples: Sequence[tuple[Parsed, float]], vocabulary: Vocabulary) -> _Plan:
-    size, snapshots = setting("block-edges"), len(vocabulary.timeline)
-    spread = [(*_spread(sample, vocabulary.timeline), mass) for sample, mass in samples]
+def _plan(samples: Sequence[tuple[Parsed, float]], nodes: Directory, timeline: Timeline) -> _Plan:
+    size, snapshots = setting("block-edges"), len(timeline)
+    spread = [(*_spread(sample, timeline), mass) for sample, mass in samples]
     if sum(len(times) * mass for _, times, mass in spread) <= size:
         return _Plan(np.zeros(snapshots, np.int64), [np.empty(0, np.int64)])
-    times, keys, masses = _encode_samples(spread, vocabulary)
+    encoded = [(t, _keys(sample, nodes), np.full(len(t), mass)) for sample, t, mass in spread]
+    times, keys, masses = map(np.concatenate, zip(*encoded, strict=True))
     order = np.argsort(times, kind="stable")
     times, keys, masses = times[order], keys[order], masses[order]
     groups = consecutive_groups(np.bincount(times, masses, snapshots), size)
@@ -124,38 +142,38 @@ def _plan(samples: Sequence[tuple[Parsed, float]], vocabulary: Vocabulary) -> _P
     return _Plan(np.repeat(np.arange(len(groups)), [len(group) for group in groups]), all_cuts)
 
 
-def _encode_samples(
-    samples: Sequence[tuple[Parsed, Ints, float]], vocabulary: Vocabulary
-) -> tuple[Ints, Ints, Floats]:
-    # One look-up for all samples, as each look-up hashes every node.
-    labels = [sample.nodes.cast(vocabulary.nodes.type) for sample, _, _ in samples]
-    positions = positions_in(vocabulary.nodes, pa.concat_arrays(labels))
-    offsets = np.cumsum([len(nodes) for nodes in labels])
-    encoded = [
-        (times, _keys(sample, nodes), np.full(len(times), mass))
-        for (sample, times, mass), nodes in zip(
-            samples, np.split(positions, offsets[:-1]), strict=True
-        )
-    ]
-    times, keys, masses = map(np.concatenate, zip(*encoded, strict=True))
-    return times, keys, masses
-
-
-def _frame(part: Parsed, shared: tuple[Vocabulary, _Plan], weighted: bool) -> pd.DataFrame:
-    vocabulary, plan = shared
-    part, times = _spread(part, vocabulary.timeline)
-    keys = _keys(part, positions_in(vocabulary.nodes, part.nodes))
-    layers = np.empty(0, np.int32)
+def _encoded(part: Parsed, code: _Code) -> tuple[Ints, Columns]:
+    """Each row's block, and its cell, key and weight."""
+    part, times = _spread(part, code.timeline)
+    keys = _keys(part, code.nodes)
+    cells = times * len(code.layers)
     if len(keys):
-        layers = positions_in(vocabulary.layers, part.layers.values)[part.layers.codes]
-    columns: dict[str, Array] = {
-        "block": plan.block_of(times, keys),
-        "cell": times * len(vocabulary.layers) + layers,
-        "key": keys,
-    }
-    if weighted:
+        cells += positions_in(code.layers, part.layers.values).take(part.layers.codes)
+    columns: Columns = {"cell": cells, "key": keys}
+    if code.weighted:
         columns["weight"] = np.ones(len(keys)) if part.weights is None else part.weights
-    return pd.DataFrame(columns, copy=False)
+    return code.plan.block_of(times, keys), columns
+
+
+def _split(part: Parsed, code: _Code) -> list[Columns]:
+    blocks, columns = _encoded(part, code)
+    sizes = np.bincount(blocks, minlength=len(code.plan.ranges))
+    starts = np.concatenate([[0], np.cumsum(sizes)])
+    if np.count_nonzero(sizes) > 1:
+        for name, column in columns.items():
+            columns[name] = np.empty_like(column)
+            group_by_block(column, blocks, starts, columns[name])
+    spans = [slice(*ends) for ends in pairwise(starts.tolist())]
+    return [{name: column[span] for name, column in columns.items()} for span in spans]
+
+
+def _frame(part: Parsed, code: _Code) -> pd.DataFrame:
+    blocks, columns = _encoded(part, code)
+    return pd.DataFrame({"block": blocks, **columns}, copy=False)
+
+
+def _columns_of(frame: pd.DataFrame) -> Columns:
+    return {name: column.to_numpy() for name, column in frame.items()}
 
 
 def _shuffled(frames: list[Job], blocks: int, weighted: bool) -> list[Job]:
@@ -166,16 +184,21 @@ def _shuffled(frames: list[Job], blocks: int, weighted: bool) -> list[Job]:
     meta = pd.DataFrame({name: np.empty(0, kind) for name, kind in kinds.items()})
     delayed = [Delayed(frame.key, graph_of([frame])) for frame in frames]
     table = dask.dataframe.from_delayed(delayed, meta, verify_meta=False)
-    # On threads, the default shuffle would go through the disk.
-    method = "tasks" if active_client() is None else None
-    divisions = list(range(blocks + 1))
-    return partitions_of(table.set_index("block", divisions=divisions, shuffle_method=method))
+    return partitions_of(table.set_index("block", divisions=list(range(blocks + 1))))
 
 
-def _build(frames: list[pd.DataFrame], directed: Bools) -> tuple[Block, tuple[Ints, Census, int]]:
-    frame = frames[0] if len(frames) == 1 else pd.concat(frames, ignore_index=True)
-    runs, cells = pd.factorize(frame["cell"].to_numpy(), sort=True)
-    weights = frame["weight"].to_numpy() if "weight" in frame else None
-    keys = frame["key"].to_numpy()
+def _build(pieces: list[Columns], directed: Bools) -> tuple[Block, tuple[Ints, Census, int]]:
+    columns = {name: np.concatenate([piece[name] for piece in pieces]) for name in pieces[0]}
+    runs, cells = _runs(columns.pop("cell"))
+    keys, weights = columns["key"], columns.get("weight")
     block, both_ways = Block.from_edges(runs, keys, weights, directed[cells % len(directed)])
     return block, (cells, block.census(), both_ways)
+
+
+def _runs(cells: Ints) -> tuple[Ints, Ints]:
+    """Each row's run, and each run's cell. Where the cells are few, runs may be empty."""
+    first, last = (cells.min(), cells.max()) if len(cells) else (0, 0)
+    if 64 * (last - first) < len(cells):
+        return np.subtract(cells, first, out=cells), np.arange(first, last + 1)
+    runs, filled = pd.factorize(cells, sort=True)
+    return runs, filled

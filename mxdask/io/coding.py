@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from mxdask.arrays import Array, Ints
 from mxdask.io.labels import TEXT, normalised, tidied
+from mxdask.io.numbering import numbered
 
 
 class Coded(NamedTuple):
@@ -33,9 +33,7 @@ def distinct(column: pa.ChunkedArray) -> Coded:
         column = column.cast(TEXT)
     if not len(column):
         return Coded(pa.array([], column.type), np.empty(0, np.int32))
-    encoded = pc.dictionary_encode(column, null_encoding="encode")
-    codes = np.concatenate([chunk.indices.to_numpy() for chunk in encoded.chunks])
-    return Coded(encoded.chunks[-1].dictionary, codes)
+    return Coded(*numbered(column))
 
 
 def coded_labels(columns: Sequence[pa.ChunkedArray], padded: bool) -> Coded:
@@ -44,8 +42,9 @@ def coded_labels(columns: Sequence[pa.ChunkedArray], padded: bool) -> Coded:
     if len({column.type for column in columns}) > 1:
         chunks = [normalised(chunk).cast(TEXT) for chunk in chunks]
     values, codes = distinct(pa.chunked_array(chunks, None if chunks else TEXT))
-    values = normalised(values)
-    if padded and values.type == TEXT and not (tidy := tidied(values)).equals(values):
+    may_meet, values = pa.types.is_floating(values.type), normalised(values)  # As 0.0 and -0.0 do.
+    tidy = tidied(values) if padded and values.type == TEXT else values
+    if may_meet or not tidy.equals(values):
         values, merged = distinct(pa.chunked_array([tidy]))
         codes = merged[codes]
     return Coded(values, codes)

@@ -17,7 +17,7 @@ ROLES = ("source", "target", "layer", "time", "end", "weight")
 
 @dataclass(frozen=True)
 class Rows:
-    """One partition, unchecked: columns named by role, of any type. Source and target are needed."""
+    """One partition, unchecked: columns of any type, named by role. It has source and target."""
 
     table: pa.Table
     # A row's place in words, as "edges.csv, line 12". It may be sent, so it should hold no rows.

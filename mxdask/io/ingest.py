@@ -21,6 +21,7 @@ from mxdask.io.blocking import Vocabulary, sorted_blocks
 from mxdask.io.coding import Coded, used
 from mxdask.io.edge_table import EdgeTable, ReadOptions
 from mxdask.io.gaps import Gap
+from mxdask.io.numbering import sorted_labels
 from mxdask.io.parsing import Parsed, check_layer_count, parse
 from mxdask.io.times import parse_times
 from mxdask.kernels.keys import MAX_NODES
@@ -120,14 +121,17 @@ def _vocabulary(table: EdgeTable, survey: _Survey, options: ReadOptions) -> Voca
     declared = [table.nodes, () if options.nodes is None else options.nodes]
     if table.attributes is not None:
         declared.append(table.attributes.index)
-    nodes = labels.union([survey.nodes, *(_declared(values, "node") for values in declared)])
+    extra = [_declared(values, "node") for values in declared if len(values)]
+    nodes = labels.union([survey.nodes, *extra]) if extra else survey.nodes
     _refuse_empty(table, len(nodes), survey.tally)
     found = labels.settled(survey.layers).sort()
     layers = labels.settled(labels.union([_declared(table.layers, "layer"), found]))
     check_layer_count(layers, table.name)
     if len(nodes) > MAX_NODES:
         raise LimitError(f"{table.name} has {len(nodes):,} nodes; the limit is {MAX_NODES:,}.")
-    return Vocabulary(labels.settled(nodes).sort(), layers, _timeline(table, survey, options))
+    return Vocabulary(
+        sorted_labels(labels.settled(nodes)), layers, _timeline(table, survey, options)
+    )
 
 
 def _refuse_empty(table: EdgeTable, nodes: int, tally: Counter[str]) -> None:

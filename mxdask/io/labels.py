@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from mxdask.arrays import Ints
+from mxdask.io.numbering import Directory, numbered
 
 TEXT = pa.large_string()
 _PLAIN_INTEGER = r"^(0|-?[1-9][0-9]{0,17})$"
@@ -58,19 +59,22 @@ def union(parts: Sequence[pa.Array]) -> pa.Array:
     parts = [part for part in parts if len(part)] or [pa.array([], pa.int64())]
     if len({part.type for part in parts}) > 1:
         parts = [part.cast(TEXT) for part in parts]
-    return pc.unique(pa.chunked_array(parts))
+    return parts[0] if not len(parts[0]) else numbered(pa.chunked_array(parts))[0]
 
 
 def settled(labels: pa.Array) -> pa.Array:
     """All of a network's labels in their final type."""
-    if labels.type == TEXT and pc.all(pc.match_substring_regex(labels, _PLAIN_INTEGER)).as_py():
-        return labels.cast(pa.int64())
-    return labels
+    if labels.type != TEXT or not len(labels):
+        return labels
+    for some in (labels[:100], labels):  # The first few rule out most text.
+        if not pc.all(pc.match_substring_regex(some, _PLAIN_INTEGER)).as_py():
+            return labels
+    return labels.cast(pa.int64())
 
 
 def positions_in(known: pa.Array, labels: pa.Array) -> Ints:
     """Where each label is among the settled ones, which include it."""
-    return np.asarray(pc.index_in(labels.cast(known.type), known).to_numpy(), np.int32)
+    return Directory(known).positions(labels)
 
 
 def as_index(labels: pa.Array, name: str) -> pd.Index:

@@ -1,4 +1,4 @@
-"""The options of ``mx.read``. Their types and defaults stand here, their meaning in its docstring."""
+"""The types and defaults of the options of ``mx.read``, whose docstring gives their meaning."""
 
 import codecs
 import inspect

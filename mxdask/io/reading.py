@@ -82,7 +82,7 @@ def read(data: Any, options: ReadOptions) -> Multiplex:
         sheet: The sheet of a workbook, or several to make each a layer.
 
     >>> import mxdask as mx, pandas as pd
-    >>> table = pd.DataFrame({"from": ["a", "b"], "to": ["b", "c"], "date": ["2020-01-01", "2022-12-31"]})
+    >>> table = pd.DataFrame({"from": ["a", "b"], "to": "c", "date": ["2020-01-01", "2022-12-31"]})
     >>> mx.read(table, period="year").times.year.tolist()
     [2020, 2021, 2022]
     """

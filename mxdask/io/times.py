@@ -144,7 +144,7 @@ def _from_numbers(numbers: Array, options: ReadOptions, locate: Callable[[int], 
             raise InputError(
                 f"{locate(int(numbers.argmin()))}: period={options.period!r} needs dates, and the "
                 f"times are numbers from {low} to {high}. Give a number as the period, or "
-                "time_format='unix', 'unix-ms', 'excel' or a pattern such as '%Y%m' (--time-format)."
+                "time_format='unix', 'unix-ms', 'excel' or a pattern like '%Y%m' (--time-format)."
             )
     if unit is None:
         return numbers

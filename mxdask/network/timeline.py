@@ -48,6 +48,11 @@ def period_numbers(times: Array, period: Period) -> Ints:
         return (times.astype(f"M8[{unit}]").view(np.int64) + shift) // span
     if times.dtype.kind == "i" and isinstance(period, int):
         return times // period
+    if np.abs(times).max(initial=0) / period > 2**53:
+        raise LimitError(
+            f"The time {np.abs(times).max():g} is too large for period={period!r}. Look for a "
+            "mistyped time, or give a longer period."
+        )
     return np.floor(np.round(times / period, 9)).astype(np.int64)  # So that 0.3 / 0.1 is 3.
 
 
@@ -136,7 +141,7 @@ class Timeline:
         )
 
     def positions(self, wanted: Any) -> Ints:
-        """The snapshots that a label, a list or a slice names; ``"2013"`` names all of that year."""
+        """The snapshots that a label, a list or a slice names; ``"2013"`` is the whole year."""
         if not self.is_series:
             raise OptionError("This network has no time dimension. Read it with a time column.")
         items = [wanted] if isinstance(wanted, slice) else as_list(wanted)

@@ -1,7 +1,7 @@
 """CSV, TSV and their kin. A large file is cut at rows into pieces, which Arrow parses."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
@@ -14,6 +14,7 @@ import pyarrow.csv
 
 from mxdask.errors import InputError
 from mxdask.execution.jobs import inline
+from mxdask.execution.scheduler import thread_count
 from mxdask.execution.settings import setting
 from mxdask.io import files
 from mxdask.io.columns import Selection
@@ -36,6 +37,7 @@ class _File:
     dialect: Dialect
     selection: Selection
     lines_above: int  # Before the data.
+    header: bytes  # The line as it is written, or nothing.
 
 
 def read_delimited(path: str, options: ReadOptions) -> EdgeTable:
@@ -55,11 +57,18 @@ def read_delimited(path: str, options: ReadOptions) -> EdgeTable:
     data = records[heading.start :]
     lines_above = data[0].line - 1 if data else len(_LINE_END.findall(text)) + 1
     encoding = options.encoding or encoding
-    file = _File(files.absolute(path), name, encoding, dialect, heading.selection, lines_above)
+    header = b""
+    if heading.has_header:
+        line = records[heading.start - 1].line
+        header = _LINE_END.split(text, maxsplit=line)[line - 1].encode()
+    file = _File(
+        files.absolute(path), name, encoding, dialect, heading.selection, lines_above, header
+    )
     size = len(head) if is_whole or files.is_on_web(path) else files.size_of(path) or 0
     cuts = [0, None]
     if can_seek and "\n".encode(encoding) == b"\n":
         pieces = -(-size // (setting("partition-rows") * _BYTES_A_ROW))
+        pieces += -pieces % min(pieces, thread_count()) if pieces else 0  # Even shares.
         # The first piece holds whatever is above the data.
         above = max((end.end() for end in islice(_LINE_END.finditer(text), lines_above)), default=0)
         cuts[1:1] = [cut for i in range(1, pieces) if (cut := size * i // pieces) > 4 * above + 4]
@@ -121,7 +130,10 @@ def _row_start(stream: IO[bytes], file: _File, offset: int) -> int:
     A line break may be inside quotes, so whole rows must follow it. Should that mislead, the
     piece before ends inside quotes and is refused.
     """
-    cell, separator = file.dialect.cell_pattern(), re.escape(file.dialect.separator)
+    cell, separator = (
+        file.dialect.cell_pattern(inner_quotes=False),
+        re.escape(file.dialect.separator),
+    )
     row = rf"{cell}(?:{separator}{cell}){{{len(file.selection.names) - 1}}}[\r\n]+"
     rows = re.compile(rf"(?:{row}){{3}}|(?:{row})*\Z".encode())
     while True:
@@ -183,14 +195,28 @@ def _place(file: _File, start: int, stop: int | None, row: int) -> str:
 
 def _rows(file: _File, start: int, stop: int | None) -> Rows:
     data, first = _piece(file, start, stop)
+    place = partial(_line_in_piece, file, first)
+    _refuse_second_header(data, file.header, place)
     columns = _regular_columns(data, file)
     if columns is None:
-        place = partial(_line_in_piece, file, first)
         columns = gather(file.dialect.records(data.decode(), place), file.selection, place)
     del data
     semicolons = file.dialect.separator == ";"
     locate = partial(_place, file, start, stop)
     return file.selection.rows(columns, locate, from_text=True, semicolons=semicolons)
+
+
+def _refuse_second_header(data: bytes, header: bytes, place: Callable[[int], str]) -> None:
+    """Files that were joined end to end keep their headers, which would pass for edges."""
+    at = data.find(header) if len(header) > len("i,j") else -1
+    while at >= 0:
+        before, after = data[max(at - 1, 0) : at], data[at + len(header) : at + len(header) + 1]
+        if before in b"\r\n" and after in b"\r\n":
+            line = len(_LINE_END.findall(data[:at].decode())) + 1
+            raise InputError(
+                f"{place(line)} repeats the header. Remove it, or give the parts as a list."
+            )
+        at = data.find(header, at + 1)
 
 
 def _regular_columns(data: bytes, file: _File) -> dict[int, pa.ChunkedArray] | None:

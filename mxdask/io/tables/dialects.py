@@ -23,13 +23,14 @@ class Dialect(NamedTuple):
     separator: str
     quoted: bool = True
 
-    def cell_pattern(self) -> str:
+    def cell_pattern(self, inner_quotes: bool = True) -> str:
         """A cell that every reader takes the same way: wholly in quotes, or not opened by one."""
         ends = rf"\x{ord(self.separator):02x}\r\n"
         if not self.quoted:
             return rf"[^{ends}]*"
         padding = "" if self.separator == " " else " *"
-        return rf'(?:"(?:[^"]|"")*"|{padding}(?:[^" {ends}][^{ends}]*)?)'
+        barred = ends if inner_quotes else ends + '"'
+        return rf'(?:"(?:[^"]|"")*"|{padding}(?:[^" {ends}][^{barred}]*)?)'
 
     def is_regular(self, data: bytes) -> bool:
         if not self.quoted or b'"' not in data:

@@ -34,6 +34,7 @@ class Record(NamedTuple):
 class Heading:
     selection: Selection
     start: int  # How many records come before the data.
+    has_header: bool
     notes: list[str]
 
 
@@ -59,7 +60,7 @@ def find_heading(head: Sequence[Record], options: ReadOptions, name: str) -> Hea
             "source=0, target=1 (--source 0 --target 1)."
         )
     notes = [f"Skipped above the table: {counted(first, 'row')}."] if first else []
-    return Heading(select(names, options, name), first + has_header, notes)
+    return Heading(select(names, options, name), first + has_header, has_header, notes)
 
 
 def _names(record: Record) -> list[str]:

@@ -1,0 +1,125 @@
+"""Numbering, finding and sorting millions of labels: most of the work of reading a table."""
+
+import os.path
+from collections.abc import Iterator
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from mxdask.arrays import Array, Ints
+from mxdask.kernels import numbering as kernels
+
+FEW = 1 << 16  # Up to here Arrow is as quick, and needs no compiling.
+_AT_ONCE = 1 << 16  # So that the work on a slice stays in the cache.
+_TEXT = pa.large_string()
+
+
+def _words(texts: pa.Array) -> tuple[Array, Ints]:
+    """The eight bytes from each byte on, and where each text starts and the last one ends."""
+    _, ends, data = texts.buffers()
+    kind = np.int64 if texts.type == _TEXT else np.int32
+    offsets = np.frombuffer(ends, kind, texts.offset + len(texts) + 1)[texts.offset :]
+    size = int(offsets[-1] - offsets[0])
+    padded = np.zeros(size + 16, np.uint8)
+    padded[:size] = np.frombuffer(data, np.uint8, size, offsets[0])
+    return np.ndarray(size + 9, "<u8", padded, strides=(1,)), offsets - np.int64(offsets[0])
+
+
+def _fingerprints(*chunks: pa.Array) -> Iterator[tuple[slice, pa.Array, Array]]:
+    """Slices of texts or integers: their rows, their labels and their fingerprints."""
+    row = 0
+    for chunk in chunks:
+        for start in range(0, len(chunk), _AT_ONCE):
+            labels = chunk[start : start + _AT_ONCE]
+            prints = np.zeros((len(labels), 2), np.uint64)
+            if labels.type == pa.int64():
+                prints[:, 0] = labels.to_numpy().view(np.uint64)
+            else:
+                kernels.fingerprint_texts(*_words(labels), prints)
+            yield slice(row, row + len(labels)), labels, prints
+            row += len(labels)
+
+
+class _Table:
+    """Fingerprints, numbered as they come."""
+
+    def __init__(self, room: int) -> None:
+        self._count = 0
+        self._slots = np.full(1 << (2 * room).bit_length(), -1, np.int32)
+        self._known = np.zeros((room, 2), np.uint64)
+
+    def add(self, prints: Array, codes: Ints) -> Ints:
+        """Fill in each fingerprint's number, and return the rows that were new."""
+        if self._count + len(prints) > len(self._known):
+            grown = _Table(4 * (self._count + len(prints)))
+            grown.add(self._known[: self._count], np.empty(self._count, np.int32))
+            self._slots, self._known = grown._slots, grown._known
+        before, firsts = self._count, np.empty(len(prints), np.int64)
+        self._count = kernels.number(prints, self._slots, self._known, before, codes, firsts)
+        return firsts[: self._count - before]
+
+    def find(self, prints: Array, codes: Ints) -> None:
+        """Fill in each fingerprint's number, or -1."""
+        # A copy that was sent may be read-only, which the kernel's type does not allow.
+        self._slots = np.require(self._slots, requirements="W")
+        self._known = np.require(self._known, requirements="W")
+        kernels.number(prints, self._slots, self._known, self._count, codes, np.empty(0, np.int64))
+
+
+def numbered(column: pa.ChunkedArray) -> tuple[pa.Array, Ints]:
+    """The distinct values of a column that has rows, in order of appearance, and each row's."""
+    if (
+        len(column) <= FEW
+        or column.null_count
+        or column.type not in (pa.string(), _TEXT, pa.int64())
+    ):
+        encoded = pc.dictionary_encode(column, null_encoding="encode")
+        codes = np.concatenate([chunk.indices.to_numpy() for chunk in encoded.chunks])
+        return encoded.chunks[-1].dictionary, codes
+    table, codes = _Table(4 * min(FEW, _AT_ONCE)), np.empty(len(column), np.int32)
+    slices = _fingerprints(*column.chunks)
+    new = [labels.take(table.add(prints, codes[rows])) for rows, labels, prints in slices]
+    return pa.concat_arrays(new), codes
+
+
+class Directory:
+    """The positions of distinct labels, for many look-ups of labels that are among them."""
+
+    def __init__(self, labels: pa.Array) -> None:
+        self._type, self._size = labels.type, len(labels)
+        self._index = labels if len(labels) <= FEW else _Table(len(labels))
+        if isinstance(self._index, _Table):
+            for _, _, prints in _fingerprints(labels):
+                self._index.add(prints, np.empty(len(prints), np.int32))
+
+    def positions(self, labels: pa.Array) -> Ints:
+        labels = labels.cast(self._type)
+        if not isinstance(self._index, _Table):
+            return np.asarray(pc.index_in(labels, self._index).to_numpy(), np.int32)
+        positions = np.empty(len(labels), np.int32)
+        for rows, _, prints in _fingerprints(labels):
+            self._index.find(prints, positions[rows])
+        return positions
+
+    def __sizeof__(self) -> int:
+        return 32 * self._size
+
+
+def sorted_labels(labels: pa.Array) -> pa.Array:
+    """Distinct labels in order; text by its code points."""
+    if len(labels) <= FEW:
+        return labels.sort()
+    if labels.type != _TEXT:
+        return pa.array(np.sort(labels.to_numpy()))
+    # Eight bytes after the common start order most texts, as numbers. Arrow settles the ties.
+    ends = [end.as_py().encode() for end in pc.min_max(labels).values()]
+    words, offsets = _words(labels)
+    starts = offsets[:-1] + len(os.path.commonprefix(ends))
+    beyond = 8 * np.clip(8 - (offsets[1:] - starts), 0, 8).astype(np.uint64)
+    keys = words[starts].byteswap() >> beyond << beyond
+    order = np.argsort(keys)
+    repeats = np.diff(keys[order]) == 0
+    tied = np.append(repeats, False) | np.append(False, repeats)
+    order[tied] = order[tied][pc.sort_indices(labels.take(order[tied])).to_numpy()]
+    return labels.take(order)

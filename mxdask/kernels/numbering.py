@@ -1,0 +1,82 @@
+"""Numbering labels through fingerprints of two words, which a table finds faster than text.
+
+A text of up to 15 bytes is its own fingerprint, with its length. A longer one is hashed to 127
+bits, so among a billion labels two share a fingerprint with a chance of about 10⁻²⁰.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from mxdask.arrays import Array, Ints
+from mxdask.kernels.jit import inlined_kernel, kernel, unsigned
+
+_ODD = np.uint64(0x9E3779B97F4A7C15)
+_OTHER_ODD = np.uint64(0xD6E8FEB86659FD93)
+_FIRST_BYTES = np.array([(1 << 8 * count) - 1 for count in range(9)], np.uint64)
+_HASHED = np.uint64(1 << 63)
+_BATCH = 256
+
+
+@inlined_kernel
+def _mixed(word: Any, odd: Any) -> Any:
+    word = (word ^ word >> unsigned(32)) * odd
+    word = (word ^ word >> unsigned(29)) * odd
+    return word ^ word >> unsigned(32)
+
+
+@kernel
+def fingerprint_texts(words: Array, offsets: Ints, prints: Array) -> None:
+    """``words[i]`` is the eight bytes from byte i on, the first lowest. 16 spare bytes follow."""
+    for i in range(len(prints)):
+        start, stop = offsets[i], offsets[i + 1]
+        size = stop - start
+        if size < 16:
+            one = words[unsigned(start)] & _FIRST_BYTES[unsigned(min(size, 8))]
+            two = words[unsigned(start + 8)] & _FIRST_BYTES[unsigned(max(size - 8, 0))]
+            two |= unsigned(size) << unsigned(56)
+        else:
+            one = two = unsigned(size) * _ODD
+            for at in range(start, stop, 8):
+                word = words[unsigned(min(at, stop - 8))]
+                one, two = _mixed(one ^ word, _ODD), _mixed(two + word, _OTHER_ODD)
+            two |= _HASHED
+        prints[i, 0], prints[i, 1] = one, two
+
+
+@kernel
+def number(prints: Array, slots: Ints, known: Array, count: int, codes: Ints, firsts: Ints) -> int:
+    """Give each fingerprint its place in ``known[:count]``, and add the new ones, which must fit.
+
+    ``slots``, a power of two in length, holds places or -1. The rows that were new go to
+    ``firsts``; if it is empty, they get -1 and nothing is added. Returns how many fingerprints are now known.
+    """
+    last, before = unsigned(len(slots) - 1), count
+    homes = np.empty(_BATCH, np.uint64)
+    missed = np.empty(_BATCH + 1, np.int64)
+    for start in range(0, len(prints), _BATCH):
+        batch, out = prints[start : start + _BATCH], codes[start : start + _BATCH]
+        # Most are in their home slot. These loops have no branch, so their cache misses overlap.
+        for i in range(len(batch)):
+            homes[i] = _mixed(batch[i, 0] + batch[i, 1] * _OTHER_ODD, _ODD) & last
+        for i in range(len(batch)):
+            out[i] = slots[homes[i]]
+        misses = 0
+        for i in range(len(batch)):
+            place = unsigned(max(out[i], 0))
+            differs = known[place, 0] ^ batch[i, 0] | known[place, 1] ^ batch[i, 1]
+            missed[unsigned(misses)] = i
+            misses += (differs != 0) | (out[i] < 0)
+        for i in missed[:misses]:
+            one, two, slot = batch[i, 0], batch[i, 1], homes[i]
+            while slots[slot] >= 0:
+                place = unsigned(slots[slot])
+                if known[place, 0] == one and known[place, 1] == two:
+                    break
+                slot = slot + unsigned(1) & last
+            if slots[slot] < 0 and len(firsts):
+                slots[slot], known[count, 0], known[count, 1] = count, one, two
+                firsts[count - before] = start + i
+                count += 1
+            out[i] = slots[slot]
+    return count
