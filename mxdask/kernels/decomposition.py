@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from mxdask.arrays import Floats, Ints
-from mxdask.kernels.information import _divergence, determinant
+from mxdask.kernels.information import divergence, determinant
 from mxdask.kernels.jit import kernel
 
 
@@ -20,7 +20,7 @@ def _specific(hit: int, miss: int, other_hit: int, other_miss: int) -> float:
         return 0.0
     excess = determinant(hit, miss, other_hit, other_miss) / (own + others)
     share = hits / (own + others)
-    return _divergence(hit, own * share, excess) + _divergence(other_hit, others * share, -excess)
+    return divergence(hit, own * share, excess) + divergence(other_hit, others * share, -excess)
 
 
 @kernel

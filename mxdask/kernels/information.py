@@ -19,7 +19,7 @@ def determinant(a: int, b: int, c: int, d: int) -> float:
 
 
 @kernel
-def _divergence(observed: int, expected: float, excess: float) -> float:
+def divergence(observed: int, expected: float, excess: float) -> float:
     """``e·((1+δ)·ln(1+δ) − δ)`` for an observed count of ``e·(1+δ)``. Never negative."""
     if observed == 0:
         return expected
@@ -41,10 +41,10 @@ def table_information(both: int, sources: int, targets: int, pairs: int) -> tupl
     excess = determinant(both, only_source, only_target, neither) / pairs
     present, absent = targets / pairs, (pairs - targets) / pairs
     nats = (
-        _divergence(both, sources * present, excess)
-        + _divergence(only_source, sources * absent, -excess)
-        + _divergence(only_target, (pairs - sources) * present, -excess)
-        + _divergence(neither, (pairs - sources) * absent, excess)
+        divergence(both, sources * present, excess)
+        + divergence(only_source, sources * absent, -excess)
+        + divergence(only_target, (pairs - sources) * present, -excess)
+        + divergence(neither, (pairs - sources) * absent, excess)
     )
     return nats, excess
 

@@ -28,6 +28,9 @@ def _compiler(**options: Any) -> Callable[[Function], Function]:
 kernel = _compiler()
 # For helpers of inner loops that take arrays: a call would count references to each.
 inlined_kernel = _compiler(inline="always")
+# The same where the arrays come in tuples, whose references even an inlined helper would count.
+# Such a helper cannot allocate.
+borrowing_kernel = _compiler(_nrt=False, forceinline=True)
 # For loops whose sums may be taken in any order, so that they vectorise.
 summing_kernel = _compiler(fastmath={"reassoc", "contract", "nsz"})
 

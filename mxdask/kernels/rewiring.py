@@ -1,11 +1,8 @@
 """Edge swaps that keep degrees, and keep each edge among the pairs of its own kind.
 
-A pair's kind is its state (0 unless it is listed among the marked pairs) and its stratum (the
-group that both its nodes are in, if any). Every proposal is its own inverse and as likely, so the
-swaps leave the uniform distribution as it is.
-
-Edges and marked pairs are found through chained hash tables: ``heads[slot]`` and ``links[entry]``
-hold an entry's position plus one, or 0. Unlike probing, chains make removal cheap.
+A pair's kind is its state (0 unless it is among the marked pairs) and its stratum (the group that
+both its nodes are in, if any). Every proposal is its own inverse and as likely, so the swaps leave
+the uniform distribution as it is.
 """
 
 from typing import NamedTuple
@@ -13,60 +10,60 @@ from typing import NamedTuple
 import numpy as np
 
 from mxdask.arrays import Ints
-from mxdask.kernels.jit import inlined_kernel, kernel, unsigned
+from mxdask.kernels.jit import borrowing_kernel, kernel, unsigned
 from mxdask.kernels.keys import arc_ends
+from mxdask.kernels.prefetching import prefetch
 from mxdask.kernels.random import random_below, random_bits
 
 _GOLDEN_RATIO = -0x61C8864680B583EB
 # Nearly every slot is empty, so the processor guesses right and overlaps the look-ups.
-_SLOTS_PER_ENTRY = 16
-_MOST_SLOTS = 1 << 27
+_LEAST_SLOTS_PER_KEY, _MOST_SLOTS = 8, 1 << 27
+# Past the cache, the memory for a batch of proposals is asked for before any is judged.
+_CACHED_SLOTS, _BATCH = 1 << 17, 32
 
 
-class Marks(NamedTuple):
-    """The pairs whose state is not 0."""
+class KeySet(NamedTuple):
+    """A chained hash table, in which removal is cheap. Links are a key's position plus 1, or 0."""
 
     keys: Ints
-    states: Ints
-    heads: Ints
-    links: Ints
+    heads: Ints  # By slot.
+    links: Ints  # By key.
 
 
-def empty_table(entries: int) -> tuple[Ints, Ints]:
-    slots = min(1 << (_SLOTS_PER_ENTRY * entries // 2).bit_length(), _MOST_SLOTS)
-    return np.zeros(slots, np.int32), np.zeros(entries, np.int32)
+def key_set(keys: Ints) -> KeySet:
+    slots = min(1 << (_LEAST_SLOTS_PER_KEY * len(keys)).bit_length(), _MOST_SLOTS)
+    table = KeySet(keys, np.empty(slots, np.int32), np.empty(len(keys), np.int32))
+    _fill(table)
+    return table
 
 
-def marks_of(keys: Ints, states: Ints) -> Marks:
-    heads, links = empty_table(len(keys))
-    _fill(keys, heads, links)
-    return Marks(keys, states, heads, links)
-
-
-@inlined_kernel
-def _slot(key: int, heads: Ints) -> int:
-    return unsigned(((key ^ key >> 29) * _GOLDEN_RATIO >> 33 & 0x7FFFFFFF) * len(heads) >> 31)
-
-
-@inlined_kernel
-def _find(key: int, keys: Ints, heads: Ints, links: Ints) -> int:
-    entry: int = heads[_slot(key, heads)]
-    while entry and keys[unsigned(entry - 1)] != key:
-        entry = links[unsigned(entry - 1)]
-    return entry
+@borrowing_kernel
+def _slot(table: KeySet, key: int) -> int:
+    scrambled = (key ^ key >> 29) * _GOLDEN_RATIO >> 33 & 0x7FFFFFFF
+    return unsigned(scrambled * len(table.heads) >> 31)
 
 
 @kernel
-def _fill(keys: Ints, heads: Ints, links: Ints) -> None:
+def _fill(table: KeySet) -> None:
+    keys, heads, links = table
+    heads[:] = 0
     for entry in range(len(keys)):
-        slot = _slot(keys[entry], heads)
+        slot = _slot(table, keys[entry])
         links[entry], heads[slot] = heads[slot], entry + 1
 
 
-@inlined_kernel
-def _replace(entry: int, key: int, keys: Ints, heads: Ints, links: Ints) -> None:
-    place = unsigned(entry)
-    slot = _slot(keys[place], heads)
+@borrowing_kernel
+def _find(table: KeySet, key: int) -> int:
+    link: int = table.heads[_slot(table, key)]
+    while link and table.keys[unsigned(link - 1)] != key:
+        link = table.links[unsigned(link - 1)]
+    return link
+
+
+@borrowing_kernel
+def _replace(table: KeySet, entry: int, key: int) -> None:
+    (keys, heads, links), place = table, unsigned(entry)
+    slot = _slot(table, keys[place])
     before = heads[slot]
     if before == entry + 1:
         heads[slot] = links[place]
@@ -74,70 +71,95 @@ def _replace(entry: int, key: int, keys: Ints, heads: Ints, links: Ints) -> None
         while links[unsigned(before - 1)] != entry + 1:
             before = links[unsigned(before - 1)]
         links[unsigned(before - 1)] = links[place]
-    slot = _slot(key, heads)
+    slot = _slot(table, key)
     keys[place], links[place], heads[slot] = key, heads[slot], entry + 1
+
+
+class Rules(NamedTuple):
+    """What a swap must respect."""
+
+    directed: int
+    groups: Ints  # By node; may be empty if no class joins two groups.
+    marked: KeySet
+    states: Ints  # 0, then the state of each marked pair.
 
 
 @kernel
 def rewire(
-    draws: Ints,
-    streams: Ints,
-    bounds: Ints,
-    sweeps: Ints,
-    kinds: Ints,
-    directed: int,
-    groups: Ints,
-    marks: Marks,
-    heads: Ints,
-    links: Ints,
+    start: Ints, classes: Ints, rules: Rules, edges: KeySet, streams: Ints, draws: Ints
 ) -> None:
-    """Rewire each row of keys in place, with its own stream.
+    """Fill each row of ``draws`` with the keys ``start``, rewired with the row's own stream.
 
-    The edges of class c are ``bounds[c]:bounds[c + 1]``. In each of its ``sweeps[c]``, every one is
-    offered a swap with a random one of the class. ``kinds[c]`` is the state that the new pairs
-    must have, and whether they must join two ``groups``.
+    A row of ``classes`` gives where the class's edges begin and end, their state, whether they
+    join two groups, and the sweeps. In a sweep each edge is offered a swap with a random one of
+    its class. ``edges`` is room to work in.
     """
-    marked, states, mark_heads, mark_links = marks
+    choices = np.empty(_BATCH, np.int64)
     for draw in range(len(draws)):
-        keys, stream, counter = draws[draw], streams[draw], 0
-        heads[:] = 0
-        _fill(keys, heads, links)
-        for kind in range(len(kinds)):
-            start, size = bounds[kind], bounds[kind + 1] - bounds[kind]
-            state, between = kinds[kind, 0], kinds[kind, 1]
-            for _ in range(sweeps[kind]):
-                for first in range(start, start + size):
-                    choice = random_below(stream, counter, 2 * size)
-                    counter += 1
-                    second = start + (choice >> 1)
-                    a, b = arc_ends(keys[unsigned(first)])
-                    # An undirected edge is taken either way round.
-                    c, d = arc_ends(keys[unsigned(second)] | choice & 1 & ~directed)
-                    if a == d or c == b or (between and _same_group(groups, a, d, c, b)):
-                        continue
-                    one = max(a, d) << 32 | min(a, d) << 1 | (a > d) & directed
-                    other = max(c, b) << 32 | min(c, b) << 1 | (c > b) & directed
-                    if len(marked) and not (
-                        _state(one, marked, states, mark_heads, mark_links) == state
-                        and _state(other, marked, states, mark_heads, mark_links) == state
-                    ):
-                        continue
-                    # An edge offered to itself fails here, or above as two self-loops.
-                    if _find(one, keys, heads, links) or _find(other, keys, heads, links):
-                        continue
-                    _replace(first, one, keys, heads, links)
-                    _replace(second, other, keys, heads, links)
+        for i in range(len(start)):
+            edges.keys[i] = start[i]
+        _fill(edges)
+        counter = 0
+        for row in classes:
+            low, high, state, joins, sweeps = row[0], row[1], row[2], row[3], row[4]
+            for _ in range(sweeps):
+                for first in range(low, high, _BATCH):
+                    count = min(_BATCH, high - first)
+                    for i in range(count):
+                        offset = random_below(streams[draw], counter + i, 2 * (high - low))
+                        choices[i] = 2 * low + offset
+                    counter += count
+                    if len(edges.heads) + len(rules.marked.heads) > _CACHED_SLOTS:
+                        _fetch(edges, rules, first, choices, count)
+                    for i in range(count):
+                        _offer(edges, rules, first + i, choices[i], state, joins)
+        for i in range(len(start)):
+            draws[draw, i] = edges.keys[i]
 
 
-@inlined_kernel
-def _same_group(groups: Ints, a: int, b: int, c: int, d: int) -> bool:
-    return bool(groups[a] == groups[b] or groups[c] == groups[d])
+@borrowing_kernel
+def _key(source: int, target: int, directed: int) -> int:
+    return max(source, target) << 32 | min(source, target) << 1 | (source > target) & directed
 
 
-@inlined_kernel
-def _state(key: int, marked: Ints, states: Ints, heads: Ints, links: Ints) -> int:
-    entry = _find(key, marked, heads, links)
-    return states[unsigned(entry - 1)] if entry else 0
+@borrowing_kernel
+def _crossed(keys: Ints, first: int, choice: int, directed: int) -> tuple[int, int, int, int]:
+    """The ends of the two new edges. The choice's last bit turns an undirected edge round."""
+    a, b = arc_ends(keys[unsigned(first)])
+    c, d = arc_ends(keys[unsigned(choice >> 1)] | choice & 1 & ~directed)
+    return a, d, c, b
+
+
+@borrowing_kernel
+def _fetch(edges: KeySet, rules: Rules, first: int, choices: Ints, count: int) -> None:
+    for i in range(count):
+        prefetch(edges.keys, choices[i] >> 1)
+        prefetch(edges.links, choices[i] >> 1)
+    for i in range(count):
+        a, b, c, d = _crossed(edges.keys, first + i, choices[i], rules.directed)
+        for old in (first + i, choices[i] >> 1):
+            prefetch(edges.heads, _slot(edges, edges.keys[unsigned(old)]))
+        for new in (_key(a, b, rules.directed), _key(c, d, rules.directed)):
+            prefetch(edges.heads, _slot(edges, new))
+            prefetch(rules.marked.heads, _slot(rules.marked, new))
+
+
+@borrowing_kernel
+def _offer(edges: KeySet, rules: Rules, first: int, choice: int, state: int, joins: int) -> None:
+    directed, groups, marked, states = rules
+    a, b, c, d = _crossed(edges.keys, first, choice, directed)
+    if a == b or c == d or (joins and (groups[a] == groups[b] or groups[c] == groups[d])):
+        return
+    one, other = _key(a, b, directed), _key(c, d, directed)
+    if len(marked.keys) and (
+        states[unsigned(_find(marked, one))] != state
+        or states[unsigned(_find(marked, other))] != state
+    ):
+        return
+    # An edge offered to itself fails here, or above as two self-loops.
+    if not (_find(edges, one) or _find(edges, other)):
+        _replace(edges, first, one)
+        _replace(edges, choice >> 1, other)
 
 
 @kernel
@@ -164,5 +186,4 @@ def relabel(
         keys = draws[draw]
         for i in range(len(keys)):
             source, target = arc_ends(keys[i])
-            a, b = np.int64(names[source]), np.int64(names[target])
-            keys[i] = max(a, b) << 32 | min(a, b) << 1 | (a > b) & directed
+            keys[i] = _key(names[source], names[target], directed)

@@ -66,13 +66,11 @@ class Drawer:
         """The bits, and the count of pairs in both layers, each by [test, draw]."""
         steps, layers = self._comparison.sources.shape
         rows, sources, targets = np.unravel_index(tests, (steps, layers, layers))
-        planned = [
-            (step, list(self._units(step, own, sources[own], targets[own], draws)))
-            for step in (range(steps) if self._test.pooled else np.unique(rows).tolist())
-            for own in [
-                np.arange(*np.searchsorted(rows, [0, 1] if self._test.pooled else [step, step + 1]))
-            ]
-        ]
+        planned = []
+        for step in range(steps) if self._test.pooled else np.unique(rows).tolist():
+            row = 0 if self._test.pooled else step
+            own = np.arange(*np.searchsorted(rows, [row, row + 1]))
+            planned.append((step, list(self._units(step, own, sources[own], targets[own], draws))))
         total = sum(edges + _OVERHEAD / len(draws) for _, each in planned for *_, edges in each)
         least = setting("least-task-edges")
         work = min(max(total * len(draws) / (8 * thread_count()), least), _MOST_WORK)
@@ -179,7 +177,6 @@ def _unit_values(
         redrawing = Relabelling(keys, unit.directed, present, groups)
     streams = draw_streams(unit.stream, unit.draws.start, len(unit.draws))
     targets = np.arange(len(members)).reshape(1, *unit.targets.shape)
-    # Draws that overlap are counted together cheaply only if they are few.
     length = int(np.clip(_BATCH_KEYS // len(keys), 1, 256))
     for start in range(0, len(streams), length):
         rows = redrawing.draw(streams[start : start + length])

@@ -16,7 +16,7 @@ from mxdask.network.layout import Layout
 HITS_TO_STOP = 10
 # Values closer than this differ only by rounding, and a tie is a hit.
 _TIE = 1e-11
-_FIRST_ROUND, _GROWTH = 24, 3
+_FIRST_ROUND = 16
 _VALUES_PER_ROUND = 1 << 24
 
 _VARIABLES = {
@@ -100,7 +100,7 @@ def _draw_until_settled(draw: Drawer, numbers: Ints, tally: _Tally, test: NullTe
     """The lengths of the rounds change the time taken, and nothing else."""
     start, unsettled = 0, np.arange(len(numbers))
     while len(unsettled) and start < test.draws:
-        length = max(_GROWTH * start, _FIRST_ROUND) if test.stop_early else test.draws
+        length = max(start, _FIRST_ROUND) if test.stop_early else test.draws
         length = min(length, max(_VALUES_PER_ROUND // len(unsettled), HITS_TO_STOP))
         draws = range(start, min(start + length, test.draws))
         tally.add(unsettled, start, *draw(numbers[unsettled], draws))

@@ -4,12 +4,14 @@ Keys are in sorted node order, hold no self-loops, and are sorted. So are the ro
 """
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
+import pandas as pd
 
 from mxdask.arrays import Bools, Ints
 from mxdask.kernels.keys import arc_keys, endpoints
-from mxdask.kernels.rewiring import empty_table, marks_of, relabel, rewire
+from mxdask.kernels.rewiring import Rules, key_set, relabel, rewire
 
 PROPOSALS_PER_EDGE = 10
 # A class whose edges fill a smaller share of the pairs among its nodes is not searched for holes.
@@ -34,32 +36,32 @@ class Rewiring:
     ) -> None:
         """``conditions`` hold arcs if ``ordered``, even where the layer is undirected."""
         self._directed, self._groups = directed, groups
-        self._marks = marks_of(*_pair_states(conditions, merge_arcs=ordered and not directed))
         self._strata = 1 if groups is None else int(groups.max()) + 2
+        marked, states = _pair_states(conditions, merge_arcs=ordered and not directed)
+        by_node = keys[:0] if groups is None else groups
+        self._rules = Rules(int(directed), by_node, key_set(marked), np.append(0, states))
         classes = self._classes(keys)
         order = np.argsort(classes, kind="stable")
-        names, starts = np.unique(classes[order], return_index=True)
-        moving, pools, sweeps = [], [], []
-        for name, edges in zip(names, np.split(keys[order], starts[1:]), strict=False):
+        starts = np.flatnonzero(np.diff(classes[order], prepend=-1))
+        moving, pools, rows, filled = [keys[:0]], [keys[:0]], [], 0
+        for start, stop in pairwise([*starts, len(keys)]):
+            edges, name = keys[order[start:stop]], classes[order[start]]
             pool = self._crowded_pairs(edges, name)
-            moving.append(np.setdiff1d(pool, edges, assume_unique=True) if len(pool) else edges)
+            own = np.setdiff1d(pool, edges, assume_unique=True) if len(pool) else edges
+            state, stratum = divmod(name, self._strata)
+            sweeps = PROPOSALS_PER_EDGE * len(edges) // len(own) if len(own) > 1 else 0
+            joins = groups is not None and stratum == 0
+            rows.append((filled, filled + len(own), state, joins, sweeps))
+            moving.append(own)
             pools.append(pool)
-            sweeps.append(PROPOSALS_PER_EDGE * len(edges) // max(len(moving[-1]), 1))
-        sizes = np.array([len(edges) for edges in moving], np.int64)
-        self._moving, self._pool = (
-            np.concatenate([keys[:0], *moving]),
-            np.sort(np.concatenate([keys[:0], *pools])),
-        )
-        self._is_hole = np.repeat(np.array([len(pool) > 0 for pool in pools], bool), sizes)
-        self._bounds, self._sweeps = np.append(0, sizes.cumsum()), np.array(sweeps, np.int64)
-        states, strata = np.divmod(names, self._strata)
-        self._kinds = np.column_stack([states, (strata == 0) & (groups is not None)])
+            filled += len(own)
+        self._moving, self._pool = np.concatenate(moving), np.sort(np.concatenate(pools))
+        self._is_hole = np.repeat([len(pool) > 0 for pool in pools], [len(m) for m in moving])
+        self._plan = np.array(rows, np.int64).reshape(-1, 5)
 
     def draw(self, streams: Ints) -> Ints:
-        rows = np.tile(self._moving, (len(streams), 1))
-        groups = self._bounds[:0] if self._groups is None else self._groups
-        plan = self._bounds, self._sweeps, self._kinds, int(self._directed), groups, self._marks
-        rewire(rows, streams, *plan, *empty_table(rows.shape[1]))
+        rows = np.empty((len(streams), len(self._moving)), np.int64)
+        rewire(self._moving, self._plan, self._rules, key_set(self._moving.copy()), streams, rows)
         if len(self._pool):
             filled = np.ones((len(rows), len(self._pool)), bool)
             holes = np.searchsorted(self._pool, rows[:, self._is_hole])
@@ -70,10 +72,10 @@ class Rewiring:
         return rows
 
     def _classes(self, keys: Ints) -> Ints:
-        marked, classes = self._marks.keys, np.zeros(len(keys), np.int64)
+        marked, classes = self._rules.marked.keys, np.zeros(len(keys), np.int64)
         if len(marked):
             places = np.searchsorted(marked[:-1], keys)
-            classes += (marked[places] == keys) * self._marks.states[places] * self._strata
+            classes += (marked[places] == keys) * self._rules.states[places + 1] * self._strata
         if self._groups is not None:
             first, second = (self._groups[ends] for ends in endpoints(keys))
             classes += (first == second) * (first + 1)
@@ -84,7 +86,7 @@ class Rewiring:
         sources, targets = endpoints(edges)
         if not self._directed:
             sources = targets = np.append(sources, targets)
-        sources, targets = np.unique(sources), np.unique(targets)
+        sources, targets = pd.unique(sources), pd.unique(targets)
         if len(edges) * (2 - self._directed) < _SPARSE * len(sources) * len(targets):
             return edges[:0]
         sources, targets = np.repeat(sources, len(targets)), np.tile(targets, len(sources))
