@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from functools import partial
 from typing import TypeAlias
-from zipfile import BadZipFile
+from zipfile import BadZipFile, ZipFile
 
 from mxdask.io.edge_table import EdgeTable, ReadOptions
 from mxdask.io.files import compression_of, decoded, open_bytes, plain_name
@@ -27,7 +27,7 @@ _BY_SUFFIX: dict[str, Reader] = {
     ".xml": read_graphml,
 }
 _BY_START: dict[str, Reader] = {
-    r"(?im)^\s*\*(vertices\s+\d+|arcs|edges|multilayer|multiplex|intra)\s*?(\s\d+\s*?)?$": read_pajek,
+    r"(?im)^[ \t]*\*(vertices|arcs|edges|multilayer|multiplex|intra)[ \t\d]*(\r|$)": read_pajek,
     r"(?m)^#(TYPE|LAYERS|ACTORS|EDGES|ACTOR ATTRIBUTES)( multi\w+)?\s*?$": read_mpx,
     r'\A\s*"?[^;,\n]*\.edges"?\s*(;|\r|\n|$)': read_configuration,
 }
@@ -60,8 +60,10 @@ def _head(path: str) -> str:
 def _edge_list_in(archive: str) -> tuple[Reader, str] | None:
     """CoMuNe and Netzschleuder give a network as a zip file, with one edge list among others."""
     try:
-        names = locate(f"zip://::{archive}")[0].find("")
-    except (OSError, BadZipFile):
+        system, place = locate(archive)
+        with system.open(place) as stream:
+            names = ZipFile(stream).namelist()
+    except (OSError, ValueError, BadZipFile):
         return None  # The table reader says what is wrong.
     names = [name for name in names if not name.startswith("__MACOSX/")]
     lists = [name for name in names if name.endswith(("_multiplex.edges", "edges.csv"))]

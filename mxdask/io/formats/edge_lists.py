@@ -33,8 +33,10 @@ def read_edges(path: str, options: ReadOptions) -> EdgeTable:
         columns = COMUNE
     else:
         columns = PLAIN
-    layers = read_roster(layer_file) if layer_file and "layer" in columns else None
-    nodes = read_roster(node_file) if node_file else None
+    layers = (
+        read_roster(layer_file, options.encoding) if layer_file and "layer" in columns else None
+    )
+    nodes = read_roster(node_file, options.encoding) if node_file else None
     contents = edge_contents(fields, columns, name, layers, nodes)
     if columns != COMUNE:
         contents.notes.insert(0, f"Columns: {', '.join(filter(None, columns[:width]))}.")
@@ -54,16 +56,17 @@ def _chosen_columns(fields: Fields, width: int, options: ReadOptions) -> tuple[s
 
 def edge_fields(path: str, options: ReadOptions) -> Fields:
     """The rows of an edge list, without its comments and any words above a list of numbers."""
-    lines = Lines.read(path, comments="#%")
+    lines = Lines.read(path, options.encoding, comments="#%")
     if options.header:
         lines = lines.take(slice(1, None))
     elif options.header is None:
-        numeric = mask(pc.match_substring_regex(lines.texts[:50], r'^[-+\d\s.,;eE"]+$'))
+        numeric = mask(pc.match_substring_regex(lines.texts[:50], r'^[-+\d\s.,;|eE"]+$'))
         first = int(numeric.argmax()) if numeric.any() else 0
         if numeric[first:].all() and not any(re.match(r"\d", lines[at]) for at in range(first)):
             lines = lines.take(slice(first, None))
-    separator = re.match(r"[^\s,;]+\s*([,;])", lines[0]) if len(lines) else None
-    return lines.split(separator[1] if separator else None)
+    found = re.match(r"[^\s,;|]+\s*([,;|])", lines[0]) if len(lines) else None
+    separator = options.separator or (found[1] if found else " ")
+    return lines.split(None if separator == " " else separator)
 
 
 def edge_contents(
@@ -74,12 +77,11 @@ def edge_contents(
     places = fields.lines.places
     values = {role: fields[position] for position, role in enumerate(columns) if role}
     for roles, roster in ((("source", "target"), nodes), (("layer", "target_layer"), layers)):
-        for role in filter(values.__contains__, roles if roster else ()):
-            assert roster is not None
+        if roster is not None:
             # muxViz also allows labels in place of ids.
-            by_label = not pc.any(pc.is_in(values[role], roster.ids)).as_py()
-            known = replace(roster, ids=roster.labels) if by_label else roster
-            values[role] = known.labels_of(values[role], places)
+            if not pc.any(pc.is_in(values[roles[0]], roster.ids)).as_py():
+                roster = replace(roster, ids=roster.labels)
+            values |= {r: roster.labels_of(values[r], places) for r in roles if r in values}
     target_layers = values.pop("target_layer", None)
     links = Links.of(places, **{"layer": name, **values})
     contents = Contents(links) if target_layers is None else within_layers(links, target_layers)
@@ -103,9 +105,9 @@ def _declare_layers(contents: Contents, layers: Roster) -> None:
         contents.directed = directed.to_pylist()
 
 
-def read_roster(path: str) -> Roster:
+def read_roster(path: str, encoding: str | None) -> Roster:
     """A list with the columns nodeID (or layerID), nodeLabel and any attributes, in any order."""
-    rows, places = read_rows(path)
+    rows, places = read_rows(path, encoding)
     if rows[0][0].isdecimal():
         header = ["id", "label"]
     else:

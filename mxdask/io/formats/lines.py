@@ -41,8 +41,8 @@ class Lines:
     places: Places
 
     @classmethod
-    def read(cls, path: str, comments: Sequence[str] = ()) -> "Lines":
-        text = read_text(path).replace("\r\n", "\n").replace("\r", "\n")
+    def read(cls, path: str, encoding: str | None, comments: Sequence[str] = ()) -> "Lines":
+        text = read_text(path, encoding).replace("\r\n", "\n").replace("\r", "\n")
         texts = pc.ascii_trim_whitespace(pc.split_pattern(pa.array([text], TEXT), "\n").flatten())
         lines = cls(texts, Places(shown(path), np.arange(1, len(texts) + 1)))
         # A spreadsheet saves an empty row as its separators.

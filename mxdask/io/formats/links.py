@@ -11,15 +11,16 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from mxdask.arrays import Array, Bools, Floats, Ints
-from mxdask.checks import as_list, listing
+from mxdask.checks import listing
 from mxdask.errors import InputError, OptionError
-from mxdask.execution.jobs import inline
+from mxdask.execution.jobs import Job, inline
 from mxdask.execution.settings import setting
 from mxdask.io.edge_table import EdgeTable, ReadOptions, Rows
 from mxdask.io.files import shown
 from mxdask.io.formats.lines import Places, mask
 from mxdask.io.graphs import one_way_rows
 from mxdask.io.labels import TEXT
+from mxdask.io.numbers import parse_numbers
 
 
 class Kind(IntEnum):
@@ -78,18 +79,13 @@ class Links:
         codes = labels.dictionary_encode(null_encoding="encode").indices.to_numpy()
         return np.asarray(codes, np.int64).reshape(len(roles), -1)
 
-    def weights(self) -> Floats:
+    def weights(self, options: ReadOptions) -> Floats:
         """NaN for what is no number. Parsing the rows reports those."""
         if "weight" not in self.table.column_names:
             return np.ones(len(self))
-        texts = self.table["weight"].fill_null("1")
-        try:
-            return np.asarray(texts.cast(pa.float64()))
-        except pa.ArrowInvalid:
-            numbers = pd.to_numeric(texts.to_pandas().replace("", "1"), errors="coerce")
-            return np.asarray(numbers, float)
+        return parse_numbers(self.table["weight"], self.places, empty=1, decimal=options.decimal)
 
-    def partitions(self) -> list[Any]:
+    def partitions(self) -> list[Job]:
         size = setting("partition-rows")
         parts = (self.take(slice(at, at + size)) for at in range(0, max(len(self), 1), size))
         return [inline(Rows, part.table, part.places) for part in parts]
@@ -109,26 +105,17 @@ class Contents:
     is_set: bool = False  # Whether a repeated link is one edge.
 
     def edge_table(self, options: ReadOptions) -> EdgeTable:
-        links = _without_repeats(self.links) if self.is_set else self.links
-        reciprocal, one_way = _reciprocal_layers(links)
-        skipped = [None, "", *map(str, options.missing or ())]
+        links = _without_repeats(self.links, options) if self.is_set else self.links
+        reciprocal, one_way = _reciprocal_layers(links, options)
+        skipped = {None, "", *map(str, options.missing or ())}
         stated = [name for name, mutual in reciprocal.items() if not mutual and name not in skipped]
         stated = list(dict.fromkeys([*stated, *self.directed]))
-        layers = links.table["layer"]
-        if isinstance(options.directed, bool | np.bool_):
-            directed = np.full(len(links), options.directed)
-        else:
-            named = stated if options.directed is None else as_list(options.directed)
-            directed = mask(pc.is_in(layers, pa.array(map(str, named), TEXT)))
-        two_way = links.take(directed & (links.kinds == Kind.EDGE))
-        two_way = two_way.take(mask(pc.not_equal(two_way.table["source"], two_way.table["target"])))
-        if self.is_set:
-            links = replace(links, kinds=np.where(directed, Kind.ARC, Kind.EDGE))
-        links = Links.joined(links.places.path, [links.take(directed | one_way), two_way.turned()])
+        directed = stated if options.directed is None else options.directed
+        links = _oriented(links, directed, one_way)
         if self.is_set and (options.directed is not None or Kind.UNSTATED in self.links.kinds):
-            links = _without_repeats(links, may_differ=True)
-        notes = list(self.notes)
-        merged = [name for name, mutual in reciprocal.items() if mutual and name not in stated]
+            links = _without_repeats(links, options, may_differ=True)
+        notes, kept = list(self.notes), set(stated)
+        merged = [name for name, mutual in reciprocal.items() if mutual and name not in kept]
         if merged and options.directed is None:
             notes.append(f"Read as undirected, as every arc has its reverse: {listing(merged)}.")
         return EdgeTable(
@@ -142,11 +129,24 @@ class Contents:
         )
 
 
-def _reciprocal_layers(links: Links) -> tuple[dict[str, bool], Bools]:
+def _oriented(links: Links, directed: bool | Sequence[Any], one_way: Bools) -> Links:
+    """Arcs in the directed layers, where an edge runs both ways, and edges in the rest."""
+    if isinstance(directed, bool):
+        is_directed = np.full(len(links), directed)
+    else:
+        is_directed = mask(pc.is_in(links.table["layer"], pa.array(map(str, directed), TEXT)))
+    is_loop = mask(pc.equal(links.table["source"], links.table["target"]))
+    two_way = is_directed & (links.kinds == Kind.EDGE) & ~is_loop
+    links = replace(links, kinds=np.where(is_directed, Kind.ARC, Kind.EDGE).astype(np.int8))
+    parts = [links.take(is_directed | one_way), links.take(two_way).turned()]
+    return Links.joined(links.places.path, parts)
+
+
+def _reciprocal_layers(links: Links, options: ReadOptions) -> tuple[dict[str, bool], Bools]:
     """For each layer with arcs, whether each has its reverse; and the rows that those leave."""
     is_arc = links.kinds == Kind.ARC
     arcs, positions, kept = links.take(is_arc), np.flatnonzero(is_arc), np.ones(len(links), bool)
-    ends, weights = arcs.codes("source", "target"), arcs.weights()
+    ends, weights = arcs.codes("source", "target"), arcs.weights(options)
     if "time" in arcs.table.column_names:  # The reverse must come at the same time.
         ends = ends + (arcs.codes("time") << 32)
     reciprocal = {}
@@ -159,13 +159,13 @@ def _reciprocal_layers(links: Links) -> tuple[dict[str, bool], Bools]:
     return reciprocal, kept
 
 
-def _without_repeats(links: Links, may_differ: bool = False) -> Links:
+def _without_repeats(links: Links, options: ReadOptions, may_differ: bool = False) -> Links:
     ends = links.codes("source", "target")
     ends = np.where(links.kinds == Kind.EDGE, np.sort(ends, axis=0), ends)
     edges = pd.DataFrame({"pair": ends[0] << 32 | ends[1], "layer": links.codes("layer")[0]})
     repeats = copies = edges.duplicated().to_numpy()
     if repeats.any() and "weight" in links.table.column_names:
-        copies = edges.assign(weight=links.weights()).duplicated().to_numpy()
+        copies = edges.assign(weight=links.weights(options)).duplicated().to_numpy()
     if not may_differ and (repeats != copies).any():
         raise InputError(
             f"{links.places(int((repeats != copies).argmax()))}: this edge is listed earlier with "

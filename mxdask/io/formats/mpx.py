@@ -35,7 +35,7 @@ _NUMERIC = ("NUMERIC", "DOUBLE", "INTEGER")
 
 def read_mpx(path: str, options: ReadOptions) -> EdgeTable:
     refuse_columns(path, options, allowed=["weight"])
-    lines = Lines.read(path)
+    lines = Lines.read(path, options.encoding)
     is_ours = len(lines) > 0 and lines[0] == SIGNATURE
     sections, is_multilayer = _sections(lines.without(["--"]))
     fields = {name: sections[name].split(",") for name in _SECTIONS}

@@ -1,9 +1,6 @@
 """muxViz configurations: a line for each layer, or one line for an extended edge list."""
 
-from dataclasses import replace
-from functools import cache
-
-import pandas as pd
+from functools import cache, partial
 
 from mxdask.errors import InputError
 from mxdask.io.edge_table import EdgeTable, ReadOptions
@@ -12,14 +9,15 @@ from mxdask.io.formats.companions import beside
 from mxdask.io.formats.edge_lists import EXTENDED, PLAIN, edge_contents, edge_fields, read_roster
 from mxdask.io.formats.lines import Lines
 from mxdask.io.formats.links import refuse_columns
+from mxdask.io.joining import joined
 
 
 def read_configuration(path: str, options: ReadOptions) -> EdgeTable:
     refuse_columns(path, options)
-    lines = Lines.read(path, comments="#")
+    lines = Lines.read(path, options.encoding, comments="#")
     entries = lines.split(";").expect(1, 3, "edge file;layer label;layout file")
     columns = (entries[position].fill_null("").to_pylist() for position in range(3))
-    roster, tables = cache(read_roster), {}
+    roster, tables = cache(partial(read_roster, encoding=options.encoding)), {}
     for row, (edge_file, label, layout_file) in enumerate(zip(*columns, strict=True)):
         place = lines.places(row)
         fields = edge_fields(_needed(path, edge_file, place), options)
@@ -31,22 +29,7 @@ def read_configuration(path: str, options: ReadOptions) -> EdgeTable:
         if name in tables:
             raise lines.error(row, "a label that no other layer has")
         tables[name] = edge_contents(fields, PLAIN, name, None, nodes).edge_table(options)
-    return _joined(lines.places.path, tables)
-
-
-def _joined(path: str, layers: dict[str, EdgeTable]) -> EdgeTable:
-    tables = layers.values()
-    table = EdgeTable(
-        path,
-        [partition for table in tables for partition in table.partitions],
-        nodes=list(dict.fromkeys(node for table in tables for node in table.nodes)),
-        layers=list(layers),
-        notes=list(dict.fromkeys(note for table in tables for note in table.notes)),
-    )
-    attributes = [table.attributes for table in tables if table.attributes is not None]
-    if not attributes:
-        return table
-    return replace(table, attributes=pd.concat(attributes).groupby(level=0).first())
+    return joined(list(tables.values()), lines.places.path)
 
 
 def _needed(configuration: str, written: str, place: str) -> str:

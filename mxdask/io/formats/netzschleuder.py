@@ -17,7 +17,7 @@ _IDENTITIES = ("id", "name", "nodelabel", "label")
 
 
 def read_netzschleuder(path: str, options: ReadOptions) -> EdgeTable:
-    lines = Lines.read(path)
+    lines = Lines.read(path, options.encoding)
     header = HEADER.match(lines[0]) if len(lines) else None
     if header is None:
         raise InputError(f"{shown(path)}, line 1: expected the header '# source, target'.")
@@ -27,7 +27,7 @@ def read_netzschleuder(path: str, options: ReadOptions) -> EdgeTable:
     fields.expect(len(names), len(names), ", ".join(names))
     columns = {role: fields[position] for role, position in chosen.items()}
     layer = None if "layer" in chosen else _layer_name(path)
-    nodes, places = _nodes(path, layer), fields.lines.places
+    nodes, places = _nodes(path, layer, options.encoding), fields.lines.places
     for role in ("source", "target"):
         columns[role] = nodes.labels_of(columns[role], places)
     return Contents(
@@ -46,7 +46,7 @@ def _layer_name(path: str) -> str:
     return name or plain_name(holder).name.removesuffix(".csv") or "edges"
 
 
-def _nodes(edge_file: str, layer: str | None) -> Roster:
+def _nodes(edge_file: str, layer: str | None, encoding: str | None) -> Roster:
     path = beside(edge_file, netzschleuder_name(edge_file))
     if path is None:
         raise InputError(
@@ -54,7 +54,7 @@ def _nodes(edge_file: str, layer: str | None) -> Roster:
             ", which is not beside it. Put it there; or, if the numbers are the nodes' own ids, "
             "take the # out of the header."
         )
-    (header, *rows), places = read_rows(path)
+    (header, *rows), places = read_rows(path, encoding)
     places = places.take(slice(1, None))
     frame = as_frame(rows, [name.strip("# ") for name in header], places)
     indexes = frame.pop(frame.columns[0]).tolist()

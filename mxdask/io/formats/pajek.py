@@ -30,7 +30,7 @@ _HEADINGS = "*Vertices, *Arcs, *Edges, *Arcslist, *Edgeslist, *Matrix, *Multilay
 
 def read_pajek(path: str, options: ReadOptions) -> EdgeTable:
     refuse_columns(path, options)
-    lines = Lines.read(path, comments="%#")
+    lines = Lines.read(path, options.encoding, comments="%#")
     vertices, parts, layers, relations = None, [], [], {}
     for heading, body in lines.sections("*"):
         if not len(heading) and len(body) < len(lines):  # A title.

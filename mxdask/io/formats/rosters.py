@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -17,7 +18,7 @@ from mxdask.io.files import read_text, shown
 from mxdask.io.formats.lines import Places, mask
 from mxdask.io.labels import TEXT
 
-_NUMBER = r"[-+]?((0|[1-9]\d{0,17})(\.\d*)?|\.\d+)([eE][-+]?\d+)?"  # 007 is a code.
+_NUMBER = r"[-+]?(0|[1-9]\d{0,17}|\d+\.\d*|\.\d+)([eE][-+]?\d+)?"  # 007 is a code.
 
 
 @dataclass(frozen=True)
@@ -64,13 +65,14 @@ class Roster:
         return self.labels.take(positions)
 
 
-def read_rows(path: str) -> tuple[list[list[str]], Places]:
+def read_rows(path: str, encoding: str | None) -> tuple[list[list[str]], Places]:
     """A small table's rows. The first one's separator is the file's, and quotes protect it."""
-    text = read_text(path)
+    text = read_text(path, encoding)
     first = text.lstrip().partition("\n")[0].partition("\r")[0].strip()
     separator = next((mark for mark in "\t,;" if mark in first.partition('"')[0]), " ")
     if separator == " " and '"' not in text:
         text = text.replace("\t", " ")
+    text = re.sub(r'(?<=[^\s",;]") +(?=[\r\n])', "", text)  # Spaces after a line's last quote.
     stream = io.StringIO(text, newline="")
     reader = csv.reader(stream, delimiter=separator, skipinitialspace=True, strict=True)
     rows, numbers, number = [], [], 1

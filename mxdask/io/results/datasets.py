@@ -40,10 +40,18 @@ def plain(value: Any) -> Any:
     return value if is_finite or value is None or isinstance(value, str | int) else str(value)
 
 
-def storable(result: xr.Dataset) -> xr.Dataset:
-    """The result with plain attributes, and one kind of text, and free of any earlier encoding."""
+def storable(result: xr.Dataset | pd.DataFrame) -> xr.Dataset:
+    """The result with plain attributes and NumPy types, and free of any earlier encoding."""
+    if isinstance(result, pd.DataFrame):
+        table = result.reset_index(drop=not any(result.index.names))
+        columns = {str(name): ("row", _in_numpy(column.array)) for name, column in table.items()}
+        result = xr.Dataset(columns, attrs=result.attrs)
     result = result.drop_encoding()
     for name, variable in list(result.variables.items()):
+        if not isinstance(variable.dtype, np.dtype):
+            variable = result[name] = xr.Variable(
+                variable.dims, _in_numpy(pd.array(variable.data)), variable.attrs
+            )
         if variable.dtype.kind in "OUT":
             result[name] = xr.Variable(variable.dims, _one_type(variable.values), variable.attrs)
     for holder in (result, *result.variables.values()):
@@ -51,12 +59,23 @@ def storable(result: xr.Dataset) -> xr.Dataset:
     return result
 
 
+def _in_numpy(values: Any) -> Any:
+    """A pandas array's gaps become NaN among numbers."""
+    if values.dtype.kind in "biuf" and values.isna().any():
+        return values.to_numpy(float, na_value=np.nan)
+    return np.asarray(values)
+
+
 def _one_type(values: Any) -> Any:
     kind = pd.api.types.infer_dtype(values.ravel(), skipna=False)
     if kind in ("integer", "floating", "boolean") and values.size:
         return np.array(values.tolist())
     texts = values.astype(object)
-    return texts if kind == "string" else np.vectorize(str, otypes=[object])(texts)
+    return texts if kind == "string" else np.vectorize(_text, otypes=[object])(texts)
+
+
+def _text(value: Any) -> str:
+    return "" if pd.isna(value) is True else str(value)
 
 
 def dimensions_of(result: xr.Dataset) -> list[Hashable]:

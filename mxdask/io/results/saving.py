@@ -4,7 +4,9 @@ import os
 import posixpath
 import re
 from collections.abc import Mapping
+from typing import TypeAlias
 
+import pandas as pd
 import xarray as xr
 
 from mxdask.checks import listing
@@ -13,6 +15,8 @@ from mxdask.io.results import netcdf, tables
 from mxdask.io.results.datasets import storable
 from mxdask.io.staging import check_files, check_folder, locate, new_files
 from mxdask.io.sweep_results import is_sweep, open_sweep
+
+Result: TypeAlias = xr.Dataset | pd.DataFrame
 
 SUFFIXES = (".zarr", ".nc", ".csv", ".parquet", ".json")
 
@@ -37,7 +41,7 @@ def check_destination(path: str | os.PathLike[str], *, overwrite: bool = False) 
 
 
 def save_results(
-    results: xr.Dataset | Mapping[str, xr.Dataset],
+    results: Result | Mapping[str, Result],
     path: str | os.PathLike[str],
     *,
     overwrite: bool = False,
@@ -46,7 +50,7 @@ def save_results(
 
     Args:
         results: A measure's result, or a dict of them by name. A lazy result is written piece by
-            piece, so it may be larger than memory.
+            piece, so it may be larger than memory. A DataFrame gets the dimension ``row``.
         path: A path or URL that ends in .zarr, .nc or .json; or, for one result, in .csv or
             .parquet. A CSV file's parameters go beside it, in NAME.csv.json.
         overwrite: Whether to replace what is there.
@@ -59,7 +63,7 @@ def save_results(
     0.85
     """
     path = os.fspath(path).rstrip("/")
-    suffix, alone = _suffix(path), isinstance(results, xr.Dataset)
+    suffix, alone = _suffix(path), isinstance(results, Result)
     check_destination(path, overwrite=overwrite)
     named = _named(results)
     if suffix == ".zarr":
@@ -82,13 +86,13 @@ def save_results(
     return None
 
 
-def _named(results: xr.Dataset | Mapping[str, xr.Dataset]) -> dict[str, xr.Dataset]:
-    if isinstance(results, xr.Dataset):
+def _named(results: Result | Mapping[str, Result]) -> dict[str, xr.Dataset]:
+    if isinstance(results, Result):
         return {str(results.attrs.get("measure", "result")): storable(results)}
     if not isinstance(results, Mapping) or not results:
         raise InputError("Give a measure's result, or a dict with at least one.")
     for name, result in results.items():
-        if not isinstance(result, xr.Dataset):
+        if not isinstance(result, Result):
             raise InputError(f"{name!r} is a {type(result).__name__}, not a measure's result.")
         if not isinstance(name, str) or not re.fullmatch(r"(?!__|zarr\.json)\w[\w .=+-]*", name):
             raise OptionError(f"{name!r} cannot name a result. Use letters, digits, _ and -.")

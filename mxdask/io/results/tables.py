@@ -126,6 +126,8 @@ def open_csv(path: str) -> dict[str, xr.Dataset]:
     about = json.loads(system.cat_file(place + DESCRIPTION_SUFFIX))
     check_version(about.get(VERSION_KEY), path)
     names = list(dict.fromkeys([*about["sizes"], *about["coordinates"], *about["variables"]]))
+    if system.cat_file(place, start=-1) != b"\n":
+        raise ValueError("its last row is cut short")
     with system.open(place) as stream:
         table = csv.read_csv(
             stream,
@@ -175,6 +177,11 @@ def _restored(about: dict[str, Any], columns: Any, path: str) -> dict[str, xr.Da
         repeated = [key for key in sizes if key not in variable["dims"]]
         if all(sizes[key] for key in repeated):  # Else there is no row to hold it.
             own = full.isel(dict.fromkeys(repeated, 0)).transpose(*variable["dims"])
+            if name in about["coordinates"] and not full.broadcast_equals(own):
+                raise StoreError(
+                    f"The rows of {path} were changed or reordered after it was saved. Read it "
+                    "with pandas."
+                )
             variables[name] = xr.Variable(own.dims, own.values.copy(), variable["attrs"])
     coordinates = {name: variables.pop(name) for name in about["coordinates"] if name in variables}
     return {about["name"]: xr.Dataset(variables, coordinates, about["parameters"])}

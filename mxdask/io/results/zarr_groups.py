@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -44,31 +45,31 @@ def save_zarr(
 
 
 def _write(result: xr.Dataset, store: Any, group: str, through_client: bool) -> None:
-    lazy = [name for name, variable in result.variables.items() if variable.chunks]
-    if lazy:  # Zarr's chunks are all of one size.
-        sizes = {key: max(own) for name in lazy for key, own in result[name].chunksizes.items()}
-        result = result.assign(
-            {
-                name: result[name].variable.chunk({key: sizes[key] for key in result[name].dims})
-                for name in lazy
-            }
-        )
-    encoding = {
-        name: {"compressors": (ZstdCodec(level=1), Crc32cCodec()), "_FillValue": None}
-        for name in result.variables
-    }
-    shared = {"group": group or None, "consolidated": False, "write_empty_chunks": True}
-    in_pieces = through_client and bool(lazy) and _common_dimension(result, lazy) is not None
-    if through_client and not in_pieces:
+    for coordinate in result.coords.values():
+        coordinate.variable.load()
+    lazy = [name for name, variable in result.data_vars.items() if variable.chunks]
+    sizes = {key: max(own) for name in lazy for key, own in result[name].chunksizes.items()}
+    for name in lazy:  # Zarr's chunks are all of one size.
+        variable = result[name].variable
+        result[name] = variable.chunk({key: sizes[key] for key in variable.dims})
+    along = _common_dimension(result, lazy) if through_client and lazy else None
+    if through_client and along is None:
         result = result.compute()
-    result.to_zarr(
-        store, mode="a", zarr_format=3, encoding=encoding, compute=not in_pieces, **shared
+    write = partial(
+        xr.Dataset.to_zarr,
+        store=store,
+        group=group or None,
+        zarr_format=3,
+        consolidated=False,
+        write_empty_chunks=True,
     )
-    if in_pieces:
-        dimension, arrays = _common_dimension(result, lazy), result.reset_coords()[lazy]
-        arrays = arrays.drop_vars(list(arrays.coords)).drop_attrs()
-        for rows, piece in pieces(arrays, dimension, arrays.nbytes, 32 * setting("task-counts")):
-            piece.compute().to_zarr(store, mode="r+", region={dimension: rows}, **shared)
+    stored = {"compressors": (ZstdCodec(level=1), Crc32cCodec()), "_FillValue": None}
+    encoding = {name: dict(stored) for name in result.variables}
+    write(result, mode="a", encoding=encoding, compute=along is None)
+    if along is not None:
+        arrays = xr.Dataset({name: result[name].variable for name in lazy})
+        for rows, piece in pieces(arrays, along, arrays.nbytes, 32 * setting("task-counts")):
+            write(piece.compute(), mode="r+", region={along: rows})
 
 
 def _common_dimension(result: xr.Dataset, names: list[Any]) -> Any:
@@ -125,6 +126,8 @@ def _open(store: Any, path: str, group: str, variables: list[str]) -> xr.Dataset
         )
     except StoreError as error:
         raise ValueError(error) from error
+    coordinates: dict[str, Any] = {}
+    data: dict[str, Any] = {}
     for name in variables:
         variable = result.variables[name]
         array: Any = _Checked(variable, f"{name!r} in {path}")
@@ -134,10 +137,10 @@ def _open(store: Any, path: str, group: str, variables: list[str]) -> xr.Dataset
         else:
             meta = np.empty((0,) * variable.ndim, variable.dtype)
             array = dask.array.from_array(array, variable.encoding["chunks"], name=False, meta=meta)
-        result[name] = xr.Variable(variable.dims, array, variable.attrs)
-    result.attrs = {k: v for k, v in result.attrs.items() if k not in (VERSION_KEY, _CONTENTS)}
-    return xr.Dataset(
-        result[[name for name in variables if name in result.data_vars]].data_vars,
-        result.coords,
-        result.attrs,
-    )
+        (coordinates if name in result.coords else data)[name] = (
+            variable.dims,
+            array,
+            variable.attrs,
+        )
+    parameters = {key: v for key, v in result.attrs.items() if key not in (VERSION_KEY, _CONTENTS)}
+    return xr.Dataset(data, coordinates, parameters)

@@ -1,0 +1,5 @@
+"""Writing networks in the formats that other tools open."""
+
+from mxdask.io.exports.writing import check_target, write
+
+__all__ = ["check_target", "write"]

@@ -1,0 +1,95 @@
+"""GraphML, with each edge's layer, time and weight as its attributes."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+from xml.sax.saxutils import escape
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from mxdask.errors import OutputError
+from mxdask.io.exports.batches import Batch, lines, small_batches
+from mxdask.io.formats.graphml import OWN_KEY
+from mxdask.io.labels import TEXT
+from mxdask.network.layout import Layout
+
+_TYPES = {"b": "boolean", "i": "long", "u": "long", "f": "double"}
+_ESCAPES = {'"': "&quot;", "\t": "&#9;", "\n": "&#10;", "\r": "&#13;"}
+_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+
+
+def xml_text(value: Any) -> str:
+    if _NOT_XML.search(str(value)):
+        raise OutputError(
+            f"XML cannot hold the control character in {value!r}. Change it, or use another format."
+        )
+    return escape(str(value), _ESCAPES)
+
+
+def _texts(values: Iterable[Any]) -> pa.Array:
+    return pa.array(map(xml_text, values), TEXT)
+
+
+def _key(key: str, owner: str, name: Any, kind: str) -> str:
+    about = f'attr.name="{xml_text(name)}" attr.type="{_TYPES.get(kind, "string")}"'
+    return f'<key id="{key}" for="{owner}" {about}/>\n'
+
+
+def write_graphml(layout: Layout, file: Path) -> None:
+    with file.open("w", encoding="utf-8", newline="") as stream:
+        stream.writelines(_document(layout))
+
+
+def _document(layout: Layout) -> Iterator[str]:
+    attributes = (
+        pd.DataFrame(index=layout.nodes) if layout.attributes is None else layout.attributes
+    )
+    time_labels = layout.timeline.labels if layout.timeline.is_series else pd.Index([])
+    facts = {
+        "layers": layout.layers,
+        "directed": layout.layers[layout.directed],
+        "times": time_labels,
+    }
+    own = json.dumps({name: labels.astype(str).tolist() for name, labels in facts.items()})
+    nodes, layers, times = map(_texts, (layout.nodes, layout.layers, time_labels.astype(str)))
+    yield '<?xml version="1.0" encoding="UTF-8"?>\n'
+    yield '<graphml xmlns="http://graphml.graphdrawing.org/xmlns">\n'
+    yield _key(OWN_KEY, "graph", OWN_KEY, "O")
+    for number, (name, column) in enumerate(attributes.items()):
+        yield _key(f"a{number}", "node", name, column.dropna().infer_objects().dtype.kind)
+    yield _key("layer", "edge", "layer", layout.layers.dtype.kind)
+    yield _key("time", "edge", "time", time_labels.dtype.kind) if len(times) else ""
+    yield _key("weight", "edge", "weight", "f")
+    yield f'<graph edgedefault="{"directed" if layout.directed.any() else "undirected"}">\n'
+    yield f'<data key="{OWN_KEY}">{escape(own)}</data>\n'
+    for node, *values in zip(nodes.to_pylist(), *(c for _, c in attributes.items()), strict=True):
+        data = (
+            _data(f"a{number}", value) for number, value in enumerate(values) if pd.notna(value)
+        )
+        yield f'<node id="{node}">{"".join(data)}</node>\n'
+    for batch in small_batches(layout):
+        if layout.directed.any():
+            batch = _as_arcs(batch, layout)
+        when = ['<data key="time">', times.take(batch.times), "</data>"] if len(times) else []
+        yield lines(
+            *('<edge source="', nodes.take(batch.sources), '" target="', nodes.take(batch.targets)),
+            *('"><data key="layer">', layers.take(batch.layers), "</data>", *when),
+            *('<data key="weight">', batch.weights, "</data></edge>"),
+        )
+    yield "</graph>\n</graphml>\n"
+
+
+def _data(key: str, value: Any) -> str:
+    text = str(value).lower() if isinstance(value, bool | np.bool_) else xml_text(value)
+    return f'<data key="{key}">{text}</data>'
+
+
+def _as_arcs(batch: Batch, layout: Layout) -> Batch:
+    """networkx and igraph refuse a graph that mixes arcs and edges, so an edge becomes two arcs."""
+    edges = batch.take(~layout.directed[batch.layers] & (batch.sources != batch.targets))
+    turned = edges._replace(sources=edges.targets, targets=edges.sources)
+    return Batch(*map(np.concatenate, zip(batch, turned, strict=True)))

@@ -1,0 +1,59 @@
+"""multinet's ``.mpx``. It has no quotes, and multinet reads only ASCII."""
+
+import re
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+
+from mxdask.io.exports.batches import lines, small_batches
+from mxdask.io.formats.mpx import SIGNATURE
+from mxdask.io.labels import TEXT
+from mxdask.network.layout import Layout
+
+_UNSAFE = re.compile(r'[^ -~]|[,"]|%(?=[0-9A-Fa-f]{2})|^[ #;]|^-(?=-)| $')
+
+
+def write_mpx(layout: Layout, file: Path) -> None:
+    nodes, layers = _names(layout.nodes), _names(layout.layers)
+    directions = ["DIRECTED" if directed else "UNDIRECTED" for directed in layout.directed]
+    attributes = pd.DataFrame() if layout.attributes is None else layout.attributes
+    types = ["NUMERIC" if dtype.kind in "iuf" else "STRING" for dtype in attributes.dtypes]
+    values = [pa.array(map(_value, column), TEXT) for _, column in attributes.items()]
+    sections = {
+        "TYPE": "multiplex\n",
+        "LAYERS": lines(layers, ",", pa.array(directions), ",LOOPS"),
+        "ACTOR ATTRIBUTES": lines(_names(attributes.columns), ",", pa.array(types, TEXT)),
+        "EDGE ATTRIBUTES": "weight,NUMERIC\n",
+        "ACTORS": lines(nodes, *(part for column in values for part in (",", column))),
+        # multinet forgets an actor who is in no layer.
+        "VERTICES": lines(nodes, f",{layers[0].as_py()}"),
+    }
+    with file.open("w", encoding="ascii", newline="") as stream:
+        stream.write(f"{SIGNATURE}\n")
+        stream.writelines(f"#{name}\n{body}\n" for name, body in sections.items() if body)
+        stream.write("#EDGES\n")
+        for batch in small_batches(layout):
+            sources, targets = nodes.take(batch.sources), nodes.take(batch.targets)
+            layer = layers.take(batch.layers)
+            stream.write(lines(sources, ",", targets, ",", layer, ",", batch.weights))
+
+
+def _encoded(text: str) -> str:
+    return _UNSAFE.sub(lambda unsafe: "".join(f"%{byte:02X}" for byte in unsafe[0].encode()), text)
+
+
+def _names(labels: Iterable[Any]) -> pa.Array:
+    names = [_encoded(str(label)) for label in labels]
+    # multinet drops the spaces in a name, which must not make two names one.
+    if len({name.replace(" ", "") for name in names}) < len(names):
+        names = [name.replace(" ", "%20") for name in names]
+    return pa.array(names, TEXT)
+
+
+def _value(value: Any) -> str:
+    if pd.isna(value) or value == "":
+        return "NA"
+    return "%4EA" if value == "NA" else _encoded(str(value))

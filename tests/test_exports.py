@@ -1,0 +1,162 @@
+"""What ``mx.write`` makes is read back unchanged, by mxdask and by other tools."""
+
+import csv
+
+import networkx as nx
+import numpy as np
+import pandas as pd
+import pytest
+from click.testing import CliRunner
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import mxdask as mx
+from mxdask.cli import main
+
+SUFFIXES = ["_multiplex.edges", ".mpx", ".graphml", ".csv", ".parquet"]
+AWKWARD = [
+    *("=SUM(A1)", "'=x", "-1", "+a", "@b", "007", "7", "1e3", "NA", "NULL", "nan", "n0", "n1"),
+    *("a,b", "a;b", "a b", "ab", " a", "a ", " ", 'say "hi"', '"', "O'Neil", "a\tb", "a\nb", "a\r"),
+    *("#x", "--y", "*Arcs", "%41", "50%", "<&>", "&#39;", "\\", "é", "e\u0301", "北京", "🙂", ";"),
+]
+LABELS = st.sampled_from(AWKWARD) | st.text(
+    st.characters(categories="LNPSZ"), min_size=1, max_size=4
+)
+
+
+@st.composite
+def networks(draw, timed):
+    labels = draw(st.sampled_from([LABELS, LABELS, LABELS, st.integers(-5, 20)]))
+    nodes = draw(st.lists(labels, min_size=1, max_size=7, unique=True))
+    layers = draw(st.lists(labels, min_size=1, max_size=3, unique=True))
+    weights = st.sampled_from([1, 2, 0.1, 1 / 3, 1.234, 1e-300, 1e22])
+    edge = st.tuples(st.sampled_from(nodes), st.sampled_from(nodes), weights)
+    dates = [pd.Timestamp("2020-01-01"), pd.Timestamp("2020-01-02 03:04:05")]
+    times = draw(st.sampled_from([None, [1, 2, 5], [0.5, 1.0], dates])) if timed else None
+    keys = layers if times is None else [(time, layer) for time in times for layer in layers]
+    graphs = {key: draw(st.lists(edge, max_size=4)) for key in keys}
+    return mx.read(graphs, nodes=nodes, directed=[name for name in layers if draw(st.booleans())])
+
+
+def assert_same(read, net):
+    assert read.nodes.tolist() == net.nodes.tolist()
+    assert list(read.directed.items()) == list(net.directed.items())
+    assert net.times is read.times is None or read.times.tolist() == net.times.tolist()
+    assert read.to_pandas().to_numpy().tolist() == net.to_pandas().to_numpy().tolist()
+
+
+@pytest.mark.parametrize("suffix", SUFFIXES)
+@settings(max_examples=30)
+@given(data=st.data())
+def test_round_trip_with_awkward_labels(suffix, tmp_path_factory, data):
+    net = data.draw(networks(timed=suffix in SUFFIXES[2:]))
+    path = tmp_path_factory.getbasetemp() / f"awkward{suffix}"
+    mx.write(net, path, overwrite=True)
+    assert_same(mx.read(path), net)
+
+
+@pytest.fixture
+def net():
+    """Two kinds of direction, a loop, an isolated node, and attributes with gaps."""
+    talk, likes = nx.Graph(), nx.DiGraph()
+    talk.add_weighted_edges_from([("ann", "bo", 2.5), ("cy", "cy", 1)])
+    likes.add_weighted_edges_from([("cy", "ann", 1), ("bo", "ann", 3)])
+    talk.add_node("ann", age=0.1 + 0.2, role="head, acting")
+    talk.add_node("alone", role="NA")
+    return mx.read({"talk": talk, "likes": likes})
+
+
+@pytest.mark.parametrize("suffix", SUFFIXES)
+def test_every_awkward_label_in_many_blocks_and_through_fsspec(suffix, tiny_chunks, tmp_path):
+    pairs = np.random.default_rng(0).integers(len(AWKWARD), size=(3, 90, 2))
+    graphs = {
+        name: [(AWKWARD[a], AWKWARD[b]) for a, b in own]
+        for name, own in zip("z=a", pairs, strict=True)
+    }
+    net = mx.read(graphs, directed=["="], nodes=AWKWARD)
+    for path in (tmp_path / f"x{suffix}", f"memory://{tmp_path}/x{suffix}"):
+        mx.write(net, path)
+        assert_same(mx.read(path), net)
+
+
+@pytest.mark.parametrize("suffix", SUFFIXES[:3])
+def test_node_attributes_come_back(net, tmp_path, suffix):
+    mx.write(net, tmp_path / f"x{suffix}")
+    read = mx.read(tmp_path / f"x{suffix}").node_attributes
+    pd.testing.assert_frame_equal(read, net.node_attributes, check_like=True, check_exact=True)
+
+
+def test_uunet_reads_the_mpx(net, tmp_path):
+    multinet = pytest.importorskip("uunet.multinet")
+    mx.write(net, tmp_path / "x.mpx")
+    theirs = multinet.read(str(tmp_path / "x.mpx"))
+    table = pd.DataFrame(multinet.edges(theirs, attributes=True))
+    rows = table[["from_actor", "to_actor", "from_layer", "weight"]].to_numpy().tolist()
+    assert sorted(rows) == sorted(net.to_pandas().to_numpy().tolist())
+    assert dict(zip(table.from_layer, table.dir, strict=True)) == net.directed.to_dict()
+    assert sorted(multinet.actors(theirs)["actor"]) == net.nodes.tolist()
+
+
+def test_uunet_keeps_awkward_labels_apart(tmp_path):
+    multinet = pytest.importorskip("uunet.multinet")
+    mx.write(mx.read({"a b": [(label, "hub") for label in AWKWARD]}), tmp_path / "x.mpx")
+    theirs = multinet.read(str(tmp_path / "x.mpx"))
+    assert multinet.num_edges(theirs) == multinet.num_actors(theirs) - 1 == len(AWKWARD)
+
+
+def test_networkx_reads_the_graphml(net, tmp_path):
+    def edges(written):
+        mx.write(written, tmp_path / "x.graphml", overwrite=True)
+        graph = nx.read_graphml(tmp_path / "x.graphml")
+        assert sorted(graph) == net.nodes.tolist()
+        return sorted(
+            [a, b, data["layer"], data["weight"]] for a, b, data in graph.edges(data=True)
+        )
+
+    rows = net.to_pandas().to_numpy().tolist()
+    assert edges(net.sel(layer="talk")) == rows[:2]
+    assert edges(net) == sorted([*rows, ["bo", "ann", "talk", 2.5]])
+
+
+def test_the_network_of_layers_for_gephi(tmp_path):
+    distances = np.array([[0, 0.2, 0.9], [0.2, 0, 0.4], [0.9, 0.4, 0]])
+    clustering = mx.LayerClustering.from_distances(distances, ["a", "<b>", "c"])
+    mx.write(clustering, tmp_path / "layers.graphml")
+    graph = nx.read_graphml(tmp_path / "layers.graphml")
+    assert list(graph.edges(data="distance")) == [("a", "<b>", 0.2), ("<b>", "c", 0.4)]
+
+
+def test_a_formula_stays_text_in_the_csv(tmp_path):
+    mx.write(mx.read({"@x": [("=SUM(A1)", "b")]}), tmp_path / "x.csv")
+    with open(tmp_path / "x.csv", newline="") as stream:
+        assert list(csv.reader(stream))[1:] == [["'=SUM(A1)", "b", "'@x", "1", "False"]]
+
+
+def test_nothing_is_overwritten_unasked(net, tmp_path):
+    (tmp_path / "x_nodes.txt").write_text("mine")
+    with pytest.raises(mx.OutputError, match=r"x_nodes\.txt exists"):
+        mx.write(net, tmp_path / "x_multiplex.edges")
+    assert [file.read_text() for file in tmp_path.iterdir()] == ["mine"]
+
+
+def test_a_failed_write_leaves_the_old_file(tmp_path):
+    (tmp_path / "x.graphml").write_text("old")
+    with pytest.raises(mx.OutputError, match="control character"):
+        mx.write(mx.read({"x": [("a", "\a")]}), tmp_path / "x.graphml", overwrite=True)
+    assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]
+
+
+def test_convert_command(tmp_path):
+    (tmp_path / "x.csv").write_text("source,target,layer,year\na,b,x,2000\nb,a,x,2001\n")
+    arguments = ["convert", str(tmp_path / "x.csv"), "-o", str(tmp_path / "x.mpx")]
+    refused = CliRunner().invoke(main, arguments)
+    assert (refused.exit_code, "--aggregate time" in refused.stderr) == (2, True)
+    assert CliRunner().invoke(main, [*arguments, "--aggregate", "time"]).exit_code == 0
+    assert mx.read(tmp_path / "x.mpx").to_pandas().to_numpy().tolist() == [["a", "b", "x", 2]]
+    assert "exists" in CliRunner().invoke(main, arguments).stderr
+
+
+def test_a_network_on_a_cluster_is_written_by_the_client(client, tmp_path, tiny_chunks):
+    net = mx.generate(edges=300, nodes=50, snapshots=2).persist()
+    mx.write(net, tmp_path / "x.parquet")
+    assert_same(mx.read(tmp_path / "x.parquet"), net)
