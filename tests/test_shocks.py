@@ -117,6 +117,14 @@ def test_a_coincidence_in_sparse_layers_is_no_alarm():
     assert mx.shocks(result).empty
 
 
+def test_takes_the_number_of_samples_at_each_time():
+    result = mx.iinf(airlines(0, [(3, 7, 9)]).sel(layer=[3, 5, 7]), within=5)
+    pair = result.sel(source_layer=3, target_layer=7)
+    assert len(set(pair.samples.values)) > 1
+    scores = extension_twins.shock_scores((pair.iinf * pair.samples).values, 1)
+    assert mx.shocks(result).score[1] == pytest.approx(max(scores))
+
+
 def test_partial_periods_are_left_out():
     strengths = noise(times=10)
     strengths[9, 0, 1] = 50
@@ -144,6 +152,7 @@ def test_takes_selections_and_dates():
     [
         (lambda result: result.iinf, "whole Dataset"),
         (lambda result: result.isel(time=0), "over time"),
+        (lambda result: result.where(result.time > 1), "with gaps"),
         (lambda result: result.expand_dims(lag=[1, 2]), "Choose one lag"),
     ],
 )

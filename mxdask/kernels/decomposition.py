@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from mxdask.arrays import Floats, Ints
-from mxdask.kernels.information import divergence, determinant
+from mxdask.kernels.information import determinant, divergence
 from mxdask.kernels.jit import kernel
 
 

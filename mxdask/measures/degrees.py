@@ -78,7 +78,7 @@ def _sums(layout: Layout, cells: Ints, budget: int) -> list[Job]:
 def _count(shard: Shard, directed: Bools, sides: int, node_count: int) -> Floats:
     """Sums as [cell, (in, out), (degree, strength), node]; with one side, both ends go there."""
     sums = np.zeros((len(shard), sides, 2, node_count))
-    for cell in np.flatnonzero(shard.sizes):
+    for cell in np.flatnonzero(shard.sizes).tolist():
         (keys, weights), into, out_of = shard[cell], sums[cell, 0], sums[cell, -1]
         add_ends(keys, NO_WEIGHTS, directed[cell], into[0], out_of[0])
         if weights is None:

@@ -131,10 +131,10 @@ def _rankings_in(name: str | None, ranking: Any) -> Iterator[_Ranking]:
             label = layer if name is None else name if len(scores) == 1 else f"{name} {layer}"
             yield _Ranking(label, row.to_series())
     elif isinstance(ranking, xr.DataArray):
-        label = ranking.layer.values if "layer" in ranking.coords else ranking.name
+        label = str(ranking.layer.values if "layer" in ranking.coords else ranking.name)
         solved = ranking.attrs.get("long_name") == "PageRank"
         series = only_along(ranking, ("node",)).to_series()
-        yield _Ranking(name or str(label), series, _PAGERANK_RESOLUTION * solved)
+        yield _Ranking(name or label, series, _PAGERANK_RESOLUTION * solved)
     elif isinstance(ranking, pd.Series):
         yield _Ranking(name or str(ranking.name), ranking, 0)
     else:

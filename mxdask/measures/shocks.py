@@ -9,7 +9,7 @@ import pandas as pd
 import xarray as xr
 from dask.delayed import delayed
 
-from mxdask.arrays import Floats, Ints
+from mxdask.arrays import Array, Floats, Ints
 from mxdask.checks import finite_number, whole_number
 from mxdask.errors import InputError, OptionError
 from mxdask.execution.settings import setting
@@ -18,6 +18,7 @@ from mxdask.measures.selection import only_along
 LEAST_TRANSITIONS = 8
 _DIMENSIONS = "time", "source_layer", "target_layer"
 _EVIDENCE = "iinf", "samples", "sign", "observed", "expected"
+_ENTRY = np.dtype([("pair", int), ("time", int), *((name, float) for name in _EVIDENCE)])
 _MAD_TO_DEVIATION = 1.4826
 # A shift compares up to _REACH transitions on each side of a cut, and no fewer than _LEAST_SIDE.
 _REACH, _LEAST_SIDE = 8, 3
@@ -65,21 +66,7 @@ def shocks(result: xr.Dataset, *, threshold: float = 5.0, min_ties: int = 5) -> 
         raise OptionError(f"threshold must be at least 0 (5 is usual), not {threshold}.")
     whole_number("min_ties", min_ties, least=0)
     series = _full_transitions(result)
-    rows = max(setting("task-counts") // (series.sizes["time"] * series.sizes["target_layer"]), 1)
-    arrays = [
-        series[name].broadcast_like(series.iinf).transpose(*_DIMENSIONS) for name in _EVIDENCE
-    ]
-    starts = range(0, series.sizes["source_layer"], rows)
-    if series.chunks:
-        chunks = dict(zip(_DIMENSIONS, (-1, rows, -1), strict=True))
-        # Optimising each variable alone would count the pairs once for each.
-        blocks = [a.chunk(chunks).data.to_delayed(optimize_graph=False).ravel() for a in arrays]
-        scan: Any = delayed(_scan)
-    else:
-        blocks = [[a.data[:, start : start + rows] for start in starts] for a in arrays]
-        scan = _scan
-    parts = [scan(threshold, min_ties, *part) for part in zip(starts, *blocks, strict=True)]
-    events, totals = zip(*dask.base.compute(*parts, traverse=False), strict=True)
+    events, totals = zip(*_scan_by_source(series, threshold, min_ties), strict=True)
     shifts = _shifts(_Totals._make(map(sum, zip(*totals, strict=True))), threshold)
     return _ranked(pd.concat([*events, shifts], ignore_index=True), series)
 
@@ -111,55 +98,95 @@ def _as_slice(positions: Ints) -> Any:
     return slice(positions[0], positions[-1] + 1) if consecutive else positions
 
 
+def _scan_by_source(
+    series: xr.Dataset, threshold: float, min_ties: int
+) -> list[tuple[pd.DataFrame, _Totals]]:
+    """Regroup the values from chunks of times to blocks of sources, and scan each block.
+
+    Only the entries that are not zero move. In a series too large to hold, they are few.
+    """
+    times, sources, targets = series.iinf.shape
+    rows = max(setting("task-counts") // (times * targets), 1)
+    cuts = np.append(np.arange(0, sources, rows), sources) * targets
+    arrays = [
+        series[name].broadcast_like(series.iinf).transpose(*_DIMENSIONS) for name in _EVIDENCE
+    ]
+    if series.iinf.chunks:
+        lengths = series.iinf.chunks[0]
+        chunks = dict(zip(_DIMENSIONS, (lengths, -1, -1), strict=True))
+        # Optimising each variable alone would count the pairs once for each.
+        spans = [a.chunk(chunks).data.to_delayed(optimize_graph=False).ravel() for a in arrays]
+        firsts = np.cumsum([0, *lengths[:-1]]).tolist()
+        split, scan = delayed(_entries), delayed(_scan)
+    else:
+        spans, firsts, split, scan = [[a.to_numpy()] for a in arrays], [0], _entries, _scan
+    by_time = [split(cuts, *span) for span in zip(firsts, *spans, strict=True)]
+    parts = [
+        scan([entries[block] for entries in by_time], times, targets, threshold, min_ties)
+        for block in range(len(cuts) - 1)
+    ]
+    return list(dask.base.compute(*parts, traverse=False))
+
+
+def _entries(cuts: Ints, first_time: int, *evidence: Array) -> list[Array]:
+    """For each range of pairs, the entries that have any influence or any tie."""
+    bits, _, _, observed, _ = evidence
+    if np.isnan(bits.sum()):
+        raise InputError(
+            'shocks cannot use a result with gaps. Pass it unmasked, or with .dropna("time").'
+        )
+    sources, targets, times = np.nonzero(((bits > 0) | (observed > 0)).transpose(1, 2, 0))
+    entries = np.empty(len(times), _ENTRY)
+    entries["pair"], entries["time"] = sources * bits.shape[2] + targets, first_time + times
+    for name, values in zip(_EVIDENCE, evidence, strict=True):
+        entries[name] = values[times, sources, targets]
+    return np.split(entries, np.searchsorted(entries["pair"], cuts[1:-1]))
+
+
 def _windows(transitions: int) -> tuple[Ints, Ints, Ints]:
     cuts = np.arange(_LEAST_SIDE, transitions - _LEAST_SIDE + 1)
     return np.maximum(cuts - _REACH, 0), cuts, np.minimum(cuts + _REACH, transitions)
 
 
 def _scan(
-    threshold: float,
-    min_ties: int,
-    first_source: int,
-    all_bits: Floats,
-    samples: Ints,
-    sign: Ints,
-    observed: Ints,
-    expected: Floats,
+    pieces: list[Array], transitions: int, targets: int, threshold: float, min_ties: int
 ) -> tuple[pd.DataFrame, _Totals]:
-    """The alarms and totals of some sources' whole series, given as [time, source, target]."""
-    sources, targets = np.nonzero((all_bits > 0).any(axis=0))
-    bits = np.nan_to_num(all_bits[:, sources, targets])
-    strength = np.sqrt(bits * samples[:, sources, targets] * (2 * math.log(2)))
+    """The alarms and totals of some pairs of layers, from all of their entries."""
+    entries = np.concatenate(pieces)
+    live = np.unique(entries["pair"][entries["iinf"] > 0])
+    entries = entries[np.isin(entries["pair"], live)]
+    series = np.zeros((transitions, len(live)), _ENTRY)
+    series[entries["time"], np.searchsorted(live, entries["pair"])] = entries
+    bits = series["iinf"]
+    strength = np.sqrt(bits * series["samples"] * (2 * math.log(2)))
     deviation = strength - np.median(strength, axis=0)
     scores = deviation / np.maximum(_MAD_TO_DEVIATION * np.median(abs(deviation), axis=0), 1)
     times, pairs = np.nonzero(abs(scores) > threshold)
-    at = times, sources[pairs], targets[pairs]
     alarmed, alarm_of = np.unique(pairs, return_inverse=True)
     events = pd.DataFrame(
         {
             "time": times,
             "kind": np.where(scores[times, pairs] > 0, "spike", "dip"),
-            "source_layer": first_source + sources[pairs],
-            "target_layer": targets[pairs],
+            "source_layer": live[pairs] // targets,
+            "target_layer": live[pairs] % targets,
             "score": scores[times, pairs],
             "iinf": bits[times, pairs],
             "usual_iinf": np.median(bits[:, alarmed], axis=0)[alarm_of],
-            "sign": sign[at],
-            "observed": observed[at],
-            "expected": expected[at],
+            **{name: series[name][times, pairs] for name in ("sign", "observed", "expected")},
         }
     )
-    ties = np.maximum(
-        *(both[:, sources[alarmed], targets[alarmed]] for both in (observed, expected))
-    )
+    ties = np.maximum(series["observed"][:, alarmed], series["expected"][:, alarmed])
     at_stake = np.where(events.score > 0, ties[times, alarm_of], np.median(ties, axis=0)[alarm_of])
-    supported = at_stake >= min_ties
+    return events[at_stake >= min_ties], _totals(strength, bits)
+
+
+def _totals(strength: Floats, bits: Floats) -> _Totals:
     starts, cuts, stops = _windows(len(bits))
     sums = np.pad(strength, ((1, 0), (0, 0))).cumsum(axis=0)
     before = (sums[cuts] - sums[starts]) / (cuts - starts)[:, None]
     after = (sums[stops] - sums[cuts]) / (stops - cuts)[:, None]
     moved = (after > before).sum(axis=1), (after < before).sum(axis=1)
-    return events[supported], _Totals(len(sources), strength.sum(axis=1), bits.sum(axis=1), *moved)
+    return _Totals(bits.shape[1], strength.sum(axis=1), bits.sum(axis=1), *moved)
 
 
 def _shifts(totals: _Totals, threshold: float) -> pd.DataFrame:
