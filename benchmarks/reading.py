@@ -104,9 +104,7 @@ def write_workbook(path: Path, rows: int, nodes: int) -> Path:
 
 
 def growth(folder: Path, rows: int = 2 * 10**6) -> None:
-    print(
-        "| Reader | Rows | Time | With ten times the rows and nodes | Growth |\n|---|---|---|---|---|"
-    )
+    print("| Reader | Rows | Time | At ten times the size | Growth |\n|---|---|---|---|---|")
     writers: dict[str, tuple[Callable[[Path, int, int], Path], int]] = {
         "csv": (write, rows),
         "csv.gz": (write, rows // 2),
@@ -146,9 +144,7 @@ def cluster(folder: Path, rows: int = 10**8) -> None:
         assert client.run(os.getpid) == before, "A worker was restarted."
         peaks = max(client.run(peak_memory).values()), peak_memory()
         assert 0.5 * rows < net.summary.layers.edges.sum() <= rows
-    print(
-        "| Rows of CSV | Time on two 2 GB workers | Worker's peak | Client's peak |\n|---|---|---|---|"
-    )
+    print("| Rows | Time on two 2 GB workers | Worker's peak | Client's peak |\n|---|---|---|---|")
     print(f"| {rows:,} | {seconds:.3g} s | {peaks[0] / 1e9:.2f} GB | {peaks[1] / 1e9:.2f} GB |")
 
 

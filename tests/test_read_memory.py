@@ -163,3 +163,8 @@ def test_many_labels_are_numbered_as_few_are(monkeypatch, tiny_chunks, kind):
     net = mx.read(pd.DataFrame(rows, columns=["u", "v", "layer", "w"]))
     assert edges(net) == added_up(rows)
     assert net.nodes.tolist() == sorted({node for row in rows for node in row[:2]})
+
+
+def test_the_summary_points_out_labels_that_look_alike():
+    assert "'BOB.', 'Bob'" in repr(mx.read({"x": [("Bob", "BOB.")]}))
+    assert "kept apart" not in repr(mx.read({"x": [("Bob", "Rob")]}))

@@ -86,3 +86,11 @@ def test_what_does_not_fit_is_refused():
     assert "Give a period" in refusal(table(range(200_001)))
     with pytest.raises(mx.MxdaskError, match="do not fit"):
         mx.read(table(["2020-01-01"]), period="week").resample("month")
+
+
+def test_a_selection_keeps_which_periods_are_partial():
+    net = mx.read(table(pd.date_range("2020-01-20", "2021-06-10")), period="month")
+    early = net.sel(time=slice(None, "2020-12")).resample("quarter")
+    late = net.sel(time=slice("2020-04", None)).resample("quarter")
+    assert early.layout.timeline.partial.tolist() == [True, False, False, False]
+    assert late.layout.timeline.partial.tolist() == [False, False, False, False, True]

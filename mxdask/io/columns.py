@@ -77,7 +77,13 @@ class Selection:
             notes.append(f"Not used: {listing(unused)}. If each is a layer, pass layer_columns.")
         roles = [*self.roles, *(["layer", "weight"] if self.layers else [])]
         return EdgeTable(
-            name, partitions, on_cluster, layers=list(self.layers), notes=notes, roles=roles
+            name,
+            partitions,
+            on_cluster,
+            layers=list(self.layers),
+            notes=notes,
+            roles=roles,
+            columns=self.names,
         )
 
 
@@ -144,17 +150,18 @@ def choose_columns(
 
 
 def _layer_columns(names: Sequence[Any], options: ReadOptions, table: str) -> dict[str, int]:
-    positions = []
+    layers: dict[int, str] = {}
     for wanted in options.layer_columns or ():
         pattern = str(wanted).casefold()
         matches = [i for i, name in enumerate(names) if fnmatchcase(str(name).casefold(), pattern)]
-        if "*" not in pattern or not matches:
-            matches = [_position(names, wanted, "layer_columns", table)]
-        positions += [at for at in matches if str(names[at])]
-    layers = {str(names[at]): at for at in positions}
-    if len(layers) < len(set(positions)):
+        if "*" in pattern and matches:
+            layers |= {at: str(names[at]) for at in matches if str(names[at])}
+        else:  # The layer is spelled as the user has it, however the header does.
+            at = _position(names, wanted, "layer_columns", table)
+            layers[at] = str(wanted if plain(wanted) == plain(names[at]) else names[at])
+    if len(set(layers.values())) < len(layers):
         raise InputError(f"{table} has two layer columns of one name. Rename one.")
-    return layers
+    return {name: at for at, name in layers.items()}
 
 
 def _position(names: Sequence[Any], wanted: Any, role: str, table: str) -> int:

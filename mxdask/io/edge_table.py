@@ -45,3 +45,5 @@ class EdgeTable:
     notes: list[str] = field(default_factory=list)
     roles: Sequence[str] | None = None  # Those that a table has columns for.
     size: int = 0  # About how many rows a file has, if workers could read it.
+    columns: Sequence[Any] = ()  # A table's.
+    paths: Sequence[str] = ()  # Of the files, if they are parts of one table.

@@ -34,7 +34,7 @@ def shown(path: str) -> str:
 
 
 def compression_of(path: str) -> str | None:
-    kind: str | None = infer_compression(shown(path))
+    kind: str | None = infer_compression(shown(path).partition("::")[0])
     return kind
 
 
@@ -155,7 +155,7 @@ def open_bytes(path: str) -> Iterator[IO[bytes]]:
         stream = stack.enter_context(system.open(place, "rb", **streamed))
         if streamed:
             stream = io.BytesIO(stream.read())
-        kind = compression_of(path.partition("::")[0])
+        kind = compression_of(path)
         if kind:
             stream = _only_member(stream, path) if kind == "zip" else compr[kind](stream, mode="rb")
             stream = io.BufferedReader(_Unpacking(stack.enter_context(stream), path))
@@ -172,6 +172,8 @@ def decoded(data: bytes, encoding: str | None = None) -> tuple[str, str]:
     """The text and its encoding: as given, else by its byte-order mark, UTF-8 or Windows-1252."""
     from bs4.dammit import UnicodeDammit
 
+    if not data:
+        return "", "utf-8"
     given = [encoding] if encoding else []
     found = UnicodeDammit(data, given, user_encodings=["utf-8", "windows-1252"])
     return found.unicode_markup or "", found.original_encoding or "utf-8"

@@ -11,7 +11,7 @@ import pandas as pd
 import pyarrow as pa
 
 from mxdask.arrays import Array, Bools
-from mxdask.checks import as_list, unknown
+from mxdask.checks import as_list, listing, unknown
 from mxdask.errors import InputError, LimitError, OptionError
 from mxdask.execution.jobs import combine, job
 from mxdask.execution.scheduler import compute, in_process, persist
@@ -64,7 +64,7 @@ def ingest(table: EdgeTable, options: ReadOptions) -> Layout:
         declared = labels.normalised(labels.label_array(attributes.index))
         positions = labels.positions_in(vocabulary.nodes, declared)
         attributes = attributes.set_axis(nodes[positions]).reindex(nodes)
-    notes = (*table.notes, *_notes(survey.tally, both_ways, directed))
+    notes = (*table.notes, *_notes(survey.tally, both_ways, directed), *_doubts(vocabulary))
     return Layout(
         nodes,
         layers,
@@ -182,3 +182,11 @@ def _notes(tally: Counter[str], both_ways: int, directed: Bools) -> list[str]:
         (both_ways, "Edges listed both ways in the input: {:,}." + meaning),
     ]
     return [sentence.format(count) for count, sentence in findings if count]
+
+
+def _doubts(vocabulary: Vocabulary) -> list[str]:
+    return [
+        f"Some {kind} differ only in how they are typed, and are kept apart: {listing(pair)}."
+        for kind, known in (("nodes", vocabulary.nodes), ("layers", vocabulary.layers))
+        if (pair := labels.lookalikes(known))
+    ]

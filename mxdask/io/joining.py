@@ -39,6 +39,7 @@ def joined(tables: Sequence[EdgeTable], name: str) -> EdgeTable:
         directed_layers=gathered("directed_layers"),
         attributes=_all_attributes(described) if described else None,
         notes=gathered("notes"),
+        paths=gathered("paths"),
         size=sum(table.size for table in tables),
     )
 
@@ -74,6 +75,7 @@ def as_layer(table: EdgeTable, layer: Any, time: Any = None) -> EdgeTable:
         partitions=[inline(_in_layer, rows, layer, has_own, time) for rows in table.partitions],
         layers=renamed(table.layers) if has_own else [layer],
         directed_layers=renamed(table.directed_layers),
+        paths=(),
         times=table.times if time is None else [time],
     )
 

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from mxdask.arrays import Ints
-from mxdask.io.numbering import Directory, numbered
+from mxdask.io.numbering import FEW, Directory, numbered
 
 TEXT = pa.large_string()
 _PLAIN_INTEGER = r"^(0|-?[1-9][0-9]{0,17})$"
@@ -50,8 +50,21 @@ def tidied(labels: pa.Array) -> pa.Array:
     foreign = pc.invert(pc.string_is_ascii(labels)).fill_null(False)
     if not foreign.true_count:
         return labels
-    composed = [unicodedata.normalize("NFC", text) for text in labels.filter(foreign).to_pylist()]
+    texts = pc.replace_substring(labels.filter(foreign), "\N{NO-BREAK SPACE}", " ").to_pylist()
+    composed = [unicodedata.normalize("NFC", text) for text in texts]
     return pc.replace_with_mask(labels, foreign, pa.array(composed, labels.type))
+
+
+def lookalikes(labels: pa.Array) -> list[str]:
+    """Two labels that may be one typed two ways, if there are any: Bob and BOB., or 2 and 2.0."""
+    if labels.type != TEXT or not 1 < len(labels) <= FEW:
+        return []
+    folded = pc.utf8_lower(pc.utf8_normalize(labels, "NFKD"))
+    keys = pd.Series(pc.replace_substring_regex(folded, r"\.0*$|\s", "").to_pandas())
+    return next(
+        (labels.filter(pa.array(keys == key)).to_pylist()[:2] for key in keys[keys.duplicated()]),
+        [],
+    )
 
 
 def union(parts: Sequence[pa.Array]) -> pa.Array:

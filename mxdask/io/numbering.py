@@ -115,7 +115,7 @@ def sorted_labels(labels: pa.Array) -> pa.Array:
     # Eight bytes after the common start order most texts, as numbers. Arrow settles the ties.
     ends = [end.as_py().encode() for end in pc.min_max(labels).values()]
     words, offsets = _words(labels)
-    starts = offsets[:-1] + len(os.path.commonprefix(ends))
+    starts = offsets[:-1] + len(os.path.commonprefix(ends))  # noqa: RUF071
     beyond = 8 * np.clip(8 - (offsets[1:] - starts), 0, 8).astype(np.uint64)
     keys = words[starts].byteswap() >> beyond << beyond
     order = np.argsort(keys)

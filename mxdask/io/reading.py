@@ -18,12 +18,14 @@ from mxdask.execution.settings import setting
 from mxdask.io import files
 from mxdask.io.edge_table import EdgeTable
 from mxdask.io.formats import reader_for, without_companions
+from mxdask.io.formats.own_tables import DIRECTED_COLUMN, as_exported
 from mxdask.io.frames import read_dask_frame, read_frame
 from mxdask.io.graphs import is_layer, read_graphs
 from mxdask.io.ingest import ingest
 from mxdask.io.joining import as_layer, check_alike, joined, network_table
 from mxdask.io.options import ReadOptions, with_keywords_of
 from mxdask.io.refining import REFINEMENTS, refined
+from mxdask.io.signatures import signatures
 from mxdask.io.tables.delimited import read_delimited
 from mxdask.io.tables.excel import read_excel
 from mxdask.io.tables.parquet import read_parquet
@@ -98,7 +100,8 @@ def read(data: Any, options: ReadOptions) -> Multiplex:
     if table.size > setting("partition-rows"):
         table.on_cluster = True
     with nullcontext() if table.on_cluster else in_process():
-        return refined(Multiplex(ingest(table, options)), options)
+        layout = replace(ingest(table, options), files=signatures(table.paths, options))
+        return refined(Multiplex(layout), options)
 
 
 def _is_path(value: Any) -> bool:
@@ -190,7 +193,11 @@ def _from_file(path: str, options: ReadOptions) -> EdgeTable:
     reader = None if suffix in _TABLE_READERS else reader_for(path)
     if reader is not None:
         _refuse(_FOR_TABLES, options, f"{files.shown(path)}, which is not a table")
-    table = (reader or _TABLE_READERS.get(suffix, read_delimited))(path, options)
+        return reader(path, options)
+    read_table = partial(_TABLE_READERS.get(suffix, read_delimited), path)
+    table = replace(read_table(options), paths=[path])
+    if DIRECTED_COLUMN in table.columns:
+        table = as_exported(table, read_table, options)
     if "memory://" in path:  # No worker can reach it.
         table.size = 0
     return table

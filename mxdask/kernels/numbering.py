@@ -49,7 +49,7 @@ def number(prints: Array, slots: Ints, known: Array, count: int, codes: Ints, fi
     """Give each fingerprint its place in ``known[:count]``, and add the new ones, which must fit.
 
     ``slots``, a power of two in length, holds places or -1. The rows that were new go to
-    ``firsts``; if it is empty, they get -1 and nothing is added. Returns how many fingerprints are now known.
+    ``firsts``; if it is empty, they get -1 and nothing is added. Returns the new count.
     """
     last, before = unsigned(len(slots) - 1), count
     homes = np.empty(_BATCH, np.uint64)

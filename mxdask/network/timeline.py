@@ -164,17 +164,11 @@ class Timeline:
         return np.unique(np.concatenate(found))
 
     def take(self, positions: Ints) -> "Timeline":
-        labels, fringe = self.labels[positions], self.fringe
+        labels = self.labels[positions]
+        fringe = fringe_of(labels.to_numpy())
         if self.period is not None:
-            # The selection spans whole periods, except at an end that it shares with the data.
-            ends = period_numbers(labels.to_numpy()[[0, -1]], self.period) + np.array([0, 1])
-            start, stop = period_starts(ends, self.period)
-            fringe = fringe[(fringe >= start) & (fringe < stop)]
-        if self.period is None or not self.partial[positions].any():
-            fringe = fringe_of(labels.to_numpy())
-        else:
-            inner = labels.to_numpy()[~self.partial[positions]]
-            fringe = fringe_of(np.concatenate([fringe, inner]))
+            ends = period_numbers(fringe[[0, -1]], self.period) + np.array([0, 1])
+            fringe = _cut_fringe(self.fringe, fringe[-1], *period_starts(ends, self.period))
         return replace(self, labels=labels, partial=self.partial[positions], fringe=fringe)
 
     def resampled(self, period: Any) -> "Timeline":
@@ -214,12 +208,30 @@ def _nests(fine: Period, coarse: Period) -> bool:
     return coarse >= fine and abs(coarse / fine - round(coarse / fine)) < 1e-9
 
 
+def _own_unit(dates: Array) -> str:
+    """Months for monthly or coarser data, as months differ in length."""
+    monthly = len(dates) > 1 and np.diff(dates).min() >= np.timedelta64(28, "D")
+    return "M8[M]" if monthly else "M8[us]"
+
+
 def _in_own_unit(values: Array, data: Array) -> Array:
-    """Times as numbers; in months for monthly or coarser data, as months differ in length."""
-    if values.dtype.kind != "M":
-        return values
-    monthly = len(data) > 1 and np.diff(data).min() >= np.timedelta64(28, "D")
-    return values.astype("M8[M]" if monthly else "M8[us]").view(np.int64)
+    """Times as numbers."""
+    return values.astype(_own_unit(data)).view(np.int64) if values.dtype.kind == "M" else values
+
+
+def _cut_fringe(fringe: Array, last_label: Any, start: Any, stop: Any) -> Array:
+    """A fringe for the data in [start, stop): the data's time step, and no gap at a cut end."""
+    if start <= fringe[0] and fringe[-1] < stop:
+        return fringe
+    own = _in_own_unit(fringe, fringe)
+    step = np.quantile(np.diff(own), 0.5, method="lower") if len(own) > 1 else 0
+    first, after = _in_own_unit(np.array([max(start, fringe[0]), stop]), fringe)
+    last = own[-1] if fringe[-1] < stop else after - step
+    steps = np.append(np.minimum(first + step * np.arange(_FRINGE), last), last)
+    if fringe.dtype.kind == "M":
+        steps = steps.astype(_own_unit(fringe)).astype(fringe.dtype)
+    times = np.maximum(steps, max(start, fringe[0]))
+    return np.unique(np.append(times, max(times[-1], last_label)))
 
 
 def _coverage(bounds: Array, fringe: Array) -> Array:

@@ -48,7 +48,7 @@ def read_delimited(path: str, options: ReadOptions) -> EdgeTable:
     is_whole = len(head) < _HEAD_BYTES
     text, encoding = files.decoded(head if is_whole else _whole_lines(head), options.encoding)
     text = text.removeprefix("\ufeff")
-    if "\0" in text[:64]:
+    if "\0" in text[:64].partition("\n")[0]:
         raise InputError(
             f"{name} is not a table in text. If it is compressed, Parquet or Excel, give it its "
             "suffix; if it is text, name its encoding with encoding= (--encoding)."
