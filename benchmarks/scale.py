@@ -5,6 +5,7 @@
 Inputs are generated once and kept in the scratch folder. ``--shrink 100`` makes a quick trial.
 """
 
+import pickle
 import resource
 import shutil
 import sys
@@ -281,6 +282,20 @@ def bounded(inputs: Inputs, case: str, nodes: float | None, edges: float | None)
         result = step(name, partial(measure, net))
     if measure is mx.iinf:
         _check_coupling(result)
+
+
+@main.command()
+@click.pass_obj
+def graph(inputs: Inputs) -> None:
+    """The size of IINF's graph for 10¹¹ edges. It is built, and not run."""
+    start = time.process_time()
+    net = inputs.network(1e8, 1e11, layers=20, snapshots=3)
+    tasks = dict(mx.iinf(net, compute=False).iinf.data.dask)
+    seconds, size = time.process_time() - start, len(pickle.dumps(tasks))
+    print("| Blocks | Tasks | Pickled | Time to build |\n|---|---|---|---|")
+    print(
+        f"| {len(net.layout.chunks):,} | {len(tasks):,} | {size / 1e6:.0f} MB | {seconds:.1f} s |"
+    )
 
 
 if __name__ == "__main__":

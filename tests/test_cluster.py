@@ -24,7 +24,7 @@ from mxdask.cli import main
 from mxdask.execution import progress
 from mxdask.execution.clusters import local_cluster
 from mxdask.execution.jobs import add, combine, graph_of, job
-from mxdask.execution.scheduler import compute, persist
+from mxdask.execution.scheduler import active_client, compute, persist
 from mxdask.measures import walk
 from mxdask.network.sharding import shards
 
@@ -67,7 +67,7 @@ class DieOnce(WorkerPlugin):
         self.task, self.left, self.marker = task, nth, marker
 
     def transition(self, key, start, finish, **_):
-        if finish == "executing" and dask.utils.key_split(key).startswith(self.task):
+        if finish == "executing" and dask.utils.key_split(key) == self.task:
             self.left -= 1
             if self.left == 0:
                 with suppress(FileExistsError):
@@ -99,7 +99,9 @@ def ensemble(_):
 @pytest.mark.parametrize(
     ("run", "task", "nth"),
     [
-        (ingest, "", 12),
+        (ingest, "parse-rows", 2),
+        (ingest, "sort-edges", 2),
+        (ingest, "write-edges", 2),
         (influence, "count-pairs", 2),
         (ranks, "pagerank-step", 7),
         (ensemble, "permute", 2),
@@ -240,6 +242,23 @@ def test_ctrl_c_cancels_the_work_on_a_cluster_that_stays_up(client):
     assert soon(lambda: not scheduler_tasks(client), 5), caught
 
 
+@pytest.mark.parametrize("scheduler", ["threads", "cluster"])
+def test_no_task_is_still_writing_when_a_failure_is_raised(client, tmp_path, scheduler):
+    def write():
+        (tmp_path / "begun").touch()
+        time.sleep(0.6)
+        (tmp_path / "ended").touch()
+
+    def fail():
+        soon((tmp_path / "begun").exists)
+        raise mx.InputError("bad row")
+
+    where = {"scheduler": "threads", "num_workers": 2} if scheduler == "threads" else {}
+    with dask.config.set(where), pytest.raises(mx.InputError):
+        compute([job("write", write), job("fail", fail)], "Writing")
+    assert (tmp_path / "ended").exists()
+
+
 def test_a_worker_of_another_version_is_refused(client):
     def claim(version):
         mx.__version__ = version
@@ -262,7 +281,7 @@ def test_a_task_that_kills_every_worker_names_the_cure():
 
 
 def test_ctrl_c_leaves_no_process_and_no_output_and_all_was_on_loopback(tmp_path):
-    flags = "generate --nodes 10000000 --edges 5000000000 --workers 2 --memory-limit 2GB -o net.mx"
+    flags = "generate --nodes 100000 --edges 400000000 --workers 2 --memory-limit 2GB -o net.mx"
     with subprocess.Popen(
         [*COMMAND, *flags.split()],
         cwd=tmp_path,
@@ -323,6 +342,12 @@ def test_bad_cluster_flags_are_refused(tmp_path, monkeypatch, flags, words):
         result = CliRunner().invoke(main, ["generate", "-o", str(tmp_path / "net.mx"), *given])
     assert result.exit_code == 2, result.output
     assert words in result.stderr
+    assert active_client() is None
+
+
+def test_settings_outlive_the_block_that_first_loaded_them():
+    script = "import dask, mxdask as mx\nwith dask.config.set({'mxdask.block-edges': 4000}): "
+    subprocess.run([sys.executable, "-c", script + "mx.generate\nmx.generate()"], check=True)
 
 
 def test_without_a_cluster_distributed_is_never_imported(tmp_path):

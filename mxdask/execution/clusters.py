@@ -53,7 +53,8 @@ def remote_cluster(address: str) -> Iterator[Any]:
     from distributed import Client
 
     try:
-        client = Client(address, timeout=_CONNECT_SECONDS)
+        # A default client that fails to connect may stay the default, so try with another.
+        Client(address, timeout=_CONNECT_SECONDS, set_as_default=False).close()
     except (OSError, ValueError, TypeError, RuntimeError) as error:
         if isinstance(error, TypeError) and "ssl_context" in str(error):
             raise ClusterError(
@@ -65,7 +66,7 @@ def remote_cluster(address: str) -> Iterator[Any]:
             "`dask scheduler` prints, such as tcp://10.0.0.5:8786, or use --workers to start a "
             "cluster on this machine."
         ) from error
-    with client:
+    with Client(address) as client:
         yield client
 
 

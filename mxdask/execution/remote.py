@@ -1,5 +1,6 @@
 """Running a graph on a ``distributed`` cluster, and keeping the user told."""
 
+import asyncio
 import threading
 import time
 import warnings
@@ -18,30 +19,27 @@ from mxdask.errors import ClusterError
 from mxdask.execution.progress import Bar
 from mxdask.version import __version__
 
-_POLL_SECONDS = 0.2
+_POLL_SECONDS, _STOP_SECONDS = 0.2, 20
 _LOST_CONTACT = (ClosedClientError, CommClosedError, FutureCancelledError)
 # For each client, the workers whose version has been checked.
 _checked: WeakKeyDictionary[Any, set[str]] = WeakKeyDictionary()
 
 
 def values(client: Any, graph: dict[Any, Any], keys: list[Any], label: str | None) -> list[Any]:
-    with _running(client, graph, keys, label) as futures:
-        return list(client.gather(futures))
+    with _finished(client, graph, keys, label) as finished:
+        return list(client.gather(finished))
 
 
 def futures(client: Any, graph: dict[Any, Any], keys: list[Any], label: str | None) -> list[Any]:
-    """Finished futures. The first task to fail ends the wait."""
-    with _running(client, graph, keys, label) as running:
-        for future in as_completed(running, loop=client.loop):
-            if future.status in ("error", "cancelled"):
-                future.result()
-        return running
+    with _finished(client, graph, keys, label) as finished:
+        return finished
 
 
 @contextmanager
-def _running(
+def _finished(
     client: Any, graph: dict[Any, Any], keys: list[Any], label: str | None
 ) -> Iterator[list[Any]]:
+    """Finished futures. The first task to fail ends the work, as does Ctrl-C."""
     running: list[Any] = []
     try:
         if label or client not in _checked:  # The steps of an iteration have no label.
@@ -52,11 +50,17 @@ def _running(
             warnings.filterwarnings("ignore", "Sending large graph")
             running = client.get(graph, keys, sync=False)
         with _following(client, keys, len(graph), Bar(label)):
+            for future in as_completed(running, loop=client.loop):
+                if future.status in ("error", "cancelled"):
+                    future.result()
             yield running
     except BaseException as error:
         # After Ctrl-C in a notebook, the saved traceback would keep the work alive.
         for future in running:
             future.release()
+        with suppress(OSError, *_LOST_CONTACT):
+            if running:
+                client.sync(_until_stopped, client, graph, callback_timeout=_STOP_SECONDS)
         if isinstance(error, KilledWorker):
             raise ClusterError(
                 f"Every worker that ran the task {error.task} died, most likely for lack of "
@@ -68,6 +72,19 @@ def _running(
                 "The Dask scheduler closed, or cancelled the work. See its log, and run again."
             ) from error
         raise
+
+
+async def _until_stopped(client: Any, graph: dict[Any, Any]) -> None:
+    """Tasks cannot be interrupted, and one that is writing must end before its caller cleans up."""
+    while True:
+        await asyncio.sleep(_POLL_SECONDS)
+        running = await client.run(_executing, on_error="ignore")
+        if not any(key in graph for keys in running.values() for key in keys):
+            return
+
+
+def _executing(dask_worker: Any) -> list[Any]:
+    return [task.key for task in dask_worker.state.executing]
 
 
 def _check_versions(client: Any) -> None:

@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 from typing import Any
 
@@ -72,8 +72,14 @@ def compute(jobs: Sequence[Job], label: str | None = None) -> list[Any]:
         from mxdask.execution import remote
 
         return remote.values(client, graph, keys, label)
-    with progress.local_callbacks(label) as callbacks:
-        return list(_active_get()(graph, keys, **callbacks))
+    get = _active_get()
+    with progress.local_callbacks(label) as options, ExitStack() as stack:
+        if label and get is dask.threaded.get and not dask.config.get("pool", None):
+            # Leaving this pool waits for its running tasks, so that after an error or Ctrl-C none
+            # is still writing when the caller cleans up.
+            pool = dask.threaded.ContextAwareThreadPoolExecutor(thread_count())
+            options["pool"] = stack.enter_context(pool)
+        return list(get(graph, keys, **options))
 
 
 def persist(jobs: Sequence[Job], label: str | None = None) -> list[Job]:

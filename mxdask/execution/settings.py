@@ -14,14 +14,16 @@ DEFAULTS: dict[str, Any] = {
     "least-task-edges": 1 << 18,  # Work smaller than this is not worth a task of its own.
     "task-counts": 1 << 22,  # The most counters, or scores, that one task fills.
     "result-size": "2 GiB",  # The largest result that comes back computed.
-    "infomap-edges": 5_000_000,  # The largest layer that Infomap is given.
-    "ensemble-edges": 30_000_000,  # The largest layer that is permuted or rewired.
+    "infomap-edges": 2_000_000,  # The largest layer that Infomap is given,
+    "infomap-nodes": 500_000,  # and the most nodes with an edge in it.
+    "ensemble-edges": 20_000_000,  # The largest layer that is permuted or rewired.
 }
 dask.config.update_defaults({"mxdask": DEFAULTS})
 
 
 def setting(name: str) -> int:
-    return max(int(parse_bytes(dask.config.get(f"mxdask.{name}"))), 1)
+    # The defaults are gone from the configuration if they were added inside a ``config.set`` block.
+    return max(int(parse_bytes(dask.config.get(f"mxdask.{name}", DEFAULTS[name]))), 1)
 
 
 def edges_per_task(total: float) -> int:
