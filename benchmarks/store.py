@@ -3,6 +3,7 @@
 import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
 import dask
@@ -42,10 +43,8 @@ def many_edges(store: Path, edges: int) -> None:
     stored = sum(file.stat().st_size for file in store.rglob("*.parquet"))
     row("Open", f"{size}, {stored / edges:.1f} bytes each", best_time(lambda: mx.read(store))[0])
     net = mx.read(store)
-    held = net.persist()
-    seconds, expected = best_time(lambda: mx.iinf(held))
+    seconds, expected = best_time(partial(mx.iinf, net.persist()))
     row("IINF from memory, on threads", size, seconds)
-    del held
 
     def from_the_store(where: str) -> None:
         seconds, found = best_time(lambda: mx.iinf(net))

@@ -116,7 +116,7 @@ def test_any_split_of_the_rows(tmp_path_factory, seed, count, directed, weighted
         lambda net: net.sel(layer=["L2", "L1"], time=[0, 2]),
         lambda net: net.sel(time=1),
         lambda net: net.aggregate("layer").resample(2),
-        lambda net: net.aggregate("time"),
+        lambda net: net.aggregate("time").group_layers(lambda layer: layer == "L0"),
     ],
 )
 def test_saving_a_view_over_its_own_store(view, chunking, tmp_path):
@@ -190,8 +190,8 @@ def test_node_attributes(tmp_path):
 def test_data_read_another_way_is_refused(change, options, message, tmp_path):
     appended(tmp_path, [daily("2020-01-01", "2020-01-31")], period="month")
     before = files_of(tmp_path)
+    later = daily("2020-02-01", "2020-02-20").assign(**change)
     with pytest.raises(mx.InputError, match=message):
-        later = daily("2020-02-01", "2020-02-20").assign(**change)
         appended(tmp_path, [later], **{"period": "month", **options})
     assert files_of(tmp_path) == before
 
@@ -239,6 +239,7 @@ def test_an_old_file_is_known_among_new_ones_of_the_same_period(tmp_path):
     days = [daily(f"2020-01-0{day}", f"2020-01-0{day}", day) for day in (1, 2, 3)]
     days[0].to_csv(tmp_path / "a.csv", index=False)
     appended(store, [pattern], period="month")
+    mx.read(store).save(store, overwrite=True)
     days[1].to_csv(tmp_path / "b.csv", index=False)
     with pytest.raises(mx.InputError, match=r"already has the rows of '.*a\.csv',"):
         appended(store, [pattern], period="month")
@@ -253,6 +254,8 @@ def test_an_append_leaves_old_files_and_readers_alone(tiny_chunks, tmp_path):
     appended(tmp_path, PARTS[1:])
     assert before.items() < files_of(tmp_path / "mx-edges").items()
     assert_same_network(early, mx.read(PARTS[0]))
+    with pytest.raises(mx.OutputError, match="has changed"):
+        early.save(tmp_path, overwrite=True)
     mx.read(PARTS[0].assign(weight=9)).save(tmp_path, overwrite=True)
     with pytest.raises(mx.StoreError, match="overwritten"):
         early.to_pandas()
@@ -296,6 +299,21 @@ def test_tokens_follow_a_snapshots_edges_alone(tmp_path):
         mx.read(table.assign(weight=table.weight * 2)),
     ):
         assert not set(snapshot_tokens(other.layout)) & set(first)
+
+
+def test_the_summary_reads_only_snapshots_written_in_parts(tmp_path):
+    old, new = TABLE.query("time < 2"), TABLE.query("time == 2")
+    net = appended(tmp_path, [old, new[::2], new[1::2]])
+    (tmp_path / net.layout.chunks[0].source.name).unlink()
+    assert net.summary.layers.equals(mx.read(TABLE).summary.layers)
+
+
+def test_a_generated_network_and_an_empty_one(tiny_chunks, tmp_path):
+    empty = mx.read(TABLE.assign(weight=0))
+    for name, net in {"made": mx.generate(nodes=30, edges=200), "empty": empty}.items():
+        net.save(tmp_path / name)
+        assert_same_network(mx.read(tmp_path / name), net)
+    assert_same_network(appended(tmp_path / "empty", [TABLE]), mx.read(TABLE))
 
 
 def test_a_task_reads_only_the_row_groups_that_it_needs(tmp_path, monkeypatch):
@@ -368,5 +386,5 @@ def test_the_command(tmp_path):
     assert ingest(0, "--overwrite").exit_code == ingest(1, "--append").exit_code == 0
     assert "already has" in ingest(1, "--append").stderr
     at_once = mx.read(TABLE, directed=True)
-    assert ingest(2, "--append").stdout.startswith(at_once.summary.headline)
+    assert ingest(2, "--append").stdout.endswith("now has 25 nodes, 3 layers, 3 snapshots.\n")
     assert_same_network(mx.read(store), at_once)

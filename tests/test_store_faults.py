@@ -156,6 +156,11 @@ def test_a_manifest_that_arrived_though_its_writer_saw_an_error(tmp_path, monkey
     assert_same_network(appended(tmp_path, [NEW]), mx.read(pd.concat([OLD, NEW])))
 
 
+def test_workers_that_cannot_reach_the_store(client):
+    with pytest.raises(mx.OutputError, match="all workers share"):
+        mx.read(OLD).save("memory://out-of-reach")
+
+
 def test_writers_at_once(writers, tmp_path):
     orders = [{"store": tmp_path, "mode": {"append": True}, "time": t} for t in (5, 6, 7, 7)]
     assert writers(*orders) == [0, 0, 0, 0]

@@ -9,6 +9,7 @@ from mxdask.cli.cluster import on_cluster
 from mxdask.cli.options import Command, reads_network
 from mxdask.network.multiplex import Multiplex
 from mxdask.network.store import check_destination, open_store, write_store
+from mxdask.network.summary import counted
 
 
 def _checks_destination(command: Command) -> Command:
@@ -36,4 +37,10 @@ def command(net: Multiplex, output: str, append: bool, overwrite: bool) -> None:
     """
     if not write_store(net.layout, output, append, overwrite):
         click.echo(f"{output} already has these edges; none were added.", err=True)
-    click.echo(Multiplex(open_store(output)))
+    stored = open_store(output)
+    if append:  # Counting all of the store's edges could take longer than the append did.
+        sizes = counted(len(stored.nodes), "node"), counted(len(stored.layers), "layer")
+        times = f", {counted(stored.shape[0], 'snapshot')}" if stored.timeline.is_series else ""
+        click.echo(f"{net}\nThe store now has {', '.join(sizes)}{times}.")
+    else:
+        click.echo(Multiplex(stored))

@@ -65,7 +65,7 @@ class Layout:
     runs: Array  # Of RUN, in any order.
     # Where the keys' node ids are not positions in ``nodes``, the position of each id.
     node_positions: Ints | None = None
-    # False where ``runs`` gives only estimates of the edges: they are not made, or not merged, yet.
+    # False where ``runs`` gives only estimates of the edges: they are not made yet.
     counted: bool = True
     attributes: pd.DataFrame | None = None  # By node, in the order of ``nodes``.
     notes: tuple[str, ...] = field(default=())  # What the reader found, for the summary.
@@ -134,7 +134,5 @@ class Layout:
     def _moved(self, axis: str, new_of_old: Ints) -> "Layout":
         runs = self.runs[new_of_old[self.runs[axis]] >= 0]
         runs[axis] = new_of_old[runs[axis]]
-        places = new_of_old[new_of_old >= 0]
-        counted = self.counted and len(np.unique(places)) == len(places)
-        files = self.files if len(places) == len(new_of_old) else {}
-        return replace(self, runs=runs, counted=counted, kept=None, files=files)
+        files = self.files if (new_of_old >= 0).all() else {}
+        return replace(self, runs=runs, kept=None, files=files)

@@ -139,7 +139,7 @@ class Multiplex:
         for label, name in zip(labels, names, strict=True):
             if np.ndim(name) or pd.isna(name):
                 raise OptionError(f"Layer {label!r} needs the name of one group, not {name!r}.")
-        if not all(isinstance(name, int | np.integer) for name in names):
+        if pd.Index(names).dtype.kind != "i":
             names = [str(name) for name in names]
         new_of_old, new_labels = pd.factorize(pd.Index(names), sort=True)
         return Multiplex(self.layout.with_layers(new_labels, new_of_old))

@@ -65,17 +65,30 @@ def persisted(layout: Layout) -> Layout:
 
 def edge_counts(layout: Layout) -> tuple[Ints, Ints, Ints]:
     """The cells that hold edges, and how many edges and self-loops each has."""
-    if layout.counted:
-        runs = layout.runs
-        parts = [(runs["time"] * layout.shape[1] + runs["layer"], runs["edges"], runs["loops"])]
-    else:
-        planned = even_shards(layout)
+    runs = layout.runs
+    cells = runs["time"] * layout.shape[1] + runs["layer"]
+    known = _adding_up(layout, cells) if layout.counted else np.zeros(len(runs), bool)
+    parts = [(cells[known], runs["edges"][known], runs["loops"][known])]
+    if not known.all():
+        planned = even_shards(replace(layout, runs=runs[~known]))
         jobs = [job("count-edges", _count, e.cells, inline(Shard.as_block, s)) for e, s in planned]
-        parts = [(np.empty(0, np.int64),) * 3, *compute(jobs, "Counting edges")]
+        parts += compute(jobs, "Counting edges")
     cells, edges, loops = map(np.concatenate, zip(*parts, strict=True))
     filled, cell_of = np.unique(cells, return_inverse=True)
     edges, loops = (np.bincount(cell_of, counts).astype(np.int64) for counts in (edges, loops))
     return filled, edges, loops
+
+
+def _adding_up(layout: Layout, cells: Ints) -> Bools:
+    """The runs of cells that need no merging: none is mirrored, and their keys cannot meet."""
+    runs = layout.runs
+    ranges = np.array([(chunk.low, chunk.high) for chunk in layout.chunks], np.int64)
+    lows, highs = ranges.reshape(-1, 2)[runs["chunk"]].T
+    order = np.lexsort((lows, cells))
+    before, after = order[:-1], order[1:]
+    meeting = after[(cells[after] == cells[before]) & (lows[after] < highs[before])]
+    mirrored = layout.directed[runs["layer"]] & ~runs["directed"]
+    return ~np.isin(cells, np.concatenate([cells[meeting], cells[mirrored]]))
 
 
 def _count(cells: Ints, block: Block) -> tuple[Ints, Ints, Ints]:

@@ -95,6 +95,7 @@ def write_tables(folder: Folder, write: str, contents: Contents) -> bytes:
     if labels.attributes is not None and len(labels.attributes.columns):
         tables["attributes"] = _attribute_table(labels.attributes)
     sums = {}
+    folder.make(f"{TABLES}/{write}")
     for name, columns in tables.items():
         sink = pa.BufferOutputStream()
         pq.write_table(pa.table(columns), sink, compression="zstd", use_dictionary=False)

@@ -32,7 +32,9 @@ class Digests(NamedTuple):
 
 def arrow_labels(labels: pd.Index) -> pa.Array:
     """Labels of nodes or layers, as 64-bit integers or as text."""
-    array = pa.array(labels, pa.int64() if labels.dtype.kind in "iu" else pa.large_string())
+    if labels.dtype.kind == "i":
+        return pa.array(labels.to_numpy(), pa.int64())
+    array = pa.array(labels.astype(str), pa.large_string())
     return array.combine_chunks() if isinstance(array, pa.ChunkedArray) else array
 
 

@@ -18,7 +18,7 @@ from mxdask.kernels.digests import checksums
 from mxdask.kernels.keys import arc_keys, endpoints
 from mxdask.kernels.runs import seek
 from mxdask.network.block import Block
-from mxdask.network.store.folder import Folder
+from mxdask.network.store.folder import Folder, as_os_errors
 
 _INDEX = b"mxdask.index"
 
@@ -77,7 +77,7 @@ class EdgeFile:
 
     def __call__(self, runs: Ints, low: int, high: int) -> Block:
         try:
-            with self.folder.open(self.name) as source:
+            with as_os_errors(), self.folder.open(self.name) as source:
                 file = pq.ParquetFile(source, pre_buffer=not self.folder.is_local)
                 block = self._row_groups(file, runs, low, high)
         except (OSError, ValueError, LookupError, pa.ArrowException) as error:

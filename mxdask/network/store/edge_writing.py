@@ -1,5 +1,6 @@
 """Writing a network's edges on the workers, a block to a file, under the store's node ids."""
 
+import uuid
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -8,7 +9,6 @@ import pandas as pd
 import pyarrow as pa
 
 from mxdask.arrays import Array, Bools, Ints
-from mxdask.errors import OutputError
 from mxdask.execution.jobs import Job, constant, inline, job
 from mxdask.execution.scheduler import compute
 from mxdask.execution.settings import setting
@@ -31,7 +31,7 @@ class _Order(NamedTuple):
     """One file to write. The arrays are by run."""
 
     folder: Folder
-    name: str
+    stem: str
     times: Ints
     layers: Ints
     directed: Bools
@@ -49,7 +49,7 @@ def write_edges(
     folder: Folder, write: str, layout: Layout, ids: Ids
 ) -> tuple[pa.Table, pd.DataFrame]:
     """The tables of the new chunks and runs; a run has its cell in the layout, and its digests."""
-    place, staging = f"{EDGES}/{write}", f"{EDGES}/{write}/staged"
+    place = f"{EDGES}/{write}"
     hashes = np.zeros(ids.nodes.max() + 1, np.int64)
     hashes[ids.nodes] = label_hashes(layout.nodes)
     shared = constant("labels", hashes)
@@ -57,13 +57,12 @@ def write_edges(
     if (np.diff(renumbering) < 0).any() and any(extent.low for extent, _ in planned):
         # New ids scatter each block over all keys. A second pass, through files so that memory
         # stays bounded, gathers ranges of keys again, and spares every later reader the merge.
-        staged = _write_all(folder, staging, layout, planned, ids, renumbering, shared, True)
+        staged = _write_all(folder, place, layout, planned, ids, renumbering, shared, True)
         files, extents, censuses, _ = zip(*staged, strict=True)
         chunks, runs = catalogue(files, extents, censuses, layout.directed)
         planned = list(even_shards(replace(layout, chunks=chunks, runs=runs, kept=None)))
         renumbering = np.arange(0)
     written = _write_all(folder, place, layout, planned, ids, renumbering, shared, False)
-    folder.remove(staging)
     return _tables(written)
 
 
@@ -81,20 +80,22 @@ def _write_all(
     new_ids = None if unchanged else constant("labels", renumbering.astype(np.int32))
     group_rows = max(setting("block-edges") // _ROW_GROUPS, 8)
     jobs = []
+    folder.make(place)
     for number, (extent, shard) in enumerate(planned):
         times, layers = np.divmod(extent.cells, layout.shape[1])
-        directed, name = layout.directed[layers], f"{place}/{number:06}.parquet"
-        order = _Order(folder, name, ids.times[times], ids.layers[layers], directed, group_rows)
+        directed, stem = layout.directed[layers], f"{place}/{number:06}"
+        order = _Order(folder, stem, ids.times[times], ids.layers[layers], directed, group_rows)
         block = inline(Shard.as_block, shard)
         if new_ids is not None:
             block = inline(_renumbered, block, directed, new_ids)
         jobs.append(job("write-edges", _write, order, extent, block, hashes, unchanged, staged))
     written = [each for each in compute(jobs, "Writing") if each is not None]
-    if not {each.file.name.rpartition("/")[2] for each in written} <= set(folder.names(place)):
-        raise OutputError(
-            f"The files that the workers wrote are not all in {folder} as seen from here. Put the "
-            "store on a shared file system or in an object store."
-        )
+    wanted = {each.file.name for each in written}
+    found = {f"{place}/{name}" for name in folder.names(place)}
+    if not wanted <= found:
+        raise FileNotFoundError("the files that the workers wrote are not there")
+    for name in found - wanted:  # From the first pass, or from a worker that died.
+        folder.remove(name)
     return written
 
 
@@ -115,9 +116,9 @@ def _write(
     census = block.census()
     if staged:  # Blocks that all overlap need more marks to be cut into as many parts.
         census = census._replace(marks=np.sort(keys[:: len(keys) // _STAGED_MARKS | 1]) & -2)
-    file = EdgeFile.write(
-        order.folder, order.name, block, order.times, order.layers, order.group_rows
-    )
+    # A task may run twice, even both at once, so each run has a file of its own.
+    name = f"{order.stem}-{uuid.uuid4().hex[:8]}.parquet"
+    file = EdgeFile.write(order.folder, name, block, order.times, order.layers, order.group_rows)
     return _Written(file, extent, census, digests_of(block, order.directed, hashes))
 
 

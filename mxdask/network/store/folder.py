@@ -7,8 +7,8 @@ is needed, and once a version exists, the other writes for it are known to be ga
 import os
 import re
 import uuid
-from collections.abc import Collection
-from contextlib import suppress
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -30,6 +30,17 @@ def manifest_file(version: int) -> str:
     return f"{MANIFESTS}/{version:08}/manifest.json"
 
 
+@contextmanager
+def as_os_errors() -> Iterator[None]:
+    """S3's client has errors of its own, for missing keys or a server that does not answer."""
+    try:
+        yield
+    except Exception as error:
+        if type(error).__module__.startswith(("aiohttp", "botocore", "aiobotocore")):
+            raise OSError(str(error)) from error
+        raise
+
+
 @dataclass(frozen=True)
 class Folder:
     """Files are named from the store's root. It travels to the workers inside tasks."""
@@ -39,6 +50,8 @@ class Folder:
 
     @classmethod
     def at(cls, path: str | os.PathLike[str]) -> "Folder":
+        if str(path).startswith(("http://", "https://")):
+            raise InputError("A store cannot be on a web server. Give a folder or an s3:// URL.")
         try:
             system, root = fsspec.url_to_fs(os.fspath(path))
         except (ImportError, TypeError, ValueError) as error:
@@ -52,9 +65,15 @@ class Folder:
     def is_local(self) -> bool:
         return "file" in self.system.protocol
 
+    def is_same(self, other: "Folder") -> bool:
+        if self.is_local and other.is_local:
+            return os.path.realpath(self.root) == os.path.realpath(other.root)
+        return str(self) == str(other)
+
     def path(self, name: str) -> str:
         return f"{self.root}/{name}".rstrip("/")
 
+    @as_os_errors()
     def names(self, inside: str = "") -> list[str]:
         """What a folder holds right now; nothing, if it is not there."""
         self.system.invalidate_cache()
@@ -68,6 +87,7 @@ class Folder:
         """The number of the current version, or 0."""
         return max((int(name) for name in self.names(MANIFESTS) if name.isdecimal()), default=0)
 
+    @as_os_errors()
     def read(self, name: str) -> bytes:
         return bytes(self.system.cat_file(self.path(name)))
 
@@ -76,17 +96,23 @@ class Folder:
             return pa.OSFile(self.path(name))  # Read without the GIL.
         return self.system.open(self.path(name), cache_type="none")
 
+    def make(self, name: str) -> None:
+        """The client makes the folders, so that no task can bring back a discarded write."""
+        if self.is_local:
+            os.makedirs(self.path(name), exist_ok=True)
+
+    @as_os_errors()
     def write(self, name: str, content: Any) -> None:
         path = self.path(name)
         if not self.is_local:
             self.system.pipe_file(path, bytes(content))
             return
-        os.makedirs(os.path.dirname(path), exist_ok=True)
         with open(path, "wb") as file:
             file.write(content)
             file.flush()
             os.fsync(file.fileno())
 
+    @as_os_errors()
     def publish(self, version: int, write: str, manifest: bytes) -> None:
         """Make a write the given version, whole or not at all. Fails if that version exists."""
         final = self.path(manifest_file(version))
@@ -95,8 +121,9 @@ class Folder:
             return
         # Renaming a folder, unlike a file, never replaces a full one, and needs no hard links.
         staged = f"{TABLES}/{write}/staged"
+        self.make(staged)
         self.write(f"{staged}/manifest.json", manifest)
-        os.makedirs(self.path(MANIFESTS), exist_ok=True)
+        self.make(MANIFESTS)
         self._sync(staged, f"{TABLES}/{write}", f"{EDGES}/{write}", TABLES, EDGES, "")
         os.rename(self.path(staged), os.path.dirname(final))
         self._sync(MANIFESTS)
@@ -118,7 +145,8 @@ class Folder:
                     os.close(descriptor)
 
     def remove(self, name: str) -> None:
-        with suppress(OSError):  # What stays is harmless, and the next write tries again.
+        # What stays is harmless, and the next write tries again.
+        with suppress(OSError), as_os_errors():
             self.system.invalidate_cache()
             self.system.rm(self.path(name), recursive=True)
 
@@ -154,9 +182,7 @@ class Folder:
 
 def is_store(path: str | os.PathLike[str]) -> bool:
     """Whether the path is a store's folder, even one whose first write never finished."""
-    if str(path).startswith(("http://", "https://")):  # A web server cannot list the versions.
-        return False
     try:
         return not set(PARTS).isdisjoint(Folder.at(path).names())
-    except (InputError, OSError):  # Whoever reads the path next will say what is wrong with it.
+    except Exception:  # Whoever reads the path next will say what is wrong with it.
         return False

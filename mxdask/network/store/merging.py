@@ -1,13 +1,11 @@
 """A store's labels after an append: those that reading all the data at once would give."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from mxdask.arrays import Ints
+from mxdask.arrays import Bools, Ints
 from mxdask.checks import listing
 from mxdask.errors import InputError, LimitError
 from mxdask.kernels.keys import MAX_NODES
@@ -111,13 +109,14 @@ def _merged_timeline(old: Timeline, new: Timeline) -> Timeline:
     return Timeline.covering(np.concatenate(times), old.period, old.timezone)
 
 
-def _check_directions(old: Labels, given: Any, shared: Any) -> None:
+def _check_directions(old: Labels, given: Bools, shared: Bools) -> None:
     for position in np.flatnonzero(shared & (given != old.directed)):
-        words = ["undirected", "directed"][:: 1 if given[position] else -1]
+        stored, new = ("undirected", "directed") if given[position] else ("directed", "undirected")
         cure = f"The store's directed layers are {listing(old.layers[old.directed].tolist())}"
         if old.directed.all() or not old.directed.any():
             cure = f"Read the new data with directed={old.directed.all()}"
-        raise _mismatch(f"layer {old.layers.tolist()[position]!r}", *words, f"{cure} (--directed).")
+        layer = old.layers.tolist()[position]
+        raise _mismatch(f"layer {layer!r}", stored, new, f"{cure} (--directed).")
 
 
 def _merged_attributes(

@@ -48,9 +48,9 @@ def _layout(folder: Folder, contents: Contents) -> Layout:
         _chunks(folder, contents),
         runs,
         node_positions=None if in_order else _positions(labels.ids.nodes),
-        counted=not _overlapping(contents),
         attributes=labels.attributes,
         notes=labels.notes,
+        files=dict.fromkeys(contents.signatures, str(folder)),
     )
 
 
@@ -73,8 +73,3 @@ def _chunks(folder: Folder, contents: Contents) -> list[StoredChunk]:
         )
         for i, row in enumerate(table.drop_columns("marks").to_pylist())
     ]
-
-
-def _overlapping(contents: Contents) -> bool:
-    """Whether two writes share a snapshot, and so perhaps an edge."""
-    return bool(contents.batches["time"].duplicated().any())

@@ -61,7 +61,7 @@ def is_repeat(batch: pd.DataFrame, earlier: pd.DataFrame, labels: Labels) -> boo
 
 def refuse_known_files(files: Mapping[str, str], signatures: list[str]) -> None:
     """Rows of an old file that share their snapshots with new ones show in no digest."""
-    known = sorted(files[signature] for signature in files.keys() & set(signatures))
+    known = sorted({files[signature] for signature in files.keys() & set(signatures)})
     if known:
         raise InputError(
             f"Cannot append: the store already has the rows of {listing(known)}, and they would "

@@ -10,6 +10,7 @@ import pyarrow as pa
 from mxdask.errors import MxdaskError, OptionError, OutputError
 from mxdask.network.layout import Layout
 from mxdask.network.store.contents import Contents, read_contents, write_tables
+from mxdask.network.store.edge_files import EdgeFile
 from mxdask.network.store.edge_writing import write_edges
 from mxdask.network.store.folder import PARTS, Folder, new_write
 from mxdask.network.store.merging import first_labels, merged_labels, same_labels
@@ -58,16 +59,31 @@ def write_store(
 
 
 def _unwritten(folder: Folder, error: OSError) -> OutputError:
-    cause = str(error.strerror or error).rstrip(".")
+    cause, cure = str(error.strerror or error).rstrip("."), "Mend that, and write again"
+    if isinstance(error, FileNotFoundError):
+        cure = "It must be on a file system or in a bucket that this process and all workers share"
     return OutputError(
-        f"Cannot write the store {folder}: {cause}. What it held is unharmed. Mend that, and "
-        "write again."
+        f"Cannot write the store {folder}: {cause}. What it held is unharmed. {cure}."
     )
+
+
+def _check_up_to_date(layout: Layout, folder: Folder, current: int) -> None:
+    """Rewriting a store from itself must not undo an append made since it was opened."""
+    last = layout.chunks[-1].source if layout.chunks else None
+    if isinstance(last, EdgeFile) and folder.is_same(last.folder):
+        files = read_contents(folder, current).chunks["file"].to_pylist()
+        if files[-1:] != [last.name]:
+            raise OutputError(
+                f"The store {folder} has changed since this network was read from it, and "
+                "overwriting would lose the change. Read it again."
+            )
 
 
 def _attempt(folder: Folder, write: str, current: int, layout: Layout, append: bool) -> bool:
     version, publishing = current + 1, False
     try:
+        if current and not append:
+            _check_up_to_date(layout, folder, current)
         old = read_contents(folder, current) if append and current else None
         contents, repeat = _with_edges(folder, write, version, old, layout)
         if old is not None and contents.chunks is old.chunks:
