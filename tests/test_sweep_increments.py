@@ -210,7 +210,7 @@ def test_a_shock_is_new_once(tmp_path, store):
             for name in "ab"
         }
 
-    plan = write_plan(tmp_path, 'measure = "iinf"\ngrid.lag = [1]')
+    plan = write_plan(tmp_path, 'measure = "iinf"\ngrid.lag = [1, 2]')
     mx.read({key: graph for n in range(2000, 2012) for key, graph in year(n).items()}).save(store)
     assert mx.sweep(plan).new_shocks == []
     mx.read(year(2012) | {(2012, "b"): year(2011)[2011, "a"]}).save(store, append=True)
@@ -219,6 +219,8 @@ def test_a_shock_is_new_once(tmp_path, store):
     assert (shock["setting"], shock["time"], shock["kind"]) == ({"lag": 1}, 2012, "spike")
     assert (shock["source_layer"], shock["target_layer"]) == ("a", "b")
     assert mx.sweep(plan).new_shocks == []
+    swept = mx.open_results(tmp_path / "out")["iinf"]
+    assert [len(mx.shocks(swept.sel(lag=lag))) for lag in (1, 2)] == [1, 0]
     mx.read(year(2013)).save(store, append=True)
     assert mx.sweep(plan).new_shocks == []
 
@@ -228,7 +230,7 @@ def test_a_grid_shares_sorted_rows_and_first_ranks(
 ):
     mx.read(edges([0], rows=400).drop(columns="time")).save(store)
     built, build = [], chains.Walk.build
-    monkeypatch.setattr(chains.Walk, "build", lambda *given: built.append(1) or build(*given))
+    monkeypatch.setattr(chains.Walk, "build", lambda *a: built.append(build(*a)) or built[-1])
     monkeypatch.setattr("mxdask.sweeps.running._MOST_AT_ONCE", 1)
     run = 'measure = "multiplex_pagerank"\norder = ["trust", "talk"]\n'
     run += 'grid = { kind = ["additive", "multiplicative", "combined"], damping = [0.5, 0.85] }'

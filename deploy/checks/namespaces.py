@@ -21,12 +21,17 @@ ADDRESSES = {"scheduler": "10.77.0.1", "worker1": "10.77.0.2", "worker2": "10.77
 SCHEDULER = f"tls://{ADDRESSES['scheduler']}:8786"
 SERVICES = yaml.safe_load((DEPLOY / "compose.yaml").read_text())["services"]
 
-# Prints the workers' hosts, once there are this many.
-WORKERS = """
+JOINED = """
 import sys, distributed
 with distributed.Client(sys.argv[1], timeout=120) as client:
-    client.wait_for_workers(int(sys.argv[2]), timeout=120)
+    client.wait_for_workers(2, timeout=120)
     print([worker["host"] for worker in client.scheduler_info()["workers"].values()])
+"""
+TASKS_LOST = """
+import sys, distributed
+with distributed.Client(sys.argv[1]) as client:
+    gone = [event for _, event in client.get_events("all") if event["action"] == "remove-worker"]
+    print([len(event["processing-tasks"]) + len(event["lost-computed-tasks"]) for event in gone])
 """
 # Dask will not even try without a certificate, so the scheduler's own answer needs plain ssl.
 GREETED = """
@@ -114,10 +119,9 @@ def check_sweep_with_a_cut(stack: ExitStack) -> None:
             ip("scheduler", "link set worker2 down")
             print("-- worker2's link is cut", flush=True)
     assert sweep.wait() == 0
-    assert list(ask("client", WORKERS, SCHEDULER, "1")) == [ADDRESSES["worker1"]]
-    log = Path("scheduler.log").read_text()
-    assert "lose already computed task" in log, "The worker that was cut off held no work."
-    print("ok: the sweep finished, and what worker2 held was computed again")
+    (lost,) = ask("client", TASKS_LOST, SCHEDULER)
+    assert lost, "The worker that was cut off held no work."
+    print(f"ok: the sweep finished, though worker2 took {lost} tasks with it")
 
 
 def main() -> None:
@@ -131,11 +135,12 @@ def main() -> None:
             role, log = host.rstrip("12"), stack.enter_context(open(f"{host}.log", "w"))
             start(stack, on(host, role, *service(role)), stderr=log)
         try:
-            print("Workers:", *ask("client", WORKERS, SCHEDULER, "2"))
+            print("Workers:", *ask("client", JOINED, SCHEDULER))
             check_refusals()
             check_sweep_with_a_cut(stack)
-        finally:
-            print("The end of the scheduler's log:", Path("scheduler.log").read_text()[-1500:])
+        except Exception:
+            print("The end of the scheduler's log:", Path("scheduler.log").read_text()[-3000:])
+            raise
         compare(Path(folder))
 
 

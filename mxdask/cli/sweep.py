@@ -22,7 +22,8 @@ class _AlreadyRunning(click.ClickException):
 
 class _Lines(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        click.echo(self.format(record), err=True)
+        # The bar swaps sys.stderr while it is drawn, so that lines appear above it.
+        print(self.format(record), file=sys.stderr, flush=True)
 
 
 @click.command("sweep")

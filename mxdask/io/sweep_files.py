@@ -1,7 +1,7 @@
 """The files in a sweep's output folder: one for each finished job, and an index of them.
 
 A job's file is a NumPy ``.npz`` with no pickles: a zip, so each array is checksummed and can be
-read alone. Saving one takes a hundredth of the time of a small Zarr group.
+read alone. A Zarr group for each would take longer to save than a small job takes to run.
 """
 
 import json
@@ -81,7 +81,8 @@ def read_record(path: Path) -> dict[str, Any]:
 
 
 def write_job(path: Path, result: xr.Dataset, notes: Mapping[str, Any]) -> None:
-    described, arrays = {}, []
+    described = {}
+    arrays: list[Array] = []
     for name, variable in result.variables.items():
         values = variable.values
         described[name] = {
@@ -131,7 +132,8 @@ class JobFile:
         return values
 
     def dataset(self) -> xr.Dataset:
-        data, coordinates = {}, {}
+        data: dict[str, Any] = {}
+        coordinates: dict[str, Any] = {}
         for name, described in self.header["variables"].items():
             variable = described["dims"], self.values(name), described["attrs"]
             (coordinates if described["coordinate"] else data)[name] = variable

@@ -38,18 +38,20 @@ def is_sweep(path: str | os.PathLike[str]) -> bool:
 def open_sweep(path: str | os.PathLike[str]) -> dict[str, xr.Dataset]:
     folder = Path(path).expanduser().resolve()
     index = read_record(folder / INDEX)
-    return {name: _open_run(folder, name, run, index) for name, run in index["runs"].items()}
+    results = {name: _open_run(folder, run, index) for name, run in index["runs"].items()}
+    for name, result in results.items():
+        if missing := np.count_nonzero(~result["finished"]):
+            warnings.warn(
+                f"{missing} of the {result['finished'].size} jobs of {name!r} have failed or not "
+                "run yet, and are NaN. The coordinate `finished` says which.",
+                stacklevel=3,
+            )
+    return results
 
 
-def _open_run(folder: Path, name: str, run: Mapping[str, Any], index: Any) -> xr.Dataset:
+def _open_run(folder: Path, run: Mapping[str, Any], index: Any) -> xr.Dataset:
     paths = [job_path(folder, key) for key in run["jobs"]]
     jobs = _read_jobs(paths)
-    if len(jobs) < len(paths):
-        warnings.warn(
-            f"{len(paths) - len(jobs)} of the {len(paths)} jobs of {name!r} have failed or not "
-            "run yet, and are NaN. The coordinate `finished` says which.",
-            stacklevel=4,
-        )
     dimensions = dict.fromkeys(dimension for job in jobs.values() for dimension in job.labels)
     axes = {dimension: _axis(dimension, jobs) for dimension in dimensions}
     described = {n: v for job in jobs.values() for n, v in job.header["variables"].items()}
@@ -67,27 +69,33 @@ def _open_run(folder: Path, name: str, run: Mapping[str, Any], index: Any) -> xr
             place[variable] = xr.Variable((*grid, *own), values, about["attrs"])
             if about["coordinate"]:
                 place[variable] = _narrowed(place[variable], list(grid), sorted(jobs))
+    if "partial" in coordinates:  # A time that a job lacks is left out as a partial one is.
+        coordinates["partial"] = coordinates["partial"].fillna(True).astype(bool)
 
-    stated = [job.header["attrs"] for job in jobs.values()]
-    attrs = {"measure": run["measure"]}
-    for key in dict.fromkeys(key for each in stated for key in each):
-        if len({as_json(each.get(key)) for each in stated}) == 1:
-            attrs[key] = stated[0][key]
-        elif key not in data and key not in coordinates:  # Such as N, across data sets.
-            values = [
-                jobs[j].header["attrs"].get(key) if j in jobs else None for j in range(len(paths))
-            ]
-            if not any(isinstance(value, list | dict) for value in values):
-                coordinates[key] = list(grid), _labels(values).reshape(shape)
+    attrs, varying = _parameters(jobs, len(paths))
+    for key in sorted(varying.keys() - data.keys() - coordinates.keys()):
+        coordinates[key] = list(grid), varying[key].reshape(shape)
     coordinates["finished"] = list(grid), np.isin(range(len(paths)), list(jobs)).reshape(shape)
     attrs = {key: value for key, value in attrs.items() if key not in grid}
     attrs |= {"format_version": index["format_version"], "provenance": as_json(run["provenance"])}
-    return xr.Dataset(data, coordinates, attrs)
+    return xr.Dataset(data, coordinates, {"measure": run["measure"], **attrs})
+
+
+def _parameters(jobs: Mapping[int, _Job], count: int) -> tuple[dict[str, Any], dict[str, Array]]:
+    """The attributes that all jobs share, and by job those that differ, as N may."""
+    stated = {number: job.header["attrs"] for number, job in jobs.items()}
+    shared, varying = {}, {}
+    for key in dict.fromkeys(key for each in stated.values() for key in each):
+        values = [stated.get(number, {}).get(key) for number in range(count)]
+        if len({as_json(values[number]) for number in jobs}) == 1:
+            shared[key] = values[min(jobs)]
+        elif not any(isinstance(value, list | dict) for value in values):
+            varying[key] = _labels(values)
+    return shared, varying
 
 
 def _labels(values: Sequence[Any]) -> Array:
-    labels = pd.Index(values).to_numpy()
-    return np.asarray(labels)
+    return np.asarray(pd.Index(values))
 
 
 def _read_jobs(paths: Sequence[Path]) -> dict[int, _Job]:
@@ -176,7 +184,7 @@ def _chunk(
     chunk = np.full(shape, None if dtype.kind in "fMO" else 0, dtype)
     if path is not None:
         with opened_job(path) as file:
-            own = xr.Variable(file.header["variables"][name]["dims"], file.values(name))
+            own: Any = xr.Variable(file.header["variables"][name]["dims"], file.values(name))
         where: Any = ...
         if moved := {d: places[d] for d in places if d in own.dims}:
             where = np.ix_(*(moved.get(d, np.arange(size)) for d, size in sizes.items()))

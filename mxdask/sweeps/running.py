@@ -53,7 +53,7 @@ def sweep(plan: str | os.PathLike[str] | Mapping[str, Any]) -> SweepSummary:
     ('damping', 'layer', 'node')
     """
     folder = output_of(plan)
-    # A first run with a mistake leaves nothing behind; a later one must tell the monitor.
+    # A misspelt plan makes no folder. Where there is one, the monitor must hear of the mistake.
     checked = None if folder.exists() else read_plan(plan)
     with output.claimed(folder):
         summary = SweepSummary()
@@ -80,7 +80,9 @@ def _run(plan: Plan, summary: SweepSummary) -> ShockLog:
     summary.reused = summary.jobs - sum(map(len, found.to_do.values()))
     log.info("%d jobs, %d of them already done", summary.jobs, summary.reused)
 
-    bar, published = Bar("Sweep" if found.to_do else None), 0.0
+    # A line for each job leaves nothing for a bar to say.
+    bar = Bar("Sweep" if found.to_do and not log.isEnabledFor(logging.INFO) else None)
+    published = 0.0
     for key, seconds, error in _outcomes(plan, found, latest, summary):
         for setting in found.to_do[key]:
             if error is None:
@@ -166,4 +168,7 @@ def _width(net: Multiplex) -> int:
 
 
 def _described(error: BaseException) -> str:
-    return str(error) if isinstance(error, MxdaskError) else repr(error)
+    if not isinstance(error, MxdaskError):
+        return repr(error)
+    # A plan cannot ask for a lazy result.
+    return str(error).replace("Pass compute=False for a lazy result", "Raise the limit")
