@@ -29,7 +29,7 @@ def chromium():
 
 @contextmanager
 def opened(browser, path, width=1100):
-    """The page once its charts are drawn. Leaving checks that it complained of and asked nothing."""
+    """The page once its charts are drawn. Any console message or request fails on leaving."""
     faults = []
     with browser.new_page(viewport={"width": width, "height": 900}, offline=True) as page:
         page.on("console", lambda message: faults.append(message.text))

@@ -125,8 +125,9 @@ def test_avoidance_is_marked():
 def test_many_layers_give_the_strongest_and_say_so():
     names = [f"{LONG} {number}" for number in range(60)]
     net = mx.generate(nodes=300, layers=names, snapshots=2, couplings=[(names[57], names[41], 1)])
-    figure = mx.plot.heatmap(mx.iinf(net)).figure
+    figure = mx.plot.heatmap(mx.iinf(net), level=1).figure
     assert all(part in written(figure) for part in (names[57], names[41], "30 of 60 layers"))
+    assert "2 of 60 layers" in written(mx.plot.heatmap(mx.iinf(net), level=1e-50).figure)
     assert_legible(figure)
 
 

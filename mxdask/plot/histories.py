@@ -52,7 +52,8 @@ def pair_history(
     for pair in pairs:
         _draw_history(ax, pair, level)
     if result.time.dtype.kind == "M":
-        ax.xaxis.set_major_formatter(dates.ConciseDateFormatter(ax.xaxis.get_major_locator()))
+        locator = ax.xaxis.get_major_locator()
+        ax.xaxis.set_major_formatter(dates.ConciseDateFormatter(locator))  # type: ignore[no-untyped-call]
     elif np.all(result.time % 1 == 0):
         ax.xaxis.set_major_locator(ticker.MaxNLocator(integer=True))
     ax.autoscale(axis="y")
@@ -65,7 +66,7 @@ def pair_history(
     return ax
 
 
-def _bits_text(bits: float, position: int) -> str:
+def _bits_text(bits: float, position: float) -> str:
     """A tick's whole value, as a shared exponent in the corner would lie under the legend."""
     return f"{bits:.3g}".replace("e-0", "e-")
 

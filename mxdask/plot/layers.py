@@ -56,10 +56,11 @@ def dissimilarity(result: xr.Dataset, *, top: int = 30, ax: Axes | None = None) 
         label="dissimilarity (darker is more alike)",
         extend="max" if distances.max() > high else "neither",
     )
-    inches_above = style.figure_of(ax).dpi_scale_trans + ScaledTranslation(0, 1, ax.transAxes)
+    corner = ScaledTranslation(0, 1, ax.transAxes)  # type: ignore[arg-type]
+    inches_above = style.figure_of(ax).dpi_scale_trans + corner
     place = blended_transform_factory(ax.transAxes, inches_above)
     above = ax.inset_axes((0, 0.08, 1, 0.9), transform=place)
-    above.plot(tree.x.T, tree.y.T, color="black", linewidth=1)
+    above.plot(tree.x.T, tree.y.T, color="black", linewidth=1, clip_on=False)
     above.set(xlim=ax.get_xlim(), ylim=(0, None), xticks=[])
     above.tick_params(labelsize=style.SMALL)
     above.spines[["top", "right", "bottom"]].set_visible(False)
@@ -91,7 +92,7 @@ def layer_network(result: xr.Dataset, *, top: int = 20, ax: Axes | None = None) 
     distances = clustering.distances[tuple(links.T)]
     widths = 0.7 + 3 * (threshold - distances) / (np.ptp(distances) or 1)
     ax.add_collection(LineCollection(list(places[links]), linewidths=widths, colors="#8c8c8c"))
-    ax.scatter(*places.T, s=110, color=style.COLOURS[0], zorder=3)
+    ax.scatter(places[:, 0], places[:, 1], s=110, color=style.COLOURS[0], zorder=3)
     for (x, y), name in zip(places, names, strict=True):
         ax.annotate(
             name,

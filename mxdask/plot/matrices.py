@@ -174,7 +174,9 @@ def _cells(
     values = selection.significant(result, variable, test, level)
     selection.check_dimensions(values, [kind.first, kind.second], ["time"])
     known = result.get_index(kind.first).union(result.get_index(kind.second), sort=False)
-    notes = [f"Blank: zero, or not significant at {selection.TESTS[test]} ≤ {level:g}."]
+    gaps = test.startswith("null") or len(known) > min(result.sizes[role] for role in kind[2:])
+    blank = "zero, untested," if gaps else "zero,"
+    notes = [f"Blank: {blank} or not significant at {selection.TESTS[test]} ≤ {level:g}."]
     if kind is not INFLUENCE and variable == kind.variable:
         notes.append("The diagonal is each layer's entropy.")
     chosen = selection.strongest_layers(values, kind, top) if layers is None else as_list(layers)

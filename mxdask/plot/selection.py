@@ -135,7 +135,9 @@ def strongest_layers(values: xr.DataArray, kind: PairKind, top: int) -> list[Any
         [strength.max(kind.second).to_series(), strength.max(kind.first).to_series()]
     )
     best = by_layer.groupby(level=0, sort=False).max()
-    return list(best.index[largest(best.to_numpy(), whole_number("top", top, least=1))])
+    if len(best) > whole_number("top", top, least=1):  # Then empty rows would only mislead.
+        top = min(top, max((best > 0).sum(), 2))
+    return list(best.index[largest(best.to_numpy(), top)])
 
 
 def largest(values: Floats, count: int) -> Ints:
@@ -177,7 +179,7 @@ def compared_layers(similarity: xr.Dataset, top: int) -> Compared:
         label_text(x) + " *" * (not firm) for x, firm in zip(shown.layers, reliable, strict=True)
     ]
     if not all(reliable):
-        notes.append(f"* Unreliable: faint communities (own theta under {RELIABLE_THETA:g}).")
+        notes.append(f"Starred layers are unreliable (own theta under {RELIABLE_THETA:g}).")
     if whole.left_out:
         notes.append(f"Left out, as theta is undefined: {counted(len(whole.left_out), 'layer')}.")
     return Compared(shown, names, notes)

@@ -91,14 +91,14 @@ function drawMatrix(name, { layers, cell, colours, axes, tree }) {
     hovertext: cells.map((row) => row.map(({ hover }) => hover ?? "")),
     showscale: cells.flat().some(({ z }) => Number.isFinite(z)),
     colorbar: {
-      ...colours.colorbar, title: { text: colours.colorbar.title, side: "bottom" }, tickangle: 0,
+      ...colours.colorbar, title: { text: colours.colorbar.title, side: "top" }, tickangle: 0,
       orientation: "h", thickness: 10, outlinewidth: 0, y: -below / (side + above), yanchor: "top",
     },
   };
   const indent = Math.max(0, (width - left - side - 16) / 2);
   const layout = {
-    width, height: 8 + above + side + below + 70,
-    margin: { l: left + indent, r: 16 + indent, t: 8, b: below + 70, autoexpand: false },
+    width, height: 8 + above + side + below + 76,
+    margin: { l: left + indent, r: 16 + indent, t: 8, b: below + 76, autoexpand: false },
     xaxis: { ...axis(columns, axes?.[0]), tickangle: turned ? -90 : 0, range: [-0.5, layers.length - 0.5] },
     yaxis: { ...axis(rows, axes?.[1]), range: [layers.length - 0.5, -0.5], domain: [0, side / (side + above)] },
     annotations: heatmap.showscale ? [] : [
@@ -120,8 +120,13 @@ function drawMatrix(name, { layers, cell, colours, axes, tree }) {
 // Snapshots stand one step apart, as IINF takes them, however their times are spaced.
 function drawSeries(name, { times, partial, values, title, hover, line, ringed = [], current }) {
   const width = chartWidth();
-  const step = Math.ceil((times.length * (widest(times.slice(-20)) + 24)) / (width - 90));
-  const tickvals = times.map((_, place) => place).filter((place) => place % step === 0);
+  const labelsThatFit = Math.max(1, Math.floor((width - 90) / (widest(times.slice(-20)) + 24)));
+  const step = Math.ceil(times.length / labelsThatFit);
+  // Ticks keep half a step from the ends, where their labels would be cut off.
+  const tickvals = [];
+  for (let place = Math.floor((step - 1) / 2); place < times.length; place += step) {
+    if (place + step / 2 <= times.length || !tickvals.length) tickvals.push(place);
+  }
   const dot = times.length <= 60 ? 7 : 0;
   const series = {
     y: values, mode: "lines+markers", line: { color: BLUE, width: 1.6 }, cliponaxis: false,
