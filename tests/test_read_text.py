@@ -73,7 +73,7 @@ SAVED = {
 
 @pytest.mark.parametrize("form", SAVED)
 def test_a_table_is_the_same_however_it_was_saved(tmp_path, form):
-    assert edges(mx.read(saved(tmp_path, SAVED[form]))) == EDGES
+    assert edges(mx.read(saved(tmp_path, SAVED[form], "saved.csv"))) == EDGES
 
 
 def zipped(data):
@@ -137,6 +137,9 @@ def test_globs_and_lists_are_parts_of_one_table(tmp_path):
         ("a,b\nb,c\n", {"header": False}, 2),
         ("a,b\nb,c\n", {"header": True}, 1),
         ("# A graph, 2 edges\n# From\tTo\n1\t2\n3\t4\n", {"header": False}, 2),
+        ("# x y\n1 2\n3 4\n", {"header": True}, 2),
+        ("# By us, 2020\nfrom,to\n3,4\n", {"header": True}, 1),
+        ("a,b,w\n1,2,0\n", {"header": True, "weight": ""}, 1),
         ("#a #b\n#b #c\n", {"header": False}, 2),
     ],
 )
@@ -285,7 +288,8 @@ def test_mangled_files_give_only_our_errors(tmp_path):
     assert 0 < len(outcomes) < 120
 
 
-def test_a_large_file_is_built_on_the_workers_and_a_small_one_here(tmp_path, client, tiny_chunks):
+def test_large_files_are_built_on_the_workers(tmp_path, client, tiny_chunks, monkeypatch):
+    monkeypatch.setattr("mxdask.io.tables.delimited._HEAD_BYTES", 1000)
     draw = random.Random(1)
     rows = [(f"n{draw.randrange(90)}", f"n{draw.randrange(9)}", i % 3, i % 4) for i in range(900)]
     text = "source,target,layer,weight\n" + "".join(",".join(map(str, row)) + "\n" for row in rows)
@@ -295,4 +299,5 @@ def test_a_large_file_is_built_on_the_workers_and_a_small_one_here(tmp_path, cli
     assert len(client.futures) >= len(large.layout.chunks) > 1
     assert edges(large) == added_up(rows)
     assert edges(small) == EDGES
+    assert edges(mx.read(saved(tmp_path, gzip.compress(text.encode()), "a.gz"))) == added_up(rows)
     assert "line 902" in refusal(saved(tmp_path, text + "a,,1,1\n"))

@@ -128,7 +128,8 @@ def _plan(samples: Sequence[tuple[Parsed, float]], nodes: Directory, timeline: T
     order = np.argsort(times, kind="stable")
     times, keys, masses = times[order], keys[order], masses[order]
     groups = consecutive_groups(np.bincount(times, masses, snapshots), size)
-    all_cuts, cuts = [], np.empty(0, np.int64)
+    all_cuts: list[Ints] = []
+    cuts: Ints = np.empty(0, np.int64)
     for group in groups:
         own = slice(*np.searchsorted(times, [group.start, group.stop]))
         loads = np.bincount(

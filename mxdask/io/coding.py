@@ -1,7 +1,7 @@
 """Columns as their distinct values, and a small code for each row."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -15,7 +15,7 @@ from mxdask.io.numbering import numbered
 class Coded(NamedTuple):
     """A column whose row r has the value ``values[codes[r]]``."""
 
-    values: pa.Array | Array
+    values: Any  # An Arrow array of labels, or a NumPy array of times.
     codes: Ints
 
 

@@ -30,7 +30,7 @@ _SYNONYMS = {
 
 
 def plain(name: Any) -> str:
-    return re.sub(r"[\s_#.-]", "", str(name)).casefold()
+    return re.sub(r"[\s_#%.-]", "", str(name)).casefold()
 
 
 @dataclass(frozen=True)
@@ -118,7 +118,7 @@ def choose_columns(
     chosen = {
         role: _position(names, wanted, role, table)
         for role in ROLES
-        if (wanted := getattr(options, role)) is not None
+        if (wanted := getattr(options, role)) not in (None, "")
     }
     for role, position in chosen.items():
         twin = next(other for other in chosen if chosen[other] == position)
@@ -127,7 +127,8 @@ def choose_columns(
     needed = ("source", "target", *(["time"] if "end" in chosen else []))
     spellings = [plain(name) for name in names]
     for role, synonyms in _SYNONYMS.items():
-        if role in chosen or (layers and role in ("layer", "weight")):
+        is_unwanted = getattr(options, role) == "" or (layers and role in ("layer", "weight"))
+        if role in chosen or (is_unwanted and role not in needed):
             continue
         if role == "time" and "end" in chosen:
             synonyms = (*synonyms, "start", "startdate", "starttime", "startyear", "begin")

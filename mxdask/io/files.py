@@ -6,8 +6,9 @@ import lzma
 import os
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from pathlib import PurePosixPath
 from typing import IO, Any
 
@@ -21,6 +22,7 @@ from mxdask.errors import InputError, LimitError, MxdaskError
 MAX_EXPANSION = 200  # Times the packed size. Real tables pack to a 5th or a 30th.
 ALWAYS_UNPACKED = 128 << 20
 MAX_UNPACKED = 4 << 30
+_BLOCK = 1 << 18
 _FAULTS = (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
 
 
@@ -114,19 +116,20 @@ def check_expansion(path: str, packed: int | None, unpacked: int) -> None:
         )
 
 
-class _Unpacking(io.RawIOBase):
-    """A stream that stops at the limit on expansion."""
+class _Counted(io.RawIOBase):
+    """A stream that only goes forward. With ``check``, it tells how many bytes it has given."""
 
-    def __init__(self, stream: IO[bytes], path: str) -> None:
-        self._stream, self._path, self._packed, self._unpacked = stream, path, size_of(path), 0
+    def __init__(self, stream: IO[bytes], check: Callable[[int], None] | None = None) -> None:
+        self._stream, self._check, self._given = stream, check, 0
 
     def readable(self) -> bool:
         return True
 
     def readinto(self, buffer: Any) -> int:
-        data = self._stream.read(min(len(buffer), 1 << 20))
-        self._unpacked += len(data)
-        check_expansion(self._path, self._packed, self._unpacked)
+        data = self._stream.read(min(len(buffer), _BLOCK))
+        self._given += len(data)
+        if self._check is not None:
+            self._check(self._given)
         buffer[: len(data)] = data
         return len(data)
 
@@ -153,15 +156,28 @@ def open_bytes(path: str) -> Iterator[IO[bytes]]:
         # A web server need not serve ranges, so its files are streamed.
         streamed = {"block_size": 0} if is_on_web(path) else {}
         stream = stack.enter_context(system.open(place, "rb", **streamed))
-        if streamed:
-            stream = io.BytesIO(stream.read())
         kind = compression_of(path)
-        if kind:
-            stream = _only_member(stream, path) if kind == "zip" else compr[kind](stream, mode="rb")
-            stream = io.BufferedReader(_Unpacking(stack.enter_context(stream), path))
-        elif "::" in path:
-            stream = io.BufferedReader(_Unpacking(stream, path.partition("::")[2]))
+        if streamed:
+            stream = io.BufferedReader(_Counted(stream), _BLOCK)
+        if kind == "zip":
+            whole = stream if stream.seekable() else io.BytesIO(stream.read())
+            stream = stack.enter_context(_only_member(whole, path))
+        elif kind:
+            stream = stack.enter_context(compr[kind](stream, mode="rb"))
+        if kind or "::" in path:
+            check = partial(check_expansion, path, size_of(path.rpartition("::")[2]))
+            stream = io.BufferedReader(_Counted(stream, check), _BLOCK)
         yield stream
+
+
+def skip(stream: IO[bytes], most: int | None = None) -> int:
+    """Pass over bytes at the start of a stream, by default all, and say how many."""
+    if most is not None and stream.seekable():
+        return stream.seek(most)
+    passed = 0
+    while block := stream.read(_BLOCK if most is None else min(most - passed, _BLOCK)):
+        passed += len(block)
+    return passed
 
 
 def is_on_web(path: str) -> bool:

@@ -134,7 +134,7 @@ def _from_matrix(matrix: Any, name: str, options: ReadOptions) -> _Layer:
     size, entries = matrix.shape[0], coo_array(matrix)
     sources, targets = (pa.array(ends) for ends in entries.coords)
     weights = pa.array(entries.data.astype(float))
-    one_way = one_way_rows(*entries.coords, weights, size)
+    one_way = one_way_rows(entries.row, entries.col, weights, size)
     if options.nodes is None or len(options.nodes) != size:
         return _Layer(range(size), pa.table([sources, targets, weights], _NAMES), one_way, True)
     labels = label_array(options.nodes)
@@ -150,9 +150,8 @@ def one_way_rows(sources: Any, targets: Any, weights: pa.Array, nodes: int) -> p
         return None
     values = weights.fill_null(1.0).to_numpy()
     # Most directed layers are told apart by their degrees, without building the matrix.
-    if not np.array_equal(
-        *(np.bincount(ends[values != 0], minlength=nodes) for ends in (sources, targets))
-    ):
+    out, into = (np.bincount(ends[values != 0], minlength=nodes) for ends in (sources, targets))
+    if not np.array_equal(out, into):
         return None
     matrix = csr_array((values, (sources, targets)), shape=(nodes, nodes))
     return None if (matrix != matrix.T).nnz else pa.array(sources <= targets)

@@ -62,7 +62,8 @@ class ReadOptions:
         return [
             option.name
             for option in fields(self)
-            if (value := getattr(self, option.name)) is not None and value != option.default
+            if (value := getattr(self, option.name)) is not None
+            and (option.default is None or value != option.default)
         ]
 
 

@@ -109,9 +109,11 @@ def check_layer_count(layers: pa.Array, name: str) -> None:
 def _layers(rows: Rows) -> Coded:
     if "layer" not in rows.table.column_names:
         return Coded(pa.array([DEFAULT_LAYER], TEXT), np.zeros(rows.table.num_rows, np.int32))
-    layers = coded_labels([rows.table["layer"]], rows.padded)
-    if len(layers.values) > MAX_LAYERS:
-        check_layer_count(layers.values, f"From {rows.locate(0)}")
+    # The first rows are tried alone, which refuses a column of ids before it fills the memory.
+    for count in sorted({min(4 * MAX_LAYERS, rows.table.num_rows), rows.table.num_rows}):
+        layers = coded_labels([rows.table["layer"][:count]], rows.padded)
+        if len(layers.values) > MAX_LAYERS:
+            check_layer_count(layers.values, f"From {rows.locate(0)}")
     return layers
 
 

@@ -48,7 +48,8 @@ def read(data: Any, options: ReadOptions) -> Multiplex:
             dict from layer, or from (time, layer), to any of these, a ``Multiplex``, a networkx
             graph, a SciPy matrix (row = source) or a list of edges.
         source: The column of sources, by name or by position from 0. Columns called source,
-            target, layer, time and weight, or by their usual synonyms, are found unaided.
+            target, layer, time and weight, or by their usual synonyms, are found unaided. To
+            leave such a column unused, give an empty name.
         target: The column of targets.
         layer: The column of layers.
         time: The column of times, or of the starts of intervals.

@@ -25,7 +25,7 @@ REFINEMENTS = ("layer_groups", "layer_prefix", "min_weight")
 
 def refined(net: Multiplex, options: ReadOptions) -> Multiplex:
     if options.layer_groups is not None:
-        groups = options.layer_groups
+        groups: Any = options.layer_groups
         net = net.group_layers(groups if hasattr(groups, "items") else _mapping_in(str(groups)))
     if options.layer_prefix is not None:
         net = net.group_layers(_prefixes(net.layers, options.layer_prefix))

@@ -6,15 +6,14 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice, pairwise
-from typing import IO
 
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from mxdask.errors import InputError
+from mxdask.errors import InputError, LimitError
 from mxdask.execution.jobs import inline
-from mxdask.execution.scheduler import thread_count
+from mxdask.execution.scheduler import active_client, thread_count
 from mxdask.execution.settings import setting
 from mxdask.io import files
 from mxdask.io.columns import Selection
@@ -23,9 +22,10 @@ from mxdask.io.tables.dialects import SEPARATORS, Dialect, likeliest_separator
 from mxdask.io.tables.records import HEAD_ROWS, Heading, Record, find_heading, gather
 
 _HEAD_BYTES = 1 << 20
-_WINDOW = 1 << 18
+_WINDOW = 1 << 20
 _BYTES_A_ROW = 32
 _USUAL_PACKING = 5
+_LARGER_IF_STREAMED = 2
 _LINE_END = re.compile(r"\r\n|\r|\n")
 
 
@@ -44,7 +44,7 @@ def read_delimited(path: str, options: ReadOptions) -> EdgeTable:
     name = files.shown(path)
     with files.open_bytes(path) as stream:
         head = stream.read(_HEAD_BYTES)
-        can_seek = stream.seekable() and not files.is_on_web(path)
+        can_seek = stream.seekable()
     is_whole = len(head) < _HEAD_BYTES
     text, encoding = files.decoded(head if is_whole else _whole_lines(head), options.encoding)
     text = text.removeprefix("\ufeff")
@@ -64,21 +64,34 @@ def read_delimited(path: str, options: ReadOptions) -> EdgeTable:
     file = _File(
         files.absolute(path), name, encoding, dialect, heading.selection, lines_above, header
     )
-    size = len(head) if is_whole or files.is_on_web(path) else files.size_of(path) or 0
-    cuts = [0, None]
-    if can_seek and "\n".encode(encoding) == b"\n":
-        pieces = -(-size // (setting("partition-rows") * _BYTES_A_ROW))
-        pieces += -pieces % min(pieces, thread_count()) if pieces else 0  # Even shares.
+    size, cuts = len(head) if is_whole else files.size_of(path) or 0, []
+    if files.compression_of(path) and not is_whole:
+        size *= _USUAL_PACKING
+    if "\n".encode(encoding) == b"\n":
         # The first piece holds whatever is above the data.
         above = max((end.end() for end in islice(_LINE_END.finditer(text), lines_above)), default=0)
-        cuts[1:1] = [cut for i in range(1, pieces) if (cut := size * i // pieces) > 4 * above + 4]
-    partitions = [inline(_rows, file, start, stop) for start, stop in pairwise(cuts)]
+        cuts = [cut for cut in _cuts(path, size, can_seek) if cut > 4 * above + 4]
+    partitions = [inline(_rows, file, *ends) for ends in pairwise([0, *cuts, None])]
     table = heading.selection.edge_table(name, partitions)
-    table.size = size * (1 if can_seek or is_whole else _USUAL_PACKING) // _BYTES_A_ROW
+    table.size = size // _BYTES_A_ROW
     table.notes += heading.notes
     if not (options.encoding or encoding.startswith("utf")):
         table.notes.append(f"Not UTF-8, so read as {encoding}. For another, pass encoding.")
     return table
+
+
+def _cuts(path: str, size: int, can_seek: bool) -> list[int]:
+    piece = setting("partition-rows") * _BYTES_A_ROW
+    if not can_seek:
+        # Each task must pass over what comes before its piece. Only a worker's memory is worth that.
+        piece *= _LARGER_IF_STREAMED
+        if active_client() is None or size < piece // _USUAL_PACKING:
+            return []
+        with files.open_bytes(path) as stream:
+            size = files.skip(stream)
+    pieces = max(-(-size // piece), 1)
+    pieces += -pieces % min(pieces, thread_count())  # Even shares.
+    return [size * number // pieces for number in range(1, pieces)]
 
 
 def _whole_lines(head: bytes) -> bytes:
@@ -102,12 +115,19 @@ def _understand(
             dialect = Dialect(separator, any(dialect.is_regular(t.encode()) for t in closed))
         try:
             records = _head(dialect.records(text, partial(_line, name, 0)), is_whole)
+            if separator == " ":  # The mark of a comment is no column.
+                records = [_with_mark_joined(record) for record in records]
             return dialect, records, find_heading(records, options, name)
         except InputError as error:
             failures.append(error)
             if options.header is False or str(options.source).isdecimal():
                 break  # Only names can tell that another separator is right.
     raise failures[0]
+
+
+def _with_mark_joined(record: Record) -> Record:
+    line, cells = record
+    return Record(line, [" ".join(cells[:2]), *cells[2:]]) if cells[0] in ("#", "%") else record
 
 
 def _head(records: Iterator[Record], is_whole: bool) -> list[Record]:
@@ -124,8 +144,8 @@ def _line(name: str, above: int, line: int) -> str:
     return f"{name}, line {above + line}"
 
 
-def _row_start(stream: IO[bytes], file: _File, offset: int) -> int:
-    """Where a row starts, after the offset. The pieces on both sides ask, and so they agree.
+def _row_start(window: bytes, file: _File) -> int:
+    """Where a row starts, in the bytes after a cut. The pieces on both sides ask, and so they agree.
 
     A line break may be inside quotes, so whole rows must follow it. Should that mislead, the
     piece before ends inside quotes and is refused.
@@ -136,28 +156,31 @@ def _row_start(stream: IO[bytes], file: _File, offset: int) -> int:
     )
     row = rf"{cell}(?:{separator}{cell}){{{len(file.selection.names) - 1}}}[\r\n]+"
     rows = re.compile(rf"(?:{row}){{3}}|(?:{row})*\Z".encode())
-    while True:
-        stream.seek(offset)
-        window = stream.read(_WINDOW)
-        starts = [end.end() for end in islice(re.finditer(rb"\n|\r(?=[^\n])", window), 200)]
-        if starts:
-            return offset + next((at for at in starts if rows.match(window, at)), starts[0])
-        if len(window) < _WINDOW:
-            return offset + len(window)
-        offset += _WINDOW - 1
+    starts = [end.end() for end in islice(re.finditer(rb"\n|\r(?=[^\n])", window), 1000)]
+    if not starts and len(window) == _WINDOW:
+        raise LimitError(f"{file.name} has a row of over {_WINDOW >> 20} MiB. Is it a table?")
+    return next((at for at in starts if rows.match(window, at)), (*starts, len(window))[0])
 
 
-def _piece(file: _File, start: int, stop: int | None) -> tuple[bytes, int]:
+def _piece(file: _File, start: int, stop: int | None) -> tuple[bytearray, int]:
     """A piece's rows in UTF-8, and where in the file they start."""
     with files.open_bytes(file.path) as stream:
-        first = _row_start(stream, file, start) if start else 0
-        size = -1 if stop is None else max(_row_start(stream, file, stop) - first, 0)
-        if start or stop:
-            stream.seek(first)
-        data = stream.read(size)
+        files.skip(stream, start)
+        if stop is None:
+            data = bytearray()
+            while block := stream.read(_WINDOW):
+                data += block
+        else:
+            data = bytearray(stop - start + _WINDOW)
+            del data[stream.readinto(data) :]  # type: ignore[attr-defined]
+    margin = _row_start(bytes(data[:_WINDOW]), file) if start else 0
+    if stop is not None:
+        del data[stop - start + _row_start(bytes(data[stop - start :]), file) :]
+    del data[:margin]
+    first = start + margin
     if not data.isascii() or "\n".encode(file.encoding) != b"\n" or "2022" in file.encoding:
         try:
-            data = data.decode(file.encoding).encode()
+            data = bytearray(data.decode(file.encoding), "utf-8")
         except UnicodeError as error:
             before = data[: getattr(error, "start", 0)].decode(file.encoding, "replace")
             line = _lines_before(file, first) + len(_LINE_END.findall(before)) + 1
@@ -169,7 +192,7 @@ def _piece(file: _File, start: int, stop: int | None) -> tuple[bytes, int]:
         above = re.match(
             rb"(?:\xef\xbb\xbf)?(?:[^\r\n]*(?:\r\n?|\n|\Z)){%d}" % file.lines_above, data
         )
-        data = data[above.end() if above else 0 :]
+        del data[: above.end() if above else 0]
     return data, first
 
 
@@ -206,7 +229,7 @@ def _rows(file: _File, start: int, stop: int | None) -> Rows:
     return file.selection.rows(columns, locate, from_text=True, semicolons=semicolons)
 
 
-def _refuse_second_header(data: bytes, header: bytes, place: Callable[[int], str]) -> None:
+def _refuse_second_header(data: bytearray, header: bytes, place: Callable[[int], str]) -> None:
     """Files that were joined end to end keep their headers, which would pass for edges."""
     at = data.find(header) if len(header) > len("i,j") else -1
     while at >= 0:
@@ -219,7 +242,7 @@ def _refuse_second_header(data: bytes, header: bytes, place: Callable[[int], str
         at = data.find(header, at + 1)
 
 
-def _regular_columns(data: bytes, file: _File) -> dict[int, pa.ChunkedArray] | None:
+def _regular_columns(data: bytearray, file: _File) -> dict[int, pa.ChunkedArray] | None:
     """The columns, unless the piece has ragged rows, rows of bare separators or odd quotes."""
     if not file.dialect.is_regular(data):
         return None

@@ -1,7 +1,6 @@
 """How a text file writes its cells. DuckDB finds the separator, and ``csv`` tells the lines."""
 
 import csv
-import io
 import re
 import tempfile
 from collections.abc import Callable, Iterator
@@ -13,9 +12,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from mxdask.errors import InputError
-from mxdask.io.tables.records import Record
+from mxdask.io.tables.records import COMMENT, Record
 
 SEPARATORS = ",\t;| "
+_LINE = re.compile(r"[^\r\n]*+(?:\r\n?|\n)|[^\r\n]+")
 _SAMPLE_LINES = 200
 
 
@@ -32,7 +32,7 @@ class Dialect(NamedTuple):
         barred = ends if inner_quotes else ends + '"'
         return rf'(?:"(?:[^"]|"")*"|{padding}(?:[^" {ends}][^{barred}]*)?)'
 
-    def is_regular(self, data: bytes) -> bool:
+    def is_regular(self, data: bytes | bytearray) -> bool:
         if not self.quoted or b'"' not in data:
             return True
         cell = self.cell_pattern()
@@ -43,7 +43,7 @@ class Dialect(NamedTuple):
         """The rows that are not blank. ``place`` words a line, for an error."""
         csv.field_size_limit(max(csv.field_size_limit(), 1 << 24))
         reader = csv.reader(
-            io.StringIO(text, newline=""),
+            (line[0] for line in _LINE.finditer(text)),
             delimiter=self.separator,
             quoting=csv.QUOTE_MINIMAL if self.quoted else csv.QUOTE_NONE,
             skipinitialspace=True,
@@ -73,7 +73,7 @@ def likeliest_separator(text: str) -> str:
     import duckdb
 
     lines = [line for line in re.split(r"[\r\n]+", text[: 1 << 16]) if line.strip()]
-    rows = [line for line in lines if not re.match(r"[#%]+(\s|$)", line)] or lines
+    rows = [line for line in lines if not COMMENT.match(line)] or lines
     with tempfile.TemporaryDirectory() as folder, _database().cursor() as database:
         sample = Path(folder, "sample.csv")
         sample.write_text("\n".join(rows[:_SAMPLE_LINES]) + "\n", "utf-8", "replace", newline="")

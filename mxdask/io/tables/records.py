@@ -16,7 +16,7 @@ from mxdask.network.summary import counted
 
 HEAD_ROWS = 100
 _BATCH = 1 << 16
-_COMMENT = re.compile(r"[#%]+(\s|$)")
+COMMENT = re.compile(r"[#%]+(\s|$)")
 
 
 class Record(NamedTuple):
@@ -44,13 +44,15 @@ def find_heading(head: Sequence[Record], options: ReadOptions, name: str) -> Hea
         raise InputError(f"{name} has no rows. Give at least one edge.")
     given = [*(getattr(options, role) for role in ROLES), *(options.layer_columns or ())]
     positions_alone = None not in (options.source, options.target) and all(
-        str(column).isdecimal() for column in given if column is not None
+        str(column).isdecimal() for column in given if column not in (None, "")
     )
     if options.header is False or positions_alone:
         first = _first_of_table(head)
         has_header = options.header
         if has_header is None:
             has_header = _has_header(head[first:], options, name)
+        elif has_header and first and _is_commented_header(*head[first - 1 : first + 1]):
+            first -= 1
     else:
         first, has_header = _header_by_names(head, options, name), True
     names = _names(head[first]) if has_header else list(map(str, range(len(head[first].cells))))
@@ -71,10 +73,22 @@ def _first_of_table(head: Sequence[Record]) -> int:
     """Past the comments, and the titles that stand alone in their rows."""
     widest = max(record.filled for record in head)
     for number, record in enumerate(head):
-        is_title = record.filled == 1 and widest > 2 and len(head[number].cells[0].split()) > 1
-        if not (is_title or _COMMENT.match(record.cells[0])):
+        is_title = (
+            record.filled == 1 and widest > 2 and bool(re.search(r"\w \w|^```", record.cells[0]))
+        )
+        if not (is_title or COMMENT.match(record.cells[0])):
             return number
     return 0
+
+
+def _is_commented_header(comment: Record, below: Record) -> bool:
+    if not COMMENT.match(comment.cells[0]) or comment.filled != below.filled:
+        return False
+    try:
+        choose_columns(_names(below), ReadOptions(), "")
+    except InputError:
+        return True
+    return False
 
 
 def _has_header(table: Sequence[Record], options: ReadOptions, name: str) -> bool:
@@ -103,7 +117,7 @@ def _header_by_names(head: Sequence[Record], options: ReadOptions, name: str) ->
             choose_columns(_names(record), options, name)
         except InputError:
             continue
-        above = (row for row in head[:number] if not _COMMENT.match(row.cells[0]))
+        above = (row for row in head[:number] if not COMMENT.match(row.cells[0]))
         if options.header or all(row.filled < record.filled for row in above):
             return number
         raise InputError(
@@ -111,7 +125,7 @@ def _header_by_names(head: Sequence[Record], options: ReadOptions, name: str) ->
             "data. To skip them, pass header=True (--header); to keep them, header=False."
         )
     # The row that is most like a header gives the most useful message.
-    plain = [record for record in head if not _COMMENT.match(record.cells[0])] or [widest]
+    plain = [record for record in head if not COMMENT.match(record.cells[0])] or [widest]
     usual = plain[len(plain) // 2].filled
     return head.index(next(record for record in plain if record.filled >= usual))
 
