@@ -1,4 +1,4 @@
-"""Brute-force versions of pooling, narrower samples and the nulls. They share no code with mxdask."""
+"""Brute-force pooling, narrower samples and nulls. They share no code with mxdask."""
 
 from collections import Counter
 from itertools import combinations, permutations
@@ -43,10 +43,11 @@ def rewirings(edges, directed, kind=lambda pair: 0):
         for (a, b), second in combinations(graph, 2):
             for c, d in [second] if directed else [second, second[::-1]]:
                 old, new = {(a, b), second}, {pair(a, d), pair(c, b)}
-                if a != d and c != b and not new & graph and len(set(map(kind, old | new))) == 1:
-                    if (reached := graph - old | new) not in seen:
-                        seen.add(reached)
-                        waiting.append(reached)
+                stands = a != d and c != b and not new & graph
+                reached = graph - old | new
+                if stands and len(set(map(kind, old | new))) == 1 and reached not in seen:
+                    seen.add(reached)
+                    waiting.append(reached)
     return seen
 
 

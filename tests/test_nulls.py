@@ -145,7 +145,7 @@ def test_stopping_early_follows_the_rule(measure, options):
     stopped = measure(net, **options)
     full = measure(net, stop_early=False, keep_draws=True, **options)
     tested = stopped.draws.values > 0
-    assert 0 < (stopped.draws.values[tested] < 199).sum()
+    assert (stopped.draws.values[tested] < 199).any()
     for place in map(tuple, np.argwhere(tested)):
         draws = full.null_draws.values[place]
         p, made = null_twins.sequential_p(full[full.measure].values[place], draws)
@@ -201,7 +201,7 @@ def test_chunking_and_row_order_change_no_draw(directed):
 def test_a_cluster_changes_no_draw(client):
     with dask.config.set(scheduler="sync"):
         expected = answers(mx.read(TABLE, directed=["L1"]))
-    with dask.config.set({"mxdask.task-edges": 60, "mxdask.least-task-edges": 200}):
+    with dask.config.set({"mxdask.task-edges": 150, "mxdask.least-task-edges": 5000}):
         assert_same(answers(mx.read(TABLE, directed=["L1"])), expected)
 
 

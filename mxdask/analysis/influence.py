@@ -35,9 +35,15 @@ _LONGEST_STRETCH = 200
 _MOST_SHIFTED_EDGES = 1e9
 
 _OPTIONS = ("lag", "history", "condition_on", "universe", "within")
-_COPIED = ("iinf", "sign", "observed", "expected", "null_expected", "null_mean", "null_std")
-_COPIED_TESTS = ("null_p_value", "null_q_value", "draws")
+_VALUES = ("iinf", "sign", "observed", "expected")
+_TESTS = ("null_expected", "null_mean", "null_std", "null_p_value", "null_q_value", "draws")
 _CHANGES = ("formed", "kept", "lost")
+
+
+class _Plan(NamedTuple):
+    name: str
+    choosing: Ints  # The transitions that rank the pairs.
+    shifts: int  # How many of the last transitions the shift test gets.
 
 
 class _Choice(NamedTuple):
@@ -50,62 +56,61 @@ def check_influence(net: Multiplex, influence: xr.Dataset, *, seed: int = 0) -> 
     """Test the likeliest pairs of ``influence`` on the last full transition, along ``pair``.
 
     ``significant`` marks those that beat the degree null after correction. Given 20 transitions,
-    these also get the shift test. The attribute ``plan`` is "all" (every pair was a candidate for
-    the test), "held out" (pairs were chosen on earlier transitions), "single" (there were none,
+    these also get the shift test. The attribute ``plan`` is "all" (the pairs are few enough to
+    test), "held out" (pairs were chosen on earlier transitions), "single" (there were none,
     so untested pairs count as p = 1) or "none" (no transition is full).
     """
     if influence.attrs.get("measure") != "iinf" or "time" not in influence.dims:
         raise InputError("Expected a result of iinf with a time dimension, not a pooled one.")
     options = {name: influence.attrs.get(name) for name in _OPTIONS}
     full = influence.isel(time=np.flatnonzero(~influence.partial.to_numpy()))
-    steps = full.sizes["time"]
-    if not steps:
-        return (
-            xr.Dataset(coords=_pair_labels(net, np.empty((0, 2), np.int64)))
-            .assign(significant=("pair", np.zeros(0, bool)))
-            .assign_attrs(measure="influence_checks", plan="none")
-        )
+    if not full.sizes["time"]:
+        return _no_checks(net).assign_attrs(measure="influence_checks", plan="none")
     last = _stretch(net, full.time[-1:], options)
     tested, candidates, edges = _candidates(last, influence, options)
-    if len(candidates) <= MOST_PAIRS and steps > 1:
-        plan, shifted = "all", steps
-    else:
-        plan, shifted = "held out" if steps > 1 else "single", max(LEAST_SHIFTS, steps // 2)
-    family = None
-    if plan == "single":
+    plan, family = _plan(full.sizes["time"], len(candidates)), None
+    if plan.name == "single":
         candidates = candidates[:LARGEST_FAMILY]
         family = tested if tested <= LARGEST_FAMILY else len(candidates)
-    shifted = min(shifted, _LONGEST_STRETCH) if steps >= LEAST_SHIFTS else 0
-    # The shift test's transitions choose nothing, unless there is no other.
-    stop = max(steps - (shifted if plan == "held out" and shifted else 1), 1)
-    choosing = full.isel(time=slice(max(stop - _LONGEST_STRETCH, 0), stop))
-    strength = _strength(net, choosing)[tuple(candidates.T)]
-    ranked = candidates[np.argsort(-strength, kind="stable")]
-    choice = _choose(ranked, edges, family)
+    strength = _strength(net, full.isel(time=plan.choosing))[tuple(candidates.T)]
+    choice = _choose(candidates[np.argsort(-strength, kind="stable")], edges, family)
     checks = _degree_test(last, choice, seed, options)
-    passed = np.flatnonzero(checks.significant)
-    if shifted and len(passed):
+    passed, shifts = np.flatnonzero(checks.significant), plan.shifts
+    if shifts and len(passed):
         affordable = int(np.sqrt(_MOST_SHIFTED_EDGES / edges[choice.pairs[passed, 0]].sum()))
-        shifted = min(shifted, max(affordable, LEAST_SHIFTS))
-        series = _stretch(net, full.time[-shifted:], options)
-        shifts = _tested(series, choice.pairs[passed], null="shift", pooled=True, **options)
-        checks.shift_p_value[passed] = shifts.null_p_value.to_numpy()
-        checks.shift_q_value[passed] = shifts.null_q_value.to_numpy()
+        shifts = min(shifts, max(affordable, LEAST_SHIFTS))
+        series = _stretch(net, full.time[-shifts:], options)
+        shifted = _tested(series, choice.pairs[passed], null="shift", pooled=True, **options)
+        checks.shift_p_value[passed] = shifted.null_p_value.to_numpy()
+        checks.shift_q_value[passed] = shifted.null_q_value.to_numpy()
     return checks.assign_attrs(
         measure="influence_checks",
-        plan=plan,
+        plan=plan.name,
         time=time_text(full.time.values[-1]),
-        transitions=steps,
-        chosen_on=choosing.sizes["time"] if plan == "held out" else 0,
-        shifts=shifted,
+        period=influence.attrs.get("period", ""),
+        chosen_on=len(plan.choosing) if plan.name == "held out" else 0,
+        shifts=shifts,
         layer_pairs=tested,
         gamma_fires=int((full.q_value.isel(time=-1) <= LEVEL).sum().compute()),
         tests=choice.family,
         permutations=default_draws(choice.family),
         seed=seed,
+        nodes=len(net.nodes),
         too_large=[str(label) for label in net.layers[np.unique(choice.too_large[:, 0])]],
         left_out=len(choice.too_large),
     )
+
+
+def _plan(steps: int, candidates: int) -> _Plan:
+    if steps == 1:
+        return _Plan("single", np.arange(1), 0)
+    name, shifts, stop = "all" if candidates <= MOST_PAIRS else "held out", 0, steps - 1
+    if steps >= LEAST_SHIFTS:
+        shifts = min(steps if name == "all" else max(steps // 2, LEAST_SHIFTS), _LONGEST_STRETCH)
+        if name == "held out":
+            # The shift test's transitions choose nothing, unless there is no other.
+            stop = max(steps - shifts, 1)
+    return _Plan(name, np.arange(stop)[-_LONGEST_STRETCH:], shifts)
 
 
 def _stretch(net: Multiplex, times: xr.DataArray, options: dict[str, Any]) -> Multiplex:
@@ -168,9 +173,9 @@ def _choose(ranked: Ints, edges: Ints, family: int | None) -> _Choice:
     return _Choice(next(rows), next(rows), family or len(chosen))
 
 
-def _pair_labels(net: Multiplex, pairs: Ints) -> dict[str, tuple[str, Array]]:
-    sources, targets = net.layers.to_numpy()[pairs.T]
-    return {"source_layer": ("pair", sources), "target_layer": ("pair", targets)}
+def _no_checks(net: Multiplex) -> xr.Dataset:
+    labels = dict.fromkeys(("source_layer", "target_layer"), ("pair", net.layers.to_numpy()[:0]))
+    return xr.Dataset({"significant": ("pair", np.zeros(0, bool))}, labels)
 
 
 def _tested(net: Multiplex, pairs: Ints, **options: Any) -> xr.Dataset:
@@ -186,10 +191,10 @@ def _degree_test(
 ) -> xr.Dataset:
     pairs = choice.pairs
     if not len(pairs):
-        return xr.Dataset({"significant": ("pair", np.zeros(0, bool))}, _pair_labels(last, pairs))
+        return _no_checks(last)
     draws = default_draws(choice.family)
     result = _tested(last, pairs, null="degree", permutations=draws, seed=seed, **options)
-    checks = result[[*_COPIED, *_COPIED_TESTS]].drop_attrs(deep=False)
+    checks = result[[*_VALUES, *_TESTS]].drop_attrs(deep=False)
     # The pairs of the family that were not tested count as p = 1.
     checks.null_q_value[:] = np.minimum(checks.null_q_value * choice.family / len(pairs), 1)
     checks["significant"] = checks.null_q_value <= LEVEL
@@ -209,4 +214,4 @@ def _degree_test(
         checks[change] = "pair", observed.sum(axis=1)
         checks[f"{change}_in_source"] = "pair", observed[:, 1]
         checks[f"{change}_expected"] = "pair", expected[:, 1]
-    return checks.assign_attrs(nodes=len(last.nodes))
+    return checks

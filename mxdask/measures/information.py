@@ -22,19 +22,13 @@ from mxdask.measures.evidence import (
 )
 from mxdask.measures.null_models import NullOptions, NullTest, null_test
 from mxdask.measures.nulls import null_variables
-from mxdask.measures.questions import (
-    Question,
-    influence_comparison,
-    influence_question,
-    mutual_question,
-)
-from mxdask.measures.results import bytes_per_value, check_result_size, joined_over_time
+from mxdask.measures.questions import Question, influence_question, mutual_question
+from mxdask.measures.results import joined_over_time
+from mxdask.measures.series import check_series_size
 from mxdask.measures.tables import ALL_PAIRS, count_tables, pair_count
 from mxdask.network.labelling import labelled
 from mxdask.network.layout import Layout
 from mxdask.network.multiplex import Multiplex, layout_of
-
-__all__ = ["iinf", "influence_comparison", "mutual_information"]
 
 
 def mutual_information(
@@ -154,11 +148,8 @@ def _measure(
     variables = (MUTUAL if symmetric else INFLUENCE) | (
         {} if scope == ALL_PAIRS else {"samples": SAMPLES}
     )
-    steps, per_step = len(comparison.sources), tested.size * bytes_per_value(variables)
-    check_result_size(per_step, "Select or group some layers.")
-    if compute and not pooled:
-        cure = "Pass compute=False for a lazy result, or use fewer layers or snapshots."
-        check_result_size(per_step * steps, cure)
+    steps, sizes = len(comparison.sources), dict.fromkeys(dimensions, layout.shape[1])
+    check_series_size(variables, sizes, 1 if pooled else steps, lazy=not compute)
     ordered = comparison.ordered(layout)
     how = 1 + (ordered.any() & ~ordered), tested, symmetric, tuple(variables)
     tables = count_tables(layout, comparison, scope)
@@ -169,7 +160,6 @@ def _measure(
             (len(window), job("information", _finish, inline(information_in, counts), *how))
             for window, counts in tables
         ]
-    sizes = dict.fromkeys(dimensions, layout.shape[1])
     data = joined_over_time(windows, variables, sizes, "Counting pairs", lazy=not compute)
     if scope == ALL_PAIRS:
         samples = pair_count(len(layout.nodes), ordered) * (steps if pooled else 1)
