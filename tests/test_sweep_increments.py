@@ -1,5 +1,6 @@
 """Sweeping again: only what changed is computed, and nothing stale is served."""
 
+import functools
 import json
 import shutil
 
@@ -82,6 +83,8 @@ def test_after_an_append_results_are_as_called(tmp_path, store, change):
     runs = [{"measure": name, **options.get(name, {})} for name in names]
     given = {"history": 2, "condition_on": ["talk"], "null": "degree", "permutations": 9}
     runs.append({"name": "tested", "measure": "iinf", **given})
+    runs.append({"name": "active", "measure": "iinf", "universe": "active"})
+    runs.append({"name": "pooled", "measure": "iinf", "null": "shift", "pooled": True})
     plan = {"data": str(store), "output": tmp_path / "out", "run": runs}
     mx.sweep(plan)
     mx.read(CHANGES[change], directed=["trust"]).save(store, append=True)
@@ -90,6 +93,27 @@ def test_after_an_append_results_are_as_called(tmp_path, store, change):
     for name in names:
         assert_as_called(results[name], getattr(mx, name)(net, **options.get(name, {})))
     assert_as_called(results["tested"], mx.iinf(net, **given))
+    assert_as_called(results["active"], mx.iinf(net, universe="active"))
+    assert_as_called(results["pooled"], mx.iinf(net, null="shift", pooled=True))
+
+
+def test_old_steps_are_not_drawn_again(tmp_path, store, monkeypatch):
+    mx.read(edges(range(12))).save(store)
+    options = {"null": "relabel", "permutations": 9, "lag": 2}
+    plan = {"data": str(store), "output": tmp_path / "out", "run": [{"measure": "iinf", **options}]}
+    mx.sweep(plan)
+    mx.read(edges([0, 12], seed=1, rows=40)).save(store, append=True)
+    seen = []
+
+    @functools.wraps(mx.iinf)
+    def noting(net, **options):
+        seen.append(net.times.tolist())
+        return mx.iinf(net, **options)
+
+    monkeypatch.setitem(MEASURES, "iinf", MEASURES["iinf"]._replace(function=noting))
+    mx.sweep(plan)
+    assert seen[1:] == [[0, 1, 2, 10, 11, 12]]  # The first call only checks the options.
+    assert_as_called(mx.open_results(tmp_path / "out")["iinf"], mx.iinf(mx.read(store), **options))
 
 
 def test_ranks_of_old_snapshots_hold_until_the_nodes_change(tmp_path, store, solved):

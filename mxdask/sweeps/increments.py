@@ -6,9 +6,10 @@ Other results are kept for each snapshot, and hold as long as the nodes stay the
 
 import threading
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -53,33 +54,24 @@ class Increments:
         self.steps_counted: list[int] = []  # A list, as threads may append to it at once.
 
     def run(self, setting: Setting, key: str, earlier_key: str | None) -> None:
-        measure, source = MEASURES[setting.measure], self._source
-        rows: list[str] = []
-        if source.net.times is not None and setting.measure in BY_SNAPSHOT:
-            rows = [token(each, measure.version) for each in source.content.snapshots]
-            result = self._by_snapshot(setting, rows, earlier_key)
-        elif source.net.times is not None and setting.measure in FROM_COUNTS:
-            layout = replace(source.net.layout, kept={"raw_counts": self._raw_counts})
-            result = measure.function(Multiplex(layout), **setting.options)
-        else:
-            result = measure.function(source.held(), **setting.options)
-        write_job(job_path(self._folder, key), result, {"rows": rows})
-
-    def _by_snapshot(self, setting: Setting, rows: list[str], key: str | None) -> xr.Dataset:
-        function, layout = MEASURES[setting.measure].function, self._source.net.layout
-        earlier, places = _reusable(job_path(self._folder, key) if key else None, rows)
-        if earlier is None:
-            return function(self._source.held(), **setting.options)
-        parts, changed = [earlier], np.flatnonzero(places < 0)
-        if len(changed):
-            some = self._source.net.sel(time=layout.timeline.labels[changed].tolist())
-            parts.insert(0, function(some, **setting.options))
-            places = np.where(places < 0, np.cumsum(places < 0) - 1, places + len(changed))
-        joined = xr.concat(
-            parts, "time", "minimal", coords="minimal", compat="override", join="exact"
+        measure, net = MEASURES[setting.measure], self._source.net
+        function, snapshots = (
+            partial(measure.function, **setting.options),
+            self._source.content.snapshots,
         )
-        # A period that was partial may have been completed without a change to its edges.
-        return joined.isel(time=places).assign_coords(partial=("time", layout.timeline.partial))
+        span = 0 if net.times is None else _span(setting)
+        starts = range(len(snapshots) - span + 1 if span else 0)
+        rows = [token(snapshots[start : start + span], measure.version) for start in starts]
+        earlier, places = _reusable(
+            job_path(self._folder, earlier_key) if earlier_key else None, rows
+        )
+        if earlier is not None:
+            result = _patched(earlier, places, span, function, net)
+        elif net.times is not None and setting.measure in FROM_COUNTS:
+            result = function(Multiplex(replace(net.layout, kept={"raw_counts": self._raw_counts})))
+        else:
+            result = function(self._source.held())
+        write_job(job_path(self._folder, key), result, {"rows": rows})
 
     def _raw_counts(self, layout: Layout, comparison: Comparison) -> Iterator[tuple[range, Job]]:
         """Stands in for ``tables.raw_counts``, and counts only the steps that it has not seen."""
@@ -112,6 +104,37 @@ class Increments:
         dimensions = "step", "target", "state", "source"
         write_job(path, xr.Dataset({"counts": (dimensions, counts)}), {"rows": rows})
         return counts
+
+
+def _span(setting: Setting) -> int:
+    """How many snapshots each time of the result depends on; 0 if it is not kept by time."""
+    options = setting.options
+    if setting.measure in BY_SNAPSHOT:
+        return 1
+    # Kept counts do not cover these.
+    if (options.get("null") or options.get("universe") == "active") and not options.get("pooled"):
+        reach = max(options.get("lag", 1), options.get("history", 1))
+        return {"mutual_information": 1, "iinf": 1 + reach}.get(setting.measure, 0)
+    return 0
+
+
+def _patched(
+    earlier: xr.Dataset,
+    places: Ints,
+    span: int,
+    function: Callable[[Multiplex], xr.Dataset],
+    net: Multiplex,
+) -> xr.Dataset:
+    """The rows of an earlier result at these places, and new ones where the place is -1."""
+    changed = np.flatnonzero(places < 0)
+    if not len(changed):
+        return earlier.isel(time=places)
+    needed = np.unique(np.add.outer(changed, np.arange(span)))
+    fresh = function(net.sel(time=net.layout.timeline.labels[needed].tolist()))
+    places = places + fresh.sizes["time"]
+    places[changed] = np.searchsorted(needed, changed)  # Rows across a gap are not used.
+    joined = xr.concat([fresh, earlier], "time", "minimal", "minimal", "override", join="exact")
+    return joined.isel(time=places)
 
 
 def _pattern(layout: Layout, comparison: Comparison) -> str:

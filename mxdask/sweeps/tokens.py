@@ -38,5 +38,6 @@ def content_of(layout: Layout) -> Content:
         nodes = token(nodes, attributes.dtypes.astype(str).to_dict(), rows.to_numpy())
     edges = [token(layers, each) for each in snapshot_tokens(layout)]
     frame = token(nodes, timeline.kind, timeline.period)
-    snapshots = [token(frame, *each) for each in zip(edges, timeline.labels.tolist(), strict=True)]
-    return Content(edges, snapshots, token(snapshots, timeline.partial))
+    described = zip(edges, timeline.labels.tolist(), timeline.partial.tolist(), strict=True)
+    snapshots = [token(frame, snapshot) for snapshot in described]
+    return Content(edges, snapshots, token(snapshots))
