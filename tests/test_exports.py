@@ -104,6 +104,12 @@ def test_uunet_keeps_awkward_labels_apart(tmp_path):
     assert multinet.num_edges(theirs) == multinet.num_actors(theirs) - 1 == len(AWKWARD)
 
 
+def test_uunet_reads_a_network_with_no_edges(tmp_path):
+    multinet = pytest.importorskip("uunet.multinet")
+    mx.write(mx.read({"x": []}, nodes=["a"]), tmp_path / "x.mpx")
+    assert multinet.num_actors(multinet.read(str(tmp_path / "x.mpx"))) == 1
+
+
 def test_networkx_reads_the_graphml(net, tmp_path):
     def edges(written):
         mx.write(written, tmp_path / "x.graphml", overwrite=True)

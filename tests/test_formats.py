@@ -2,6 +2,9 @@
 
 import gzip
 import zipfile
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from threading import Thread
 
 import networkx as nx
 import numpy as np
@@ -147,6 +150,11 @@ def test_comune_keeps_namesakes_isolated_nodes_and_the_order_of_layers(read):
     np.testing.assert_equal(net.node_attributes.nodeLat.to_numpy(), [-3, 1.5, 2, np.nan])
 
 
+def test_ids_as_r_and_numpy_write_them(read):
+    files = {"x.edges": "1 1e+05 2.0 1\n", "x_nodes.txt": "nodeID nodeLabel\n2 a\n100000 b\n"}
+    assert edges(read(files)) == {("a", "b", 1): 1}
+
+
 def test_an_added_id_never_makes_another_nodes_name(read):
     net = read({"x.net": '*Vertices 3\n1 "a"\n2 "a"\n3 "a (1)"\n*Edges\n1 2\n'})
     assert net.nodes.tolist() == ["a (1)", "a (1) (1)", "a (2)"]
@@ -267,12 +275,29 @@ def test_netzschleuder_layers_are_joined_by_id(read, tmp_path):
     assert edges(mx.read(tmp_path / "*.csv")) == {(10, 30, "calls"): 2, (20, 30, "sms"): 1}
 
 
+def test_netzschleuder_saved_again_is_still_read_by_id(read):
+    saved = {"calls_edges.csv": "My calls\n\ntarget;source\n1;0\n"}
+    assert edges(read(NETZSCHLEUDER | saved, directed=True)) == {(10, 30, "calls"): 1}
+
+
 def test_netzschleuder_row_numbers_never_join_layers(read, tmp_path):
     read(NETZSCHLEUDER | {name: "# index\n0\n1\n" for name in NETZSCHLEUDER if "nodes" in name})
     assert len(mx.read(tmp_path / "*_edges.csv").nodes) == 4
     (tmp_path / "sms_nodes.csv").unlink()
     with pytest.raises(mx.InputError, match=r"sms_nodes\.csv, which is not beside it"):
         mx.read(tmp_path / "sms_edges.csv")
+
+
+def test_files_beside_a_url_are_found(read, tmp_path):
+    expected = edges(read(COMUNE))
+    handler = partial(SimpleHTTPRequestHandler, directory=tmp_path)
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        Thread(target=server.serve_forever, args=[0.01]).start()
+        try:
+            net = mx.read(f"http://127.0.0.1:{server.server_port}/x_multiplex.edges")
+        finally:
+            server.shutdown()
+    assert edges(net) == expected
 
 
 def test_archives_as_they_are_downloaded(read, tmp_path):

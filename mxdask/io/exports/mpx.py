@@ -5,11 +5,12 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from mxdask.io.exports.batches import lines, small_batches
-from mxdask.io.formats.mpx import SIGNATURE
+from mxdask.io.exports.batches import batches, lines, small_batches
+from mxdask.io.formats.mpx import OWN_ATTRIBUTE
 from mxdask.io.labels import TEXT
 from mxdask.network.layout import Layout
 
@@ -19,20 +20,25 @@ _UNSAFE = re.compile(r'[^ -~]|[,"]|%(?=[0-9A-Fa-f]{2})|^[ #;]|^-(?=-)| $')
 def write_mpx(layout: Layout, file: Path) -> None:
     nodes, layers = _names(layout.nodes), _names(layout.layers)
     directions = ["DIRECTED" if directed else "UNDIRECTED" for directed in layout.directed]
-    attributes = pd.DataFrame() if layout.attributes is None else layout.attributes
+    attributes = (
+        pd.DataFrame(index=layout.nodes) if layout.attributes is None else layout.attributes
+    )
+    attributes = attributes.assign(**{OWN_ATTRIBUTE: 1})
     types = ["NUMERIC" if dtype.kind in "iuf" else "STRING" for dtype in attributes.dtypes]
-    values = [pa.array(map(_value, column), TEXT) for _, column in attributes.items()]
+    values = [_values(column) for _, column in attributes.items()]
+    isolated = np.ones(len(nodes), bool)
+    for batch in batches(layout):
+        isolated[batch.sources] = isolated[batch.targets] = False
     sections = {
         "TYPE": "multiplex\n",
         "LAYERS": lines(layers, ",", pa.array(directions), ",LOOPS"),
         "ACTOR ATTRIBUTES": lines(_names(attributes.columns), ",", pa.array(types, TEXT)),
         "EDGE ATTRIBUTES": "weight,NUMERIC\n",
         "ACTORS": lines(nodes, *(part for column in values for part in (",", column))),
-        # multinet forgets an actor who is in no layer.
-        "VERTICES": lines(nodes, f",{layers[0].as_py()}"),
+        # multinet wants every actor in some layer.
+        "VERTICES": lines(nodes.filter(isolated), f",{layers[0].as_py()}"),
     }
     with file.open("w", encoding="ascii", newline="") as stream:
-        stream.write(f"{SIGNATURE}\n")
         stream.writelines(f"#{name}\n{body}\n" for name, body in sections.items() if body)
         stream.write("#EDGES\n")
         for batch in small_batches(layout):
@@ -53,7 +59,8 @@ def _names(labels: Iterable[Any]) -> pa.Array:
     return pa.array(names, TEXT)
 
 
-def _value(value: Any) -> str:
-    if pd.isna(value) or value == "":
-        return "NA"
-    return "%4EA" if value == "NA" else _encoded(str(value))
+def _values(column: pd.Series) -> pa.Array:
+    """No value may be empty. The text NA is escaped, to tell it from a gap."""
+    gap = "nan" if column.dtype.kind in "iuf" else "NA"
+    texts = ("" if pd.isna(value) else _encoded(str(value)) for value in column)
+    return pa.array(({"": gap, "NA": "%4EA"}.get(text, text) for text in texts), TEXT)

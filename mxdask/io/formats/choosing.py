@@ -7,12 +7,13 @@ from typing import TypeAlias
 from zipfile import BadZipFile, ZipFile
 
 from mxdask.io.edge_table import EdgeTable, ReadOptions
-from mxdask.io.files import compression_of, decoded, open_bytes, plain_name
-from mxdask.io.formats import netzschleuder
+from mxdask.io.files import compression_of, plain_name
+from mxdask.io.formats.companions import head_of
 from mxdask.io.formats.edge_lists import read_edges
 from mxdask.io.formats.graphml import read_graphml
 from mxdask.io.formats.mpx import read_mpx
 from mxdask.io.formats.muxviz import read_configuration
+from mxdask.io.formats.netzschleuder import is_netzschleuder, read_netzschleuder
 from mxdask.io.formats.pajek import read_pajek
 from mxdask.io.staging import locate
 
@@ -29,9 +30,8 @@ _BY_SUFFIX: dict[str, Reader] = {
 _BY_START: dict[str, Reader] = {
     r"(?im)^[ \t]*\*(vertices|arcs|edges|multilayer|multiplex|intra)[ \t\d]*(\r|$)": read_pajek,
     r"(?m)^#(TYPE|LAYERS|ACTORS|EDGES|ACTOR ATTRIBUTES)( multi\w+)?\s*?$": read_mpx,
-    r'\A\s*"?[^;,\n]*\.edges"?\s*(;|\r|\n|$)': read_configuration,
+    r'(?m)^[^#%;,\t\n]*\.edges"?\s*(;|$)': read_configuration,
 }
-_HEAD_BYTES = 4096
 
 
 def reader_for(path: str) -> Reader | None:
@@ -42,19 +42,14 @@ def reader_for(path: str) -> Reader | None:
         return partial(_read_member, *member)
     if suffix in _BY_SUFFIX:
         return _BY_SUFFIX[suffix]
-    if name.name.lower().endswith("edges.csv") and netzschleuder.HEADER.match(_head(path)):
-        return netzschleuder.read_netzschleuder
+    if is_netzschleuder(path):
+        return read_netzschleuder
     if suffix in ("", ".txt", ".cfg", ".config"):
-        head = _head(path)
+        head = head_of(path)
         if "config" in name.name.lower() and re.match(r"\s*[^;\n]+\.\w+;", head):
             return read_configuration
         return next((read for start, read in _BY_START.items() if re.search(start, head)), None)
     return None
-
-
-def _head(path: str) -> str:
-    with open_bytes(path) as stream:
-        return decoded(stream.read(_HEAD_BYTES))[0]
 
 
 def _edge_list_in(archive: str) -> tuple[Reader, str] | None:

@@ -2,8 +2,16 @@
 
 import posixpath
 
-from mxdask.io.files import compression_of, plain_name
+from mxdask.io.files import compression_of, open_bytes, plain_name
 from mxdask.io.staging import locate
+
+_HEAD_BYTES = 4096
+
+
+def head_of(path: str) -> str:
+    """The ASCII characters at a file's start, in whatever encoding: enough to tell its format."""
+    with open_bytes(path) as stream:
+        return stream.read(_HEAD_BYTES).replace(b"\0", b"").decode("ascii", "ignore")
 
 
 def beside(path: str, name: str) -> str | None:
@@ -12,8 +20,9 @@ def beside(path: str, name: str) -> str | None:
     inner, ask, query = inner.partition("?") if inner.startswith("http") else (inner, "", "")
     folder = inner[: max(inner.rfind("/"), inner.rfind("\\")) + 1]
     packing = posixpath.splitext(inner)[1] if compression_of(inner) else ""
-    for suffix in dict.fromkeys(["", packing]):
-        candidate = folder + name + suffix + ask + query + mark + archive
+    stem, suffix = posixpath.splitext(name)
+    for spelling in dict.fromkeys([name, name + packing, stem + suffix.upper()]):
+        candidate = folder + spelling + ask + query + mark + archive
         system, place = locate(candidate)
         if system.isfile(place):
             return candidate

@@ -18,6 +18,8 @@ from mxdask.io.formats.rosters import Roster, as_frame, read_rows, typed
 PLAIN = ("source", "target", "weight")
 COMUNE = ("layer", "source", "target", "weight")
 EXTENDED = ("source", "layer", "target", "target_layer", "weight")
+_SAMPLE_ROWS = 50
+_ROSTER_START = r"^\W*\d+\b\W|(node|layer|\b)_?(id|label)\b"  # A first entry, or a header.
 DIRECTED_COLUMN = "layerDirected"  # mxdask adds it to a list of layers.
 
 
@@ -60,7 +62,7 @@ def edge_fields(path: str, options: ReadOptions) -> Fields:
     if options.header:
         lines = lines.take(slice(1, None))
     elif options.header is None:
-        numeric = mask(pc.match_substring_regex(lines.texts[:50], r'^[-+\d\s.,;|eE"]+$'))
+        numeric = mask(pc.match_substring_regex(lines.texts[:_SAMPLE_ROWS], r'^[-+\d\s.,;|eE"]+$'))
         first = int(numeric.argmax()) if numeric.any() else 0
         if numeric[first:].all() and not any(re.match(r"\d", lines[at]) for at in range(first)):
             lines = lines.take(slice(first, None))
@@ -78,8 +80,8 @@ def edge_contents(
     values = {role: fields[position] for position, role in enumerate(columns) if role}
     for roles, roster in ((("source", "target"), nodes), (("layer", "target_layer"), layers)):
         if roster is not None:
-            # muxViz also allows labels in place of ids.
-            if not pc.any(pc.is_in(values[roles[0]], roster.ids)).as_py():
+            first = values[roles[0]][:_SAMPLE_ROWS]
+            if roster.positions_of(first).null_count == len(first):  # muxViz also allows labels.
                 roster = replace(roster, ids=roster.labels)
             values |= {r: roster.labels_of(values[r], places) for r in roles if r in values}
     target_layers = values.pop("target_layer", None)
@@ -107,7 +109,7 @@ def _declare_layers(contents: Contents, layers: Roster) -> None:
 
 def read_roster(path: str, encoding: str | None) -> Roster:
     """A list with the columns nodeID (or layerID), nodeLabel and any attributes, in any order."""
-    rows, places = read_rows(path, encoding)
+    rows, places = read_rows(path, encoding, _ROSTER_START, usual=" ")
     if rows[0][0].isdecimal():
         header = ["id", "label"]
     else:

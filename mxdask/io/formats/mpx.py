@@ -18,8 +18,9 @@ from mxdask.io.formats.links import Contents, Kind, Links, refuse_columns, withi
 from mxdask.io.formats.rosters import numbers
 from mxdask.io.labels import TEXT
 
-# The format cannot quote, so mxdask's own files say that they escape labels as URLs do.
-SIGNATURE = "-- Written by mxdask. Labels are percent-encoded."
+# This actor attribute marks mxdask's own files, whose labels are escaped as in URLs. The format
+# cannot quote, and uunet refuses comments.
+OWN_ATTRIBUTE = "mxdask_format"
 _SECTIONS = (
     *("VERSION", "TYPE", "LAYERS", "ACTORS", "VERTICES", "EDGES"),
     *("ACTOR ATTRIBUTES", "VERTEX ATTRIBUTES", "EDGE ATTRIBUTES"),
@@ -36,9 +37,9 @@ _NUMERIC = ("NUMERIC", "DOUBLE", "INTEGER")
 def read_mpx(path: str, options: ReadOptions) -> EdgeTable:
     refuse_columns(path, options, allowed=["weight"])
     lines = Lines.read(path, options.encoding)
-    is_ours = len(lines) > 0 and lines[0] == SIGNATURE
     sections, is_multilayer = _sections(lines.without(["--"]))
     fields = {name: sections[name].split(",") for name in _SECTIONS}
+    is_ours = OWN_ATTRIBUTE in fields["ACTOR ATTRIBUTES"][0].to_pylist()
     actors = _actors(fields["ACTORS"], fields["ACTOR ATTRIBUTES"], is_ours)
     if is_ours:
         fields = {name: replace(f, values=_decoded(f.values)) for name, f in fields.items()}
@@ -106,7 +107,7 @@ def _actors(fields: Fields, declared: Fields, is_ours: bool) -> pd.DataFrame:
     columns = {}
     for position, (name, kind) in enumerate(zip(names, types, strict=True), start=1):
         # multinet writes NA for no value, but real files also use it as a category.
-        absent = ["", "NA"] if is_ours or kind in _NUMERIC else [""]
+        absent = ["", "NA", "nan", "NaN"] if kind in _NUMERIC else ["", "NA"] if is_ours else [""]
         texts = pc.if_else(
             pc.is_in(fields[position], pa.array(absent, TEXT)), None, fields[position]
         )
@@ -117,6 +118,7 @@ def _actors(fields: Fields, declared: Fields, is_ours: bool) -> pd.DataFrame:
             values = numbers(values)
         columns[unquote(name) if is_ours else name] = values.array
     actors = pd.DataFrame(columns, pd.Index(decoded(fields[0]).to_pylist(), dtype=object))
+    actors = actors.drop(columns=OWN_ATTRIBUTE, errors="ignore")
     return actors[~actors.index.duplicated(keep="last")]
 
 

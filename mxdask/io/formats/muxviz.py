@@ -2,12 +2,14 @@
 
 from functools import cache, partial
 
+import pyarrow.compute as pc
+
 from mxdask.errors import InputError
 from mxdask.io.edge_table import EdgeTable, ReadOptions
 from mxdask.io.files import plain_name
 from mxdask.io.formats.companions import beside
 from mxdask.io.formats.edge_lists import EXTENDED, PLAIN, edge_contents, edge_fields, read_roster
-from mxdask.io.formats.lines import Lines
+from mxdask.io.formats.lines import Lines, mask
 from mxdask.io.formats.links import refuse_columns
 from mxdask.io.joining import joined
 
@@ -15,7 +17,8 @@ from mxdask.io.joining import joined
 def read_configuration(path: str, options: ReadOptions) -> EdgeTable:
     refuse_columns(path, options)
     lines = Lines.read(path, options.encoding, comments="#")
-    entries = lines.split(";").expect(1, 3, "edge file;layer label;layout file")
+    entries = lines.split(";")
+    lines.refuse(mask(pc.not_equal(entries[3], "")), "edge file;layer label;layout file")
     columns = (entries[position].fill_null("").to_pylist() for position in range(3))
     roster, tables = cache(partial(read_roster, encoding=options.encoding)), {}
     for row, (edge_file, label, layout_file) in enumerate(zip(*columns, strict=True)):

@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -18,6 +18,7 @@ from mxdask.io.files import read_text, shown
 from mxdask.io.formats.lines import Places, mask
 from mxdask.io.labels import TEXT
 
+_TITLE_LINES = 20
 _NUMBER = r"[-+]?(0|[1-9]\d{0,17}|\d+\.\d*|\.\d+)([eE][-+]?\d+)?"  # 007 is a code.
 
 
@@ -54,28 +55,53 @@ class Roster:
             attributes = attributes.set_axis(labels) if len(attributes.columns) else None
         return cls(places.path, pa.array(ids, TEXT), pa.array(labels, TEXT), attributes, notes)
 
-    def labels_of(self, ids: pa.Array, places: Places) -> pa.Array:
+    def positions_of(self, ids: pa.Array) -> pa.Array:
+        """Null for an id that is not listed."""
         positions = pc.index_in(ids, self.ids)
+        if positions.null_count:
+            return pc.coalesce(positions, pc.index_in(_whole(ids), _whole(self.ids)))
+        return positions
+
+    def labels_of(self, ids: pa.Array, locate: Callable[[int], str]) -> pa.Array:
+        positions = self.positions_of(ids)
         if positions.null_count:
             row = int(mask(positions.is_null()).argmax())
             raise InputError(
-                f"{places(row)}: {ids[row].as_py()!r} is not among the ids listed in {self.path}. "
+                f"{locate(row)}: {ids[row].as_py()!r} is not among the ids listed in {self.path}. "
                 "Add it there, or mend this line."
             )
         return self.labels.take(positions)
 
 
-def read_rows(path: str, encoding: str | None) -> tuple[list[list[str]], Places]:
-    """A small table's rows. The first one's separator is the file's, and quotes protect it."""
+def _whole(ids: pa.Array) -> pa.Array:
+    """R writes the id 100000 as 1e+05, and NumPy writes 3 as 3.0."""
+    is_float = pc.match_substring_regex(ids, r"^\d{1,15}(\.\d+)?([eE]\+?0?\d)?$")
+    values = pc.if_else(is_float, ids, None).cast(pa.float64())
+    is_whole = pc.and_(pc.equal(values, pc.floor(values)), pc.less(values, 2.0**53))
+    return pc.coalesce(
+        pc.if_else(is_whole, values, None).cast(pa.int64()).cast(TEXT), ids.cast(TEXT)
+    )
+
+
+def read_rows(
+    path: str, encoding: str | None, header: str, usual: str
+) -> tuple[list[list[str]], Places]:
+    """A small table's rows, from the first line that matches ``header``, if one near the top does.
+
+    That line's separator is the file's, or else ``usual`` is. Quotes protect it.
+    """
     text = read_text(path, encoding)
-    first = text.lstrip().partition("\n")[0].partition("\r")[0].strip()
-    separator = next((mark for mark in "\t,;" if mark in first.partition('"')[0]), " ")
+    top = re.split(r"\r\n|\r|\n", text, maxsplit=_TITLE_LINES)[:_TITLE_LINES]
+    above = next((at for at, line in enumerate(top) if re.search(header, line, re.I)), 0)
+    text = re.split(r"\r\n|\r|\n", text, maxsplit=above)[-1] if above else text
+    unquoted = re.sub(r'"[^"]*"', "x", next((line for line in top[above:] if line.strip()), ""))
+    separator = next((mark for mark in "\t,;" if mark in unquoted.strip()), usual)
     if separator == " " and '"' not in text:
         text = text.replace("\t", " ")
     text = re.sub(r'(?<=[^\s",;]") +(?=[\r\n])', "", text)  # Spaces after a line's last quote.
     stream = io.StringIO(text, newline="")
     reader = csv.reader(stream, delimiter=separator, skipinitialspace=True, strict=True)
-    rows, numbers, number = [], [], 1
+    rows, numbers, number = [], [], above + 1
     try:
         for row in reader:
             while row and not row[-1]:
@@ -83,7 +109,7 @@ def read_rows(path: str, encoding: str | None) -> tuple[list[list[str]], Places]
             if row:
                 rows.append(row)
                 numbers.append(number)
-            number = reader.line_num + 1
+            number = above + reader.line_num + 1
     except csv.Error as error:
         raise InputError(f"{shown(path)}, line {number}: {error}. Check its quotes.") from None
     if not rows:
@@ -100,7 +126,7 @@ def as_frame(rows: list[list[str]], header: list[str], places: Places) -> pd.Dat
                 f"{len(row)}. Put quotes around a value that holds the separator."
             )
     if len(set(header)) < len(header):
-        raise InputError(f"{places.path}, line 1: two columns have one name. Rename one.")
+        raise InputError(f"{places.path}: two columns have one name. Rename one.")
     padded = [row + [""] * (len(header) - len(row)) for row in rows]
     return pd.DataFrame(padded, columns=header, dtype=object)
 

@@ -1,0 +1,79 @@
+"""Each format's reader at one size and at ten times that, against the format's usual tool.
+
+python -m benchmarks.formats [EDGES]
+"""
+
+import sys
+import tempfile
+from functools import partial
+from pathlib import Path
+
+import networkx as nx
+import numpy as np
+import pandas as pd
+
+import mxdask as mx
+from benchmarks.timing import best_time
+
+
+def random_network(edges: int) -> mx.Multiplex:
+    random = np.random.default_rng(0)
+    ends = np.char.add("v", random.integers(edges // 10, size=(2, edges)).astype(str))
+    layers = random.choice(list("abcde"), edges)
+    return mx.read(pd.DataFrame({"source": ends[0], "target": ends[1], "layer": layers}))
+
+
+def write_files(net: mx.Multiplex, folder: Path) -> dict[str, Path]:
+    paths = {"CoMuNe": "x_multiplex.edges", "multinet": "x.mpx", "GraphML": "x.graphml"}
+    for name in paths.values():
+        mx.write(net, folder / name)
+    table = net.to_pandas()
+    for end in ("source", "target"):
+        table[end] = net.nodes.get_indexer(table[end]) + 1
+    nodes = pd.DataFrame({"# index": np.arange(len(net.nodes)) + 1, " id": net.nodes})
+    nodes.to_csv(folder / "nodes.csv", index=False)
+    table.rename(columns={"source": "# source"}).to_csv(folder / "edges.csv", index=False)
+    with open(folder / "x.net", "w") as stream:
+        stream.write(f"*Vertices {len(nodes)}\n{nodes.to_csv(sep=' ', index=False, header=False)}")
+        for number, (layer, own) in enumerate(table.groupby("layer"), start=1):
+            stream.write(f'*Edges :{number} "{layer}"\n')
+            own.drop(columns="layer").to_csv(stream, sep=" ", index=False, header=False)
+    paths |= {"Pajek": "x.net", "Netzschleuder": "edges.csv"}
+    return {kind: folder / name for kind, name in paths.items()}
+
+
+def random_papers(count: int) -> pd.DataFrame:
+    random = np.random.default_rng(0)
+    authors, references = (
+        [";".join(map(str, row)) for row in random.integers(count, size=(count, 3))] for _ in "ar"
+    )
+    return pd.DataFrame({"id": range(count), "authors": authors, "references": references})
+
+
+def main(edges: int) -> None:
+    seconds: dict[str, list[float]] = {}
+    others: dict[str, str] = {}
+    for size in (edges, 10 * edges):
+        net = random_network(size)
+        with tempfile.TemporaryDirectory() as folder:
+            paths = write_files(net, Path(folder))
+            for kind, path in paths.items():
+                taken, read = best_time(partial(mx.read, path))
+                assert read.to_pandas().equals(net.to_pandas()), kind
+                seconds.setdefault(kind, []).append(taken)
+            if size == edges:
+                for kind, reader in (("GraphML", nx.read_graphml), ("Pajek", nx.read_pajek)):
+                    taken, graph = best_time(partial(reader, paths[kind]))
+                    assert graph.number_of_edges() == net.summary.layers.edges.sum(), kind
+                    others[kind] = f"networkx {taken:.3g} s"
+        taken, _ = best_time(partial(mx.read_bibliography, random_papers(size // 30)))
+        seconds.setdefault("Bibliography (a paper for 30 edges)", []).append(taken)
+    print(f"| Reader | {edges:,} edges | {10 * edges:,} edges | Growth | Others, at {edges:,} |")
+    print("|---|---|---|---|---|")
+    for kind, (small, large) in seconds.items():
+        growth = f"{large / small:.1f}×"
+        print(f"| {kind} | {small:.3g} s | {large:.3g} s | {growth} | {others.get(kind, '')} |")
+
+
+if __name__ == "__main__":
+    main(int(sys.argv[1]) if len(sys.argv) > 1 else 100_000)
