@@ -1,5 +1,7 @@
 """Tables, graphs and matrices that are in memory, and the numbering of their labels."""
 
+from uuid import UUID
+
 import dask.dataframe
 import networkx as nx
 import numpy as np
@@ -64,6 +66,8 @@ def test_nodes_without_edges_and_self_loops():
         (["10", "9", "007"], ["007", "10", "9"]),
         (["1", "9" * 20], ["1", "9" * 20]),
         ([2, "a", (1, 2)], ["(1, 2)", "2", "a"]),
+        ([b"a", b"\xff"], ["\\xff", "a"]),
+        ([UUID(int=0)], [str(UUID(int=0))]),
         ([0.0, -0.0, 3.0], [0, 3]),
     ],
 )

@@ -31,6 +31,8 @@ d,d,1121,-4,2021-04-05, padded
         ("`Event Code` not in [40, 42] and from <> 'd'", ["190"]),
         ('from == to or note == "it\'s"', ["042", "1121"]),
         ("note in ['x = y', 'padded', '']", ["040", "1121", "190"]),
+        ("date >= '2021' or date == '2020-01-05'", ["040", "1121", "190"]),
+        ("`Event Code` > '200'", ["1121"]),
         ("date >= '2020-02-05' and date < '2021-04'", ["042", "190"]),
     ],
 )
@@ -41,6 +43,11 @@ def test_where_keeps_the_rows_that_meet_it(tmp_path, container, where, codes):
     net = mx.read(data, layer="Event Code", where=where)
     assert sorted(map(str, net.layers)) == codes
     assert f"left out by where: {4 - len(codes)}" in repr(net)
+
+
+def test_where_does_not_round_long_ids():
+    table = pd.DataFrame({"u": [1, 2], "v": 3, "id": [2**60, 2**60 + 1]})
+    assert mx.read(table, where=f"id == {2**60}").nodes.tolist() == [1, 3]
 
 
 def test_where_is_never_run(tmp_path):

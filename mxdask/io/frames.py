@@ -1,5 +1,6 @@
 """pandas, Dask and Arrow tables."""
 
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -10,7 +11,7 @@ from mxdask.execution.jobs import inline, partitions_of
 from mxdask.execution.settings import setting
 from mxdask.io.columns import Selection, select
 from mxdask.io.edge_table import EdgeTable, ReadOptions, Rows
-from mxdask.io.labels import label_array
+from mxdask.io.labels import is_plain, label_array
 
 
 def row_place(table: str, first: int, row: int) -> str:
@@ -69,6 +70,9 @@ def _column(values: pd.Series, is_weight: bool) -> pa.ChunkedArray:
 
 
 def _plainly_typed(column: pa.ChunkedArray) -> pa.ChunkedArray:
-    if pa.types.is_nested(column.type) or isinstance(column.type, pa.BaseExtensionType):
+    if not is_plain(column.type):
+        with suppress(pa.ArrowException):  # Some writers of Parquet leave text as bytes.
+            if not isinstance(column.type, pa.BaseExtensionType):
+                return column.cast(pa.large_string())
         return pa.chunked_array([label_array(column.to_pylist())])
     return column.cast(pa.large_string()) if pa.types.is_string_view(column.type) else column

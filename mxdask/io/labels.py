@@ -21,11 +21,23 @@ def label_array(values: Iterable[Any]) -> pa.Array:
     values = values if isinstance(values, np.ndarray | pd.Index | pd.Series) else list(values)
     try:
         array = pa.array(values, from_pandas=True)
-        if not pa.types.is_nested(array.type):
+        if is_plain(array.type):
             return array.combine_chunks() if isinstance(array, pa.ChunkedArray) else array
     except (pa.ArrowException, OverflowError):
         pass
-    return pa.array([None if pd.isna(value) is True else str(value) for value in values], TEXT)
+    return pa.array(map(_text, values), TEXT)
+
+
+def is_plain(kind: pa.DataType) -> bool:
+    """Whether Arrow can compare values of this type, and write them as text."""
+    is_bytes = pa.types.is_binary(kind) or pa.types.is_large_binary(kind)
+    return not (pa.types.is_nested(kind) or is_bytes or isinstance(kind, pa.BaseExtensionType))
+
+
+def _text(value: Any) -> str | None:
+    if isinstance(value, bytes):
+        return value.decode(errors="backslashreplace")
+    return None if pd.isna(value) is True else str(value)
 
 
 def normalised(labels: pa.Array) -> pa.Array:

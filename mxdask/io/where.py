@@ -30,6 +30,7 @@ _ORDERS: dict[type, Any] = {
     ast.GtE: np.greater_equal,
 }
 _DATE = re.compile(r"\d{4}-\d\d")
+_NUMBER = re.compile(r"[-+]?\d*[.,]?\d+(e[-+]?\d+)?", re.IGNORECASE)
 _NO_VALUE = ["", "NA", "NULL", "N/A", "NaN", "nan"]
 
 
@@ -150,7 +151,9 @@ class Filter:
             if isinstance(kind, Column):
                 held |= np.equal(*self._alike(column, kind, False))
             elif kind == "text":
-                held |= np.asarray(pc.is_in(_texts(column), tidied(pa.array(values, TEXT))))
+                held |= np.asarray(
+                    pc.is_in(_texts(column), tidied(pa.array(map(str, values), TEXT)))
+                )
             else:
                 held |= np.isin(self._as(kind, column), [self._value(kind, v) for v in values])
         return held
@@ -164,14 +167,14 @@ class Filter:
             kind = _kind(other, column, ordered)
             return self._as(kind, column), self._value(kind, other)
         kind = "text"
-        if ordered or not (is_text(column) or is_text(self._column(other))):
-            sample = next((text for text in _texts(column[:1000]).to_pylist() if text), "")
-            kind = "date" if _DATE.match(sample) else "number"
+        if ordered:
+            kind = "number" if _NUMBER.fullmatch(_sample(column)) else "date"
         return self._as(kind, column), self._as(kind, self._column(other))
 
     def _value(self, kind: str, value: Any) -> Any:
         if kind == "date":
-            return parse_times(pa.array([value]), ReadOptions(), lambda _: "where")[0]
+            date = value if _DATE.match(value) else f"{value}-01"
+            return parse_times(pa.array([date]), ReadOptions(), lambda _: "where")[0]
         try:
             return float(value) if kind == "number" else value
         except (OverflowError, ValueError):
@@ -217,12 +220,22 @@ class Filter:
 
 
 def _kind(value: str | float, column: pa.ChunkedArray, ordered: bool) -> str:
+    """Whether to compare as numbers, dates or text. Ordered as text, '9' would be above '10'."""
     if not isinstance(value, str):
-        return "number"
-    if _DATE.match(value) and (ordered or pa.types.is_temporal(column.type)):
+        is_long_id = isinstance(value, int) and abs(value) > 2**53  # A float would round it.
+        return "text" if is_long_id and not ordered else "number"
+    if _DATE.match(value) and (ordered or len(value) > 7 or pa.types.is_temporal(column.type)):
         return "date"
+    if ordered and _NUMBER.fullmatch(value):
+        is_year = re.fullmatch(r"\d{4}", value) and not _NUMBER.fullmatch(_sample(column))
+        return "date" if is_year else "number"
     is_numeric = pa.types.is_integer(column.type) or pa.types.is_floating(column.type)
     return "number" if is_numeric and value else "text"
+
+
+def _sample(column: pa.ChunkedArray) -> str:
+    """The first value."""
+    return next((text for text in _texts(column[:1000]).to_pylist() if text not in _NO_VALUE), "0")
 
 
 def _texts(column: pa.ChunkedArray) -> pa.Array:

@@ -83,7 +83,7 @@ def read_delimited(path: str, options: ReadOptions) -> EdgeTable:
 def _cuts(path: str, size: int, can_seek: bool) -> list[int]:
     piece = setting("partition-rows") * _BYTES_A_ROW
     if not can_seek:
-        # Each task must pass over what comes before its piece. Only a worker's memory is worth that.
+        # Each task must pass over what precedes its piece. Only a worker's memory is worth that.
         piece *= _LARGER_IF_STREAMED
         if active_client() is None or size < piece // _USUAL_PACKING:
             return []
@@ -145,7 +145,7 @@ def _line(name: str, above: int, line: int) -> str:
 
 
 def _row_start(window: bytes, file: _File) -> int:
-    """Where a row starts, in the bytes after a cut. The pieces on both sides ask, and so they agree.
+    """Where a row starts, in the bytes after a cut. The pieces on both sides ask, and agree.
 
     A line break may be inside quotes, so whole rows must follow it. Should that mislead, the
     piece before ends inside quotes and is refused.
