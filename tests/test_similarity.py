@@ -123,9 +123,10 @@ def test_selecting_layers_leaves_their_draws_alone(planted):
     )
 
 
-def test_a_layer_too_large_for_infomap_names_the_way_round(planted):
+@pytest.mark.parametrize("limit", ["mxdask.infomap-edges", "mxdask.infomap-nodes"])
+def test_a_layer_too_large_for_infomap_names_the_way_round(planted, limit):
     with (
-        dask.config.set({"mxdask.infomap-edges": 100}),
+        dask.config.set({limit: 50}),
         pytest.raises(mx.LimitError, match="features="),
     ):
         mx.layer_similarity(planted)

@@ -6,6 +6,7 @@ import xarray as xr
 
 from mxdask.arrays import Ints
 from mxdask.checks import whole_number
+from mxdask.errors import LimitError
 from mxdask.execution.jobs import job
 from mxdask.execution.scheduler import compute
 from mxdask.execution.settings import setting
@@ -20,6 +21,7 @@ from mxdask.network.sharding import consecutive_groups, whole
 NO_COMMUNITY = -1
 _MOST_TRIALS = 50  # With ten, the partitions of a 61-node network still varied with the seed.
 _EDGES_FOR_ALL_TRIALS = 20_000
+_CURE = "Pass your own partition to layer_similarity as features=, or select smaller layers."
 
 
 def communities(net: Multiplex, *, seed: int = 0) -> xr.Dataset:
@@ -40,8 +42,7 @@ def communities(net: Multiplex, *, seed: int = 0) -> xr.Dataset:
     layout, seed = layout_of(net), whole_number("seed", seed, least=0)
     cells, node_count = layout.cells().ravel(), len(layout.nodes)
     check_result_size(4.0 * len(cells) * node_count, "Select or aggregate layers or snapshots.")
-    cure = "Pass your own partition to layer_similarity as features=, or select smaller layers."
-    check_layer_sizes(layout, "infomap-edges", "Infomap", cure)
+    check_layer_sizes(layout, "infomap-edges", "Infomap", _CURE)
     seeds = [
         stream_for(seed, layer, layout.timeline.seed_label(time)) % (2**31 - 2) + 1
         for time in range(layout.shape[0])
@@ -56,6 +57,7 @@ def communities(net: Multiplex, *, seed: int = 0) -> xr.Dataset:
             seeds[group.start : group.stop],
             node_count,
             layout.node_positions,
+            setting("infomap-nodes"),
         )
         for group in consecutive_groups(
             layout.planned_edges(cells) + 20, _EDGES_FOR_ALL_TRIALS, most
@@ -71,11 +73,19 @@ def communities(net: Multiplex, *, seed: int = 0) -> xr.Dataset:
     )
 
 
-def _partition_cells(shard: Shard, seeds: list[int], nodes: int, positions: Ints | None) -> Ints:
+def _partition_cells(
+    shard: Shard, seeds: list[int], nodes: int, positions: Ints | None, most_nodes: int
+) -> Ints:
     labels = np.full((len(shard), nodes), NO_COMMUNITY, np.int32)
     for cell in np.flatnonzero(shard.sizes).tolist():
         ends = np.column_stack(simple_graph(shard[cell].keys, positions))
         active, links = np.unique(ends, return_inverse=True)
+        if len(active) > most_nodes:
+            raise LimitError(
+                f"Infomap needs a whole layer in one task. A layer has {len(active):,} nodes with "
+                f"an edge, and the limit is {most_nodes:,} (the Dask setting "
+                f"mxdask.infomap-nodes). {_CURE}"
+            )
         labels[cell, active] = _infomap(links.reshape(-1, 2), len(active), seeds[cell])
     return labels
 
