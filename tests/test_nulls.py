@@ -293,3 +293,17 @@ def test_a_layer_past_the_limit_is_refused_before_any_counting():
             for null, measure in product(["degree", "relabel"], [mx.iinf, mx.mutual_information]):
                 with pytest.raises(mx.LimitError, match=r"'L0'.*ensemble-edges"):
                     measure(net, null=null)
+
+
+@pytest.mark.parametrize("measure", [mx.iinf, mx.mutual_information])
+@pytest.mark.parametrize("null", ["degree", "relabel", "shift"])
+def test_a_lone_layer_has_no_tests(measure, null):
+    result = measure(mx.read(TABLE).sel(layer="L0"), null=null, pooled=True)
+    assert (result.tests, result.null_p_value.count()) == (0, 0)
+
+
+def test_a_network_without_times_has_nulls_too():
+    net = mx.read(CROWDED).aggregate("time")
+    plain, pooled = (mx.mutual_information(net, null="degree", pooled=p) for p in (False, True))
+    assert plain.null_p_value.count() == 6
+    xr.testing.assert_allclose(plain, pooled)

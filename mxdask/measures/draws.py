@@ -1,5 +1,6 @@
 """The value of mutual information or IINF under a null's draws, scattered over tests and draws."""
 
+import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -81,34 +82,31 @@ class Drawer:
                 jobs.append(task)
         sums = np.zeros((3, len(tests), len(draws)))
         for batch, values in zip(places, compute(jobs, "Drawing from the null"), strict=True):
-            for (own, unit), value in zip(batch, values, strict=True):
+            for (served, unit), value in zip(batch, values, strict=True):
                 start = unit.draws.start - draws.start
-                sums[:, own, start : start + len(unit.draws)] += value
+                sums[:, served, start : start + len(unit.draws)] += value
         weighted, observed, pairs = sums
         return weighted / np.maximum(pairs, 1), observed
 
     def _units(
         self, step: int, tests: Ints, sources: Ints, targets: Ints, draws: range
     ) -> Iterator[tuple[Ints, _Unit, int]]:
+        """Each unit, with the tests that it serves and the cost of one draw."""
         layout, test = self._layout, self._test
         source_cells, target_cells = (cells[step] for cells in self._comparison)
         source_edges = layout.planned_edges(source_cells)
         target_edges = layout.planned_edges(target_cells.ravel()).reshape(target_cells.shape).sum(1)
         # One relabelling serves a whole series, so that the source stays as lasting as it was.
-        whole_series = test.pooled and test.null == "relabel"
-        time = (
-            "" if whole_series else layout.timeline.seed_label(source_cells[0] // layout.shape[1])
-        )
+        time = layout.timeline.seed_label(source_cells[0] // layout.shape[1])
+        time = "" if test.pooled and test.null == "relabel" else time
         budget, labels = setting("task-edges"), layout.layers.tolist()
-        most = setting("task-counts") // len(draws) >> target_cells.shape[1]
+        most = max(setting("task-counts") // len(draws) >> target_cells.shape[1], 1)
         for own in np.split(np.arange(len(tests)), np.flatnonzero(np.diff(sources)) + 1):
             source = sources[own[0]]
             stream = stream_for(test.seed, labels[source], time)
             cell, directed = int(source_cells[source]), bool(layout.directed[source])
             sizes = target_edges[targets[own]]
-            for group in consecutive_groups(
-                sizes, budget, max(most, 1) if self._targets_share else 1
-            ):
+            for group in consecutive_groups(sizes, budget, most if self._targets_share else 1):
                 chosen = own[group.start : group.stop]
                 unit = _Unit(cell, target_cells[targets[chosen]], directed, stream, draws)
                 yield tests[chosen], unit, int(source_edges[source]) + len(chosen)
@@ -119,8 +117,7 @@ class Drawer:
         """Small units share a task, and a large one is split by draws."""
         pieces, costs = [], []
         for own, unit, edges in units:
-            length = max(int(work // edges), 1)
-            length = -(-len(unit.draws) // -(-len(unit.draws) // length))
+            length = math.ceil(len(unit.draws) / math.ceil(edges * len(unit.draws) / work))
             for start in range(0, len(unit.draws), length):
                 draws = unit.draws[start : start + length]
                 pieces.append((own, unit._replace(draws=draws)))
@@ -162,10 +159,8 @@ def _unit_values(
     mirrored = rules.ordered and not unit.directed
     keys = np.ascontiguousarray(layers[unit.source][:: 1 + mirrored])
     members = [layers[cell] for cell in unit.targets.ravel().tolist()]
-    nodes, values = (
-        int(np.count_nonzero(present)),
-        np.zeros((3, len(unit.targets), len(unit.draws))),
-    )
+    nodes = int(np.count_nonzero(present))
+    values = np.zeros((3, len(unit.targets), len(unit.draws)))
     if not len(keys) or not any(map(len, members[:: unit.targets.shape[1]])):
         values[2] = len(members[-1]) if rules.within else pair_count(nodes, rules.ordered)
         return values
@@ -186,9 +181,6 @@ def _unit_values(
         raw = count_runs([*members, *rows], sources, targets, rules.ordered)
         found = information_in(completed(raw, nodes, rules.ordered, rules.within))
         part = values[:, :, start : start + length]
-        part[0], part[1], part[2] = (
-            (found.bits * found.pairs)[0].T,
-            found.observed[0].T,
-            found.pairs[0],
-        )
+        part[0], part[1] = (found.bits * found.pairs)[0].T, found.observed[0].T
+        part[2] = found.pairs.item()
     return values

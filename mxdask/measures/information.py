@@ -21,7 +21,7 @@ from mxdask.measures.evidence import (
     pooled_information,
 )
 from mxdask.measures.null_models import NullOptions, NullTest, null_test
-from mxdask.measures.nulls import null_variables
+from mxdask.measures.nulls import NULL_VARIABLES, null_variables
 from mxdask.measures.questions import Question, influence_question, mutual_question
 from mxdask.measures.results import joined_over_time
 from mxdask.measures.series import check_series_size
@@ -149,7 +149,8 @@ def _measure(
         {} if scope == ALL_PAIRS else {"samples": SAMPLES}
     )
     steps, sizes = len(comparison.sources), dict.fromkeys(dimensions, layout.shape[1])
-    check_series_size(variables, sizes, 1 if pooled else steps, lazy=not compute)
+    held = variables if test is None else variables | NULL_VARIABLES
+    check_series_size(held, sizes, 1 if pooled else steps, lazy=not compute)
     ordered = comparison.ordered(layout)
     how = 1 + (ordered.any() & ~ordered), tested, symmetric, tuple(variables)
     tables = count_tables(layout, comparison, scope)

@@ -19,7 +19,7 @@ _TIE = 1e-11
 _FIRST_ROUND = 16
 _VALUES_PER_ROUND = 1 << 24
 
-_VARIABLES = {
+NULL_VARIABLES = {
     "null_mean": Variable("mean of the null's draws", "bits"),
     "null_std": Variable("standard deviation of the null's draws", "bits"),
     "null_expected": Variable("pairs in both layers, on average over the null's draws", "pairs"),
@@ -78,7 +78,8 @@ def null_variables(
     if test.null == "shift":
         tally.add(np.arange(len(numbers)), 0, *shifted_values(layout, question, test.wanted))
     else:
-        _draw_until_settled(Drawer(layout, question, test), numbers, tally, test)
+        room = _VALUES_PER_ROUND * len(bits) // len(question.comparison.sources)
+        _draw_until_settled(Drawer(layout, question, test), numbers, tally, test, room)
     arrays = {}
     for name, values in tally.values().items():
         arrays[name] = np.full(bits.shape + values.shape[1:], 0 if name == "draws" else np.nan)
@@ -91,17 +92,19 @@ def null_variables(
             array.swapaxes(1, 2)[wanted] = array[wanted]
     return {
         name: (("time", *dimensions, "draw")[: arrays[name].ndim], arrays[name], variable.attrs)
-        for name, variable in _VARIABLES.items()
+        for name, variable in NULL_VARIABLES.items()
         if name in arrays
     }
 
 
-def _draw_until_settled(draw: Drawer, numbers: Ints, tally: _Tally, test: NullTest) -> None:
-    """The lengths of the rounds change the time taken, and nothing else."""
+def _draw_until_settled(
+    draw: Drawer, numbers: Ints, tally: _Tally, test: NullTest, room: int
+) -> None:
+    """A round has about ``room`` values at most. Its length changes nothing but the time taken."""
     start, unsettled = 0, np.arange(len(numbers))
     while len(unsettled) and start < test.draws:
         length = max(start, _FIRST_ROUND) if test.stop_early else test.draws
-        length = min(length, max(_VALUES_PER_ROUND // len(unsettled), HITS_TO_STOP))
+        length = min(length, max(room // len(unsettled), HITS_TO_STOP))
         draws = range(start, min(start + length, test.draws))
         tally.add(unsettled, start, *draw(numbers[unsettled], draws))
         start, unsettled = draws.stop, np.flatnonzero(tally.hits < tally.stop)
