@@ -1,4 +1,4 @@
-"""Each format's reader at one size and at ten times that, against the format's usual tool.
+"""Each format's reader at one size and at ten times that, and networkx on the same GraphML.
 
 python -m benchmarks.formats [EDGES]
 """
@@ -62,10 +62,9 @@ def main(edges: int) -> None:
                 assert read.to_pandas().equals(net.to_pandas()), kind
                 seconds.setdefault(kind, []).append(taken)
             if size == edges:
-                for kind, reader in (("GraphML", nx.read_graphml), ("Pajek", nx.read_pajek)):
-                    taken, graph = best_time(partial(reader, paths[kind]))
-                    assert graph.number_of_edges() == net.summary.layers.edges.sum(), kind
-                    others[kind] = f"networkx {taken:.3g} s"
+                taken, graph = best_time(partial(nx.read_graphml, paths["GraphML"]))
+                assert graph.number_of_edges() == net.summary.layers.edges.sum()
+                others["GraphML"] = f"networkx {taken:.3g} s"
         taken, _ = best_time(partial(mx.read_bibliography, random_papers(size // 30)))
         seconds.setdefault("Bibliography (a paper for 30 edges)", []).append(taken)
     print(f"| Reader | {edges:,} edges | {10 * edges:,} edges | Growth | Others, at {edges:,} |")

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from mxdask.arrays import Ints
+from mxdask.arrays import Bools, Ints
 from mxdask.checks import whole_number
 from mxdask.errors import InputError, OptionError
 from mxdask.execution.jobs import inline
@@ -187,9 +187,9 @@ def _citations(
     return citing, cited, outside
 
 
-def _years(column: pd.Series, kept: Any, place: Callable[[int], str]) -> Ints:
+def _years(column: pd.Series, kept: Bools, place: Callable[[int], str]) -> Ints:
     years = np.zeros(len(column), np.int64)
-    for row, value in zip(np.flatnonzero(kept), column[kept], strict=True):
+    for row, value in zip(np.flatnonzero(kept).tolist(), column[kept], strict=True):
         found = re.fullmatch(r"([0-9]{4})(\.0+|-\d\d.*)?", _text(value))
         if found is None:
             raise InputError(f"{place(row)}: cannot read {value!r} as a year. Write it as 2013.")

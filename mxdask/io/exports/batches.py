@@ -29,7 +29,7 @@ class Batch(NamedTuple):
     weights: Floats
 
     def take(self, rows: Array | slice) -> "Batch":
-        return Batch(*(column[rows] for column in self))
+        return Batch._make(column[rows] for column in self)
 
 
 def batches(layout: Layout) -> Iterator[Batch]:

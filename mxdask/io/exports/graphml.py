@@ -92,4 +92,4 @@ def _as_arcs(batch: Batch, layout: Layout) -> Batch:
     """networkx and igraph refuse a graph that mixes arcs and edges, so an edge becomes two arcs."""
     edges = batch.take(~layout.directed[batch.layers] & (batch.sources != batch.targets))
     turned = edges._replace(sources=edges.targets, targets=edges.sources)
-    return Batch(*map(np.concatenate, zip(batch, turned, strict=True)))
+    return Batch._make(map(np.concatenate, zip(batch, turned, strict=True)))

@@ -72,9 +72,14 @@ def edge_fields(path: str, options: ReadOptions) -> Fields:
 
 
 def edge_contents(
-    fields: Fields, columns: tuple[str, ...], name: str, layers: Roster | None, nodes: Roster | None
+    fields: Fields,
+    columns: tuple[str, ...],
+    name: str,
+    layers: Roster | None,
+    nodes: Roster | None,
+    declare: bool = True,
 ) -> Contents:
-    """``name`` is the layer's, if no column gives it."""
+    """``name`` is the layer's, if no column gives it. ``declare`` adds all of ``nodes``."""
     fields.expect(len(columns) - (columns[-1] == "weight"), len(columns), " ".join(columns))
     places = fields.lines.places
     values = {role: fields[position] for position, role in enumerate(columns) if role}
@@ -87,7 +92,7 @@ def edge_contents(
     target_layers = values.pop("target_layer", None)
     links = Links.of(places, **{"layer": name, **values})
     contents = Contents(links) if target_layers is None else within_layers(links, target_layers)
-    if nodes is not None:
+    if nodes is not None and declare:
         contents.nodes, contents.attributes = nodes.labels.to_pylist(), nodes.attributes
         contents.notes += nodes.notes
     if layers is not None:

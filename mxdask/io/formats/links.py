@@ -152,7 +152,8 @@ def _reciprocal_layers(links: Links, options: ReadOptions) -> tuple[dict[str, bo
     reciprocal = {}
     for rows in pd.Series(positions).groupby(arcs.codes("layer")[0]).indices.values():
         own, labels = pd.factorize(ends[:, rows].ravel())
-        one_way = one_way_rows(*np.split(own, 2), pa.array(weights[rows]), len(labels))
+        sources, targets = np.split(own, 2)
+        one_way = one_way_rows(sources, targets, pa.array(weights[rows]), len(labels))
         reciprocal[arcs.table["layer"][rows[0]].as_py()] = one_way is not None
         if one_way is not None:
             kept[positions[rows]] = mask(one_way)

@@ -21,6 +21,7 @@ def read_configuration(path: str, options: ReadOptions) -> EdgeTable:
     lines.refuse(mask(pc.not_equal(entries[3], "")), "edge file;layer label;layout file")
     columns = (entries[position].fill_null("").to_pylist() for position in range(3))
     roster, tables = cache(partial(read_roster, encoding=options.encoding)), {}
+    seen = set()
     for row, (edge_file, label, layout_file) in enumerate(zip(*columns, strict=True)):
         place = lines.places(row)
         fields = edge_fields(_needed(path, edge_file, place), options)
@@ -31,7 +32,9 @@ def read_configuration(path: str, options: ReadOptions) -> EdgeTable:
         name = label or plain_name(edge_file).stem
         if name in tables:
             raise lines.error(row, "a label that no other layer has")
-        tables[name] = edge_contents(fields, PLAIN, name, None, nodes).edge_table(options)
+        contents = edge_contents(fields, PLAIN, name, None, nodes, declare=layout_file not in seen)
+        tables[name] = contents.edge_table(options)
+        seen.add(layout_file)  # Layers usually share one, and its nodes are needed once.
     return joined(list(tables.values()), lines.places.path)
 
 

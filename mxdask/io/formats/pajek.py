@@ -16,7 +16,7 @@ from mxdask.io.formats.links import Contents, Kind, Links, refuse_columns, withi
 from mxdask.io.formats.rosters import Roster
 from mxdask.io.labels import TEXT
 
-MAX_UNLISTED_VERTICES = 10_000_000
+MAX_UNLISTED_VERTICES = 2_000_000
 _KINDS = {"arcs": Kind.ARC, "edges": Kind.EDGE, "links": Kind.UNSTATED, "matrix": Kind.ARC}
 _INFOMAP = {
     "intra": ("layer", "source", "target", "weight"),
@@ -31,7 +31,8 @@ _HEADINGS = "*Vertices, *Arcs, *Edges, *Arcslist, *Edgeslist, *Matrix, *Multilay
 def read_pajek(path: str, options: ReadOptions) -> EdgeTable:
     refuse_columns(path, options)
     lines = Lines.read(path, options.encoding, comments="%#")
-    vertices, parts, layers, relations = None, [], [], {}
+    vertices, parts, layers = None, [], []
+    relations: dict[str, str] = {}
     for heading, body in lines.sections("*"):
         if not len(heading) and len(body) < len(lines):  # A title.
             body.refuse(mask(pc.match_substring_regex(body.texts, r"^\d+\s")), "a heading first")

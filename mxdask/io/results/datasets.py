@@ -115,10 +115,15 @@ def table_of(result: xr.Dataset, dimensions: list[Hashable]) -> pd.DataFrame:
         values = variable.values.ravel()
         if values.dtype.kind in "OUT":  # Converting each label once is far quicker.
             codes = xr.Variable(variable.dims, np.arange(values.size).reshape(variable.shape))
-            columns[name] = pd.Series(values).array.take(codes.set_dims(sizes).values.ravel())
+            columns[name] = pd.Series(values).array.take(spread(codes, sizes).ravel())
         else:
-            columns[name] = variable.set_dims(sizes).values.flatten()
+            columns[name] = spread(variable, sizes).flatten()
     return pd.DataFrame(columns, copy=False)
+
+
+def spread(variable: Any, sizes: Mapping[Any, int]) -> Any:
+    """A variable's values, repeated along the dimensions that it lacks."""
+    return variable.set_dims(sizes).values
 
 
 def pieces(
@@ -133,7 +138,9 @@ def pieces(
     ends = np.cumsum(chunks[0]) if chunks else np.arange(1, length + 1)
     start = 0
     while True:
-        stop = int(ends[min(np.searchsorted(ends, start + step), len(ends) - 1)]) if length else 0
+        stop = (
+            int(ends[min(int(np.searchsorted(ends, start + step)), len(ends) - 1)]) if length else 0
+        )
         yield slice(start, stop), result.isel({dimension: slice(start, stop)})
         if stop == length:
             return

@@ -96,7 +96,7 @@ def _named(results: Result | Mapping[str, Result]) -> dict[str, xr.Dataset]:
             raise InputError(f"{name!r} is a {type(result).__name__}, not a measure's result.")
         if not isinstance(name, str) or not re.fullmatch(r"(?!__|zarr\.json)\w[\w .=+-]*", name):
             raise OptionError(f"{name!r} cannot name a result. Use letters, digits, _ and -.")
-    return {name: storable(result) for name, result in results.items()}
+    return {str(name): storable(result) for name, result in results.items()}
 
 
 def open_results(path: str | os.PathLike[str]) -> dict[str, xr.Dataset]:

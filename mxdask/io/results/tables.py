@@ -160,7 +160,7 @@ def open_parquet(path: str) -> dict[str, xr.Dataset]:
 def open_json(path: str) -> dict[str, xr.Dataset]:
     system, place = locate(path)
     document = json.loads(system.cat_file(place))
-    results = {}
+    results: dict[str, xr.Dataset] = {}
     for about in document if isinstance(document, list) else [document]:
         check_version(about.get(VERSION_KEY), path)
         columns = {name: [row[name] for row in about["rows"]] for name in about["variables"]}
@@ -173,7 +173,7 @@ def _restored(about: dict[str, Any], columns: Any, path: str) -> dict[str, xr.Da
     sizes, variables = about["sizes"], {}
     for name, variable in about["variables"].items():
         values = np.asarray(columns[name]).astype(variable["dtype"])
-        full = xr.Variable(list(sizes), values.reshape(list(sizes.values())))
+        full: Any = xr.Variable(list(sizes), values.reshape(list(sizes.values())))
         repeated = [key for key in sizes if key not in variable["dims"]]
         if all(sizes[key] for key in repeated):  # Else there is no row to hold it.
             own = full.isel(dict.fromkeys(repeated, 0)).transpose(*variable["dims"])
