@@ -7,7 +7,7 @@ import numpy as np
 import xarray as xr
 
 from mxdask.analysis.influence import describe_influence
-from mxdask.analysis.wording import Finding, Section, in_words, quoted
+from mxdask.analysis.wording import Finding, Section, amount, in_words, quoted, when
 from mxdask.measures.clustering import cluster_layers
 from mxdask.measures.similarity import RELIABLE_THETA
 from mxdask.network.summary import counted
@@ -56,33 +56,38 @@ def _shocks(results: Results) -> list[Finding]:
     events = results["shocks"].to_dataframe()
     if events.empty:
         return [Finding("No influence changed suddenly.")]
-    found = [_shock(event) for event in events.head(_SHOWN).itertuples()]
+    found = [
+        _shock(event, results["network"].attrs.get("period"))
+        for event in events.head(_SHOWN).itertuples()
+    ]
     if len(events) > _SHOWN:
         found.append(Finding(f"The table of shocks has {len(events) - _SHOWN:,} more."))
     return found
 
 
-def _shock(event: Any) -> Finding:
+def _shock(event: Any, period: Any) -> Finding:
+    time = when(time_text(event.time), period)
     change = f"from {event.usual_iinf:.2g} to {event.iinf:.2g} bits (score {event.score:.1f})"
     if event.kind.startswith("system"):
         verb = "rose" if event.kind.endswith("rise") else "fell"
-        return Finding(f"From {time_text(event.time)} on, influence {verb} throughout, {change}.")
+        return Finding(f"From {time} on, influence {verb} throughout, {change}.")
+    verb = "jumped" if event.kind == "spike" else "dropped"
     return Finding(
-        f"In {time_text(event.time)}, the influence of {quoted(event.source_layer)} on "
-        f"{quoted(event.target_layer)} {'jumped' if event.kind == 'spike' else 'dropped'} {change}, "
-        f"with {counted(int(event.observed), 'tie')} in both against {_amount(event.expected)} expected."
+        f"In {time}, the influence of {quoted(event.source_layer)} on "
+        f"{quoted(event.target_layer)} {verb} {change}, with {counted(int(event.observed), 'tie')} "
+        f"in both against {amount(event.expected)} expected."
     )
 
 
 def _overlap(results: Results) -> list[Finding]:
-    result, when = results["mutual_information"], ""
+    result, during = results["mutual_information"], ""
     if "time" in result.dims:
         edges = results["network"].edges.sum("layer").to_numpy()
         usable = np.flatnonzero(~result.partial.to_numpy() & (edges > 0))
         if not len(usable):
             return [Finding("No snapshot is both complete and has edges.")]
         result = result.isel(time=usable[-1])
-        when = f" in the snapshot of {time_text(result.time.values[()])}"
+        during = f" in {when(time_text(result.time.values[()]), result.attrs.get('period'))}"
     result = result.compute()
     bits = np.triu(result.mutual_information.to_numpy(), 1)
     found = []
@@ -94,16 +99,12 @@ def _overlap(results: Results) -> list[Finding]:
             found.append(
                 Finding(
                     f"{quoted(pair.layer_a.item())} and {quoted(pair.layer_b.item())} share "
-                    f"{counted(pair.observed.item(), 'edge')}{when}, where independent layers "
-                    f"would share {_amount(pair.expected.item())} "
+                    f"{counted(pair.observed.item(), 'edge')}{during}, where independent layers "
+                    f"would share {amount(pair.expected.item())} "
                     f"(mutual information {bits[a, b]:.3g} bits)."
                 )
             )
-    return found or [Finding(f"No layer says anything about another{when}.")]
-
-
-def _amount(value: float) -> str:
-    return f"{value:,.0f}" if value >= 100 else f"{value:.2g}"
+    return found or [Finding(f"No layer says anything about another{during}.")]
 
 
 def _leaders(ranks: xr.Dataset) -> str:
@@ -132,43 +133,42 @@ def _closest(result: xr.Dataset) -> list[Any]:
 
 def _similarity(results: Results) -> list[Finding]:
     result = results["layer_similarity"].compute()
-    clusters, found = cluster_layers(result), []
-    reliable = dict(
-        zip(result.layer_a.values.tolist(), result.reliable.values.diagonal(), strict=True)
-    )
-    if closest := _closest(result):
+    clusters, closest, found = cluster_layers(result), _closest(result), []
+    own = zip(result.layer_a.values.tolist(), result.reliable.values.diagonal(), strict=True)
+    faint = [layer for layer, reliable in own if not reliable and layer in clusters.layers]
+
+    def claim(text: str, layers: list[Any]) -> Finding:
+        weak = any(layer in faint for layer in layers)
+        return Finding(text + (" This rests on faint communities." if weak else ""), weak)
+
+    if closest:
         pair = result.sel(layer_a=closest[0], layer_b=closest[1])
-        found.append(
-            Finding(
-                f"{in_words([*map(quoted, closest)])} are the most alike in their communities "
-                f"(similarity {pair.similarity.item():.2f} ± {pair.similarity_error.item():.2f}, "
-                "where 1 is alike and 0 unrelated)."
-                + ("" if pair.reliable else " This rests on a layer with faint communities."),
-                weak=not pair.reliable,
-            )
-        )
+        value = f"{pair.similarity.item():.2f} ± {pair.similarity_error.item():.2f}"
+        verb = "are the most alike" if len(clusters.layers) > 2 else "were compared"
+        text = f"{_names(closest)} {verb} in their communities: similarity {value}"
+        found.append(claim(f"{text}, where 1 is alike and 0 unrelated.", closest))
     if len(clusters.layers) > 2:
         apart = min(clusters.joins[-1][:2], key=len)
-        firm = all(reliable[layer] for layer in apart)
-        text = f"Furthest from the rest: {in_words([*map(quoted, apart)])}."
-        found.append(
-            Finding(text + ("" if firm else " This rests on faint communities."), not firm)
-        )
-    if faint := [quoted(layer) for layer in clusters.layers if not reliable[layer]]:
+        found.append(claim(f"Furthest from the rest: {_names(apart)}.", apart))
+    if faint:
         text = (
-            f"Communities are faint in {in_words(faint)}: they explain little beyond the degrees "
+            f"Communities are faint in {_names(faint)}: they explain little beyond the degrees "
             f"(theta under {RELIABLE_THETA:g}), so distances to them swing between seeds."
         )
         binned = _closest(results["layer_similarity_log2"].compute())
-        if closest and binned:
-            verdict = (
-                "agrees on the closest pair"
-                if binned == closest
-                else f"disagrees, and puts {in_words([*map(quoted, binned)])} closest"
-            )
-            text += f" A second run, with degrees in log2 bins, {verdict}."
+        if len(clusters.layers) > 2 and binned:
+            verdict = "agrees" if binned == closest else f"disagrees, and has {_names(binned)}"
+            text += f" On the closest pair, a second run with degrees in log2 bins {verdict}."
         found.append(Finding(text, weak=True))
     if clusters.left_out:
-        names = in_words([*map(quoted, clusters.left_out)])
-        found.append(Finding(f"Left out, as permuting the communities changes nothing: {names}."))
+        found.append(
+            Finding(
+                f"Not compared: {_names(clusters.left_out)}. Shuffling the communities changes "
+                "nothing there, as when a layer is empty or is all one community."
+            )
+        )
     return found
+
+
+def _names(layers: list[Any]) -> str:
+    return in_words([quoted(layer) for layer in layers])

@@ -55,7 +55,11 @@ def command(net: Multiplex, output: str, overwrite: bool, **options: Any) -> Non
     Prints the findings, and writes results.zarr, a CSV file for each measure, and report.html.
     """
     results = analyze(net, **options)
-    results["network"].attrs["command"] = _without_secrets(["mxdask", *sys.argv[1:]])
+    first_input = _without_secrets(click.get_current_context().params["data"][0])
+    results["network"].attrs.update(
+        title=posixpath.basename(first_input.rstrip("/")),
+        command=shlex.join(map(_without_secrets, ["mxdask", *sys.argv[1:]])),
+    )
     _print_findings(results)
     with new_folder(output, f"{_STORE}/zarr.json", overwrite=overwrite) as draft:
         folder = locate(output)[0].unstrip_protocol(draft)
@@ -67,10 +71,9 @@ def command(net: Multiplex, output: str, overwrite: bool, **options: Any) -> Non
     click.echo(f"\nResults are in {output}. Open {posixpath.join(output, _PAGE)}.", err=True)
 
 
-def _without_secrets(words: list[str]) -> str:
+def _without_secrets(word: str) -> str:
     """Reports get passed on, so URLs lose their passwords and queries."""
-    url = re.compile(r"(\w+://)(?:[^/]*@)?([^?]*).*")
-    return shlex.join(url.sub(r"\1\2", word) for word in words)
+    return re.sub(r"(\w+://)(?:[^/]*@)?([^?]*).*", r"\1\2", word)
 
 
 def _print_findings(results: Results) -> None:

@@ -1,7 +1,7 @@
 """Flags made from functions' signatures and docstrings, so that each option is described once."""
 
 import inspect
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Sequence
 from functools import wraps
 from types import NoneType, UnionType
 from typing import Any, Literal, TypeAlias, Union, get_args, get_origin, get_type_hints
@@ -121,10 +121,9 @@ def _flags_for(name: str, hint: Any, text: str, required: bool) -> list[_Flag]:
     if xr.DataArray in members:
         how["help"] += " A CSV file with columns layer, node and the value."
         return [_Flag(name, f"--{word}", values.features_file, metavar="FILE", **how)]
-    if pd.Series in members or Mapping in members:
-        how["help"] += " A name or value ending in .csv is read as a table of two columns."
-        finish = values.mapping_file_or(_scalar_type(members))
-        return [_Flag(name, f"--{word}", finish, metavar="VALUE", **how)]
+    if pd.Series in members:
+        how["help"] += " A value that ends in .csv is a file with columns node and the value."
+        return [_Flag(name, f"--{word}", values.series_file_or_text, metavar="VALUE", **how)]
     if Sequence not in members:
         return [_Flag(name, f"--{word}", type=_scalar_type(members), **how)]
     item = _members(get_args(members[Sequence])[0])

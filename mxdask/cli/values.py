@@ -1,6 +1,5 @@
 """Values that take more than one conversion to get from the command line."""
 
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -48,13 +47,8 @@ def _lookup_table(path: str, columns: int) -> pd.Series:
     return table.set_index(table.columns[:-1].tolist()).iloc[:, 0]
 
 
-def mapping_file_or(other: click.ParamType) -> Callable[[str], Any]:
-    def convert(word: str) -> Any:
-        if word.lower().endswith(".csv"):
-            return _lookup_table(word, 2)
-        return other.convert(word, None, None)
-
-    return convert
+def series_file_or_text(word: str) -> pd.Series | str:
+    return _lookup_table(word, 2) if word.lower().endswith(".csv") else word
 
 
 def features_file(path: str) -> xr.DataArray:
