@@ -5,7 +5,7 @@ from typing import Any, TypeAlias
 
 import xarray as xr
 
-from mxdask.analysis.wording import Finding, in_words, quoted
+from mxdask.analysis.wording import Finding, amount, in_words, quoted, when
 from mxdask.network.summary import counted
 
 LEVEL = 0.05
@@ -40,19 +40,8 @@ def describe_influence(checks: xr.Dataset) -> list[Finding]:
     return found
 
 
-def _amount(value: float) -> str:
-    if 0 < value < 0.01:
-        return "under 0.01"
-    return f"{value:,.0f}" if value >= 10 else f"{value:.2g}"
-
-
 def _when(about: _Facts) -> str:
-    time, period = str(about["time"]), about["period"]
-    if period in ("year", "month"):
-        return time[: 4 if period == "year" else 7]
-    return (
-        f"the {period} from {time}" if period in ("quarter", "week", "hour") else f"snapshot {time}"
-    )
+    return when(about["time"], about["period"])
 
 
 def _arrows(rows: list[_Facts]) -> str:
@@ -86,12 +75,12 @@ def _evidence(row: _Facts, about: _Facts) -> str:
     change, part = ("formed", "from_formed") if formed else ("lost", "from_kept_or_lost")
     return (
         f"{source} helps to predict {target} in {_when(about)}: {row['observed']:,} of its earlier "
-        f"ties were then ties of {target}, against {_amount(row['null_expected'])} expected of a "
+        f"ties were then ties of {target}, against {amount(row['null_expected'])} expected of a "
         f"layer with the same degrees (q = {row['null_q_value']:.2g}). "
         f"{'' if row['formed_in_source'] else 'No tie was copied. '}"
         f"Ties {'formed' if formed else 'kept or lost'} give {row[part] / row['iinf']:.0%} of the "
         f"value: of {row[change]:,} {change}, {source} had {row[f'{change}_in_source']:,} "
-        f"({_amount(row[f'{change}_expected'])} if all pairs were alike)."
+        f"({amount(row[f'{change}_expected'])} if all pairs were alike)."
     )
 
 
@@ -116,7 +105,7 @@ def _nothing(closest: _Facts, about: _Facts) -> Finding:
     return Finding(
         f"No layer was found to predict another in {_when(about)} beyond what shared hubs give. "
         f"The closest was {_arrows([closest])}, with {counted(closest['observed'], 'tie')} in "
-        f"common against {_amount(closest['null_expected'])} expected "
+        f"common against {amount(closest['null_expected'])} expected "
         f"(q = {closest['null_q_value']:.2g})."
     )
 
