@@ -13,7 +13,7 @@ from weakref import WeakKeyDictionary
 
 from distributed import KilledWorker, as_completed
 from distributed.client import ClosedClientError, FutureCancelledError
-from distributed.comm import CommClosedError
+from distributed.comm.core import CommClosedError
 
 from mxdask.errors import ClusterError
 from mxdask.execution.progress import Bar

@@ -16,7 +16,8 @@ DEFAULTS: dict[str, Any] = {
     "result-size": "2 GiB",  # The largest result that comes back computed.
     "infomap-edges": 2_000_000,  # The largest layer that Infomap is given,
     "infomap-nodes": 500_000,  # and the most nodes with an edge in it.
-    "ensemble-edges": 20_000_000,  # The largest layer that is permuted or rewired.
+    "ensemble-edges": 20_000_000,  # The largest layer that is permuted.
+    "rewiring-edges": 5_000_000,  # The largest layer that is rewired.
 }
 dask.config.update_defaults({"mxdask": DEFAULTS})
 

@@ -32,7 +32,7 @@ class Model:
     def key_at(self, shares: Array) -> Ints:
         """The first keys of the rows that these shares of the slots lie before."""
         first, stop = self.shape.communities, self.shape.nodes
-        return np.sqrt(first**2 + shares * (stop**2 - first**2)).astype(np.int64) << 32
+        return np.asarray(np.sqrt(first**2 + shares * (stop**2 - first**2)), np.int64) << 32
 
     def share_before(self, key: int) -> float:
         """The share of the slots that lie before this key's row."""
@@ -53,7 +53,7 @@ class Model:
         for time, own in zip(times, parts, strict=True):
             start, end = offsets[-1], offsets[-1] + width * len(own)
             for layer, row in zip(own, keys[start:end].reshape(len(own), width), strict=True):
-                fill_slots(self.shape, self.layers, layer, time, first, row)
+                fill_slots(self.shape, self.layers, int(layer), time, first, row)
             keys[start:end].sort()
             offsets.append(keep_distinct(keys, start, end, low, high))
         return Block(keys[: offsets[-1]], None, np.array(offsets[:-1]), np.array(offsets[1:]))

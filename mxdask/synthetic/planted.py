@@ -83,7 +83,7 @@ def checked_mergers(given: Sequence[Any], layers: pd.Index, snapshots: int) -> t
         for source, target, time in _events(Merger, given, layers)
     ]
     mergers.sort(key=lambda merger: merger.time)
-    gone = set()
+    gone: set[Any] = set()
     for source, target, time in mergers:
         if time >= snapshots:
             raise OptionError(f"A merger at time {time} needs snapshots={time + 1} or more.")
