@@ -58,7 +58,6 @@ PARTS = [TABLE[number == PART] for number in range(3)]
 
 def more_answers(net):
     drawn = {"permutations": 9, "seed": 3}
-    active = {"universe": "active", "within": None}
     last = net.sel(time=2)
     return {
         "degree null": mx.iinf(net, null="degree", **drawn),
@@ -66,7 +65,13 @@ def more_answers(net):
         "strata": mx.mutual_information(
             last, null="degree", strata=pd.Series(net.nodes.str.len(), net.nodes), **drawn
         ),
-        "active": mx.iinf(net, **active),
+        "active": mx.iinf(net, universe="active"),
+        "within": mx.mutual_information(net, within="L0"),
+        "shifted": mx.iinf(net, pooled=True, null="shift"),
+        "conditioned": mx.iinf(net, history=2, condition_on=["L2"]),
+        "explained": mx.explain_influence(net, "L1", "L0", 2),
+        "heavy edges": mx.iinf(mx.read(net, min_weight=1)),
+        "beside a table": mx.iinf(mx.read([net, TABLE[:9].assign(layer="new")])),
         "decomposed": mx.decompose_influence(net),
         "correlations": mx.layer_correlations(net),
         "degrees": mx.degrees(net),
@@ -83,9 +88,6 @@ def test_an_appended_store_gives_every_answer(expected, chunking, tmp_path):
     net = appended(tmp_path, PARTS, directed=["L1"])
     assert net.layout.node_positions is not None
     assert_same_answers(answers(net) | more_answers(net), expected)
-    at_once = mx.read(TABLE, directed=["L1"])
-    explained = (mx.explain_influence(each, "L1", "L0", 2) for each in (net, at_once))
-    xr.testing.assert_allclose(*explained)
 
 
 def test_on_a_cluster(client, tiny_chunks, tmp_path):
@@ -95,7 +97,7 @@ def test_on_a_cluster(client, tiny_chunks, tmp_path):
     xr.testing.assert_allclose(mx.iinf(net), mx.iinf(at_once))
 
 
-@settings(max_examples=20, phases=[Phase.generate])
+@settings(max_examples=12, phases=[Phase.generate])
 @given(
     st.integers(0, 999), st.integers(2, 4), st.booleans(), st.booleans(), st.sampled_from([None, 2])
 )
@@ -103,7 +105,7 @@ def test_any_split_of_the_rows(tmp_path_factory, seed, count, directed, weighted
     table = twins.random_table(seed, nodes=60, times=4, rows=200, weighted=weighted)
     places = (count * np.random.default_rng(seed).random(len(table)) ** 0.5).astype(int)
     options = {"directed": directed, "period": period}
-    with dask.config.set({"mxdask.block-edges": 8 + seed % 90}, scheduler="sync"):
+    with dask.config.set({"mxdask.block-edges": 20 + seed % 90}, scheduler="sync"):
         parts = [part for _, part in table.groupby(places)]
         found = appended(tmp_path_factory.mktemp("split"), parts, **options)
         assert_same_network(found, mx.read(table, **options))

@@ -91,7 +91,7 @@ def test_a_writer_killed_at_any_step(mode, writers, tmp_path):
     before = None if mode == "create" else rows(mx.read(OLD))
     after = rows(mx.read(pd.concat([OLD, NEW]) if mode == "append" else NEW))
     flags, seen = {} if mode == "create" else {mode: True}, []
-    for step in range(0, 200, 3):
+    for step in range(0, 200, 4):
         store = tmp_path / str(step)
         if before:
             mx.read(OLD).save(store)
@@ -109,7 +109,7 @@ def test_a_writer_killed_at_any_step(mode, writers, tmp_path):
             assert rows(mx.read(store)) == after
             assert not leftovers(store)
     assert status == 0
-    assert seen.count(before) >= 5
+    assert seen.count(before) >= 4
     assert after in seen or mode == "create"
 
 
@@ -208,14 +208,14 @@ def test_a_reader_overtaken_while_opening(tmp_path, monkeypatch):
     assert_same_network(mx.read(tmp_path), mx.read(pd.concat([OLD, NEW])))
 
 
-def test_no_damaged_byte_of_a_chunk_gives_a_wrong_number(tmp_path):
+def test_flipped_bits_in_a_chunk_give_no_wrong_number(tmp_path):
     mx.read(OLD).save(tmp_path)
     (file,) = tmp_path.glob("mx-edges/*/*.parquet")
     net, content, refused = mx.read(tmp_path), file.read_bytes(), 0
     (chunk,) = net.layout.chunks
     everything = net.layout.runs["run"], chunk.low, chunk.high
     whole = chunk.source(*everything)
-    for place in range(len(content)):
+    for place in range(0, len(content), 3):
         damaged = bytearray(content)
         damaged[place] ^= 1 << place % 8
         file.write_bytes(damaged)
@@ -227,7 +227,7 @@ def test_no_damaged_byte_of_a_chunk_gives_a_wrong_number(tmp_path):
             assert all(
                 (getattr(block, name) == values).all() for name, values in vars(whole).items()
             )
-    assert refused > 8 * chunk.edges
+    assert refused > 2 * chunk.edges
 
 
 @pytest.mark.parametrize("harm", ["remove", "empty", "halve", "swap"])

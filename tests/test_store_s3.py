@@ -2,6 +2,7 @@
 
 import uuid
 
+import dask
 import fsspec
 import pytest
 import xarray as xr
@@ -58,8 +59,9 @@ def test_a_store_and_its_results(bucket):
         net.to_pandas()
 
 
-def test_workers_write_and_read_it(bucket, client, tiny_chunks):
-    net = appended(f"{bucket}/people.mx", PARTS[:2])
+def test_workers_write_and_read_it(bucket, client):
+    with dask.config.set({"mxdask.block-edges": 100}):
+        net = appended(f"{bucket}/people.mx", PARTS[:2])
     at_once = mx.read(TABLE.query("time > 0"))
     assert_same_network(net, at_once)
     xr.testing.assert_allclose(mx.iinf(net), mx.iinf(at_once))
