@@ -113,7 +113,7 @@ def _span(setting: Setting) -> int:
         return 1
     # Kept counts do not cover these.
     if (options.get("null") or options.get("universe") == "active") and not options.get("pooled"):
-        reach = max(options.get("lag", 1), options.get("history", 1))
+        reach: int = max(options.get("lag", 1), options.get("history", 1))
         return {"mutual_information": 1, "iinf": 1 + reach}.get(setting.measure, 0)
     return 0
 

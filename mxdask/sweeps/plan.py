@@ -143,8 +143,8 @@ def _read_run(
     if not isinstance(measure, str) or measure not in MEASURES:
         raise OptionError(f"run[{number}].measure: {unknown('measure', measure, MEASURES)}")
     name = entry.get("name", measure)
-    if not isinstance(name, str) or not re.fullmatch(r"\w[\w .-]*", name):
-        raise OptionError(f"run[{number}].name must be letters, digits, _, . or -, not {name!r}.")
+    if not isinstance(name, str) or not re.fullmatch(r"[^./][^/]*", name):
+        raise OptionError(f"run[{number}].name must be text with no / or leading dot: {name!r}.")
     where, own = f"run.{name}", options_of(MEASURES[measure].function)
     known = own | {key: option for key, option in source_options.items() if key not in own}
     _check_keys(entry, [*known, "name", "measure", "grid"], where)
