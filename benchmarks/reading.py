@@ -84,11 +84,11 @@ def check(net: mx.Multiplex, theirs: tuple[pd.Index, dict[str, Any]]) -> None:
 
 def race(folder: Path, rows: int = 10**7) -> None:
     timing.header()
-    for nodes in (rows // 1000, rows // 10):
-        path = write(folder / "edges.csv", rows, max(nodes, int(4 * rows**0.5)))
+    for nodes in (int(10 * rows**0.5), rows // 10):
+        path = write(folder / "edges.csv", rows, nodes)
         timing.race(
             "Read a CSV with text labels",
-            f"{rows:,} rows, {max(nodes, int(4 * rows**0.5)):,} nodes",
+            f"{rows:,} rows, {nodes:,} nodes",
             partial(mx.read, path, directed=True),
             {
                 f"pandas ({name} engine)": partial(with_pandas, path, name)
@@ -115,6 +115,7 @@ def growth(folder: Path, rows: int = 2 * 10**6) -> None:
         seconds = []
         for count in (size, 10 * size):
             path = writer(folder / f"edges.{suffix}", count, count // 10)
+            mx.read(path)  # Compiles, if need be.
             taken, net = timing.best_time(partial(mx.read, path))
             assert net.to_pandas().weight.sum() == count
             seconds.append(taken)

@@ -2,6 +2,7 @@
 
 import os.path
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -18,7 +19,7 @@ _TEXT = pa.large_string()
 def _words(texts: pa.Array) -> tuple[Array, Ints]:
     """The eight bytes from each byte on, and where each text starts and the last one ends."""
     _, ends, data = texts.buffers()
-    kind = np.int64 if texts.type == _TEXT else np.int32
+    kind: Any = np.int64 if texts.type == _TEXT else np.int32
     offsets: Ints = np.frombuffer(ends, kind, texts.offset + len(texts) + 1)[texts.offset :]
     size = int(offsets[-1] - offsets[0])
     padded = np.zeros(size + 16, np.uint8)
