@@ -2,6 +2,7 @@
 
 import json
 import re
+import sys
 from collections import defaultdict
 from dataclasses import dataclass, field, replace
 from typing import Any, NoReturn
@@ -49,7 +50,9 @@ class _Document:
         self.path = shown(path)
         self.elements = {tag: _Elements() for tag in ("graph", "node", "edge")}
         self.node_ids: list[str] = []
-        self.edges: list[tuple[str, str, Kind, str | None]] = []  # The last is its graph's id.
+        self.ends: dict[str, list[str]] = {"source": [], "target": []}
+        self.kinds: list[Kind] = []
+        self.edge_graphs: list[str | None] = []
         self.graph_ids: list[str | None] = []  # Of those at the top.
         self._keys: dict[str, dict[str, str]] = {}
         self._open: list[tuple[str, dict[str, str], int]] = []  # Tag, attributes and row.
@@ -107,8 +110,10 @@ class _Document:
         if direction is not None and direction.lower() not in _DIRECTIONS:
             self._fail(f"{direction!r} is not a direction")
         kind = Kind.UNSTATED if direction is None else _DIRECTIONS[direction.lower()]
-        source, target = self._needed(attributes, "source"), self._needed(attributes, "target")
-        self.edges.append((source, target, kind, self.graph_ids[-1] if self.graph_ids else None))
+        self.kinds.append(kind)
+        self.edge_graphs.append(self.graph_ids[-1] if self.graph_ids else None)
+        for role, ids in self.ends.items():
+            ids.append(sys.intern(self._needed(attributes, role)))
 
     def _end(self, _: str) -> None:
         tag, attributes, _row = self._open.pop()
@@ -149,17 +154,16 @@ def read_graphml(path: str, options: ReadOptions) -> EdgeTable:
     names = ["source", "target", *edges.names]
     chosen = choose_columns(names, replace(options, source=0, target=1), f"{shown(path)}'s edges")
     columns = {role: _texts(edges.column(names[at])) for role, at in chosen.items() if at > 1}
-    sources, targets, kinds, graphs = zip(*document.edges, strict=True) if edges.lines else [()] * 4
     layers = own.get("layers", [])
     if "layer" not in columns and not layers:
         stem, several = plain_name(path).stem, len(document.graph_ids) > 1
         layers = list(dict.fromkeys((several and name) or stem for name in document.graph_ids))
-        columns["layer"] = _texts([(several and name) or stem for name in graphs])
+        columns["layer"] = _texts([(several and name) or stem for name in document.edge_graphs])
     nodes, places = _nodes(document, is_ours=bool(own)), document.places("edge")
-    for role, ids in (("source", sources), ("target", targets)):
+    for role, ids in document.ends.items():
         columns[role] = nodes.labels_of(pa.array(ids, TEXT), places)
     table = Contents(
-        Links.of(places, np.array(kinds, np.int8), **{"layer": "edges", **columns}),
+        Links.of(places, np.array(document.kinds, np.int8), **{"layer": "edges", **columns}),
         nodes=nodes.labels.to_pylist(),
         layers=layers,
         attributes=nodes.attributes,
