@@ -307,3 +307,11 @@ def test_a_network_without_times_has_nulls_too():
     plain, pooled = (mx.mutual_information(net, null="degree", pooled=p) for p in (False, True))
     assert plain.null_p_value.count() == 6
     xr.testing.assert_allclose(plain, pooled)
+
+
+def test_rewiring_has_a_lower_limit_than_relabelling():
+    net = mx.read(CROWDED)
+    with dask.config.set({"mxdask.rewiring-edges": 5}):
+        assert mx.iinf(net, null="relabel", permutations=5).null_p_value.count() == 18
+        with pytest.raises(mx.LimitError, match="rewiring-edges"):
+            mx.iinf(net, null="degree")

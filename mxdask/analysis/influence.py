@@ -15,7 +15,7 @@ from mxdask.errors import InputError
 from mxdask.execution.settings import setting
 from mxdask.measures.explanation import PARTS, explain_influence
 from mxdask.measures.information import iinf
-from mxdask.measures.null_models import default_draws
+from mxdask.measures.null_models import default_draws, size_limit
 from mxdask.measures.questions import influence_question
 from mxdask.measures.redrawing import PROPOSALS_PER_EDGE
 from mxdask.network.multiplex import Multiplex, layout_of
@@ -158,13 +158,13 @@ def _strength(net: Multiplex, influence: xr.Dataset) -> Floats:
 def _choose(ranked: Ints, edges: Ints, family: int | None) -> _Choice:
     """The first pairs that can be afforded. Without a ``family``, they are the family."""
     chosen: list[Ints] = []
-    too_large, total = [], 0
+    too_large, total, largest = [], 0, setting(size_limit("degree"))
     for pair in ranked:
         if len(chosen) == MOST_PAIRS:
             break
         draws, size = default_draws(family or len(chosen) + 1), edges[pair[0]]
         proposals = draws * PROPOSALS_PER_EDGE * (total + size)
-        if proposals > MOST_PROPOSALS or edges[pair].max() > setting("ensemble-edges"):
+        if proposals > MOST_PROPOSALS or edges[pair].max() > largest:
             too_large.append(pair)
         else:
             chosen.append(pair)

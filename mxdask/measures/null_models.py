@@ -56,6 +56,12 @@ def default_draws(tests: int) -> int:
     return min(max(199, 20 * tests), 9_999)
 
 
+def size_limit(null: str) -> str:
+    """The setting that bounds a layer's edges. Rewiring takes more memory than relabelling."""
+    names = ["ensemble-edges", "rewiring-edges"] if null == "degree" else ["ensemble-edges"]
+    return min(names, key=setting)
+
+
 def null_test(
     layout: Layout, question: Question, pooled: bool, options: NullOptions
 ) -> NullTest | None:
@@ -75,7 +81,7 @@ def null_test(
         draws = default_draws(int(wanted.sum())) if given is None else given
         if whole_number("permutations", draws, least=1) > MAX_PERMUTATIONS:
             raise LimitError(f"permutations may be {MAX_PERMUTATIONS:,} at most.")
-        _check_sizes(layout, question, wanted)
+        _check_sizes(layout, question, wanted, size_limit(null))
     if options.keep_draws:
         size = 8.0 * wanted.size * draws * (1 if pooled else steps)
         check_result_size(size, "Select the layers and times whose draws you want to keep.")
@@ -124,14 +130,14 @@ def _wanted(layout: Layout, question: Question, pairs: Any) -> Bools:
     return wanted
 
 
-def _check_sizes(layout: Layout, question: Question, wanted: Bools) -> None:
+def _check_sizes(layout: Layout, question: Question, wanted: Bools, limit: str) -> None:
     sources, targets = question.comparison
     cells = np.union1d(sources[:, wanted.any(axis=1)], targets[:, wanted.any(axis=0)])
-    if layout.planned_edges(cells).max(initial=0) > setting("ensemble-edges"):
+    if layout.planned_edges(cells).max(initial=0) > setting(limit):
         used = np.isin(np.arange(layout.shape[1]), cells % layout.shape[1])
         chosen = layout.with_layers(layout.layers[used], np.where(used, used.cumsum() - 1, -1))
         cure = 'Leave it out of pairs, or use null="shift".'
-        check_layer_sizes(chosen, "ensemble-edges", "A null ensemble", cure)
+        check_layer_sizes(chosen, limit, "A null ensemble", cure)
 
 
 def _groups(layout: Layout, strata: Any) -> Ints:
