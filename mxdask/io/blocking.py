@@ -169,7 +169,6 @@ def _split(part: Parsed, code: _Code) -> list[Columns]:
 
 
 def _frame(part: Parsed, code: _Code) -> pd.DataFrame:
-    pa.default_memory_pool().release_unused()  # A worker cannot spill what parsing left there.
     blocks, columns = _encoded(part, code)
     return pd.DataFrame({"block": blocks, **columns}, copy=False)
 
