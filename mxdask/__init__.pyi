@@ -16,11 +16,11 @@ from .io.results import open_results as open_results
 from .io.results import save_results as save_results
 from .measures.clustering import LayerClustering as LayerClustering
 from .measures.clustering import cluster_layers as cluster_layers
-from .measures.degrees import degrees as degrees
-from .measures.groups import InfluenceGroups as InfluenceGroups
 from .measures.correlations import layer_correlations as layer_correlations
 from .measures.decomposition import decompose_influence as decompose_influence
+from .measures.degrees import degrees as degrees
 from .measures.explanation import explain_influence as explain_influence
+from .measures.groups import InfluenceGroups as InfluenceGroups
 from .measures.groups import influence_groups as influence_groups
 from .measures.information import iinf as iinf
 from .measures.information import mutual_information as mutual_information

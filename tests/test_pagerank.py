@@ -1,3 +1,4 @@
+import dask
 import mpmath
 import networkx as nx
 import numpy as np
@@ -58,12 +59,14 @@ def test_multiplex_pagerank_equals_its_twin(options, beta, gamma, chunking):
         nx.path_graph(300, nx.DiGraph).reverse(),
         nx.DiGraph([*nx.cycle_graph(200, nx.DiGraph).reverse().edges, (3, 90)]),
         nx.star_graph(200),
-        nx.complete_bipartite_graph(3, 40),
+        nx.complete_bipartite_graph(2, 200),
     ],
     ids=["path", "backward path", "cycle", "star", "bipartite"],
 )
-def test_the_bound_holds_on_awkward_shapes(graph, damping, tol):
-    result = mx.pagerank(mx.read({"g": graph}), damping=damping, tol=tol).isel(layer=0)
+@pytest.mark.parametrize("least", [300, 10**6], ids=["single precision", "double"])
+def test_the_bound_holds_on_awkward_shapes(graph, damping, tol, least):
+    with dask.config.set({"mxdask.least-task-edges": least}):
+        result = mx.pagerank(mx.read({"g": graph}), damping=damping, tol=tol).isel(layer=0)
     exact = twins.ranks(nx.to_numpy_array(graph, sorted(graph)), damping=damping)
     assert result.error_bound <= tol
     assert np.abs(result.score.values - exact).sum() <= result.error_bound + 1e-12

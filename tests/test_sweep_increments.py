@@ -249,7 +249,9 @@ def test_a_shock_is_new_once(tmp_path, store):
     assert mx.sweep(plan).new_shocks == []
 
 
-def test_a_grid_shares_sorted_rows(tmp_path, store, tiny_chunks, solved, monkeypatch):
+def test_a_grid_shares_sorted_rows_and_first_ranks(
+    tmp_path, store, tiny_chunks, solved, monkeypatch
+):
     mx.read(edges([0], rows=400).drop(columns="time")).save(store)
     built, build = [], chains.Walk.build
     monkeypatch.setattr(chains.Walk, "build", lambda *a: built.append(build(*a)) or built[-1])
@@ -257,7 +259,7 @@ def test_a_grid_shares_sorted_rows(tmp_path, store, tiny_chunks, solved, monkeyp
     run = 'measure = "multiplex_pagerank"\norder = ["trust", "talk"]\n'
     run += 'grid = { kind = ["additive", "multiplicative", "combined"], damping = [0.5, 0.85] }'
     mx.sweep(write_plan(tmp_path, run))
-    assert (len(built), len(solved)) == (2, 12)
+    assert (len(built), len(solved)) == (2, 2 + 6)
 
 
 def test_a_file_that_changes_during_a_run_is_not_filed_under_its_old_key(

@@ -1,4 +1,4 @@
-"""Multiplicative Multiplex PageRank, the kind that all four tools can do, on matrices [target, source]."""
+"""Multiplicative Multiplex PageRank, which all four tools can do, on matrices [target, source]."""
 
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor

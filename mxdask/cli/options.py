@@ -139,7 +139,7 @@ def _flags_for(name: str, hint: Any, text: str, required: bool) -> list[_Flag]:
     return flags
 
 
-def _scalar_type(members: dict[Any, Any]) -> click.ParamType:
+def _scalar_type(members: dict[Any, Any]) -> click.ParamType[Any]:
     if Literal in members:
         return click.Choice(get_args(members[Literal]), case_sensitive=False)
     number = click.FLOAT if float in members else click.INT if int in members else None

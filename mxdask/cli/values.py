@@ -10,10 +10,10 @@ import xarray as xr
 from mxdask.errors import InputError
 
 
-class NumberOrText(click.ParamType):
+class NumberOrText(click.ParamType[Any]):
     name = "value"
 
-    def __init__(self, number: click.ParamType) -> None:
+    def __init__(self, number: click.ParamType[Any]) -> None:
         self._number = number
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:

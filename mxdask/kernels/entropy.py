@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mxdask.arrays import Floats, Ints
-from mxdask.kernels.jit import inlined_kernel, kernel, unsigned
+from mxdask.kernels.jit import inlined_kernel, kernel, signed, unsigned
 from mxdask.kernels.random import random_bits, shuffle_into
 
 # A table of this many entries stays in the cache.
@@ -113,11 +113,15 @@ def block_entropies(layers: GroupedLayers, feature: Ints, stream: int, draws: In
     feature, largest = feature.astype(np.uint32), int(np.diff(layers.group_offsets).max(initial=0))
     counts = np.bincount(feature)
     scratch = _Scratch(
-        *(np.empty_like(feature) for _ in range(3)),
-        np.zeros(len(counts), np.uint32),
-        np.log(np.maximum(np.arange(counts.max() + 1), 1)),
-        np.zeros(max(_CACHED, 1 << _table_bits(largest)), np.uint32),
-        *(np.empty(largest + 1, np.uint32) for _ in range(3)),
+        permuted=np.empty_like(feature),
+        values=np.empty_like(feature),
+        sizes=np.empty_like(feature),
+        tally=np.zeros(len(counts), np.uint32),
+        logs=np.log(np.maximum(np.arange(counts.max() + 1), 1)),
+        table=np.zeros(max(_CACHED, 1 << _table_bits(largest)), np.uint32),
+        links=np.empty(largest + 1, np.uint32),
+        repeats=np.empty(largest + 1, np.uint32),
+        earlier=np.empty(largest + 1, np.uint32),
     )
     return _block_entropies(layers, feature, stream, draws, scratch)
 
@@ -205,17 +209,17 @@ def _corrections(
         if count * count <= len(table):
             for edge in range(size):
                 slot = _block(ends, start + edge, values, count, within)
-                j = max(np.int64(table[slot]) - floor, 0)
+                j = max(signed(table[slot]) - floor, 0)
                 table[slot], earlier[edge], repeats[found] = floor + j + 1, j, edge
                 found += unsigned(j > 0)
         else:
-            shift = unsigned(64 - _table_bits(np.int64(size)))
+            shift = unsigned(64 - _table_bits(signed(size)))
             for edge in range(size):
                 slot = (
                     _block(ends, start + edge, values, count, within) * unsigned(_GOLDEN_RATIO)
                     >> shift
                 )
-                link = max(np.int64(table[slot]) - floor, 0)
+                link = max(signed(table[slot]) - floor, 0)
                 table[slot], links[edge], earlier[edge] = unsigned(floor) + edge + one, link, 0
                 repeats[found] = edge
                 found += unsigned(link > 0)
@@ -249,5 +253,5 @@ def _corrections(
             if below > 1e270:  # One logarithm serves many factors.
                 total += math.log(above / below)
                 above = below = 1.0
-        floor += np.int64(size)
+        floor += signed(size)
     return total + math.log(above / below)

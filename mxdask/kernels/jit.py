@@ -38,11 +38,12 @@ if TYPE_CHECKING:
 
     def popcount(word: Any) -> int: ...
     def keys_at(address: Any, length: Any) -> Ints: ...
+    def signed(number: Any) -> int: ...
     def unsigned(index: Any) -> int: ...
 
 else:
     # An unsigned index spares numba its test for a negative one, which costs a tight loop dearly.
-    unsigned = numba.uint64
+    signed, unsigned = numba.int64, numba.uint64
 
     @intrinsic
     def popcount(typing_context, word):

@@ -8,6 +8,8 @@ from mxdask.arrays import Floats
 from mxdask.kernels.arcs import Rows
 from mxdask.kernels.jit import kernel, summing_kernel, unsigned
 
+_TILE = 2048  # Nodes whose vectors stay in the first-level cache.
+
 
 @kernel
 def add_out_weights(rows: Rows, bias: Floats, totals: Floats) -> None:
@@ -31,55 +33,78 @@ def log_weights(rows: Rows, log_bias: Floats) -> Floats:
 
 
 @summing_kernel
-def sweep(rows: Rows, gains: Floats, jumps: Floats, flows: Floats) -> None:
-    """Set each row's flow to ``jump + gain · Σ weight · flow``. Later rows see the new flows."""
-    first, offsets, sources, weights = rows
-    own = flows[first:]
-    for row in range(len(gains)):
-        arriving = 0.0
+def sweep(rows: Rows, gains: Floats, constants: Floats, flows: Floats, out: Floats) -> None:
+    """Give each row ``constant + gain · Σ weight · flow``, in the precision of the flows.
+
+    If ``out`` is the rows' own part of ``flows``, later rows see the new values: Gauss–Seidel.
+    """
+    _, offsets, sources, weights = rows
+    for row in range(len(out)):
         if len(weights):
+            weighted = 0.0
             for arc in range(unsigned(offsets[row]), unsigned(offsets[row + 1])):
-                arriving += weights[arc] * flows[sources[arc]]
+                weighted += weights[arc] * flows[sources[arc]]
+            out[row] = constants[row] + gains[row] * weighted
         else:
+            arriving = flows.dtype.type(0)
             for arc in range(unsigned(offsets[row]), unsigned(offsets[row + 1])):
                 arriving += flows[sources[arc]]
-        own[row] = jumps[row] + gains[row] * arriving
+            out[row] = constants[row] + gains[row] * arriving
 
 
 @summing_kernel
-def measure_round(
-    start: Floats, middle: Floats, end: Floats, exits: Floats, emphasis: Floats, change: Floats
-) -> tuple[float, float]:
-    """Store what two sweeps changed. Returns the second one's L1 move, and the sum of the scores."""
+def score_norms(before: Floats, after: Floats, exits: Floats) -> tuple[float, float]:
+    """In scores: the L1 distance between two vectors of flows, and the L1 norm of the second."""
     moved = total = 0.0
-    for node in range(len(end)):
-        moved += abs(end[node] - middle[node]) * exits[node]
-        total += end[node] * exits[node]
-        change[node] = (end[node] - start[node]) * exits[node] * emphasis[node]
+    for node in range(len(after)):
+        moved += abs(after[node] - before[node]) * exits[node]
+        total += abs(after[node]) * exits[node]
     return moved, total
 
 
 @summing_kernel
-def overlaps(changes: Floats, newest: Floats) -> Floats:
-    products = np.empty(len(changes))
-    for i in range(len(changes)):
-        change, product = changes[i], 0.0
-        for node in range(len(newest)):
-            product += np.float64(change[node]) * newest[node]
-        products[i] = product
+def record_change(
+    before: Floats, after: Floats, emphasis: Floats, changes: Floats, slot: int
+) -> Floats:
+    """Store a weighted change in its slot, and return its inner product with each change."""
+    products = np.zeros(len(changes))
+    for start in range(0, len(after), _TILE):
+        new, old, weights = after[start : start + _TILE], before[start:], emphasis[start:]
+        change = changes[slot, start:]
+        for node in range(len(new)):
+            change[node] = (new[node] - old[node]) * weights[node]
+        for i in range(len(changes)):
+            other, product = changes[i, start:], after.dtype.type(0)
+            for node in range(len(new)):
+                product += change[node] * other[node]
+            products[i] += product
     return products
 
 
 @kernel
-def extrapolate(results: Floats, mix: Floats, newest: Floats, jumps: Floats, flows: Floats) -> None:
-    """Mix the results, with amounts that sum to 1. No flow falls below its jump, as none can."""
-    for start in range(0, len(flows), 2048):
-        part, base, least = flows[start : start + 2048], newest[start:], jumps[start:]
+def extrapolate(results: Floats, mix: Floats, newest: Floats, flows: Floats) -> None:
+    """Mix the results, with amounts that sum to 1."""
+    for start in range(0, len(flows), _TILE):
+        part, base = flows[start : start + _TILE], newest[start:]
         for node in range(len(part)):
             part[node] = 0.0
         for i in range(len(mix)):
-            result = results[i, start:]
+            result, amount = results[i, start:], mix[i]
             for node in range(len(part)):
-                part[node] += mix[i] * (result[node] - base[node])
+                part[node] += amount * (result[node] - base[node])
         for node in range(len(part)):
-            part[node] = max(base[node] + part[node], least[node])
+            part[node] += base[node]
+
+
+@kernel
+def weigh_nodes(flows: Floats, exits: Floats, typical: float, emphasis: Floats) -> None:
+    """Factors that turn a change of flow into one of score, over the root of the score."""
+    for node in range(len(flows)):
+        emphasis[node] = exits[node] / math.sqrt(abs(flows[node] * exits[node]) + typical)
+
+
+@kernel
+def add_correction(flows: Floats, correction: Floats, unit: float, jumps: Floats) -> None:
+    """No flow falls below its jump, as none of the solution's does. So scores stay positive."""
+    for node in range(len(flows)):
+        flows[node] = max(flows[node] + unit * correction[node], jumps[node])

@@ -145,7 +145,15 @@ def _rank_spread(
     step = Step(*batch.steps[0])
     report = _Convergence(batch.names[0], step.tol, shown=True)
     walk = _spread_walk(layout, cell, arcs, batch.weighted)
-    return [solve(walk, batch.node_count, before, step, report)]
+    if before is not None or not layout.kept or "first ranks" not in layout.kept:
+        return [solve(walk, batch.node_count, before, step, report)]
+    # A sweep leaves this slot. A first link has no bias, so chains of every kind share it.
+    key = int(cell[0]), batch.weighted, step.damping, step.tol
+    known, ranks = layout.kept["first ranks"]
+    if known != key:
+        ranks = solve(walk, batch.node_count, None, step, report)
+        layout.kept["first ranks"] = key, ranks
+    return [ranks]
 
 
 def _spread_walk(layout: Layout, cell: Ints, arcs: int, weighted: bool) -> Walk:

@@ -95,7 +95,7 @@ def score_features(
     return Scores(*scores)
 
 
-def _scatter(grouped: Job, features: list[Job], streams: list[int], batches: list[Ints]) -> Job:
+def _scatter(grouped: Job, features: list[Job], streams: list[int], batches: Sequence[Ints]) -> Job:
     drawn = [job("permute", _draw, grouped, features, streams, draws) for draws in batches]
     return job("z-scores", _z_scores, drawn)
 

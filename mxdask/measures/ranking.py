@@ -9,6 +9,7 @@ import xarray as xr
 from mxdask.arrays import Ints
 from mxdask.checks import as_list, finite_number, one_of
 from mxdask.errors import OptionError
+from mxdask.execution.settings import setting
 from mxdask.measures.chains import Solved, rank_chains
 from mxdask.measures.results import Variable
 from mxdask.measures.stationary import Step
@@ -118,7 +119,10 @@ def _steps(damping: Any, count: int, beta: float, gamma: float, tol: float) -> l
         raise OptionError(f"damping must be at least 0 and below 1 (0.85 is usual), not {damping}.")
     if finite_number("tol", tol) <= 0:
         raise OptionError(f"tol must be above 0, not {tol}.")
-    return [Step(value, beta, gamma, tol) for value in dampings * (count // len(dampings))]
+    single_above = setting("least-task-edges") / 2
+    return [
+        Step(value, beta, gamma, tol, single_above) for value in dampings * (count // len(dampings))
+    ]
 
 
 def _stated(damping: Any, tol: float, weighted: bool) -> dict[str, Any]:

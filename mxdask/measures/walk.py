@@ -7,6 +7,7 @@ The same steps serve a layer inside one task and a layer spread over a cluster. 
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property, partial
 from itertools import pairwise
 from operator import itemgetter
 from typing import Any, NamedTuple
@@ -20,9 +21,9 @@ from mxdask.kernels.arcs import NO_WEIGHTS, Arcs, Rows
 from mxdask.network.block import Edges
 
 # Within this range, products and sums of weights, biases and scores keep their precision.
-_SAFE = 1e100
+_SAFE, _SAFE_SINGLE = 1e100, 1e15
 # Sweeping a row costs about as much as this many more arcs.
-_ROW_COST = 3
+_ROW_COST = 9
 _DIRECT_BLOCKS = 32
 
 
@@ -45,11 +46,15 @@ ON_DASK = Placement(jobs.job, jobs.constant, jobs.combine, scheduler.persist, sc
 
 
 class System(NamedTuple):
-    """The equations in terms of flows: a node's score is its flow times its ``exits``."""
+    """The equations flows = jumps + A · flows. A node's score is its flow times its ``exits``."""
 
-    sweep: Callable[[Floats], list[Floats]]  # The next flows, block by block.
     jumps: Floats
     exits: Floats
+    # The right-hand side, in double precision, block by block.
+    apply: Callable[[Floats], list[Floats]]
+    # For other constants in place of the jumps: a Gauss–Seidel sweep, in their precision.
+    relaxation: Callable[[Floats], Callable[[Floats], list[Floats]]]
+    fits_single: bool  # Whether the coefficients lie well within the range of single precision.
 
 
 @dataclass(frozen=True)
@@ -90,30 +95,46 @@ class Walk:
     def system(self, log_bias: Floats | None, damping: float, jumps: Floats) -> System:
         """For a walker that leaves j for i with probability ∝ bias[i] · weight[i, j]."""
         at, blocks = self.placement, self.blocks
-        bias = np.ones(len(self.nodes)) if log_bias is None else np.exp(log_bias)
-        exits = self._over_blocks(_out_weights, jobs.add, blocks, bias) + self.dead_ends
-        if min(bias.min(), exits.min()) < 1 / _SAFE or exits.max() > _SAFE:
+        bias = np.ones(1) if log_bias is None else np.exp(log_bias)
+        exits = self._unbiased_exits if log_bias is None else self._exits(blocks, bias)
+        extent = max(1 / max(min(bias.min(), exits.min()), 1e-300), exits.max())
+        if extent > _SAFE:
             # Put the bias into the weights, in logs, scaled so that each source's largest is 1.
-            log_bias = np.zeros(len(bias)) if log_bias is None else log_bias
+            log_bias = np.zeros(len(exits)) if log_bias is None else log_bias
             largest = self._over_blocks(_largest_logs, np.maximum.reduce, blocks, log_bias)
             scales = at.share("vector", (log_bias, largest))
             blocks = at.keep([at.call("rescale-rows", _rescaled, rows, scales) for rows in blocks])
-            bias = np.ones(len(bias))
-            exits = self._over_blocks(_out_weights, jobs.add, blocks, bias) + self.dead_ends
-        gains, jumps = damping * bias / exits, jumps / exits
-        terms = at.keep(
-            [
-                at.call("pagerank-terms", _terms, rows, gains[start:stop], jumps[start:stop])
-                for rows, (start, stop) in zip(blocks, pairwise(self.cuts), strict=True)
-            ]
-        )
+            bias, exits = np.ones(1), self._exits(blocks, np.ones(len(exits)))
+        fits_single = max(extent, 1 / max(jumps.min(), 1e-300)) < _SAFE_SINGLE
+        gains, jumps = bias / exits, jumps / exits
+        gains *= damping
 
-        def sweep(flows: Floats) -> list[Floats]:
-            shared = at.share("vector", flows)
-            pairs = zip(blocks, terms, strict=True)
-            return at.fetch([at.call("pagerank-step", _sweep, *pair, shared) for pair in pairs])
+        def bound(
+            function: Callable[..., Floats], constants: Floats
+        ) -> Callable[[Floats], list[Floats]]:
+            own_gains = gains.astype(constants.dtype, copy=False)
+            terms = at.keep(
+                [
+                    at.call("pagerank-terms", _terms, rows, own_gains[i:j], constants[i:j])
+                    for rows, (i, j) in zip(blocks, pairwise(self.cuts), strict=True)
+                ]
+            )
 
-        return System(sweep, jumps, exits)
+            def run(flows: Floats) -> list[Floats]:
+                shared, pairs = at.share("vector", flows), zip(blocks, terms, strict=True)
+                return at.fetch([at.call("pagerank-step", function, *p, shared) for p in pairs])
+
+            return run
+
+        return System(jumps, exits, bound(_apply, jumps), partial(bound, _relax), fits_single)
+
+    @cached_property
+    def _unbiased_exits(self) -> Floats:
+        return self._exits(self.blocks, np.ones(len(self.nodes)))
+
+    def _exits(self, blocks: list[Any], bias: Floats) -> Floats:
+        """Each node's biased out-weight; 1 for a dead end, whose flow goes nowhere."""
+        return self._over_blocks(_out_weights, jobs.add, blocks, bias) + self.dead_ends
 
     def _over_blocks(
         self, function: Callable[..., Floats], reduce: Any, blocks: list[Any], vector: Floats
@@ -205,7 +226,14 @@ def _terms(rows: Rows, *vectors: Floats) -> tuple[Floats, ...]:
     return vectors
 
 
-def _sweep(rows: Rows, terms: tuple[Floats, Floats], flows: Floats) -> Floats:
+def _apply(rows: Rows, terms: tuple[Floats, Floats], flows: Floats) -> Floats:
+    own = np.empty_like(terms[0])
+    pagerank.sweep(rows, *terms, flows, own)
+    return own
+
+
+def _relax(rows: Rows, terms: tuple[Floats, Floats], flows: Floats) -> Floats:
     flows = flows.copy()
-    pagerank.sweep(rows, *terms, flows)
-    return flows[rows.first : rows.first + len(rows.offsets) - 1]
+    own = flows[rows.first : rows.first + len(terms[0])]
+    pagerank.sweep(rows, *terms, flows, own)
+    return own

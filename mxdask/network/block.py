@@ -31,7 +31,7 @@ class Census(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Block:
-    """Runs of sorted, distinct keys (see ``kernels.keys``): run r is ``keys[starts[r]:stops[r]]``."""
+    """Runs of sorted, distinct keys: run r is ``keys[starts[r]:stops[r]]``."""
 
     keys: Ints
     weights: Floats | None

@@ -120,8 +120,13 @@ def _outcomes(
         jobs = [
             (each, key, latest.get(each.name)) for each, key in zip(settings, keys, strict=True)
         ]
-        yield from _side_by_side(increments, jobs, _width(net))
+        yield from _side_by_side(increments, sorted(jobs, key=_first_layer), _width(net))
         summary.steps_counted += sum(increments.steps_counted)
+
+
+def _first_layer(job: tuple[Setting, str, str | None]) -> str:
+    """Chains that start alike go one after another, and share their first layer's ranks."""
+    return str([job[0].options.get(name) for name in ("order", "weighted", "tol", "damping")])
 
 
 def _side_by_side(

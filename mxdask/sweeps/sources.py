@@ -3,6 +3,7 @@
 import os
 import threading
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -91,8 +92,13 @@ class Source:
         """For a job that reads most of the network: in memory, if it fits and others need it."""
         with self._lock:
             if self._held is None:
-                self._held = self.net.persist() if self._shared and _fits(self.net) else self.net
+                self._held = _persisted(self.net) if self._shared and _fits(self.net) else self.net
             return self._held
+
+
+def _persisted(net: Multiplex) -> Multiplex:
+    # PageRank fills this slot with the latest first link of a chain.
+    return Multiplex(replace(net.persist().layout, kept={"first ranks": (None, None)}))
 
 
 def _fits(net: Multiplex) -> bool:
