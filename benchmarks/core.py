@@ -58,7 +58,8 @@ def race_pagerank(directed: bool, nodes: int = 10**6, edges: int = 10**7) -> Non
     population = Population(nodes)
     layers = [population.layer(edges, directed=directed)]
     layers.append(population.layer(edges, layers[0], directed))
-    net = mx.read(population.table([layers]), directed=directed, nodes=range(nodes)).persist()
+    fresh = mx.read(population.table([layers]), directed=directed, nodes=range(nodes))
+    net = fresh.persist()
     matrices = []
     for layer in layers:
         sources, targets = (ends.astype(np.int32) for ends in np.divmod(layer, nodes))
@@ -73,14 +74,18 @@ def race_pagerank(directed: bool, nodes: int = 10**6, edges: int = 10**7) -> Non
     baselines["NetworKit"] = ranking.with_networkit(matrices, first, directed)
 
     def check(ours: xr.Dataset, theirs: list[Any]) -> None:
-        assert np.abs(ours.score.values - theirs).sum(axis=1).max() < 1e-8
+        distances = np.abs(ours.score.values - theirs).sum(axis=1)
+        assert distances.max() < 1e-8, distances
 
-    timing.race(
-        "Multiplex PageRank",
-        f"{nodes:,} nodes, 2 × {edges:,} edges, {'directed' if directed else 'undirected'}",
-        lambda: mx.multiplex_pagerank(net, [0, 1], kind="multiplicative"),
-        baselines,
-        check,
+    def rank(network: mx.Multiplex) -> xr.Dataset:
+        return mx.multiplex_pagerank(network, [0, 1], kind="multiplicative")
+
+    size = f"{nodes:,} nodes, 2 × {edges:,} edges, {'directed' if directed else 'undirected'}"
+    fastest = timing.race("Multiplex PageRank", size, lambda: rank(net), baselines, check)
+    # Unlike the baselines, this call has to sort the arcs into rows itself.
+    seconds, _ = timing.best_time(lambda: rank(fresh))
+    print(
+        f"| | the same, not persisted | {seconds:.3g} s | | {fastest / seconds:.1f}× |", flush=True
     )
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 _ROUNDS = 5
-_SECONDS_EACH = 8
+_SECONDS_EACH = 5
 
 
 def best_time(call: Callable[[], Any]) -> tuple[float, Any]:
@@ -28,8 +28,8 @@ def race(
     ours: Callable[[], Any],
     baselines: Mapping[str, Callable[[], Any]],
     check: Callable[[Any, Any], None],
-) -> None:
-    """Time every contender, check each baseline's result against ours, and print a row."""
+) -> float:
+    """Time every contender, check agreement, print a row, and give the best baseline time."""
     ours()  # Compiles, if need be.
     seconds, result = best_time(ours)
     others = {}
@@ -39,3 +39,4 @@ def race(
     listed = ", ".join(f"{name} {taken:.3g} s" for name, taken in others.items())
     ratio = min(others.values()) / seconds
     print(f"| {job} | {size} | {seconds:.3g} s | {listed} | {ratio:.1f}× |", flush=True)
+    return min(others.values())

@@ -22,7 +22,7 @@ from mxdask.measures.shocks import shocks
 from mxdask.measures.similarity import layer_similarity
 from mxdask.network.labelling import labelled
 from mxdask.network.multiplex import Multiplex, layout_of
-from mxdask.network.reblocking import edge_counts
+from mxdask.network.reblocking import edge_counts, persisted
 
 Results = dict[str, xr.Dataset]
 RESULT_NAMES = (
@@ -78,7 +78,7 @@ def analyze(
         whole_number("similarity_layers", similarity_layers, least=2)
     static = net.aggregate("time")
     if static.layout.snapshot_edges.sum() <= 4 * setting("task-edges"):
-        static = static.persist()
+        static = Multiplex(persisted(static.layout))  # Without preparing for many PageRanks.
     # Ranks come first, as they check the remaining options.
     ranks = _ranks(static, order, kind, damping)
     results = {"network": _description(net)}

@@ -9,10 +9,11 @@ from typing import NamedTuple
 import numpy as np
 
 from mxdask.arrays import Floats, Ints
-from mxdask.kernels.jit import inlined_kernel, kernel, unsigned
+from mxdask.kernels.jit import inlined_kernel, kernel, signed, unsigned
 from mxdask.kernels.keys import arc_ends
 
 NO_WEIGHTS = np.empty(0)
+_SAMPLED = 16
 
 
 class Arcs(NamedTuple):
@@ -111,3 +112,23 @@ def fill_rows(rows: Rows, cursors: Ints, arcs: Arcs) -> None:
         rows.sources[place] = arcs.ends[arc, 1]
         if len(rows.weights):
             rows.weights[place] = arcs.weights[arc] if len(arcs.weights) else 1.0
+
+
+@kernel
+def adopt_labels(rows: Rows, labels: Ints) -> None:
+    """Label propagation: each row takes the commonest label among a sample of its sources."""
+    first, offsets, sources, _ = rows
+    seen = np.empty(_SAMPLED, labels.dtype)
+    for row in range(len(offsets) - 1):
+        start, degree = signed(offsets[row]), signed(offsets[row + 1]) - signed(offsets[row])
+        count, stride = min(degree, _SAMPLED), max(degree // _SAMPLED, 1)
+        for i in range(count):
+            seen[i] = labels[sources[unsigned(start + i * stride)]]
+        best = 0
+        for i in range(count):
+            votes = 0
+            for j in range(i, count):
+                votes += seen[j] == seen[i]
+            best = max(best, votes * _SAMPLED + i)
+        if count:
+            labels[first + row] = seen[best % _SAMPLED]

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mxdask.arrays import Floats, Ints
-from mxdask.kernels.jit import inlined_kernel, kernel, signed, unsigned
+from mxdask.kernels.jit import borrowing_kernel, kernel, signed, unsigned
 from mxdask.kernels.random import random_bits, shuffle_into
 
 # A table of this many entries stays in the cache.
@@ -28,7 +28,7 @@ class GroupedLayers(NamedTuple):
     degrees: Ints  # Of those nodes.
     class_offsets: Ints
     layer_classes: Ints
-    ends: Ints  # [edge, 2], as positions in the layer's nodes, the lower degree class first.
+    ends: Ints  # Two positions in the layer's nodes, 32 bits each; the lower degree class is high.
     group_offsets: Ints
     layer_groups: Ints
     within_class: Ints  # By group: 1 if both ends have the same degree class.
@@ -67,33 +67,37 @@ def _group_layer(first: Ints, second: Ints, node_count: int, binning: str) -> tu
     classes = np.repeat(np.arange(len(class_sizes)), class_sizes)
     positions = np.empty(node_count, np.int32)
     positions[nodes[order]] = np.arange(len(nodes))
-    ends, group_sizes = _sort_by_group(first, second, positions, classes, len(class_sizes))
+    group_of = _group_of_edges(first, second, positions, classes, len(class_sizes))
+    group_sizes = np.bincount(group_of)
     groups = np.flatnonzero(group_sizes)
     within_class = (groups % (len(class_sizes) + 1) == 0).astype(np.int64)
+    # Groups of one kind and size follow each other, so that their loops are predictable.
+    by_size = np.lexsort((group_sizes[groups], within_class))
+    groups, within_class = groups[by_size], within_class[by_size]
+    cursors, ends = np.empty_like(group_sizes), np.empty(len(first), np.uint64)
+    cursors[groups] = np.cumsum(group_sizes[groups]) - group_sizes[groups]
+    _place_edges(first, second, positions, group_of, cursors, ends)
     nodes = nodes[order].astype(np.uint32)
     return nodes, degrees[nodes], class_sizes, ends, group_sizes[groups], within_class
 
 
 @kernel
-def _sort_by_group(
-    first: Ints, second: Ints, positions: Ints, classes: Ints, class_count: int
-) -> tuple[Ints, Ints]:
-    sizes = np.zeros(class_count * class_count, np.int64)
+def _group_of_edges(first: Ints, second: Ints, positions: Ints, classes: Ints, count: int) -> Ints:
     groups = np.empty(len(first), np.int32)
     for edge in range(len(first)):
         u, v = positions[first[edge]], positions[second[edge]]
-        groups[edge] = classes[min(u, v)] * class_count + classes[max(u, v)]
-        sizes[groups[edge]] += 1
-    cursors = np.zeros(len(sizes), np.int64)
-    for group in range(1, len(sizes)):
-        cursors[group] = cursors[group - 1] + sizes[group - 1]
-    ends = np.empty((len(first), 2), np.uint32)
+        groups[edge] = classes[min(u, v)] * count + classes[max(u, v)]
+    return groups
+
+
+@kernel
+def _place_edges(
+    first: Ints, second: Ints, positions: Ints, groups: Ints, cursors: Ints, ends: Ints
+) -> None:
     for edge in range(len(first)):
-        u, v = positions[first[edge]], positions[second[edge]]
-        place = cursors[groups[edge]]
-        ends[place, 0], ends[place, 1] = min(u, v), max(u, v)
+        u, v = signed(positions[first[edge]]), signed(positions[second[edge]])
+        ends[cursors[groups[edge]]] = min(u, v) << 32 | max(u, v)
         cursors[groups[edge]] += 1
-    return ends, sizes
 
 
 class _Scratch(NamedTuple):
@@ -103,6 +107,7 @@ class _Scratch(NamedTuple):
     tally: Ints  # By value.
     logs: Floats  # Of the possible sizes.
     table: Ints  # Holds numbers on top of a rising floor, so that it need not be cleared.
+    blocks: Ints  # By edge of a group.
     links: Ints  # By edge of a group: 1 + the last edge before it in the same slot, or 0.
     repeats: Ints  # The group's edges that may need a correction,
     earlier: Ints  # and by edge, its j.
@@ -119,6 +124,7 @@ def block_entropies(layers: GroupedLayers, feature: Ints, stream: int, draws: In
         tally=np.zeros(len(counts), np.uint32),
         logs=np.log(np.maximum(np.arange(counts.max() + 1), 1)),
         table=np.zeros(max(_CACHED, 1 << _table_bits(largest)), np.uint32),
+        blocks=np.empty(largest, np.uint64),
         links=np.empty(largest + 1, np.uint32),
         repeats=np.empty(largest + 1, np.uint32),
         earlier=np.empty(largest + 1, np.uint32),
@@ -129,7 +135,7 @@ def block_entropies(layers: GroupedLayers, feature: Ints, stream: int, draws: In
 @kernel
 def _table_bits(edges: int) -> int:
     bits = 4
-    while 1 << bits < max(min(16 * edges, _CACHED), 3 * edges):
+    while 1 << bits < max(min(16 * edges, _CACHED), 8 * edges):
         bits += 1
     return bits
 
@@ -187,64 +193,77 @@ def _first_terms(layers: GroupedLayers, layer: int, feature: Ints, scratch: _Scr
     return total
 
 
-@inlined_kernel
-def _block(ends: Ints, edge: int, values: Ints, count: int, within: bool) -> int:
-    """A number for the edge's two feature values; unordered, if its degree classes are one."""
-    p, q = unsigned(values[ends[edge, 0]]), unsigned(values[ends[edge, 1]])
-    return min(p, q) * count + max(p, q) if within else p * count + q
-
-
 @kernel
+def _unpack(ends: int) -> tuple[int, int]:
+    return ends >> unsigned(32), ends & unsigned(0xFFFFFFFF)
+
+
+@borrowing_kernel
+def _number_blocks(ends: Ints, values: Ints, count: int, within: bool, blocks: Ints) -> None:
+    """A number for each edge's two feature values; unordered, if its degree classes are one."""
+    for edge in range(len(ends)):
+        u, v = _unpack(ends[edge])
+        p, q = unsigned(values[u]), unsigned(values[v])
+        blocks[edge] = min(p, q) * count + max(p, q) if within else p * count + q
+
+
+@borrowing_kernel
+def _nonzero(numbers: Ints, places: Ints) -> int:
+    found = unsigned(0)
+    for place in range(len(numbers)):
+        places[found] = place
+        found += unsigned(numbers[place] != 0)
+    return found
+
+
+@borrowing_kernel
+def _count_earlier(size: int, count: int, floor: int, scratch: _Scratch) -> None:
+    """For each edge of a group, how many before it are in the same block."""
+    table, blocks, links, earlier = scratch.table, scratch.blocks, scratch.links, scratch.earlier
+    if count * count <= len(table):
+        for edge in range(size):
+            j = max(signed(table[blocks[edge]]) - floor, 0)
+            table[blocks[edge]], earlier[edge] = floor + j + 1, j
+        return
+    shift, one = unsigned(64 - _table_bits(size)), unsigned(1)
+    for edge in range(size):
+        slot = blocks[edge] * unsigned(_GOLDEN_RATIO) >> shift
+        links[edge], earlier[edge] = max(signed(table[slot]) - floor, 0), 0
+        table[slot] = floor + edge + 1
+    for edge in scratch.repeats[: _nonzero(links[:size], scratch.repeats)]:
+        link = unsigned(links[edge])
+        while link and blocks[link - one] != blocks[edge]:  # Another block, in the same slot.
+            link = unsigned(links[link - one])
+        earlier[edge] = earlier[link - one] + 1 if link else 0
+
+
+@borrowing_kernel
 def _corrections(
     layers: GroupedLayers, first: int, last: int, floor: int, scratch: _Scratch
 ) -> float:
     """What the first terms miss: edges that are not first, and edges inside a class."""
-    ends, offsets, within_class = layers.ends, layers.group_offsets, layers.within_class
-    _, values, sizes, tally, _, table, links, repeats, earlier = scratch
-    count, one = unsigned(len(tally)), unsigned(1)
-    total, above, below = 0.0, 1.0, 1.0
+    values, sizes, earlier, repeats = (
+        scratch.values,
+        scratch.sizes,
+        scratch.earlier,
+        scratch.repeats,
+    )
+    count, total, above, below = len(scratch.tally), 0.0, 1.0, 1.0
     for group in range(first, last):
-        start, size = unsigned(offsets[group]), unsigned(offsets[group + 1] - offsets[group])
-        within, found = within_class[group] != 0, unsigned(0)
-        if count * count <= len(table):
-            for edge in range(size):
-                slot = _block(ends, start + edge, values, count, within)
-                j = max(signed(table[slot]) - floor, 0)
-                table[slot], earlier[edge], repeats[found] = floor + j + 1, j, edge
-                found += unsigned(j > 0)
-        else:
-            shift = unsigned(64 - _table_bits(signed(size)))
-            for edge in range(size):
-                slot = (
-                    _block(ends, start + edge, values, count, within) * unsigned(_GOLDEN_RATIO)
-                    >> shift
-                )
-                link = max(signed(table[slot]) - floor, 0)
-                table[slot], links[edge], earlier[edge] = unsigned(floor) + edge + one, link, 0
-                repeats[found] = edge
-                found += unsigned(link > 0)
-            shared, found = found, unsigned(0)
-            for i in range(
-                shared
-            ):  # Of the edges that share a slot, keep those that share a block.
-                edge = unsigned(repeats[i])
-                block, link = (
-                    _block(ends, start + edge, values, count, within),
-                    unsigned(links[edge]),
-                )
-                while link and _block(ends, start + link - one, values, count, within) != block:
-                    link = unsigned(links[link - one])
-                if link:
-                    earlier[edge], repeats[found] = earlier[link - one] + 1, edge
-                    found += one
+        ends = layers.ends[layers.group_offsets[group] : layers.group_offsets[group + 1]]
+        within = layers.within_class[group] != 0
+        if len(ends) == 1 and not within:
+            continue
+        _number_blocks(ends, values, unsigned(count), within, scratch.blocks)
+        _count_earlier(len(ends), count, floor, scratch)
+        floor += len(ends)
+        marks = scratch.links if within else earlier
         if within:
-            for edge in range(size):
-                inside = values[ends[start + edge, 0]] == values[ends[start + edge, 1]]
-                repeats[found] = edge
-                found += unsigned(inside & (earlier[edge] == 0))
-        for i in range(found):
-            edge = unsigned(repeats[i])
-            u, v = ends[start + edge, 0], ends[start + edge, 1]
+            for edge in range(len(ends)):
+                u, v = _unpack(ends[edge])
+                marks[edge] = earlier[edge] | (values[u] == values[v])
+        for edge in repeats[: _nonzero(marks[: len(ends)], repeats)]:
+            u, v = _unpack(ends[edge])
             room = assumed = float(sizes[u]) * float(sizes[v])
             if within and values[u] == values[v]:
                 room = (assumed - sizes[u]) / 2
@@ -253,5 +272,4 @@ def _corrections(
             if below > 1e270:  # One logarithm serves many factors.
                 total += math.log(above / below)
                 above = below = 1.0
-        floor += signed(size)
     return total + math.log(above / below)

@@ -165,5 +165,8 @@ def _spread_walk(layout: Layout, cell: Ints, arcs: int, weighted: bool) -> Walk:
         size = min(layout.planned_edges(cell)[0] / threads + 1, setting("task-edges") / 2)
         parts = [inline(_edges, shard, 0, weighted) for shard in shards(layout, cell, size)]
         directed = bool(layout.directed[cell[0] % layout.shape[1]])
-        kept[key] = Walk.build(parts, directed, len(layout.nodes), blocks, ON_DASK)
+        walk = Walk.build(parts, directed, len(layout.nodes), blocks, ON_DASK)
+        if layout.kept is not None and len(walk.nodes) > setting("least-task-edges"):
+            walk = walk.localised(parts, directed, len(layout.nodes))
+        kept[key] = walk
     return cast(Walk, kept[key])

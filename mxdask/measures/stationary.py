@@ -17,7 +17,13 @@ import numpy as np
 
 from mxdask.arrays import Floats
 from mxdask.errors import ConvergenceError
-from mxdask.kernels.pagerank import add_correction, extrapolate, record_change, score_norms, weigh_nodes
+from mxdask.kernels.pagerank import (
+    add_correction,
+    extrapolate,
+    record_change,
+    score_norms,
+    weigh_nodes,
+)
 from mxdask.measures.walk import System, Walk
 
 SCORE_FLOOR = 1e-300

@@ -25,6 +25,7 @@ _SAFE, _SAFE_SINGLE = 1e100, 1e15
 # Sweeping a row costs about as much as this many more arcs.
 _ROW_COST = 9
 _DIRECT_BLOCKS = 32
+_LABEL_ROUNDS, _WINDOW = 5, 1 << 12
 
 
 class Placement(NamedTuple):
@@ -73,6 +74,43 @@ class Walk:
         counted = [at.call("count-degrees", _degrees, part, directed, node_count) for part in parts]
         (degrees,) = at.fetch([at.combine("add-degrees", jobs.add, counted)])
         nodes, places, offsets = arcs.order_by_degree(degrees)
+        dead_ends = (degrees[:, 1] == 0)[nodes]
+        return cls._arranged(parts, directed, nodes, places, offsets, dead_ends, blocks, at)
+
+    def localised(self, parts: Sequence[Any], directed: bool, node_count: int) -> "Walk":
+        """The same walk with each community's rows close together, which pays over many solves.
+
+        Most arcs then read from the nearest cache, and stay within one block, where a sweep sees
+        the newest values.
+        """
+        at, labels = self.placement, np.arange(len(self.nodes), dtype=np.int32)
+        for _ in range(_LABEL_ROUNDS):
+            shared = at.share("vector", labels)
+            adopted = [at.call("order-nodes", _adopt, rows, shared) for rows in self.blocks]
+            labels = np.concatenate(at.fetch(adopted))
+        # Within a window the order stays by degree, which keeps the loops predictable.
+        windows = np.empty_like(labels)
+        windows[np.argsort(labels, kind="stable")] = np.arange(len(labels)) // _WINDOW
+        order = np.argsort(windows, kind="stable")
+        nodes, places = self.nodes[order], np.zeros(node_count, np.uint32)
+        places[nodes] = np.arange(len(nodes))
+        degrees = at.fetch([at.call("count-degrees", _row_lengths, rows) for rows in self.blocks])
+        offsets = np.append(0, np.cumsum(np.concatenate(degrees)[order], dtype=np.int64))
+        dead_ends, blocks = self.dead_ends[order], len(self.blocks)
+        return self._arranged(parts, directed, nodes, places, offsets, dead_ends, blocks, at)
+
+    @classmethod
+    def _arranged(
+        cls,
+        parts: Sequence[Any],
+        directed: bool,
+        nodes: Ints,
+        places: Ints,
+        offsets: Ints,
+        dead_ends: Bools,
+        blocks: int,
+        at: Placement,
+    ) -> "Walk":
         cuts = np.array([0, len(nodes)])
         if blocks > 1 and len(nodes):
             cost = offsets + _ROW_COST * np.arange(len(offsets))
@@ -90,7 +128,7 @@ class Walk:
             )
             for pieces, (first, stop) in zip(incoming, pairwise(cuts.tolist()), strict=True)
         ]
-        return cls(nodes, (degrees[:, 1] == 0)[nodes], cuts, at.keep(rows), at)
+        return cls(nodes, dead_ends, cuts, at.keep(rows), at)
 
     def system(self, log_bias: Floats | None, damping: float, jumps: Floats) -> System:
         """For a walker that leaves j for i with probability ∝ bias[i] · weight[i, j]."""
@@ -191,6 +229,16 @@ def _joined(parts: list[list[Arcs]]) -> list[Arcs]:
         return Arcs(np.concatenate([piece.ends for piece in pieces]), weights)
 
     return [join(pieces) for pieces in zip(*parts, strict=True)]
+
+
+def _row_lengths(rows: Rows) -> Ints:
+    return np.diff(rows.offsets)
+
+
+def _adopt(rows: Rows, labels: Ints) -> Ints:
+    labels = labels.copy()
+    arcs.adopt_labels(rows, labels)
+    return labels[rows.first : rows.first + len(rows.offsets) - 1]
 
 
 def _out_weights(rows: Rows, bias: Floats) -> Floats:

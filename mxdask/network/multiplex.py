@@ -160,14 +160,15 @@ class Multiplex:
     def persist(self) -> "Multiplex":
         """The same network, merged and held in memory: the workers', if there is a cluster.
 
-        Worth doing before several measures on a stored or aggregated network. It also keeps the
-        rows that PageRank sorts for a large layer (4 bytes an arc, 12 if weighted) for later calls.
+        Worth doing before several measures on a stored or aggregated network. The first PageRank
+        of a large layer then takes longer and later ones less: it orders the layer by community,
+        and keeps it so (4 bytes an arc, 12 if weighted).
 
         >>> import mxdask as mx
         >>> net = mx.read({"talk": [("a", "b")], "work": [("b", "c")]})
         >>> ready = net.aggregate("layer").persist()
         """
-        return Multiplex(persisted(self.layout))
+        return Multiplex(replace(persisted(self.layout), kept={}))
 
     def save(
         self, path: str | os.PathLike[str], append: bool = False, overwrite: bool = False

@@ -60,7 +60,7 @@ def persisted(layout: Layout) -> Layout:
     blocks = persist([job("make-block", Shard.as_block, shard) for _, shard in planned], "Loading")
     censuses = compute([job("count-edges", Block.census, block) for block in blocks])
     chunks, runs = catalogue(blocks, [extent for extent, _ in planned], censuses, layout.directed)
-    return replace(layout, chunks=chunks, runs=runs, counted=True, kept={})
+    return replace(layout, chunks=chunks, runs=runs, counted=True, kept=None)
 
 
 def edge_counts(layout: Layout) -> tuple[Ints, Ints, Ints]:
