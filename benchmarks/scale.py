@@ -132,10 +132,10 @@ def _check_coupling(result: Any) -> None:
     )
 
 
-def _best_of_two(call: Callable[[], Any]) -> tuple[float, Any]:
-    """Two runs after one that warms the workers and the file cache."""
+def _best_of_four(call: Callable[[], Any]) -> tuple[float, Any]:
+    """Four runs after one that warms the workers and the file cache."""
     times = []
-    for _ in range(3):
+    for _ in range(5):
         start = time.perf_counter()
         result = call()
         times.append(time.perf_counter() - start)
@@ -202,7 +202,7 @@ def growth(inputs: Inputs) -> None:
     for name, measure, shape in _LARGE_JOBS:
         stores = [inputs.store(1e6, edges, **shape) for edges in (1e7, 1e8)]
         with local_cluster(2, MEMORY):
-            small, large = (_best_of_two(partial(measure, store))[0] for store in stores)
+            small, large = (_best_of_four(partial(measure, store))[0] for store in stores)
         print(f"| {name} | {small:.2f} s | {large:.2f} s | {large / small / 10:.2f}× |", flush=True)
 
 
@@ -229,7 +229,7 @@ def workers(inputs: Inputs) -> None:
         runs = []
         for count in (1, 2):
             with local_cluster(count, MEMORY):
-                runs.append(_best_of_two(call))
+                runs.append(_best_of_four(call))
         (one, expected), (two, found) = runs
         np.testing.assert_allclose(found, expected, rtol=1e-9)
         print(f"| {name} | {one:.2f} s | {two:.2f} s | {one / two:.2f}× |", flush=True)
@@ -243,9 +243,9 @@ def threads(inputs: Inputs) -> None:
     for name, measure, shape in _LARGE_JOBS:
         call = partial(measure, inputs.store(1e6, 1e8, **shape))
         with dask.config.set(num_workers=2):
-            local, expected = _best_of_two(call)
+            local, expected = _best_of_four(call)
         with local_cluster(2, MEMORY):
-            remote, found = _best_of_two(call)
+            remote, found = _best_of_four(call)
         np.testing.assert_allclose(found, expected, rtol=1e-9, atol=1e-9 * (measure is _ranks))
         print(f"| {name} | {local:.2f} s | {remote:.2f} s | {remote / local:.2f}× |", flush=True)
 

@@ -26,6 +26,7 @@ from mxdask.execution.clusters import local_cluster
 from mxdask.execution.jobs import add, combine, graph_of, job
 from mxdask.execution.scheduler import active_client, compute, persist
 from mxdask.measures import walk
+from mxdask.measures.walk import _ROW_COST
 from mxdask.network.sharding import shards
 
 SMALL_TASKS = {
@@ -171,7 +172,7 @@ def test_a_hub_with_a_tenth_of_the_edges_keeps_the_balance(hub):
         with dask.config.set(num_workers=2):
             mx.pagerank(net, tol=0.1)
     (kept,) = net.layout.kept.values()
-    costs = [len(rows.sources) + 3 * len(rows.offsets) for rows in compute(kept.blocks)]
+    costs = [len(rows.sources) + _ROW_COST * len(rows.offsets) for rows in compute(kept.blocks)]
     assert len(costs) > 10
     assert max(costs) < 1.1 * np.mean(costs)
 

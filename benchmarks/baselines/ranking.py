@@ -93,6 +93,7 @@ def with_networkit(matrices: Matrices, first: Floats, directed: bool) -> Run:
             graph, DAMPING, TOL * (1 - DAMPING) / DAMPING, False, sinks
         )
         solver.norm = networkit.centrality.Norm.L1_NORM
-        return np.array(solver.run().scores())
+        scores = np.array(solver.run().scores())
+        return scores / scores.sum()  # Undirected, it drops the share of isolated nodes.
 
     return lambda: [rank(graph) for graph in graphs]

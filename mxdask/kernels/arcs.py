@@ -70,7 +70,7 @@ def _block_of(row: int, cuts: Ints) -> int:
     block, left = 0, len(cuts) - 1
     while left > 1:
         half = left >> 1
-        block += half * (cuts[unsigned(block + half)] <= row)
+        block += half & (cuts[unsigned(block + half)] - signed(row) - 1) >> 63
         left -= half
     return unsigned(block)
 

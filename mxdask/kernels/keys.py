@@ -17,9 +17,8 @@ MAX_NODES = (1 << 31) - 1
 
 @kernel
 def arc_key(source: int, target: int) -> int:
-    if source == target:
-        return source << 1
-    return max(source, target) << 32 | min(source, target) << 1 | (source > target)
+    higher = max(source, target) * (source != target)
+    return higher << 32 | min(source, target) << 1 | (source > target)
 
 
 @kernel

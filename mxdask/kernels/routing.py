@@ -11,7 +11,7 @@ def find_blocks(times: Ints, keys: Ints, firsts: Ints, counts: Ints, lows: Ints,
         block, count = firsts[unsigned(times[i])], counts[unsigned(times[i])]
         while count > 1:
             half = count >> 1
-            block += half * (lows[unsigned(block + half)] <= keys[i])
+            block += half & (lows[unsigned(block + half)] - keys[i] - 1) >> 63  # No branch.
             count -= half
         out[i] = block
 

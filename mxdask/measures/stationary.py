@@ -11,7 +11,7 @@ run in single precision, as half the bytes then stay in the cache or cross the n
 
 import math
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -96,7 +96,7 @@ def _iterate(
     patience = math.ceil(math.log(min(step.tol, 1) * (1 - damping) / 4) / math.log(damping or 0.1))
     allowed = min(3 * patience + 10, MAX_SWEEPS)
     single = system.fits_single and len(system.jumps) > step.single_above and damping <= 0.999
-    kind = np.float32 if single else np.float64
+    kind: Any = np.float32 if single else np.float64
     exits = system.exits.astype(kind, copy=False)
 
     def error(moved: float, total: float) -> float:
