@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from itertools import pairwise
 from operator import getitem, itemgetter
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -28,6 +28,8 @@ from mxdask.network.timeline import Timeline
 Columns: TypeAlias = dict[str, Array]
 
 MAX_SPREAD = 50_000_000
+# The shuffle holds about ten of its inputs where they cannot spill, so partitions go in slices.
+_SLICES = 4
 
 
 class Vocabulary(NamedTuple):
@@ -79,7 +81,8 @@ def sorted_blocks(
     code = constant("labels", _Code(nodes, vocabulary.layers, vocabulary.timeline, plan, weighted))
     blocks = range(len(plan.ranges))
     if len(blocks) > 1 and active_client() is not None:
-        frames = [job("encode-rows", _frame, part, code) for part in parts]
+        encoded = [job("encode-rows", _frames, part, code) for part in parts]
+        frames = [job("select-rows", getitem, e, i) for e in encoded for i in range(_SLICES)]
         shuffled = _shuffled(frames, len(blocks), weighted)
         arrived = [[inline(_columns_of, frame)] for frame in shuffled]
     else:  # Threads share their memory, so each block takes its rows where they lie.
@@ -168,9 +171,11 @@ def _split(part: Parsed, code: _Code) -> list[Columns]:
     return [{name: column[span] for name, column in columns.items()} for span in spans]
 
 
-def _frame(part: Parsed, code: _Code) -> pd.DataFrame:
+def _frames(part: Parsed, code: _Code) -> list[pd.DataFrame]:
     blocks, columns = _encoded(part, code)
-    return pd.DataFrame({"block": blocks, **columns}, copy=False)
+    frame = pd.DataFrame({"block": blocks, **columns}, copy=False)
+    bounds = np.arange(_SLICES + 1) * len(frame) // _SLICES
+    return [frame.iloc[start:stop].copy() for start, stop in pairwise(bounds)]
 
 
 def _columns_of(frame: pd.DataFrame) -> Columns:
@@ -181,11 +186,23 @@ def _shuffled(frames: list[Job], blocks: int, weighted: bool) -> list[Job]:
     import dask.dataframe
     from dask.delayed import Delayed
 
+    active_client().run(_bound_shuffle_buffer, on_error="ignore")
     kinds = {"block": "i4", "cell": "i8", "key": "i8"} | ({"weight": "f8"} if weighted else {})
     meta = pd.DataFrame({name: np.empty(0, kind) for name, kind in kinds.items()})
     delayed = [Delayed(frame.key, graph_of([frame])) for frame in frames]
     table = dask.dataframe.from_delayed(delayed, meta, verify_meta=False)
     return partitions_of(table.set_index("block", divisions=list(range(blocks + 1))))
+
+
+def _bound_shuffle_buffer(dask_worker: Any) -> None:
+    """Dask's shuffle queues up to 1 GiB that cannot spill, whatever the worker's memory.
+
+    That gets a 2 GB worker killed, and its setting is only read when a worker starts.
+    """
+    memory = dask_worker.memory_manager.memory_limit
+    queue = dask_worker.plugins["shuffle"].memory_limiter_comms
+    if memory and queue.limit:
+        queue.limit = min(queue.limit, memory // 16)
 
 
 def _build(pieces: list[Columns], directed: Bools) -> tuple[Block, tuple[Ints, Census, int]]:
