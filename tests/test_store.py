@@ -250,6 +250,26 @@ def test_an_old_file_is_known_among_new_ones_of_the_same_period(tmp_path):
     assert_same_network(net, mx.read(pd.concat(days), period="month"))
 
 
+@pytest.mark.parametrize(("first", "second"), [(None, "a"), ("a", None), (["a", "b"], ["b", "c"])])
+def test_selections_from_one_file_never_count_twice(tmp_path, first, second):
+    store, file = tmp_path / "store", tmp_path / "edges.csv"
+    file.write_text("source,target,layer,time\nx,y,a,1\ny,z,b,1\nx,z,c,1\n")
+    net = mx.read(file)
+    net.sel(layer=first).save(store)
+    with pytest.raises(mx.InputError, match=r"already has the rows of '.*edges\.csv',"):
+        net.sel(layer=second).save(store, append=True)
+    assert_same_network(mx.read(store), net.sel(layer=first))
+
+
+def test_a_file_can_be_appended_in_separate_selections(tmp_path):
+    store, file = tmp_path / "store", tmp_path / "edges.csv"
+    file.write_text("source,target,layer,time\nx,y,a,1\ny,z,b,1\nx,z,a,2\n")
+    net = mx.read(file)
+    for layer, time in [("a", 1), ("b", 1), (None, 2)]:
+        net.sel(layer=layer, time=[time]).save(store, append=True)
+    assert_same_network(mx.read(store), net)
+
+
 def test_an_append_leaves_old_files_and_readers_alone(tiny_chunks, tmp_path):
     early = appended(tmp_path, PARTS[:1])
     before = files_of(tmp_path / "mx-edges")

@@ -22,6 +22,9 @@ from mxdask.network.timeline import Timeline
 # Makes the given runs' keys in [low, high) inside the task that needs them, as from a file.
 Loader: TypeAlias = Callable[[Ints, int, int], Block]
 
+# Goes before the signature of a file of which only some layers or snapshots are held.
+PART = "part:"
+
 # One row for each run that holds edges. ``directed`` says how it is stored.
 RUN = np.dtype(
     [(name, np.int64) for name in ("chunk", "run", "time", "layer", "edges", "loops")]
@@ -71,7 +74,7 @@ class Layout:
     notes: tuple[str, ...] = field(default=())  # What the reader found, for the summary.
     # In a persisted network, what measures derive from its cells and would only derive again.
     kept: dict[Any, Any] | None = None
-    # The names of the files that it holds whole, by signature, so that none is appended twice.
+    # The names of the files that it was read from, by signature, so that none is appended twice.
     files: Mapping[str, str] = field(default_factory=dict)
 
     @property
@@ -134,5 +137,7 @@ class Layout:
     def _moved(self, axis: str, new_of_old: Ints) -> "Layout":
         runs = self.runs[new_of_old[self.runs[axis]] >= 0]
         runs[axis] = new_of_old[runs[axis]]
-        files = self.files if (new_of_old >= 0).all() else {}
+        files = self.files
+        if (new_of_old < 0).any():
+            files = {PART + mark.removeprefix(PART): name for mark, name in files.items()}
         return replace(self, runs=runs, kept=None, files=files)

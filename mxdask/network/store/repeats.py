@@ -8,7 +8,7 @@ import pandas as pd
 from mxdask.arrays import Ints
 from mxdask.checks import listing
 from mxdask.errors import InputError
-from mxdask.network.layout import Layout
+from mxdask.network.layout import PART, Layout
 from mxdask.network.store.contents import Labels
 from mxdask.network.store.digests import by_snapshot
 from mxdask.network.timeline import time_text
@@ -59,9 +59,16 @@ def is_repeat(batch: pd.DataFrame, earlier: pd.DataFrame, labels: Labels) -> boo
     return False
 
 
-def refuse_known_files(files: Mapping[str, str], signatures: list[str]) -> None:
-    """Rows of an old file that share their snapshots with new ones show in no digest."""
-    known = sorted({files[signature] for signature in files.keys() & set(signatures)})
+def refuse_known_files(files: Mapping[str, str], signatures: list[str], shares_cells: bool) -> None:
+    """Rows of an old file that share their snapshots with new ones show in no digest.
+
+    A selection from a file is news only if it meets the store in no layer of any snapshot.
+    """
+    if shares_cells:
+        files = {mark.removeprefix(PART): name for mark, name in files.items()}
+        signatures = [mark.removeprefix(PART) for mark in signatures]
+    whole = {mark for mark in signatures if not mark.startswith(PART)}
+    known = sorted({files[mark] for mark in files.keys() & whole})
     if known:
         raise InputError(
             f"Cannot append: the store already has the rows of {listing(known)}, and they would "

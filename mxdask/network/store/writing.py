@@ -119,7 +119,8 @@ def _with_edges(
         return Contents(labels, chunks, runs, batch, list(layout.files)), False
     if batch.empty or is_repeat(batch, old.batches, labels):
         return replace(old, labels=labels), not batch.empty
-    refuse_known_files(layout.files, old.signatures)
+    cells = runs[["time", "layer"]].drop_duplicates()
+    refuse_known_files(layout.files, old.signatures, not cells.merge(old.runs).empty)
     runs = pd.concat([old.runs, runs.assign(chunk=runs["chunk"] + len(old.chunks))])
     chunks = pa.concat_tables([old.chunks, chunks])
     batches = pd.concat([old.batches, batch])
