@@ -37,6 +37,11 @@ def test_every_command_has_help(command):
     assert "Options:" in run(*command.split(), "--help").stdout
 
 
+def test_a_required_flag_is_asked_for(edges):
+    result = run("measure", "feature_relevance", edges, status=2)
+    assert "Missing option '--feature'" in result.stderr
+
+
 def test_the_list_of_commands_imports_nothing_slow():
     script = (
         "import sys, mxdask.cli as c; c.main(['-h'], standalone_mode=False); print(*sys.modules)"

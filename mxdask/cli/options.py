@@ -68,7 +68,9 @@ class _Flag(click.Option):
         self, parameter: str, spelling: str, finish: Callable[[Any], Any] | None = None, **how: Any
     ) -> None:
         name = "flag_" + spelling.split("/")[0].lstrip("-").replace("-", "_")
-        super().__init__([spelling, name], default=None, **how)
+        if not how.get("required"):  # click takes a default of None as a value that was given.
+            how["default"] = None
+        super().__init__([spelling, name], **how)
         self.parameter, self.finish = parameter, finish or (lambda value: value)
 
 
