@@ -94,3 +94,11 @@ def test_a_selection_keeps_which_periods_are_partial():
     late = net.sel(time=slice("2020-04", None)).resample("quarter")
     assert early.layout.timeline.partial.tolist() == [True, False, False, False]
     assert late.layout.timeline.partial.tolist() == [False, False, False, False, True]
+
+
+def test_a_selection_with_gaps_says_so_and_is_not_resampled():
+    net = mx.read({(time, "a"): [(0, 1)] for time in range(8)}, period=1)
+    assert "gaps" in repr(net.sel(time=[1, 6]))
+    assert "gaps" not in repr(net.sel(time=[1, 2]))
+    with pytest.raises(mx.OptionError, match="Resample first"):
+        net.sel(time=[1, 6]).resample(2)

@@ -146,7 +146,10 @@ def _similarity(results: Results) -> list[Finding]:
         value = f"{pair.similarity.item():.2f} ± {pair.similarity_error.item():.2f}"
         verb = "are the most alike" if len(clusters.layers) > 2 else "were compared"
         text = f"{_names(closest)} {verb} in their communities: similarity {value}"
-        found.append(claim(f"{text}, where 1 is alike and 0 unrelated.", closest))
+        scale = "where 1 is alike and 0 unrelated"
+        if pair.similarity < 0:
+            scale += "; the method's distance ignores the sign, so this may be no likeness at all"
+        found.append(claim(f"{text}, {scale}.", closest))
     if len(clusters.layers) > 2:
         apart = min(clusters.joins[-1][:2], key=len)
         found.append(claim(f"Furthest from the rest: {_names(apart)}.", apart))

@@ -3,7 +3,7 @@
 import click
 
 from mxdask.cli.cluster import on_cluster
-from mxdask.cli.options import reads_network
+from mxdask.cli.options import aggregates, reads_network
 from mxdask.cli.output import destination
 from mxdask.io.exports import check_target, write
 from mxdask.network.multiplex import Multiplex
@@ -18,19 +18,12 @@ from mxdask.network.multiplex import Multiplex
 )
 @on_cluster
 @reads_network
-@click.option(
-    "--aggregate",
-    type=click.Choice(["time", "layer"]),
-    multiple=True,
-    help="Add the weights over this first. CoMuNe and .mpx files have no time.",
-)
-def command(net: Multiplex, output: str, overwrite: bool, aggregate: tuple[str, ...]) -> None:
+@aggregates
+def command(net: Multiplex, output: str, overwrite: bool) -> None:
     """Write a network in the format that the output's name gives.
 
     \b
     mxdask convert EUAirTransportation_multiplex.edges -o airlines.graphml
     """
-    for over in aggregate:
-        net = net.aggregate(over)
     write(net, output, overwrite=overwrite)
     click.echo(net, err=True)

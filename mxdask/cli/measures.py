@@ -8,7 +8,7 @@ import click
 import xarray as xr
 
 from mxdask.cli.cluster import on_cluster
-from mxdask.cli.options import options_of, reads_network
+from mxdask.cli.options import aggregates, options_of, reads_network
 from mxdask.cli.output import emit, result_file
 from mxdask.errors import LimitError
 from mxdask.measures import information, ranking
@@ -37,22 +37,9 @@ def _command(
     @result_file
     @on_cluster
     @reads_network
-    @click.option(
-        "--aggregate",
-        type=click.Choice(["time", "layer"]),
-        multiple=True,
-        help="First add up all snapshots, or all layers.",
-    )
+    @aggregates
     @options_of(documented)
-    def command(
-        net: Multiplex,
-        aggregate: tuple[str, ...],
-        output: str | None,
-        overwrite: bool,
-        **options: Any,
-    ) -> None:
-        for axis in aggregate:
-            net = net.aggregate(axis)
+    def command(net: Multiplex, output: str | None, overwrite: bool, **options: Any) -> None:
         try:
             result = (run or documented)(net, **options)
         except LimitError:

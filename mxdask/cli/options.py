@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Collection, Sequence
-from functools import wraps
+from functools import reduce, wraps
 from types import NoneType, UnionType
 from typing import Any, Literal, TypeAlias, Union, get_args, get_origin, get_type_hints
 
@@ -13,6 +13,7 @@ import xarray as xr
 
 from mxdask.cli import values
 from mxdask.io.reading import read
+from mxdask.network.multiplex import Multiplex
 
 Command: TypeAlias = Callable[..., Any]
 
@@ -59,6 +60,22 @@ def reads_network(command: Command) -> Command:
         return command(net=net, **parsed)
 
     return _with_flags(with_network, flags)
+
+
+def aggregates(command: Command) -> Command:
+    """Give a command that is passed ``net`` the flag ``--aggregate``."""
+
+    @click.option(
+        "--aggregate",
+        type=click.Choice(["time", "layer"]),
+        multiple=True,
+        help="First add up all snapshots, or all layers.",
+    )
+    @wraps(command)
+    def with_aggregate(net: Multiplex, aggregate: tuple[str, ...], **parsed: Any) -> Any:
+        return command(net=reduce(Multiplex.aggregate, aggregate, net), **parsed)
+
+    return with_aggregate
 
 
 class _Flag(click.Option):

@@ -95,5 +95,5 @@ def _time_facts(layout: Layout, empty: int) -> list[str]:
         partial = " and ".join(map(time_text, timeline.labels[timeline.partial]))
         facts.append(f"Partial (the data covers under 90% of the period): {partial}.")
     if timeline.is_uneven:
-        facts.append("The snapshots are unevenly spaced; IINF takes each as one step.")
+        facts.append("The snapshots are unevenly spaced or have gaps; IINF takes each as one step.")
     return facts

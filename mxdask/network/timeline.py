@@ -123,7 +123,7 @@ class Timeline:
     def is_uneven(self) -> bool:
         values = self.labels.to_numpy()
         if self.period is not None:
-            values = period_numbers(values, self.period)
+            return bool((np.diff(period_numbers(values, self.period)) != 1).any())
         gaps = np.diff(_in_own_unit(values, values)).astype(float)
         return len(gaps) > 0 and not np.allclose(gaps, gaps[0], rtol=1e-6, atol=0)
 
@@ -175,6 +175,11 @@ class Timeline:
         period = checked_period(period)
         if not self.is_series:
             raise OptionError("This network has no time dimension to resample.")
+        if self.period is not None and self.is_uneven:
+            raise OptionError(
+                "Snapshots were left out between the selected ones, so longer periods would have "
+                "holes that pass for quiet times. Resample first, and then select."
+            )
         timeline = Timeline.covering(self.fringe, period, self.timezone)
         if self.period is not None and not _nests(self.period, period):
             raise OptionError(
