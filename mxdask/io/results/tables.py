@@ -120,8 +120,8 @@ def open_csv(path: str) -> dict[str, xr.Dataset]:
     system, place = locate(path)
     if not system.exists(place + DESCRIPTION_SUFFIX):
         raise StoreError(
-            f"{path} needs {path}{DESCRIPTION_SUFFIX}, which was saved with it. Put it back, or "
-            "read the table with pandas."
+            f"{path} is a result only with {path}{DESCRIPTION_SUFFIX} beside it. If mxdask saved "
+            "it, put that file back. If it holds edges, use mx.read or mxdask analyze."
         )
     about = json.loads(system.cat_file(place + DESCRIPTION_SUFFIX))
     check_version(about.get(VERSION_KEY), path)
