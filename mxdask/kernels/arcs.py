@@ -9,8 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from mxdask.arrays import Floats, Ints
-from mxdask.kernels.jit import inlined_kernel, kernel, signed, unsigned
+from mxdask.kernels.jit import kernel, signed, unsigned
 from mxdask.kernels.keys import arc_ends
+from mxdask.kernels.routing import block_holding
 
 NO_WEIGHTS = np.empty(0)
 _SAMPLED = 16
@@ -64,24 +65,13 @@ def order_by_degree(degrees: Ints) -> tuple[Ints, Ints, Ints]:
     return order, places, offsets
 
 
-@inlined_kernel
-def _block_of(row: int, cuts: Ints) -> int:
-    """A binary search with no branch to mispredict."""
-    block, left = 0, len(cuts) - 1
-    while left > 1:
-        half = left >> 1
-        block += half & (cuts[unsigned(block + half)] - signed(row) - 1) >> 63
-        left -= half
-    return unsigned(block)
-
-
 @kernel
 def count_by_block(keys: Ints, directed: bool, places: Ints, cuts: Ints, sizes: Ints) -> None:
     for key in keys:
         source, target = arc_ends(key)
-        sizes[_block_of(places[unsigned(target)], cuts)] += 1
+        sizes[block_holding(places[unsigned(target)], cuts, 0, len(cuts) - 1)] += 1
         if not directed:
-            sizes[_block_of(places[unsigned(source)], cuts)] += 1
+            sizes[block_holding(places[unsigned(source)], cuts, 0, len(cuts) - 1)] += 1
 
 
 @kernel
@@ -94,7 +84,7 @@ def route(
         source, target = arc_ends(keys[edge])
         u, v = places[unsigned(source)], places[unsigned(target)]
         for _ in range(1 if directed or source == target else 2):
-            block = _block_of(v, cuts)
+            block = block_holding(v, cuts, 0, len(cuts) - 1)
             arc = unsigned(cursors[block])
             cursors[block] += 1
             ends[arc, 0], ends[arc, 1] = v, u
