@@ -17,10 +17,10 @@ from mxdask.kernels.bitsets import (
 )
 from mxdask.kernels.jit import kernel, keys_at, unsigned
 from mxdask.kernels.keys import END_OF_KEYS, first_at_least
+from mxdask.kernels.random import GOLDEN
 
 _TILE_PAIRS = 1 << 14
 _SAMPLES_PER_TILE = 32
-_GOLDEN_RATIO = -0x61C8864680B583EB
 # Rough costs in nanoseconds. Only their ratios matter, and only for speed.
 _PER_POPCOUNT, _PER_EDGE, _PER_MEETING = 0.08, 8.0, 1.5
 
@@ -161,7 +161,7 @@ def _identify_pairs(
         keys = keys_at(addresses[run], stops[run])[starts[run] :]
         ids = pair_ids[filled:]
         for i in range(len(keys)):
-            ids[i] = ((keys[i] * _GOLDEN_RATIO >> 33 & 0x7FFFFFFF) * slots >> 31) * 2
+            ids[i] = ((keys[i] * GOLDEN >> 33 & 0x7FFFFFFF) * slots >> 31) * 2
         for i in range(len(keys)):
             key, slot = keys[i], ids[i]
             held = table[unsigned(slot)]

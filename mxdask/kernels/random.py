@@ -7,6 +7,9 @@ import numpy as np
 from mxdask.arrays import Ints
 from mxdask.kernels.jit import kernel, unsigned
 
+# 2⁶⁴ over the golden ratio, as int64. Multiplying by it spreads any bits into the highest ones.
+GOLDEN = 0x9E3779B97F4A7C15 - (1 << 64)
+
 
 def stream_for(*labels: object) -> int:
     """A 63-bit stream number that depends only on how the labels are written."""
@@ -17,7 +20,7 @@ def stream_for(*labels: object) -> int:
 @kernel
 def random_bits(stream: int, counter: int) -> int:
     """The ``counter``-th output of the SplitMix64 generator started at ``stream``, as int64."""
-    z = np.uint64(stream) + np.uint64(counter + 1) * np.uint64(0x9E3779B97F4A7C15)
+    z = np.uint64(stream) + np.uint64(counter + 1) * unsigned(GOLDEN)
     z = (z ^ z >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
     z = (z ^ z >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)
     return np.int64(z ^ z >> np.uint64(31))  # type: ignore[return-value]
