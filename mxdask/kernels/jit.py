@@ -8,6 +8,7 @@ from numba import types
 from numba.extending import intrinsic
 
 from mxdask.arrays import Ints
+from mxdask.kernels.caching import keep_compiled
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -15,11 +16,8 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 def _compiler(**options: Any) -> Callable[[Function], Function]:
     def compile_on_first_call(function: Function) -> Function:
         compiled = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)
-        try:
-            dispatcher = compiled(function)
-            dispatcher.enable_caching()
-        except RuntimeError:  # No writable folder for the cache: compile in each process.
-            dispatcher = compiled(function)
+        dispatcher = compiled(function)
+        keep_compiled(dispatcher)
         return cast(Function, dispatcher)
 
     return compile_on_first_call
