@@ -13,7 +13,6 @@ import mxdask as mx
 from mxdask.measures import chains, tables
 from mxdask.measures.registry import MEASURES
 from mxdask.sweeps import output
-from mxdask.sweeps.increments import BY_SNAPSHOT, FROM_COUNTS
 from tests.sweeping import assert_as_called, assert_grid_as_called, edges, write_plan
 
 INFLUENCE = 'measure = "iinf"\ngrid.lag = [1, 2]'
@@ -79,7 +78,7 @@ CHANGES = {
 def test_after_an_append_results_are_as_called(tmp_path, store, change):
     mx.read(edges(range(4)), directed=["trust"]).save(store)
     options = {"layer_similarity": {"permutations": 10}}
-    names = sorted((BY_SNAPSHOT | FROM_COUNTS) - {"feature_relevance"})
+    names = [name for name in MEASURES if MEASURES[name].keeps and name != "feature_relevance"]
     runs = [{"measure": name, **options.get(name, {})} for name in names]
     given = {"history": 2, "condition_on": ["talk"], "null": "degree", "permutations": 9}
     runs.append({"name": "tested", "measure": "iinf", **given})
@@ -98,11 +97,11 @@ def test_after_an_append_results_are_as_called(tmp_path, store, change):
 
 
 def test_old_steps_are_not_drawn_again(tmp_path, store, monkeypatch):
-    mx.read(edges(range(12))).save(store)
+    mx.read(edges(range(12)), period=1).save(store)
     options = {"null": "relabel", "permutations": 9, "lag": 2}
     plan = {"data": str(store), "output": tmp_path / "out", "run": [{"measure": "iinf", **options}]}
     mx.sweep(plan)
-    mx.read(edges([0, 12], seed=1, rows=40)).save(store, append=True)
+    mx.read(edges([0, 12], seed=1, rows=40), period=1).save(store, append=True)
     seen = []
 
     @functools.wraps(mx.iinf)
@@ -112,7 +111,7 @@ def test_old_steps_are_not_drawn_again(tmp_path, store, monkeypatch):
 
     monkeypatch.setitem(MEASURES, "iinf", MEASURES["iinf"]._replace(function=noting))
     mx.sweep(plan)
-    assert seen[1:] == [[0, 1, 2, 10, 11, 12]]  # The first call only checks the options.
+    assert seen[1:] == [[0, 1, 2], [10, 11, 12]]  # The first call only checks the options.
     assert_as_called(mx.open_results(tmp_path / "out")["iinf"], mx.iinf(mx.read(store), **options))
 
 

@@ -10,6 +10,7 @@ from mxdask.checks import one_of, whole_number
 from mxdask.errors import InputError, LimitError, OptionError
 from mxdask.measures.tables import Comparison, Scope
 from mxdask.network.layout import Layout
+from mxdask.network.timeline import period_numbers, time_text
 
 MAX_CONDITIONS = 12
 
@@ -52,12 +53,28 @@ def influence_comparison(layout: Layout, lag: int, history: int, conditions: Int
             f"IINF needs at least {reach + 1} snapshots, and this network has {snapshots}. "
             f"{cure} or a shorter period, or use mutual_information."
         )
+    check_equal_steps(layout)
     if history + len(conditions) > MAX_CONDITIONS:
         raise LimitError(f"history and condition_on may add up to {MAX_CONDITIONS} at most.")
     times = np.arange(reach, snapshots)
     members = [layout.cells(times - back) for back in range(history + 1)]
     members += [layout.cells(times - 1, np.full(layout.shape[1], layer)) for layer in conditions]
     return Comparison(layout.cells(times - lag), np.stack(members, axis=2))
+
+
+def check_equal_steps(layout: Layout) -> None:
+    """Refuse periods selected so that some steps are longer than others, yet all look alike."""
+    timeline = layout.timeline
+    if timeline.period is None:  # The snapshots are then whatever times there are.
+        return
+    steps = np.diff(period_numbers(timeline.labels.to_numpy(), timeline.period))
+    if len(steps) and steps.max() > steps.min():
+        before, after = map(time_text, timeline.labels[steps.argmax() :][:2])
+        raise InputError(
+            f"The selected snapshots jump from {before} to {after}, so their steps differ in "
+            "length. Measure the whole series and select times from the result, or select evenly "
+            "spaced snapshots."
+        )
 
 
 def one_layer(layout: Layout, name: str, label: Any) -> int:

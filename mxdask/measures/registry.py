@@ -1,7 +1,7 @@
 """Every measure that takes a network and returns a Dataset, for the command line and for sweeps."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import xarray as xr
 
@@ -18,21 +18,24 @@ from mxdask.measures.states import pair_states
 class Measure(NamedTuple):
     function: Callable[..., xr.Dataset]
     version: int = 1  # Raise it when the same call gives other values, so that sweeps redo them.
+    # What a sweep can keep after an append: the values of each "snapshot", if they depend on it
+    # alone; or the "counts", if the measure gets them from ``count_tables``.
+    keeps: Literal["snapshot", "counts"] | None = None
 
 
 MEASURES = {
     measure.function.__name__: measure
     for measure in (
-        Measure(communities),
-        Measure(decompose_influence),
-        Measure(degrees),
-        Measure(feature_relevance),
-        Measure(iinf),
-        Measure(layer_correlations),
-        Measure(layer_similarity),
-        Measure(multiplex_pagerank),
-        Measure(mutual_information),
-        Measure(pagerank),
+        Measure(communities, keeps="snapshot"),
+        Measure(decompose_influence, keeps="counts"),
+        Measure(degrees, keeps="snapshot"),
+        Measure(feature_relevance, keeps="snapshot"),
+        Measure(iinf, keeps="counts"),
+        Measure(layer_correlations, keeps="snapshot"),
+        Measure(layer_similarity, keeps="snapshot"),
+        Measure(multiplex_pagerank, keeps="snapshot"),
+        Measure(mutual_information, keeps="counts"),
+        Measure(pagerank, keeps="snapshot"),
         Measure(pair_states),
     )
 }

@@ -32,18 +32,6 @@ from mxdask.sweeps.plan import Setting
 from mxdask.sweeps.sources import Source
 from mxdask.sweeps.tokens import token
 
-FROM_COUNTS = {"mutual_information", "iinf", "decompose_influence"}
-# The values at a time depend on that snapshot alone.
-BY_SNAPSHOT = {
-    "communities",
-    "degrees",
-    "feature_relevance",
-    "layer_correlations",
-    "layer_similarity",
-    "multiplex_pagerank",
-    "pagerank",
-}
-
 
 class Increments:
     """Runs the jobs of one source, from any number of threads."""
@@ -55,10 +43,8 @@ class Increments:
 
     def run(self, setting: Setting, key: str, earlier_key: str | None) -> None:
         measure, net = MEASURES[setting.measure], self._source.net
-        function, snapshots = (
-            partial(measure.function, **setting.options),
-            self._source.content.snapshots,
-        )
+        function = partial(measure.function, **setting.options)
+        snapshots = self._source.content.snapshots
         span = 0 if net.times is None else _span(setting)
         starts = range(len(snapshots) - span + 1 if span else 0)
         rows = [token(snapshots[start : start + span], measure.version) for start in starts]
@@ -67,7 +53,7 @@ class Increments:
         )
         if earlier is not None:
             result = _patched(earlier, places, span, function, net)
-        elif net.times is not None and setting.measure in FROM_COUNTS:
+        elif net.times is not None and measure.keeps == "counts":
             result = function(Multiplex(replace(net.layout, kept={"raw_counts": self._raw_counts})))
         else:
             result = function(self._source.held())
@@ -109,7 +95,7 @@ class Increments:
 def _span(setting: Setting) -> int:
     """How many snapshots each time of the result depends on; 0 if it is not kept by time."""
     options = setting.options
-    if setting.measure in BY_SNAPSHOT:
+    if MEASURES[setting.measure].keeps == "snapshot":
         return 1
     # Kept counts do not cover these.
     if (options.get("null") or options.get("universe") == "active") and not options.get("pooled"):
@@ -130,10 +116,13 @@ def _patched(
     if not len(changed):
         return earlier.isel(time=places)
     needed = np.unique(np.add.outer(changed, np.arange(span)))
-    fresh = function(net.sel(time=net.layout.timeline.labels[needed].tolist()))
-    places = places + fresh.sizes["time"]
-    places[changed] = np.searchsorted(needed, changed)  # Rows across a gap are not used.
-    joined = xr.concat([fresh, earlier], "time", "minimal", "minimal", "override", join="exact")
+    # No step may cross a gap, so each stretch of snapshots is measured alone.
+    stretches = np.split(needed, np.flatnonzero(np.diff(needed) > 1) + 1) if span > 1 else [needed]
+    fresh = [function(net.sel(time=net.layout.timeline.labels[s].tolist())) for s in stretches]
+    starts = np.concatenate([stretch[: len(stretch) - span + 1] for stretch in stretches])
+    places = places + len(starts)
+    places[changed] = np.searchsorted(starts, changed)
+    joined = xr.concat([*fresh, earlier], "time", "minimal", "minimal", "override", join="exact")
     return joined.isel(time=places)
 
 
@@ -144,7 +133,7 @@ def _pattern(layout: Layout, comparison: Comparison) -> str:
 
 
 def _step_tokens(layout: Layout, comparison: Comparison, edges: list[str]) -> list[str]:
-    versions = [MEASURES[name].version for name in sorted(FROM_COUNTS & MEASURES.keys())]
+    versions = [each.version for _, each in sorted(MEASURES.items()) if each.keeps == "counts"]
     tokens = []
     for sources, targets in zip(*comparison, strict=True):
         times, layers = np.divmod(np.append(sources, targets), layout.shape[1])
