@@ -1,4 +1,4 @@
-"""Short names for array types."""
+"""Short names for array types, and the top of an array."""
 
 from typing import Any, TypeAlias
 
@@ -9,3 +9,11 @@ Array: TypeAlias = NDArray[Any]
 Bools: TypeAlias = NDArray[np.bool_]
 Floats: TypeAlias = NDArray[np.floating[Any]]
 Ints: TypeAlias = NDArray[np.integer[Any]]
+
+
+def top_positions(values: Array, count: int) -> Ints:
+    """Where the largest values are, largest first. Ties go by position, and NaN comes last."""
+    keys = -values.ravel()
+    bar = np.partition(keys, count - 1)[count - 1] if 0 < count < len(keys) else np.inf
+    contenders = np.flatnonzero(~(keys > bar))
+    return contenders[np.argsort(keys[contenders], kind="stable")[:count]]

@@ -1,24 +1,47 @@
-"""Checks on arguments, worded the same way everywhere."""
+"""Checks on arguments, and the parts of messages, worded the same way everywhere."""
 
 import difflib
 import math
-from collections.abc import Collection, Iterable
+import operator
+from collections.abc import Collection, Iterable, Sequence
 from itertools import islice
 from numbers import Integral, Real
 from typing import Any
 
-from mxdask.errors import OptionError
+from mxdask.errors import LimitError, OptionError
+
+MAX_PERMUTATIONS = 1_000_000
 
 
-def whole_number(name: str, value: Any, *, least: int) -> int:
+def whole_number(name: str, value: Any, *, least: int, limit: float = math.inf) -> int:
+    """Values below ``least`` make no sense; those past ``limit`` are more than mxdask takes."""
     if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
         raise OptionError(f"{name} must be a whole number of at least {least}, not {value!r}.")
+    if int(value) > limit:
+        raise LimitError(f"{name} may be {limit:,} at most, not {value:,}.")
     return int(value)
 
 
-def finite_number(name: str, value: Any) -> float:
+def finite_number(
+    name: str,
+    value: Any,
+    *,
+    least: float | None = None,
+    above: float | None = None,
+    most: float | None = None,
+    below: float | None = None,
+) -> float:
     if isinstance(value, bool) or not isinstance(value, Real) or not math.isfinite(value):
         raise OptionError(f"{name} must be a finite number, not {value!r}.")
+    bounds = [
+        ("at least", operator.ge, least),
+        ("above", operator.gt, above),
+        ("at most", operator.le, most),
+        ("below", operator.lt, below),
+    ]
+    if not all(bound is None or holds(float(value), bound) for _, holds, bound in bounds):
+        rule = " and ".join(f"{word} {bound:,}" for word, _, bound in bounds if bound is not None)
+        raise OptionError(f"{name} must be {rule}, not {value}.")
     return float(value)
 
 
@@ -34,6 +57,23 @@ def as_list(value: Any) -> list[Any]:
         return [value]
     plain = value.values.tolist() if getattr(value, "ndim", 1) == 0 else list(value)  # type: ignore[attr-defined]
     return plain if isinstance(plain, list) else [plain]
+
+
+class LabelFinder:
+    """Finds labels as given or as text, which is how flags and plans give numbers."""
+
+    def __init__(self, kind: str, known: Sequence[Any]) -> None:
+        self._kind, self._known = kind, known
+        self._by_text = {str(label): position for position, label in enumerate(known)}
+
+    def position(self, label: Any) -> int:
+        if str(label) not in self._by_text:
+            raise OptionError(unknown(self._kind, label, self._known))
+        return self._by_text[str(label)]
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def listing(labels: Collection[Any], most: int = 8) -> str:

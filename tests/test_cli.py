@@ -1,7 +1,9 @@
 import io
+import re
 import subprocess
 import sys
 
+import dask
 import numpy as np
 import pandas as pd
 import pytest
@@ -34,7 +36,18 @@ def printed(*words):
 
 @pytest.mark.parametrize("command", [*COMMANDS, *(f"measure {name}" for name in MEASURES)])
 def test_every_command_has_help(command):
-    assert "Options:" in run(*command.split(), "--help").stdout
+    text = run(*command.split(), "--help").stdout
+    flags = re.findall(r"^  (?:-\w, )?(--[\w-]+)", text, re.MULTILINE)
+    assert len(flags) == len(set(flags)) > 0  # A measure's option may not hide one of the reader's.
+    assert not re.search(r"As in \w+\.|None singleton", text)
+
+
+def test_a_result_past_the_limit_is_streamed_unless_it_needs_a_null(edges):
+    whole = run("mi", edges).stdout
+    with dask.config.set({"mxdask.result-size": 1000}):
+        assert run("mi", edges).stdout == whole
+    with dask.config.set({"mxdask.result-size": 2000}):
+        assert "result-size" in run("mi", edges, "--null", "relabel", status=2).stderr
 
 
 def test_a_required_flag_is_asked_for(edges):

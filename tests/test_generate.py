@@ -126,7 +126,7 @@ def test_layers_that_copy_only_each_other_still_have_edges():
         ({"nodes": 2**31}, "at most"),
         ({"edges": 10**13}, "at most"),
         ({"layers": ["a", "a"]}, "each once"),
-        ({"mixing": 2}, "from 0 to 1"),
+        ({"mixing": 2}, "at least 0 and at most 1"),
         ({"couplings": (0, 1)}, "must be a tuple"),
         ({"couplings": [(0, 9)]}, "no layer 9"),
         ({"couplings": [(1, 1)]}, "two different"),

@@ -7,7 +7,8 @@ import xarray as xr
 
 import mxdask as mx
 from mxdask.analysis import influence
-from mxdask.analysis.influence import check_influence, describe_influence
+from mxdask.analysis.influence import check_influence
+from mxdask.analysis.influence_wording import describe_influence
 
 NODES = 60
 PAIRS = np.transpose(np.triu_indices(NODES, 1))

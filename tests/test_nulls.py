@@ -272,7 +272,7 @@ def test_strata_may_be_a_node_attribute_or_labelled_as_text():
         ({"null": "degree", "pairs": [("L0", "L0")]}, "no test"),
         ({"null": "degree", "pairs": [("L0", "L9")]}, "no layer 'L9'"),
         ({"null": "degree", "pairs": []}, "empty"),
-        ({"null": "degree", "strata": {"n0": 1}}, "no group for node"),
+        ({"null": "degree", "strata": {"n0": 1}}, "no value for node"),
         ({"null": "degree", "strata": "side"}, "node attribute"),
         ({"null": "degree", "strata": [1, 2]}, "Series or dict"),
         ({"universe": "some"}, "one of"),

@@ -6,11 +6,12 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from mxdask.analysis.influence import describe_influence
+from mxdask.analysis.influence_wording import describe_influence
 from mxdask.analysis.wording import Finding, Section, amount, in_words, quoted, when
+from mxdask.arrays import top_positions
+from mxdask.checks import counted
 from mxdask.measures.clustering import cluster_layers
 from mxdask.measures.similarity import RELIABLE_THETA
-from mxdask.network.summary import counted
 from mxdask.network.timeline import time_text
 
 Results = Mapping[str, xr.Dataset]
@@ -91,9 +92,7 @@ def _overlap(results: Results) -> list[Finding]:
     result = result.compute()
     bits = np.triu(result.mutual_information.to_numpy(), 1)
     found = []
-    for a, b in zip(
-        *np.unravel_index(np.argsort(-bits, axis=None)[:_SHOWN], bits.shape), strict=True
-    ):
+    for a, b in zip(*np.divmod(top_positions(bits, _SHOWN), len(bits)), strict=True):
         pair = result.isel(layer_a=a, layer_b=b)
         if bits[a, b] > 0:
             found.append(

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import xarray as xr
 
-from mxdask.analysis.influence_wording import LEVEL, describe_influence
+from mxdask.analysis.influence_wording import LEVEL
 from mxdask.arrays import Array, Floats, Ints
 from mxdask.errors import InputError
 from mxdask.execution.settings import setting
@@ -21,8 +21,6 @@ from mxdask.measures.redrawing import PROPOSALS_PER_EDGE
 from mxdask.network.multiplex import Multiplex, layout_of
 from mxdask.network.reblocking import edge_counts
 from mxdask.network.timeline import time_text
-
-__all__ = ["check_influence", "describe_influence"]
 
 MOST_PAIRS = 20
 # In a larger family, the default draws cannot carry one finding through the correction.

@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 import xarray as xr
 
 from mxdask.analysis.wording import Finding, amount, in_words, quoted, when
-from mxdask.network.summary import counted
+from mxdask.checks import counted
 
 LEVEL = 0.05
 _DETAILED = 3

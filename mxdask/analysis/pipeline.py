@@ -11,6 +11,7 @@ import pandas as pd
 import xarray as xr
 
 from mxdask.analysis.influence import check_influence
+from mxdask.arrays import top_positions
 from mxdask.checks import whole_number
 from mxdask.errors import InputError, LimitError
 from mxdask.execution.settings import setting
@@ -116,8 +117,8 @@ def _description(net: Multiplex) -> xr.Dataset:
 
 def _largest(net: Multiplex, count: int) -> list[Any]:
     """The layers with most edges, in the network's order."""
-    edges = net.summary.layers.edges
-    return list(edges.index[edges.rank(method="first", ascending=False) <= count].tolist())
+    kept = np.sort(top_positions(net.summary.layers.edges.to_numpy(), count))
+    return list(net.layers[kept].tolist())
 
 
 def _on_largest(

@@ -13,7 +13,7 @@ import click
 from mxdask.analysis.findings import findings
 from mxdask.analysis.pipeline import RESULT_NAMES, Results, analyze
 from mxdask.cli.cluster import on_cluster
-from mxdask.cli.options import options_of, reads_network
+from mxdask.cli.options import flags_of, reads_network
 from mxdask.cli.output import destination
 from mxdask.errors import OutputError
 from mxdask.io.results import save_results
@@ -48,7 +48,7 @@ def _check_folder(path: str, *, overwrite: bool) -> None:
 @destination(_check_folder, metavar="FOLDER", required=True, help="A new or empty folder.")
 @on_cluster
 @reads_network
-@options_of(analyze)
+@flags_of(analyze)
 def command(net: Multiplex, output: str, overwrite: bool, **options: Any) -> None:
     """The main job: influence per snapshot, then ranks and layer similarity over all times.
 

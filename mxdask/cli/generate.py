@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from mxdask.cli.cluster import on_cluster
-from mxdask.cli.options import options_of
+from mxdask.cli.options import flags_of
 from mxdask.io.reading import read
 from mxdask.synthetic.generating import generate
 
@@ -31,7 +31,7 @@ from mxdask.synthetic.generating import generate
     metavar="SOURCE TARGET TIME",
     help="From that time on, the target has the source's edges.",
 )
-@options_of(generate, skip=["layers", "couplings", "mergers"])
+@flags_of(generate, skip=["layers", "couplings", "mergers"])
 def command(output: str, overwrite: bool, **options: Any) -> None:
     """Make a network with heavy-tailed degrees, and planted communities, couplings and mergers.
 

@@ -5,11 +5,11 @@ from typing import Any
 
 import click
 
+from mxdask.checks import counted
 from mxdask.cli.cluster import on_cluster
 from mxdask.cli.options import Command, reads_network
 from mxdask.network.multiplex import Multiplex
 from mxdask.network.store import check_destination, open_store, write_store
-from mxdask.network.summary import counted
 
 
 def _checks_destination(command: Command) -> Command:

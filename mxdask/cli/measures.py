@@ -1,6 +1,7 @@
 """The commands that compute one measure and print it as a tidy table."""
 
 import inspect
+import re
 from collections.abc import Callable
 from typing import Any
 
@@ -8,9 +9,9 @@ import click
 import xarray as xr
 
 from mxdask.cli.cluster import on_cluster
-from mxdask.cli.options import aggregates, options_of, reads_network
+from mxdask.cli.options import aggregates, flags_of, reads_network
 from mxdask.cli.output import emit, result_file
-from mxdask.errors import LimitError
+from mxdask.errors import LimitError, OptionError
 from mxdask.measures import information, ranking
 from mxdask.measures.clustering import cluster_layers
 from mxdask.measures.registry import MEASURES
@@ -30,22 +31,26 @@ def _command(
     name: str, documented: Callable[..., xr.Dataset], run: Callable[..., xr.Dataset] | None = None
 ) -> click.Command:
     """A command with the options and description of one function."""
-    description = (inspect.getdoc(run) or inspect.getdoc(documented) or "").split("\n\nArgs:")[0]
+    described = run if run is not None and run.__doc__ else documented
+    description = re.split(r"\n\n(?:Args:|>>>)", inspect.getdoc(described) or "")[0]
     can_be_lazy = "compute" in inspect.signature(documented).parameters
 
-    @click.command(name, help=description.split("\n\n>>>")[0].replace("``", ""))
+    @click.command(name, help=description.replace("``", ""))
     @result_file
     @on_cluster
     @reads_network
     @aggregates
-    @options_of(documented)
+    @flags_of(documented)
     def command(net: Multiplex, output: str | None, overwrite: bool, **options: Any) -> None:
         try:
             result = (run or documented)(net, **options)
-        except LimitError:
+        except LimitError as limit:
             if not can_be_lazy:
                 raise
-            result = documented(net, compute=False, **options)  # It is written piece by piece.
+            try:
+                result = documented(net, compute=False, **options)  # It is written piece by piece.
+            except OptionError:  # These options allow no lazy result, so the limit stands.
+                raise limit from None
         emit(result, output, overwrite)
 
     return command
@@ -65,12 +70,18 @@ def _similarity(net: Multiplex, **options: Any) -> xr.Dataset:
     return result
 
 
+class _Measures(click.Group):
+    """Any measure, by its Python name."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(MEASURES)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        return _command(cmd_name, MEASURES[cmd_name].function) if cmd_name in MEASURES else None
+
+
 iinf = _command("iinf", information.iinf)
 mi = _command("mi", information.mutual_information)
 pagerank = _command("pagerank", ranking.multiplex_pagerank, _ranks)
 similarity = _command("similarity", layer_similarity, _similarity)
-measure = click.Group(
-    "measure",
-    [_command(name, entry.function) for name, entry in MEASURES.items()],
-    help="Any measure, by its Python name.",
-)
+measure = _Measures("measure", help=_Measures.__doc__)

@@ -1,19 +1,21 @@
 """Flags made from functions' signatures and docstrings, so that each option is described once."""
 
 import inspect
+import re
 from collections.abc import Callable, Collection, Sequence
-from functools import reduce, wraps
-from types import NoneType, UnionType
-from typing import Any, Literal, TypeAlias, Union, get_args, get_origin, get_type_hints
+from functools import cache, reduce, wraps
+from typing import Any, Literal, TypeAlias
 
 import click
 import docstring_parser
 import pandas as pd
 import xarray as xr
 
+import mxdask
 from mxdask.cli import values
 from mxdask.io.reading import read
 from mxdask.network.multiplex import Multiplex
+from mxdask.sweeps.signatures import REQUIRED, kinds_of, options_of
 
 Command: TypeAlias = Callable[..., Any]
 
@@ -21,7 +23,7 @@ Command: TypeAlias = Callable[..., Any]
 _EMPTY_LISTS = {"missing": "Take no text as missing, so that NA and NULL are labels."}
 
 
-def options_of(
+def flags_of(
     function: Callable[..., Any], skip: Collection[str] = ()
 ) -> Callable[[Command], Command]:
     """Give a command a flag for each parameter after the function's data.
@@ -43,7 +45,7 @@ def options_of(
 
 def reads_network(command: Command) -> Command:
     """Give a command DATA and the flags of ``mx.read``, and pass it the network as ``net``."""
-    flags = _flags(read, skip=["data"])
+    flags = _flags(read)
 
     @click.argument("data", nargs=-1, required=True)
     @click.option("--only", multiple=True, metavar="LAYER", help="Keep only these layers.")
@@ -109,27 +111,31 @@ def _take(flags: list[_Flag], parsed: dict[str, Any]) -> dict[str, Any]:
     return given
 
 
-def _flags(function: Callable[..., Any], skip: Collection[str]) -> list[_Flag]:
-    documented = docstring_parser.parse(inspect.getdoc(function) or "").params
-    helps = {entry.arg_name: " ".join((entry.description or "").split()) for entry in documented}
-    hints, flags = get_type_hints(function), []
-    for name, parameter in inspect.signature(function).parameters.items():
-        if name not in (*skip, "net", "compute"):
-            text, default = helps.get(name, "").replace("``", ""), parameter.default
+@cache
+def _meanings(function: Callable[..., Any]) -> dict[str, str]:
+    """The text under ``Args:`` by parameter. "As in ``other``." stands for that function's."""
+    meanings = {}
+    for entry in docstring_parser.google.parse(inspect.getdoc(function) or "").params:
+        text = " ".join((entry.description or "").split())
+        other = re.fullmatch(r"As in ``(\w+)``\.", text)
+        shared = _meanings(getattr(mxdask, other[1])) if other else {}
+        meanings[entry.arg_name] = shared[entry.arg_name] if other else text.replace("``", "")
+    return meanings
+
+
+def _flags(function: Callable[..., Any], skip: Collection[str] = ()) -> list[_Flag]:
+    flags = []
+    for name, (hint, default) in options_of(function).items():
+        if name not in skip:
+            text = _meanings(function).get(name, "")
             if isinstance(default, str | int | float) and not isinstance(default, bool):
                 text += f"  [default: {default}]"
-            flags += _flags_for(name, hints[name], text, required=default is parameter.empty)
+            flags += _flags_for(name, hint, text, required=default is REQUIRED)
     return flags
 
 
-def _members(hint: Any) -> dict[Any, Any]:
-    """A union's members, each under its class: ``Sequence[int]`` under ``Sequence``."""
-    members = get_args(hint) if get_origin(hint) in (Union, UnionType) else (hint,)
-    return {get_origin(member) or member: member for member in members if member is not NoneType}
-
-
 def _flags_for(name: str, hint: Any, text: str, required: bool) -> list[_Flag]:
-    members, word = _members(hint), name.replace("_", "-")
+    members, word = kinds_of(hint), name.replace("_", "-")
     how: dict[str, Any] = {"help": text, "required": required}
     if bool in members:
         flags = [_Flag(name, f"--{word}/--no-{word}", **how)]
@@ -145,10 +151,10 @@ def _flags_for(name: str, hint: Any, text: str, required: bool) -> list[_Flag]:
         return [_Flag(name, f"--{word}", values.series_file_or_text, metavar="VALUE", **how)]
     if Sequence not in members:
         return [_Flag(name, f"--{word}", type=_scalar_type(members), **how)]
-    item = _members(get_args(members[Sequence])[0])
+    item = kinds_of(members[Sequence][0])
     how.update(multiple=True, help=f"{text} Repeat the flag for a list.", type=_scalar_type(item))
     if tuple in item:
-        how["nargs"] = len(get_args(item[tuple]))
+        how["nargs"] = len(item[tuple])
     lone = len(members) > 1  # A lone value is allowed too, and may mean something else.
     flags = [_Flag(name, f"--{word}", lambda v: v[0] if lone and len(v) == 1 else list(v), **how)]
     if name in _EMPTY_LISTS:
@@ -160,7 +166,7 @@ def _flags_for(name: str, hint: Any, text: str, required: bool) -> list[_Flag]:
 
 def _scalar_type(members: dict[Any, Any]) -> click.ParamType[Any]:
     if Literal in members:
-        return click.Choice(get_args(members[Literal]), case_sensitive=False)
+        return click.Choice(members[Literal], case_sensitive=False)
     number = click.FLOAT if float in members else click.INT if int in members else None
     if number is not None and str in members:
         return values.NumberOrText(number)

@@ -16,6 +16,7 @@ from distributed.client import ClosedClientError, FutureCancelledError
 from distributed.comm.core import CommClosedError
 
 from mxdask.errors import ClusterError
+from mxdask.execution import compiling
 from mxdask.execution.progress import Bar
 from mxdask.version import __version__
 
@@ -42,6 +43,8 @@ def _finished(
     """Finished futures. The first task to fail ends the work, as does Ctrl-C."""
     running: list[Any] = []
     try:
+        if client not in _checked:
+            compiling.announce_for(client)
         if label or client not in _checked:  # The steps of an iteration have no label.
             _check_versions(client)
         with warnings.catch_warnings():

@@ -13,9 +13,8 @@ from mxdask.arrays import Ints
 from mxdask.kernels.jit import borrowing_kernel, kernel, unsigned
 from mxdask.kernels.keys import arc_ends
 from mxdask.kernels.prefetching import prefetch
-from mxdask.kernels.random import random_below, random_bits
+from mxdask.kernels.random import GOLDEN, random_below, random_bits
 
-_GOLDEN_RATIO = -0x61C8864680B583EB
 # Nearly every slot is empty, so the processor guesses right and overlaps the look-ups.
 _LEAST_SLOTS_PER_KEY, _MOST_SLOTS = 8, 1 << 27
 # Past the cache, the memory for a batch of proposals is asked for before any is judged.
@@ -39,7 +38,7 @@ def key_set(keys: Ints) -> KeySet:
 
 @borrowing_kernel
 def _slot(table: KeySet, key: int) -> int:
-    scrambled = (key ^ key >> 29) * _GOLDEN_RATIO >> 33 & 0x7FFFFFFF
+    scrambled = (key ^ key >> 29) * GOLDEN >> 33 & 0x7FFFFFFF
     return unsigned(scrambled * len(table.heads) >> 31)
 
 

@@ -29,8 +29,8 @@ def decompose_influence(net: Multiplex, *, lag: int = 1, compute: bool = True) -
 
     Args:
         net: A network with times.
-        lag: How many steps the source lies before the target.
-        compute: False gives a lazy result, chunked by time.
+        lag: As in ``iinf``.
+        compute: As in ``iinf``.
 
     >>> import mxdask as mx
     >>> path = [(0, 1), (1, 2), (2, 3)]

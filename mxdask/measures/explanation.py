@@ -65,12 +65,11 @@ def explain_influence(
         source: The layer that predicts.
         target: The layer that is predicted.
         time: The later time of the transition. By default, the last one that is not partial.
-        lag: How many steps the source lies before the target.
-        history: How many of the target's earlier snapshots to condition on.
-        condition_on: Further layers to condition on, at time t.
-        universe: "active" counts only pairs of nodes that each have an edge in every snapshot
-            compared.
-        within: Count only the pairs that are edges of this layer at time t.
+        lag: As in ``iinf``.
+        history: As in ``iinf``.
+        condition_on: As in ``iinf``.
+        universe: As in ``iinf``.
+        within: As in ``iinf``.
         max_pairs: The most pairs of nodes to list for each cell of the table.
 
     >>> import mxdask as mx

@@ -1,23 +1,20 @@
 """The options of a test against a null, checked and turned into positions."""
 
-from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
-import xarray as xr
 
 from mxdask.arrays import Bools, Ints
-from mxdask.checks import as_list, listing, one_of, unknown, whole_number
-from mxdask.errors import InputError, LimitError, OptionError
+from mxdask.checks import MAX_PERMUTATIONS, as_list, listing, one_of, whole_number
+from mxdask.errors import InputError, OptionError
 from mxdask.execution.settings import setting
+from mxdask.measures.features import class_numbers, node_values
 from mxdask.measures.questions import Question, one_layer
 from mxdask.measures.results import check_result_size
 from mxdask.measures.simple_graphs import check_layer_sizes
 from mxdask.network.layout import Layout
 
 NULLS = ("degree", "relabel", "shift")
-MAX_PERMUTATIONS = 1_000_000
 
 
 class NullOptions(NamedTuple):
@@ -79,13 +76,14 @@ def null_test(
     else:
         given = options.permutations
         draws = default_draws(int(wanted.sum())) if given is None else given
-        if whole_number("permutations", draws, least=1) > MAX_PERMUTATIONS:
-            raise LimitError(f"permutations may be {MAX_PERMUTATIONS:,} at most.")
+        whole_number("permutations", draws, least=1, limit=MAX_PERMUTATIONS)
         _check_sizes(layout, question, wanted, size_limit(null))
     if options.keep_draws:
         size = 8.0 * wanted.size * draws * (1 if pooled else steps)
         check_result_size(size, "Select the layers and times whose draws you want to keep.")
-    groups = None if options.strata is None else _groups(layout, options.strata)
+    groups = None
+    if options.strata is not None:
+        groups = class_numbers(node_values(layout, "strata", options.strata)).astype(np.int64)
     seed = whole_number("seed", options.seed, least=0)
     flags = bool(pooled), bool(options.stop_early), bool(options.keep_draws)
     return NullTest(null, groups, int(draws), seed, wanted, *flags)
@@ -138,33 +136,3 @@ def _check_sizes(layout: Layout, question: Question, wanted: Bools, limit: str) 
         chosen = layout.with_layers(layout.layers[used], np.where(used, used.cumsum() - 1, -1))
         cure = 'Leave it out of pairs, or use null="shift".'
         check_layer_sizes(chosen, limit, "A null ensemble", cure)
-
-
-def _groups(layout: Layout, strata: Any) -> Ints:
-    if isinstance(strata, str):
-        names = [] if layout.attributes is None else layout.attributes.columns.tolist()
-        if not names:
-            raise OptionError(
-                f"strata={strata!r} names a node attribute, and this network has none. "
-                "Give a pandas Series or a dict of groups by node."
-            )
-        if layout.attributes is None or strata not in names:
-            raise OptionError(unknown("node attribute", strata, names))
-        strata = layout.attributes[strata]
-    elif isinstance(strata, xr.DataArray) and strata.ndim == 1:
-        strata = strata.to_series()
-    if not isinstance(strata, pd.Series | Mapping):
-        raise OptionError("strata must be a Series or dict by node, or a node attribute's name.")
-    series = pd.Series(strata)
-    labels, nodes = series.index, layout.nodes
-    if labels.dtype != nodes.dtype and not labels.isin(nodes).any():  # As when read from a file.
-        labels, nodes = labels.astype(str), nodes.astype(str)
-    if labels.has_duplicates:
-        raise InputError(f"strata lists node {listing(labels[labels.duplicated()], 1)} twice.")
-    places = labels.get_indexer(nodes)
-    if (places < 0).any():
-        raise InputError(
-            f"strata has no group for node {listing(nodes[places < 0].tolist(), 3)}. Label nodes "
-            "as the network does. Those given NaN form one group."
-        )
-    return np.asarray(pd.factorize(series.to_numpy()[places], use_na_sentinel=False)[0], np.int64)

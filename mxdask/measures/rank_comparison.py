@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from mxdask.arrays import Floats, Ints
+from mxdask.arrays import Floats, Ints, top_positions
 from mxdask.checks import as_list, listing, one_of, whole_number
 from mxdask.errors import InputError, OptionError
 from mxdask.measures.ranking import pagerank
@@ -71,7 +71,7 @@ def compare_rankings(
         raise OptionError("The references are made from the network, so pass net= too.")
     nodes, scores = _aligned(compared)
     ranks = np.array([_ranks(row, r.resolution) for row, r in zip(scores, compared, strict=True)])
-    tops = [_best(row, top) for row in ranks]
+    tops = [top_positions(-row, top) for row in ranks]
     union = np.unique(tops)
     union = union[np.lexsort(ranks[::-1, union])]
     in_top = np.array([np.isin(union, best) for best in tops], np.int64)
@@ -201,11 +201,6 @@ def _ranks(scores: Floats, resolution: float) -> Ints:
     ranks = np.empty(len(scores), np.int64)
     ranks[order] = np.maximum.accumulate(np.arange(1, len(scores) + 1) * below_previous)
     return ranks
-
-
-def _best(ranks: Ints, top: int) -> Ints:
-    contenders = np.flatnonzero(ranks <= top)
-    return contenders[np.argsort(ranks[contenders], kind="stable")[:top]]
 
 
 def _taus(ranks: Ints) -> Floats:

@@ -12,5 +12,5 @@ def check_series_size(
     per_time = math.prod(sizes.values()) * bytes_per_value(variables)
     check_result_size(per_time, "Select or group some layers.")
     if not lazy:
-        cure = "Pass compute=False for a lazy result, or use fewer layers or snapshots."
+        cure = "Use fewer layers or snapshots. In Python, and with no null, compute=False is lazy."
         check_result_size(per_time * times, cure)

@@ -11,7 +11,7 @@ from dask.delayed import delayed
 
 from mxdask.arrays import Array, Floats, Ints
 from mxdask.checks import finite_number, whole_number
-from mxdask.errors import InputError, OptionError
+from mxdask.errors import InputError
 from mxdask.execution.settings import setting
 from mxdask.measures.selection import only_along
 
@@ -62,8 +62,7 @@ def shocks(result: xr.Dataset, *, threshold: float = 5.0, min_ties: int = 5) -> 
     rank
     1     2008  spike            a            b
     """
-    if finite_number("threshold", threshold) < 0:
-        raise OptionError(f"threshold must be at least 0 (5 is usual), not {threshold}.")
+    finite_number("threshold", threshold, least=0)
     whole_number("min_ties", min_ties, least=0)
     series = _full_transitions(result)
     events, totals = zip(*_scan_by_source(series, threshold, min_ties), strict=True)

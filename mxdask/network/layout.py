@@ -13,8 +13,7 @@ import numpy as np
 import pandas as pd
 
 from mxdask.arrays import Array, Bools, Ints
-from mxdask.checks import as_list, unknown
-from mxdask.errors import OptionError
+from mxdask.checks import LabelFinder, as_list
 from mxdask.execution.jobs import Job
 from mxdask.network.block import Block, Census
 from mxdask.network.timeline import Timeline
@@ -87,9 +86,14 @@ class Layout:
         layers = np.arange(self.shape[1]) if layers is None else np.asarray(layers)
         return np.asarray(np.add.outer(times * self.shape[1], layers), np.int64)
 
+    @property
+    def run_cells(self) -> Ints:
+        """The cell that each run belongs to."""
+        return np.asarray(self.runs["time"] * self.shape[1] + self.runs["layer"])
+
     @cached_property
     def _by_cell(self) -> tuple[Ints, Array, Ints]:
-        cells = self.runs["time"] * self.shape[1] + self.runs["layer"]
+        cells = self.run_cells
         order = np.argsort(cells, kind="stable")
         runs = self.runs[order]
         return cells[order], runs, np.concatenate([[0], np.cumsum(runs["edges"])])
@@ -114,14 +118,13 @@ class Layout:
         sums = np.bincount(self.runs["time"], self.runs["edges"], minlength=self.shape[0])
         return sums.astype(np.int64)
 
+    @cached_property
+    def _layer_finder(self) -> LabelFinder:
+        return LabelFinder("layer", self.layers.tolist())
+
     def layer_positions(self, wanted: Any) -> Ints:
         """The positions of layers given by label; a label may also be written as text."""
-        by_text = {str(label): position for position, label in enumerate(self.layers.tolist())}
-        labels = as_list(wanted)
-        for label in labels:
-            if str(label) not in by_text:
-                raise OptionError(unknown("layer", label, self.layers.tolist()))
-        return np.array([by_text[str(label)] for label in labels], np.int64)
+        return np.array([self._layer_finder.position(label) for label in as_list(wanted)], np.int64)
 
     def with_layers(self, labels: pd.Index, new_of_old: Ints) -> "Layout":
         """Move each layer to a new position, or to -1 to drop it. Layers that meet are added."""

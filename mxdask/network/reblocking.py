@@ -28,7 +28,7 @@ class Extent(NamedTuple):
 def even_shards(layout: Layout) -> Iterator[tuple[Extent, Job]]:
     """All edges, as inline jobs that each give a ``Shard`` of about the size of a block."""
     size = setting("block-edges")
-    filled = np.unique(layout.runs["time"] * layout.shape[1] + layout.runs["layer"])
+    filled = np.unique(layout.run_cells)
     for times in consecutive_groups(layout.snapshot_edges, size):
         start, stop = np.searchsorted(filled, np.array([times.start, times.stop]) * layout.shape[1])
         if start < stop:
@@ -65,8 +65,7 @@ def persisted(layout: Layout) -> Layout:
 
 def edge_counts(layout: Layout) -> tuple[Ints, Ints, Ints]:
     """The cells that hold edges, and how many edges and self-loops each has."""
-    runs = layout.runs
-    cells = runs["time"] * layout.shape[1] + runs["layer"]
+    runs, cells = layout.runs, layout.run_cells
     known = _adding_up(layout, cells) if layout.counted else np.zeros(len(runs), bool)
     parts = [(cells[known], runs["edges"][known], runs["loops"][known])]
     if not known.all():

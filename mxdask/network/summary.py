@@ -6,16 +6,12 @@ from html import escape
 import numpy as np
 import pandas as pd
 
-from mxdask.checks import listing
+from mxdask.checks import counted, listing
 from mxdask.network.layout import Layout
 from mxdask.network.reblocking import edge_counts
 from mxdask.network.timeline import time_text
 
 _LAYERS_SHOWN = 12
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def _printable(label: str) -> str:
@@ -95,5 +91,5 @@ def _time_facts(layout: Layout, empty: int) -> list[str]:
         partial = " and ".join(map(time_text, timeline.labels[timeline.partial]))
         facts.append(f"Partial (the data covers under 90% of the period): {partial}.")
     if timeline.is_uneven:
-        facts.append("The snapshots are unevenly spaced or have gaps; IINF takes each as one step.")
+        facts.append("The snapshots are unevenly spaced or have gaps; a step leads to the next.")
     return facts

@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 from matplotlib.image import AxesImage
 
 from mxdask.arrays import Floats
-from mxdask.checks import as_list, unknown, whole_number
+from mxdask.checks import LabelFinder, as_list, whole_number
 from mxdask.errors import OptionError
 from mxdask.plot import selection, style
 from mxdask.plot.selection import INFLUENCE, PairKind
@@ -119,11 +119,11 @@ def heatmaps_over_time(
 
     Args:
         result: What ``iinf`` or ``mutual_information`` gave, with times.
-        variable: Another variable to colour by, such as normalized.
-        test: What masks cells, as in ``heatmap``.
-        level: Cells whose test is above this are masked.
-        layers: The layers to show, in order. By default, those of the strongest pairs.
-        top: The most layers to show by default.
+        variable: As in ``heatmap``.
+        test: As in ``heatmap``.
+        level: As in ``heatmap``.
+        layers: As in ``heatmap``.
+        top: As in ``heatmap``.
         columns: How many panels go in a row.
         figure: An empty figure or subfigure to draw on. By default, a new one.
 
@@ -179,12 +179,13 @@ def _cells(
     notes = [f"Blank: {blank} or not significant at {selection.TESTS[test]} ≤ {level:g}."]
     if kind is not INFLUENCE and variable == kind.variable:
         notes.append("The diagonal is each layer's entropy.")
-    chosen = selection.strongest_layers(values, kind, top) if layers is None else as_list(layers)
+    if layers is None:
+        chosen = selection.strongest_layers(values, kind, top)
+    else:
+        finder = LabelFinder("layer", known.tolist())
+        chosen = known[[finder.position(layer) for layer in as_list(layers)]].tolist()
     if not chosen:
         raise OptionError("layers must name at least one layer.")
-    for layer in chosen:
-        if layer not in known:
-            raise OptionError(unknown("layer", layer, known.tolist()))
     if layers is None and len(chosen) < len(known):
         notes.append(f"The {len(chosen)} of {len(known):,} layers with the strongest pairs.")
     quantity = kind.name if variable == kind.variable else variable

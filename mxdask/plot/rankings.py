@@ -8,6 +8,7 @@ import pandas as pd
 import xarray as xr
 from matplotlib.axes import Axes
 
+from mxdask.arrays import top_positions
 from mxdask.checks import whole_number
 from mxdask.errors import InputError
 from mxdask.plot import selection, style
@@ -66,8 +67,7 @@ def score_comparison(rankings: Rankings, *, named: int = 5, ax: Axes | None = No
     table = _scores(rankings).dropna()
     if table.shape[1] != 2:
         raise InputError(f"score_comparison needs two rankings, not {table.shape[1]}.")
-    best = table.iloc[np.argsort(-table.iloc[:, 1].to_numpy(), kind="stable")]
-    best = best.head(whole_number("named", named, least=0))
+    best = _leaders(table, 1, whole_number("named", named, least=0))
     names = [selection.label_text(node) for node in best.index]
     ax = style.axes_for(ax, 5 + style.text_width(names), 4.4)
     many = len(table) > _MOST_VECTOR_POINTS
@@ -106,8 +106,7 @@ def top_nodes(rankings: Rankings, *, top: int = 20, ax: Axes | None = None) -> A
     ['b', 'a', 'c']
     """
     table = _scores(rankings)
-    order = np.argsort(-table.iloc[:, 0].to_numpy(), kind="stable")
-    best = table.iloc[order[: whole_number("top", top, least=1)]]
+    best = _leaders(table, 0, whole_number("top", top, least=1))
     names, rows = [selection.label_text(node) for node in best.index], np.arange(len(best))
     ax = style.axes_for(ax, 5.5 + style.text_width(names), 1.6 + 0.2 * len(best))
     lines = []
@@ -122,6 +121,10 @@ def top_nodes(rankings: Rankings, *, top: int = 20, ax: Axes | None = None) -> A
         cut = f"The top {len(best)} of {len(table):,} nodes,"
         style.add_note(ax, style.joined([cut, f"by {table.columns[0]}."], " "))
     return ax
+
+
+def _leaders(table: pd.DataFrame, column: int, count: int) -> pd.DataFrame:
+    return table.iloc[top_positions(table.iloc[:, column].to_numpy(), count)]
 
 
 def _scores(rankings: Rankings) -> pd.DataFrame:

@@ -9,12 +9,11 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from mxdask.arrays import Floats, Ints
-from mxdask.checks import finite_number, listing, one_of, unknown, whole_number
+from mxdask.arrays import Floats, top_positions
+from mxdask.checks import LabelFinder, counted, finite_number, listing, one_of, whole_number
 from mxdask.errors import InputError, OptionError
 from mxdask.measures.clustering import LayerClustering, cluster_layers
 from mxdask.measures.similarity import RELIABLE_THETA
-from mxdask.network.summary import counted
 from mxdask.network.timeline import time_text
 
 LONGEST_LABEL = 80
@@ -105,16 +104,11 @@ def check_dimensions(
 
 
 def layer_position(result: xr.Dataset, dimension: str, layer: Any) -> int:
-    layers = result[dimension].values.tolist()
-    if layer not in layers:
-        raise OptionError(unknown("layer", layer, layers))
-    return int(layers.index(layer))
+    return LabelFinder("layer", result[dimension].values.tolist()).position(layer)
 
 
 def checked_level(level: float) -> float:
-    if not 0 < finite_number("level", level) <= 1:
-        raise OptionError(f"level must be above 0 and at most 1, not {level}.")
-    return level
+    return finite_number("level", level, above=0, most=1)
 
 
 def significant(result: xr.Dataset, variable: str, test: str, level: float) -> xr.DataArray:
@@ -137,12 +131,7 @@ def strongest_layers(values: xr.DataArray, kind: PairKind, top: int) -> list[Any
     best = by_layer.groupby(level=0, sort=False).max()
     if len(best) > whole_number("top", top, least=1):  # Then empty rows would only mislead.
         top = min(top, max((best > 0).sum(), 2))
-    return list(best.index[largest(best.to_numpy(), top)])
-
-
-def largest(values: Floats, count: int) -> Ints:
-    """The positions of the largest values, in order of position."""
-    return np.sort(np.argsort(-values, kind="stable")[:count])
+    return list(best.index[np.sort(top_positions(best.to_numpy(), top))])
 
 
 def significance_line(result: xr.Dataset, level: float) -> Floats:
@@ -169,7 +158,8 @@ def compared_layers(similarity: xr.Dataset, top: int) -> Compared:
     shown = whole = cluster_layers(similarity)
     count, notes = len(whole.layers), []
     if count > whole_number("top", top, least=2):
-        kept = largest(-np.where(np.eye(count), np.inf, whole.distances).min(axis=1), top)
+        nearest = np.where(np.eye(count), np.inf, whole.distances).min(axis=1)
+        kept = np.sort(top_positions(-nearest, top))
         layers = [whole.layers[position] for position in kept]
         shown = LayerClustering.from_distances(whole.distances[np.ix_(kept, kept)], layers)
         notes.append(f"The {top} of {count:,} layers closest to another.")

@@ -5,6 +5,7 @@ import xarray as xr
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 
+from mxdask.arrays import top_positions
 from mxdask.checks import one_of, whole_number
 from mxdask.errors import InputError
 from mxdask.plot import selection, style
@@ -86,7 +87,7 @@ def sweep(values: xr.DataArray, along: str, *, top: int = 7, ax: Axes | None = N
     values = values.sortby(along) if numeric else values
     others = [name for name in values.dims if name != along]
     peaks = values.max(along).to_numpy()
-    kept = np.argsort(-peaks.ravel(), kind="stable")[: whole_number("top", top, least=1)]
+    kept = top_positions(peaks, whole_number("top", top, least=1))
     ticks = [] if numeric else [selection.label_text(label) for label in values[along].values]
     crowded = style.text_width(ticks) * len(ticks) > 4
     ax = style.axes_for(ax, max(6.4, 0.16 * len(ticks)), 4.2 + crowded * style.text_width(ticks))

@@ -9,7 +9,7 @@ import pandas as pd
 import xarray as xr
 
 from mxdask.arrays import Array
-from mxdask.network.summary import counted
+from mxdask.checks import counted
 from mxdask.plot import selection
 from mxdask.plot.selection import INFLUENCE, MUTUAL, PairKind, label_text
 

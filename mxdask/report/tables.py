@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from mxdask.plot.selection import label_text, largest, time_names
+from mxdask.arrays import top_positions
+from mxdask.plot.selection import label_text, time_names
 from mxdask.report.charts import Pair, rounded
 
 Table = dict[str, Any]
@@ -53,7 +54,7 @@ def _cut(shown: int, total: int, which: str) -> str:
 
 def layers_table(network: xr.Dataset) -> Table:
     edges = network.edges.sum([name for name in network.edges.dims if name != "layer"]).to_numpy()
-    order = np.argsort(-edges, kind="stable")[:_MOST_LAYERS]
+    order = top_positions(edges, _MOST_LAYERS)
     directions = np.where(network.directed.values[order], "directed", "undirected").tolist()
     columns = [
         _labels("Layer", network.layer.values[order]),
@@ -111,7 +112,7 @@ def ranks_table(results: Mapping[str, xr.Dataset]) -> Table:
     columns = {name: score.to_numpy().astype(np.float32) for name, score in scores.items()}
     main, total = next(iter(columns.values())), chain.sizes["node"]
     each = total if total <= _MOST_NODES else _MOST_NODES // len(columns)
-    kept = np.unique(np.concatenate([largest(values, each) for values in columns.values()]))
+    kept = np.unique(np.concatenate([top_positions(values, each) for values in columns.values()]))
     kept = kept[np.argsort(-main[kept], kind="stable")]
     ranks = 1 + np.searchsorted(np.sort(-main), -main[kept])
     return _table(

@@ -168,7 +168,4 @@ def _width(net: Multiplex) -> int:
 
 
 def _described(error: BaseException) -> str:
-    if not isinstance(error, MxdaskError):
-        return repr(error)
-    # A plan cannot ask for a lazy result.
-    return str(error).replace("Pass compute=False for a lazy result", "Raise the limit")
+    return str(error) if isinstance(error, MxdaskError) else repr(error)

@@ -1,9 +1,9 @@
-"""Checking a plan's values against the signature of the function that will get them."""
+"""The options in a function's signature, for flags and plans, and checks of a plan's values."""
 
 import inspect
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache
-from types import UnionType
+from types import NoneType, UnionType
 from typing import Any, Literal, NamedTuple, Union, get_args, get_origin, get_type_hints
 
 from mxdask.checks import listing
@@ -19,52 +19,58 @@ class Option(NamedTuple):
 
     def checked(self, key: str, value: Any) -> Any:
         """The value to pass. TOML has no None, so ``false`` stands for it where it can."""
-        if value is False and self.default is None and bool not in _kinds(self.hint):
+        if value is False and self.default is None and bool not in kinds_of(self.hint):
             return None
-        if not _fits(value, self.hint):
+        if not (_fits(value, self.hint) or (value is None and NoneType in get_args(self.hint))):
             raise OptionError(f"{key} must be {_described(self.hint)}, not {value!r}.")
         return value
 
 
 @cache
 def options_of(function: Callable[..., Any]) -> dict[str, Option]:
-    """The parameters after the first, which is the data."""
-    hints = get_type_hints(function)
-    _, *parameters = inspect.signature(function).parameters.values()
+    """The parameters but the data, which comes first, and ``compute``."""
+    hints, parameters = (
+        get_type_hints(function),
+        list(inspect.signature(function).parameters.values()),
+    )
+    if parameters[0].kind is not inspect.Parameter.KEYWORD_ONLY:
+        del parameters[0]
     return {p.name: Option(hints[p.name], p.default) for p in parameters if p.name != "compute"}
 
 
-def _kinds(hint: Any) -> tuple[Any, ...]:
-    return get_args(hint) if get_origin(hint) in (Union, UnionType) else (hint,)
+def kinds_of(hint: Any) -> dict[Any, tuple[Any, ...]]:
+    """A union's members but None, with their arguments: ``list[int]`` is ``{Sequence: (int,)}``."""
+    members = get_args(hint) if get_origin(hint) in (Union, UnionType) else (hint,)
+    origins = {member: get_origin(member) or member for member in members if member is not NoneType}
+    return {Sequence if kind is list else kind: get_args(m) for m, kind in origins.items()}
 
 
 def _fits(value: Any, hint: Any) -> bool:
-    origin, inner = get_origin(hint), get_args(hint)
-    if len(_kinds(hint)) > 1:
-        return any(_fits(value, kind) for kind in inner)
-    if origin is Literal:
+    return any(_is_kind(value, *kind) for kind in kinds_of(hint).items())
+
+
+def _is_kind(value: Any, kind: Any, inner: tuple[Any, ...]) -> bool:
+    if kind is Literal:
         return value in inner
-    if origin is Sequence:
+    if kind is Sequence:
         return isinstance(value, list) and all(_fits(item, inner[0]) for item in value)
-    if origin is tuple:
+    if kind is tuple:
         return isinstance(value, list) and len(value) == len(inner)
-    if origin is Mapping:
+    if kind is Mapping:
         return isinstance(value, dict) and all(_fits(item, inner[1]) for item in value.values())
-    return hint is Any or type(value) is hint or (hint is float and type(value) is int)
+    return kind is Any or type(value) is kind or (kind is float and type(value) is int)
 
 
 def _described(hint: Any) -> str:
     words = []
-    for kind in _kinds(hint):
-        origin = get_origin(kind)
-        if origin is Literal:
-            words.append(f"one of {listing(get_args(kind))}")
-        elif origin is Sequence:
-            item = get_args(kind)[0]
-            words.append("a list" if item is Any else f"a list (each {_described(item)})")
-        elif origin is tuple:
-            words.append(f"a list of {len(get_args(kind))}")
-        elif origin is Mapping:
+    for kind, inner in kinds_of(hint).items():
+        if kind is Literal:
+            words.append(f"one of {listing(inner)}")
+        elif kind is Sequence:
+            words.append("a list" if inner[0] is Any else f"a list (each {_described(inner[0])})")
+        elif kind is tuple:
+            words.append(f"a list of {len(inner)}")
+        elif kind is Mapping:
             words.append("a table")
         elif kind in _WORDS:
             words.append(_WORDS[kind])

@@ -44,7 +44,7 @@ class Reader:
         net = self._whole(reading_of(source))
         span = source.get("from"), source.get("to")
         if any(end is not None for end in span):
-            net = net.sel(time=slice(*(None if end is None else _as_label(end) for end in span)))
+            net = net.sel(time=slice(*span))
         if source.get("only") is not None:
             net = net.sel(layer=source["only"])
         return net.aggregate(source["aggregate"]) if source.get("aggregate") else net
@@ -69,10 +69,6 @@ class Reader:
         if "://" not in path:
             path = os.path.join(self._folder, os.path.expanduser(path))
         return inside + mark + path
-
-
-def _as_label(time: Any) -> Any:
-    return time.isoformat() if hasattr(time, "isoformat") else time
 
 
 def edge_count(net: Multiplex) -> int:

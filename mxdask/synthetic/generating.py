@@ -10,7 +10,7 @@ import pandas as pd
 
 from mxdask.arrays import Array
 from mxdask.checks import whole_number
-from mxdask.errors import LimitError, OptionError
+from mxdask.errors import OptionError
 from mxdask.execution.settings import setting
 from mxdask.kernels.keys import END_OF_KEYS, MAX_NODES
 from mxdask.kernels.planting import Layers, Shape
@@ -83,18 +83,12 @@ def generate(
     ('c', 'a')
     """
     communities = whole_number("communities", communities, least=1)
-    nodes = whole_number("nodes", nodes, least=2 * communities)
-    snapshots, seed = (
-        whole_number("snapshots", snapshots, least=1),
-        whole_number("seed", seed, least=0),
-    )
-    labels = _layer_labels(layers)
-    cells = len(labels) * snapshots
-    edges = 5 * nodes * cells if edges is None else whole_number("edges", edges, least=cells)
-    _check_limit("nodes", nodes, MAX_NODES)
-    _check_limit("snapshots", snapshots, MAX_SNAPSHOTS)
-    _check_limit("layers × snapshots", cells, MAX_CELLS)
-    _check_limit("edges", edges, MAX_EDGES)
+    nodes = whole_number("nodes", nodes, least=2 * communities, limit=MAX_NODES)
+    snapshots = whole_number("snapshots", snapshots, least=1, limit=MAX_SNAPSHOTS)
+    seed, labels = whole_number("seed", seed, least=0), _layer_labels(layers)
+    cells = whole_number("layers × snapshots", len(labels) * snapshots, least=1, limit=MAX_CELLS)
+    edges = 5 * nodes * cells if edges is None else edges
+    edges = whole_number("edges", edges, least=cells, limit=MAX_EDGES)
     kinds = len(labels) if partitions is None else whole_number("partitions", partitions, least=1)
     planted = Planted(
         checked_couplings(couplings, labels),
@@ -127,15 +121,9 @@ def generate(
     return GeneratedMultiplex(layout, planted)
 
 
-def _check_limit(name: str, value: int, most: int) -> None:
-    if value > most:
-        raise LimitError(f"A generated network may have {most:,} {name} at most, not {value:,}.")
-
-
 def _layer_labels(layers: int | Sequence[str]) -> pd.Index:
     if np.ndim(layers) == 0:
-        count = whole_number("layers", layers, least=1)
-        _check_limit("layers", count, MAX_CELLS)
+        count = whole_number("layers", layers, least=1, limit=MAX_CELLS)
         return pd.Index(np.arange(count), name="layer")
     labels = pd.Index([str(name) for name in np.ravel(layers)], name="layer")
     if labels.empty or labels.has_duplicates:

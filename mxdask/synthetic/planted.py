@@ -9,7 +9,7 @@ import pandas as pd
 import xarray as xr
 
 from mxdask.arrays import Ints
-from mxdask.checks import finite_number, unknown, whole_number
+from mxdask.checks import LabelFinder, finite_number, whole_number
 from mxdask.errors import OptionError
 from mxdask.kernels.planting import communities_of
 
@@ -60,9 +60,7 @@ class Planted:
 
 
 def share(name: str, value: Any) -> float:
-    if not 0 <= finite_number(name, value) <= 1:
-        raise OptionError(f"{name} must be from 0 to 1, not {value}.")
-    return float(value)
+    return finite_number(name, value, least=0, most=1)
 
 
 def checked_couplings(given: Sequence[Any], layers: pd.Index) -> tuple[Coupling, ...]:
@@ -95,7 +93,8 @@ def checked_mergers(given: Sequence[Any], layers: pd.Index, snapshots: int) -> t
 
 def _events(kind: Any, given: Sequence[Any], layers: pd.Index) -> list[Any]:
     """Tuples that begin with two layers, which may be written as text."""
-    by_text = {str(label): label for label in layers.tolist()}
+    labels = layers.tolist()
+    finder = LabelFinder("layer", labels)
     name, events = kind.__name__.lower(), []
     for entry in given:
         try:
@@ -103,10 +102,7 @@ def _events(kind: Any, given: Sequence[Any], layers: pd.Index) -> list[Any]:
         except TypeError:
             form = ", ".join(kind._fields)
             raise OptionError(f"Each {name} must be a tuple ({form}), not {entry!r}.") from None
-        for label in event[:2]:
-            if str(label) not in by_text:
-                raise OptionError(unknown("layer", label, layers.tolist()))
-        source, target = (by_text[str(label)] for label in event[:2])
+        source, target = (labels[finder.position(label)] for label in event[:2])
         if source == target:
             raise OptionError(f"A {name} needs two different layers, not {source!r} twice.")
         events.append(event._replace(source=source, target=target))

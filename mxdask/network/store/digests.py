@@ -78,7 +78,7 @@ def snapshot_tokens(layout: Layout) -> list[str]:
     stored = [chunk.digests for chunk in layout.chunks if isinstance(chunk, StoredChunk)]
     if stored and len(stored) == len(layout.chunks):
         runs, firsts = layout.runs, np.cumsum([0, *map(len, stored)])
-        cells = runs["time"] * layout.shape[1] + runs["layer"]
+        cells = layout.run_cells
         digests = np.concatenate(stored)[firsts[runs["chunk"]] + runs["run"]]
     else:
         hashes = constant("labels", by_key_id(layout, label_hashes(layout.nodes)))
