@@ -1,0 +1,134 @@
+"""PageRank, its chains, and the calls that run it."""
+
+import contextlib
+import io
+import shutil
+from functools import partial
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+import mxdask as mx
+from benchmarks.breadth.contest import EVERY, Contest, Outputs, Run, case, same_values
+from benchmarks.breadth.inputs import Input
+from benchmarks.breadth.scripts import ranking as scripts
+
+_LONG_CHAIN = 10
+
+
+def _scores(result: Any) -> Outputs:
+    return {"score": result["score"]}
+
+
+def _within(distance: float, ours: Outputs, theirs: Outputs) -> None:
+    found = np.asarray(ours["score"])
+    worst = np.abs(found - np.reshape(theirs["score"], found.shape)).sum(axis=-1).max()
+    assert worst < distance, f"The scores are {worst:.1e} apart in L1."
+
+
+def _scripts(data: Input, kind: str | None) -> dict[str, Any]:
+    def scipy(solver: scripts.Solver) -> Run | None:
+        edges = data.edges
+        # Factors fill in, unless the layers are small or have no more edges than a tree.
+        is_thin = np.diff(edges.offsets).max() < max(len(edges.nodes), 500)
+        if solver is scripts.direct and not is_thin:
+            return None
+        if solver is scripts.power and not edges.directed and len(edges.cell) > 100_000:
+            return None  # Conjugate gradients need a third of the sweeps, or fewer.
+        return scripts.with_scipy(edges, data.source.damping, kind, solver)
+
+    def igraph() -> Run | None:
+        is_quick = len(data.table) < 2_000_000
+        return scripts.with_igraph(data.edges, data.source.damping, kind) if is_quick else None
+
+    def networkit() -> Run | None:
+        applies = kind is None and data.directed
+        return scripts.with_networkit(data.edges, data.source.damping) if applies else None
+
+    return {
+        "SciPy, direct": partial(scipy, scripts.direct),
+        "SciPy, CG": partial(scipy, scripts.gradients),
+        "SciPy, power": partial(scipy, scripts.power),
+        "igraph": igraph,
+        "NetworKit": networkit,
+    }
+
+
+@case("pagerank", EVERY)
+def pagerank(data: Input) -> Contest:
+    ours = partial(mx.pagerank, data.net, damping=data.source.damping)
+    return Contest(ours, _scripts(data, None), _scores, partial(_within, 1e-8))
+
+
+@case("multiplex_pagerank", EVERY)
+def multiplex_pagerank(data: Input) -> Contest:
+    # Biased jumps drive the scores of a long chain to underflow, where no two solvers agree.
+    kind = "multiplicative" if len(data.net.layers) > _LONG_CHAIN else "combined"
+    ours = partial(mx.multiplex_pagerank, data.net, kind=kind, damping=data.source.damping)
+    note = "" if kind == "combined" else kind
+    return Contest(ours, _scripts(data, kind), _scores, partial(_within, 1e-6), note=note)
+
+
+@case("compare_rankings", "aarhus genetic large")
+def compare_rankings(data: Input) -> Contest:
+    data = data.part(snapshots=1)
+    ranks = mx.pagerank(data.net)
+    ranks["score"] = ranks.score.round(9)  # So that equal scores are ties for both sides.
+
+    def check(ours: Outputs, theirs: Outputs) -> None:
+        def comparable(side: Outputs) -> Outputs:
+            return {
+                "tau": np.triu(side["tau"], 1),
+                "top_overlap": side["top_overlap"],
+                "rank": np.sort(side["rank"]),
+                "places_gained": np.abs(np.asarray(side["places_gained"])),
+            }
+
+        same_values(comparable(ours), comparable(theirs))
+
+    script = {"NumPy": lambda: partial(scripts.comparison, ranks.score.to_numpy())}
+    return Contest(partial(mx.compare_rankings, ranks), script, check=check, note=data.note)
+
+
+@case("sweep", "aarhus genetic snapshots")
+def sweep(data: Input) -> Contest:
+    dampings, folder = [0.5, 0.7, 0.85], data.folder()
+    run = {"name": "ranks", "measure": "pagerank", "grid": {"damping": dampings}}
+    plan = {"data": str(data.store), "output": str(folder / "ours"), "run": [run]}
+
+    def script() -> Run:
+        solver = scripts.power if data.directed else scripts.gradients
+        runs = [scripts.with_scipy(data.edges, damping, None, solver) for damping in dampings]
+
+        def loop() -> Outputs:
+            dimensions = "damping", "cell", "link", "node"
+            scores = xr.Dataset({"score": (dimensions, np.array([r()["score"] for r in runs]))})
+            scores.to_zarr(folder / "theirs", mode="w", consolidated=False)
+            return scores
+
+        return loop
+
+    def outputs(result: Any) -> Outputs:
+        saved = isinstance(result, xr.Dataset)
+        return _scores(result if saved else mx.open_results(plan["output"])["ranks"].compute())
+
+    return Contest(
+        partial(mx.sweep, plan),
+        {"SciPy and Zarr": script},
+        outputs,
+        partial(_within, 1e-8),
+        partial(shutil.rmtree, plan["output"], ignore_errors=True),
+        "PageRank at 3 dampings",
+    )
+
+
+@case("progress", "aarhus genetic snapshots")
+def progress(data: Input) -> Contest:
+    net = data.net
+
+    def ours() -> xr.Dataset:
+        with contextlib.redirect_stderr(io.StringIO()), mx.progress():
+            return mx.pagerank(net)
+
+    return Contest(ours, outputs=_scores, note="around pagerank")

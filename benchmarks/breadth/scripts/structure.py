@@ -1,0 +1,170 @@
+"""Degrees, correlations between layers, block entropies and communities."""
+
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+import scipy.sparse
+from scipy.special import gammaln
+
+from benchmarks.baselines import similarity
+from benchmarks.breadth.contest import Run
+from benchmarks.breadth.edges import Edges
+from benchmarks.breadth.scripts.cores import batches, on_two_threads, two_processes
+from benchmarks.breadth.scripts.information import Arrays, Window, over_windows
+from mxdask.arrays import Array, Floats, Ints
+
+
+def _end_counter(edges: Edges, cells: slice) -> Callable[[bool], list[Array]]:
+    """Counts or adds up the arcs out of each (cell, node), and if directed those into it."""
+    own = edges.arcs.take(slice(*edges.arcs.offsets[[cells.start, cells.stop]]))
+    shifts, size = (own.cell - cells.start) * len(own.nodes), cells.stop - cells.start
+    ends = [end + shifts for end in (own.source, own.target)[: 1 + edges.directed]]
+    return lambda weighted: [
+        np.bincount(end, own.weight if weighted else None, size * len(own.nodes)) for end in ends
+    ]
+
+
+def degrees(edges: Edges) -> Run:
+    count = _end_counter(edges, slice(0, edges.cells))
+    spread = on_two_threads if len(edges.cell) > 20_000 else map
+
+    def measure(name: str) -> Arrays:
+        out, *into = (sums.reshape(edges.shape) for sums in count(name == "strength"))
+        if not into:
+            return {name: out}
+        return {name: out + into[0], f"out_{name}": out, f"in_{name}": into[0]}
+
+    def run() -> Arrays:
+        counts, sums = spread(measure, ["degree", "strength"])
+        return counts | sums
+
+    return run
+
+
+def _pearson(values: Floats) -> Floats:
+    centred = values - values.mean(axis=2, keepdims=True)
+    products = centred @ centred.swapaxes(1, 2)
+    scale = np.sqrt(products.diagonal(0, 1, 2))
+    return products / (scale[:, :, None] * scale[:, None])
+
+
+def _ranks(degree: Ints) -> Floats:
+    """Mean ranks along the last axis. Degrees are small, so counting beats sorting."""
+    rows, width = degree.size // degree.shape[-1], degree.max() + 1
+    keys = degree + (np.arange(rows) * width).reshape(*degree.shape[:-1], 1)
+    counts = np.bincount(keys.ravel(), minlength=rows * width).reshape(rows, width)
+    return (counts.cumsum(axis=1) - counts / 2).take(keys)
+
+
+def correlations(edges: Edges) -> Run:
+    _, layers, nodes = edges.shape
+    counters = {}
+
+    def measure(window: Window) -> Arrays:
+        first, last = window.times.start * layers, window.times.stop * layers
+        if first not in counters:  # By the run that warms up.
+            counters[first] = _end_counter(edges, slice(first, last))
+        degree = sum(counters[first](False)).reshape(-1, layers, nodes)
+        overlap, active = window.shared(window.by_pair[0]), (degree > 0).astype(np.float32)
+        own, other = overlap.diagonal(0, 1, 2)[:, :, None], overlap.diagonal(0, 1, 2)[:, None]
+        shared = (active @ active.swapaxes(1, 2)).astype(float)
+        sizes = shared.diagonal(0, 1, 2)
+        scale = np.sqrt(sizes * (nodes - sizes))
+        covariance = nodes * shared - sizes[:, :, None] * sizes[:, None]
+        return {
+            "overlap": overlap,
+            "expected_overlap": own * other / edges.samples,
+            "jaccard": overlap / (own + other - overlap),
+            "overlap_share": overlap / own,
+            "shared_nodes": shared,
+            "activity_correlation": covariance / (scale[:, :, None] * scale[:, None]),
+            "degree_correlation": _pearson(degree),
+            "degree_rank_correlation": _pearson(_ranks(degree)),
+        }
+
+    run = over_windows(edges, 1, measure)
+    run()
+    return run
+
+
+def z_scores_by_layer(edges: Edges, features: Ints, permutations: int) -> Run:
+    simple = edges.simple
+    ends = list(zip(simple.by_cell(simple.source), simple.by_cell(simple.target), strict=True))
+    return partial(similarity.z_scores, ends, features, permutations)
+
+
+def z_scores_at_once(edges: Edges, features: Ints, permutations: int) -> Run:
+    """Many layers and draws in each sort, for layers too small to hide the cost of a call."""
+    simple, nodes, values = edges.simple, len(edges.nodes), features.max() + 1
+    shifts = simple.cell * nodes
+    active, ends, degree = np.unique(
+        np.append(simple.source + shifts, simple.target + shifts), False, True, True
+    )
+    (cell, node), (first, second) = np.divmod(active, nodes), np.split(ends, 2)
+    groups, group_of = np.unique(cell * nodes + degree, return_inverse=True)
+    width, cell_of_class = len(groups) * values, np.repeat(groups // nodes, values)
+    draws = batches(permutations + 1, (permutations + 1) * (len(first) + nodes))
+
+    def score(task: tuple[int, slice]) -> Floats:
+        feature, own = task
+        labels = np.tile(features[feature], (own.stop - own.start, 1))
+        shuffled = labels[own.start == 0 :]
+        np.random.default_rng([feature, own.start]).permuted(shuffled, axis=1, out=shuffled)
+        classes = labels[:, node] + group_of * values + np.arange(len(labels))[:, None] * width
+        sizes = np.bincount(classes.ravel()).astype(float)
+        p, q = classes[:, first], classes[:, second]
+        blocks = np.sort(np.minimum(p, q) << 32 | np.maximum(p, q)).ravel()
+        starts = np.flatnonzero(np.diff(blocks, prepend=-1))
+        count, p, q = np.diff(starts, append=len(blocks)), *np.divmod(blocks[starts], 1 << 32)
+        room = np.where(p == q, sizes[p] * (sizes[p] - 1) / 2, sizes[p] * sizes[q])
+        terms, several = np.log(room), np.flatnonzero(count > 1)
+        room, count = room[several], count[several]
+        terms[several] = gammaln(room + 1) - gammaln(count + 1) - gammaln(room - count + 1)
+        places = p // width * edges.cells + cell_of_class[p % width]
+        return np.bincount(places, terms, len(labels) * edges.cells)
+
+    def run() -> Arrays:
+        tasks = [(feature, own) for feature in range(len(features)) for own in draws]
+        drawn = np.concatenate(on_two_threads(score, tasks))
+        entropies = drawn.reshape(len(features), -1, edges.cells).transpose(1, 2, 0)
+        mean, std = entropies[1:].mean(axis=0), entropies[1:].std(axis=0, ddof=1)
+        theta = (mean - entropies[0]) / std
+        return {"entropy": entropies[0], "null_mean": mean, "null_std": std, "theta": theta}
+
+    return run
+
+
+def _infomap(links: Ints, nodes: int) -> Ints:
+    import infomap
+
+    labels = np.full(nodes, -1)
+    if len(links):
+        trials = int(np.clip(20_000 // len(links), 1, 50))  # As many as mxdask makes.
+        network = infomap.Infomap(two_level=True, num_trials=trials)
+        network.add_links(links)
+        modules = network.run().modules()
+        labels[list(modules)] = list(modules.values())
+    return labels
+
+
+def communities(edges: Edges) -> Run:
+    links = edges.simple.by_cell(np.column_stack([edges.simple.source, edges.simple.target]))
+    find, pool = partial(_infomap, nodes=len(edges.nodes)), two_processes()
+    list(pool.map(find, [links[0][:9]] * 8))  # Starting up is not timed.
+    size = max(len(links) // 8, 1)
+    return lambda: {"community": np.array(list(pool.map(find, links, chunksize=size)))}
+
+
+def regrouped(edges: Edges, new_cells: Ints, layers: int) -> Run:
+    """Cells added up into new ones (or, at -1, left out), with the edges that each layer has."""
+    old, incidence = np.flatnonzero(new_cells >= 0), edges.incidence
+    entries = np.ones(len(old)), (new_cells[old].astype(np.int32), old.astype(np.int32))
+    grouping = scipy.sparse.csr_array(entries, shape=(new_cells.max() + 1, edges.cells))
+    merges = grouping.nnz > grouping.shape[0]
+
+    def run() -> Arrays:
+        result = grouping @ incidence if merges else incidence[grouping.indices]
+        return {"edges": np.diff(result.indptr).reshape(-1, layers).sum(axis=0)}
+
+    return run
