@@ -11,6 +11,7 @@ CALLS = [
     mx.iinf,
     mx.decompose_influence,
     mx.influence_groups,
+    lambda net: mx.pair_states(net, steps=2),
     lambda net: mx.explain_influence(net, "talk", "work"),
 ]
 

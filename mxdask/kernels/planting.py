@@ -100,7 +100,7 @@ def _steady_choice(stream: int, bound: int) -> int:
 
 
 @kernel
-def fill_slots(shape: Shape, layers: Layers, layer: int, time: int, first: int, keys: Ints) -> None:
+def _fill_row(shape: Shape, layers: Layers, layer: int, time: int, first: int, keys: Ints) -> None:
     """The keys of the edges in the slots from ``first`` on.
 
     The steps are separate loops over a batch, so that a mispredicted branch wastes little work.
@@ -132,11 +132,21 @@ def fill_slots(shape: Shape, layers: Layers, layer: int, time: int, first: int, 
 
 
 @kernel
-def keep_distinct(keys: Ints, start: int, stop: int, low: int, high: int) -> int:
-    """Move the distinct keys in [low, high) to the front of a sorted span. Returns their end."""
-    end, previous = start, -1
-    for i in range(start, stop):
-        key = keys[end] = keys[i]
-        end += (key != previous) & (key >= low) & (key < high)
-        previous = key
-    return end
+def fill_slots(
+    shape: Shape, layers: Layers, row_layers: Ints, row_times: Ints, first: int, rows: Ints
+) -> None:
+    for row in range(len(rows)):
+        _fill_row(shape, layers, row_layers[row], row_times[row], first, rows[row])
+
+
+@kernel
+def keep_distinct(keys: Ints, offsets: Ints, low: int, high: int) -> None:
+    """Pack each sorted span's distinct keys in [low, high) at the front, and move its offset."""
+    start = end = 0
+    for span in range(1, len(offsets)):
+        previous = -1
+        for i in range(start, offsets[span]):
+            key = keys[end] = keys[i]
+            end += (key != previous) & (key >= low) & (key < high)
+            previous = key
+        start, offsets[span] = offsets[span], end

@@ -37,15 +37,16 @@ class LayerClustering:
     @classmethod
     def from_distances(cls, distances: Floats, layers: list[Any]) -> "LayerClustering":
         from scipy.cluster.hierarchy import linkage
+        from scipy.spatial.distance import squareform
 
         undefined = ~np.isfinite(distances)
         kept = ~undefined.diagonal()
         while (gaps := (undefined & kept).sum(axis=1) * kept).any():
             kept[gaps.argmax()] = False
-        distances = distances[np.ix_(kept, kept)]
+        distances = distances[kept][:, kept]
         joins, threshold = np.empty((0, 4)), 0.0
         if len(distances) > 1:
-            condensed = distances[np.triu_indices(len(distances), 1)]
+            condensed = squareform(distances, checks=False)
             joins, threshold = linkage(condensed, "average"), linkage(condensed, "single")[-1, 2]
         clustered, left_out = ([layers[i] for i in np.flatnonzero(mask)] for mask in (kept, ~kept))
         return cls(clustered, distances, joins, float(threshold), left_out)
@@ -57,8 +58,10 @@ class LayerClustering:
 
         graph = networkx.Graph(threshold=self.threshold)
         graph.add_nodes_from(self.layers)
-        for a, b in np.argwhere(np.triu(self.distances <= self.threshold, 1)):
-            graph.add_edge(self.layers[a], self.layers[b], distance=float(self.distances[a, b]))
+        pairs = np.nonzero(np.triu(self.distances <= self.threshold, 1))
+        ends = ([self.layers[position] for position in side.tolist()] for side in pairs)
+        links = zip(*ends, self.distances[pairs].tolist(), strict=True)
+        graph.add_weighted_edges_from(links, "distance")
         return graph
 
     @property
@@ -75,11 +78,11 @@ class LayerClustering:
         count = len(self.layers)
         if whole_number("k", k, least=1) > count:
             raise OptionError(f"{count} layers cannot make {k} clusters.")
-        clusters = np.arange(count)
-        for step, join in enumerate(self.linkage[: count - k]):
-            clusters[np.isin(clusters, join[:2])] = count + step
+        clusters, joins = np.arange(2 * count), self.linkage[: count - k, :2].astype(int).tolist()
+        for step, (first, second) in reversed(list(enumerate(joins))):
+            clusters[first] = clusters[second] = clusters[count + step]
         return pd.Series(
-            pd.factorize(clusters)[0], pd.Index(self.layers, name="layer"), name="cluster"
+            pd.factorize(clusters[:count])[0], pd.Index(self.layers, name="layer"), name="cluster"
         )
 
     def __repr__(self) -> str:

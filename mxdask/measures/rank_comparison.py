@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import combinations_with_replacement
+from itertools import combinations
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -126,10 +126,10 @@ def _rankings_in(name: str | None, ranking: Any) -> Iterator[_Ranking]:
             label = f"{ranking.attrs.get('kind', 'chain')} {chain}"
             yield _Ranking(name or label, scores[-1].to_series())
             return
-        for row in scores:
-            layer = str(row.layer.item())
+        layers, nodes = map(str, scores.layer.to_numpy().tolist()), scores.get_index("node")
+        for layer, row in zip(layers, scores.to_numpy(), strict=True):
             label = layer if name is None else name if len(scores) == 1 else f"{name} {layer}"
-            yield _Ranking(label, row.to_series())
+            yield _Ranking(label, pd.Series(row, nodes, copy=False))
     elif isinstance(ranking, xr.DataArray):
         label = str(ranking.layer.values if "layer" in ranking.coords else ranking.name)
         solved = ranking.attrs.get("long_name") == "PageRank"
@@ -210,8 +210,8 @@ def _taus(ranks: Ints) -> Floats:
     pairs = math.comb(ranks.shape[1], 2)
     tied = [np.unique_counts(row).counts for row in ranks]
     untied = [pairs - int((sizes * (sizes - 1)).sum()) // 2 for sizes in tied]
-    surplus = np.zeros((len(ranks),) * 2)
-    for a, b in combinations_with_replacement(np.flatnonzero(untied), 2):
+    surplus = np.diag(untied).astype(float)
+    for a, b in combinations(np.flatnonzero(untied), 2):
         tau_b = kendalltau(ranks[a], ranks[b]).statistic
         surplus[a, b] = surplus[b, a] = round(tau_b * math.sqrt(untied[a] * untied[b]))
     return surplus / (pairs or np.nan)

@@ -30,4 +30,4 @@ def layer_matrix(values: xr.DataArray, dimensions: tuple[str, str]) -> tuple[lis
     rows, columns = (values[name].to_numpy().tolist() for name in dimensions)
     if sorted(map(str, rows)) != sorted(map(str, columns)):
         raise InputError("The result needs the same layers along {} and {}.".format(*dimensions))
-    return rows, values.sel({dimensions[1]: rows}).to_numpy()
+    return rows, (values if rows == columns else values.sel({dimensions[1]: rows})).to_numpy()

@@ -1,6 +1,7 @@
 """Events in a series of influence: one pair's spikes and dips, and shifts of the whole system."""
 
 import math
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import dask.base
@@ -8,6 +9,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 from dask.delayed import delayed
+from numpy.lib.stride_tricks import sliding_window_view
 
 from mxdask.arrays import Array, Floats, Ints
 from mxdask.checks import finite_number, whole_number
@@ -100,28 +102,27 @@ def _as_slice(positions: Ints) -> Any:
 def _scan_by_source(
     series: xr.Dataset, threshold: float, min_ties: int
 ) -> list[tuple[pd.DataFrame, _Totals]]:
-    """Regroup the values from chunks of times to blocks of sources, and scan each block.
-
-    Only the entries that are not zero move. In a series too large to hold, they are few.
-    """
+    """Scan the pairs of layers, a block of sources at a time."""
     times, sources, targets = series.iinf.shape
     rows = max(setting("task-counts") // (times * targets), 1)
     cuts = np.append(np.arange(0, sources, rows), sources) * targets
-    arrays = [
-        series[name].broadcast_like(series.iinf).transpose(*_DIMENSIONS) for name in _EVIDENCE
-    ]
-    if series.iinf.chunks:
-        lengths = series.iinf.chunks[0]
-        chunks = dict(zip(_DIMENSIONS, (lengths, -1, -1), strict=True))
-        # Optimising each variable alone would count the pairs once for each.
-        spans = [a.chunk(chunks).data.to_delayed(optimize_graph=False).ravel() for a in arrays]
-        firsts = np.cumsum([0, *lengths[:-1]]).tolist()
-        split, scan = delayed(_entries), delayed(_scan)
-    else:
-        spans, firsts, split, scan = [[a.to_numpy()] for a in arrays], [0], _entries, _scan
-    by_time = [split(cuts, *span) for span in zip(firsts, *spans, strict=True)]
+    variables = [series[name].variable.set_dims(dict(series.iinf.sizes)) for name in _EVIDENCE]
+    rules = targets, threshold, min_ties
+    if not series.iinf.chunks:
+        arrays = [variable.to_numpy() for variable in variables]
+        return [
+            _scan(np.arange(*span), [a[:, first : first + rows] for a in arrays], *rules)
+            for first, span in zip(range(0, sources, rows), pairwise(cuts), strict=True)
+        ]
+    # A lazy series is chunked by time. Only its entries that are not zero move, and they are few.
+    lengths = series.iinf.chunks[0]
+    chunks = dict(zip(_DIMENSIONS, (lengths, -1, -1), strict=True))
+    # Optimising each variable alone would count the pairs once for each.
+    spans = [v.chunk(chunks).data.to_delayed(optimize_graph=False).ravel() for v in variables]
+    firsts = np.cumsum([0, *lengths[:-1]]).tolist()
+    by_time = [delayed(_entries)(cuts, *span) for span in zip(firsts, *spans, strict=True)]
     parts = [
-        scan([entries[block] for entries in by_time], times, targets, threshold, min_ties)
+        delayed(_scan_entries)([entries[block] for entries in by_time], times, *rules)
         for block in range(len(cuts) - 1)
     ]
     return list(dask.base.compute(*parts, traverse=False))
@@ -130,11 +131,7 @@ def _scan_by_source(
 def _entries(cuts: Ints, first_time: int, *evidence: Array) -> list[Array]:
     """For each range of pairs, the entries that have any influence or any tie."""
     bits, _, _, observed, _ = evidence
-    if np.isnan(bits.sum()):
-        raise InputError(
-            'shocks cannot use a result with gaps. Pass it unmasked, or with .dropna("time").'
-        )
-    sources, targets, times = np.nonzero(((bits > 0) | (observed > 0)).transpose(1, 2, 0))
+    sources, targets, times = np.nonzero(((bits != 0) | (observed > 0)).transpose(1, 2, 0))
     entries = np.empty(len(times), _ENTRY)
     entries["pair"], entries["time"] = sources * bits.shape[2] + targets, first_time + times
     for name, values in zip(_EVIDENCE, evidence, strict=True):
@@ -147,45 +144,77 @@ def _windows(transitions: int) -> tuple[Ints, Ints, Ints]:
     return np.maximum(cuts - _REACH, 0), cuts, np.minimum(cuts + _REACH, transitions)
 
 
-def _scan(
-    pieces: list[Array], transitions: int, targets: int, threshold: float, min_ties: int
+def _scan_entries(
+    pieces: list[Array], transitions: int, *rules: Any
 ) -> tuple[pd.DataFrame, _Totals]:
-    """The alarms and totals of some pairs of layers, from all of their entries."""
     entries = np.concatenate(pieces)
-    live = np.unique(entries["pair"][entries["iinf"] > 0])
-    entries = entries[np.isin(entries["pair"], live)]
-    series = np.zeros((transitions, len(live)), _ENTRY)
-    series[entries["time"], np.searchsorted(live, entries["pair"])] = entries
-    bits = series["iinf"]
-    strength = np.sqrt(bits * series["samples"] * (2 * math.log(2)))
-    deviation = strength - np.median(strength, axis=0)
-    scores = deviation / np.maximum(_MAD_TO_DEVIATION * np.median(abs(deviation), axis=0), 1)
-    times, pairs = np.nonzero(abs(scores) > threshold)
-    alarmed, alarm_of = np.unique(pairs, return_inverse=True)
+    pairs, pair_of = np.unique(entries["pair"], return_inverse=True)
+    series = np.zeros((transitions, len(pairs)), _ENTRY)
+    series[entries["time"], pair_of] = entries
+    return _scan(pairs, [series[name] for name in _EVIDENCE], *rules)
+
+
+def _scan(
+    pairs: Ints, evidence: list[Array], targets: int, threshold: float, min_ties: int
+) -> tuple[pd.DataFrame, _Totals]:
+    """The alarms and totals of some pairs of layers. The evidence has time as its first axis."""
+    live = np.flatnonzero(evidence[0].any(axis=0))
+
+    def series_of(rows: Ints, arrays: list[Array]) -> list[Array]:
+        """By [pair, time]."""
+        places = np.unravel_index(rows, arrays[0].shape[1:])
+        return [np.moveaxis(array, 0, -1)[places] for array in arrays]
+
+    bits, samples = series_of(live, evidence[:2])
+    if np.isnan(bits.sum()):
+        raise InputError(
+            'shocks cannot use a result with gaps. Pass it unmasked, or with .dropna("time").'
+        )
+    strength = np.sqrt(bits * samples * (2 * math.log(2)))
+    deviation = strength - _medians(strength)[:, None]
+    scores = deviation / np.maximum(_MAD_TO_DEVIATION * _medians(abs(deviation)), 1)[:, None]
+    rows, times = np.nonzero(abs(scores) > threshold)
+    alarmed, alarm_of = np.unique(rows, return_inverse=True)
+    sign, observed, expected = series_of(live[alarmed], evidence[2:])
     events = pd.DataFrame(
         {
             "time": times,
-            "kind": np.where(scores[times, pairs] > 0, "spike", "dip"),
-            "source_layer": live[pairs] // targets,
-            "target_layer": live[pairs] % targets,
-            "score": scores[times, pairs],
-            "iinf": bits[times, pairs],
-            "usual_iinf": np.median(bits[:, alarmed], axis=0)[alarm_of],
-            **{name: series[name][times, pairs] for name in ("sign", "observed", "expected")},
+            "kind": np.where(scores[rows, times] > 0, "spike", "dip"),
+            "source_layer": pairs[live[rows]] // targets,
+            "target_layer": pairs[live[rows]] % targets,
+            "score": scores[rows, times],
+            "iinf": bits[rows, times],
+            "usual_iinf": _medians(bits[alarmed])[alarm_of],
+            "sign": sign[alarm_of, times],
+            "observed": observed[alarm_of, times],
+            "expected": expected[alarm_of, times],
         }
     )
-    ties = np.maximum(series["observed"][:, alarmed], series["expected"][:, alarmed])
-    at_stake = np.where(events.score > 0, ties[times, alarm_of], np.median(ties, axis=0)[alarm_of])
+    ties = np.maximum(observed, expected)
+    at_stake = np.where(events.score > 0, ties[alarm_of, times], _medians(ties)[alarm_of])
     return events[at_stake >= min_ties], _totals(strength, bits)
 
 
+def _medians(rows: Floats) -> Floats:
+    # NumPy sorts with vector instructions, and so sooner than np.median selects.
+    ordered, count = np.sort(rows), rows.shape[1]
+    return np.asarray((ordered[:, (count - 1) // 2] + ordered[:, count // 2]) / 2)
+
+
 def _totals(strength: Floats, bits: Floats) -> _Totals:
-    starts, cuts, stops = _windows(len(bits))
-    sums = np.pad(strength, ((1, 0), (0, 0))).cumsum(axis=0)
-    before = (sums[cuts] - sums[starts]) / (cuts - starts)[:, None]
-    after = (sums[stops] - sums[cuts]) / (stops - cuts)[:, None]
-    moved = (after > before).sum(axis=1), (after < before).sum(axis=1)
-    return _Totals(bits.shape[1], strength.sum(axis=1), bits.sum(axis=1), *moved)
+    starts, cuts, stops = _windows(bits.shape[1])
+    sums = np.pad(strength, ((0, 0), (1, 0))).cumsum(axis=1)
+    before = (sums[:, cuts] - sums[:, starts]) / (cuts - starts)
+    after = (sums[:, stops] - sums[:, cuts]) / (stops - cuts)
+    moved = (after > before).sum(axis=0), (after < before).sum(axis=0)
+    return _Totals(len(bits), strength.sum(axis=0), bits.sum(axis=0), *moved)
+
+
+def _sides(series: Floats) -> tuple[Floats, Floats]:
+    """By [cut, transition], the values before and after each cut; NaN past the series' ends."""
+    windows = sliding_window_view(np.pad(series, _REACH, constant_values=np.nan), _REACH)
+    _, cuts, _ = _windows(len(series))
+    return windows[cuts], windows[cuts + _REACH]
 
 
 def _shifts(totals: _Totals, threshold: float) -> pd.DataFrame:
@@ -194,14 +223,13 @@ def _shifts(totals: _Totals, threshold: float) -> pd.DataFrame:
     That is the spread of single transitions, not of their mean, so a steady trend scores below 3.3.
     """
     pairs = max(totals.pairs, 1)
-    level, bits, rows = totals.strength / pairs, totals.bits / pairs, []
-    for start, cut, stop in zip(*_windows(len(level)), strict=True):
-        before, after = level[start:cut], level[cut:stop]
-        squares = before.var() * len(before) + after.var() * len(after)
-        spread = math.sqrt(max(squares / (stop - start - 2), 1 / pairs))
-        score = (after.mean() - before.mean()) / spread
-        rows.append((cut, score, bits[cut:stop].mean(), bits[start:cut].mean()))
-    steps = pd.DataFrame(rows, columns=["time", "score", "iinf", "usual_iinf"])
+    starts, cuts, stops = _windows(len(totals.bits))
+    before, after = _sides(totals.strength / pairs)
+    squares = np.nanvar(before, 1) * (cuts - starts) + np.nanvar(after, 1) * (stops - cuts)
+    spread = np.sqrt(np.maximum(squares / (stops - starts - 2), 1 / pairs))
+    score = (np.nanmean(after, 1) - np.nanmean(before, 1)) / spread
+    usual, bits = (np.nanmean(side, 1) for side in _sides(totals.bits / pairs))
+    steps = pd.DataFrame({"time": cuts, "score": score, "iinf": bits, "usual_iinf": usual})
     size, rises = steps.score.abs(), steps.score > 0
     agreeing = np.where(rises, totals.rising, totals.falling)
     shared = agreeing >= _MAJORITY * (totals.rising + totals.falling)

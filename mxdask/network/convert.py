@@ -1,14 +1,16 @@
 """A network's edges as pandas, SciPy, networkx and xarray objects."""
 
+from collections.abc import Iterator
+from itertools import pairwise, product
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 import xarray as xr
 
-from mxdask.arrays import Array, Bools, Floats, Ints
+from mxdask.arrays import Array, Floats, Ints
 from mxdask.execution.arrays import dask_array
-from mxdask.execution.jobs import job
+from mxdask.execution.jobs import Job, job
 from mxdask.execution.scheduler import compute
 from mxdask.execution.settings import setting
 from mxdask.kernels.keys import endpoints
@@ -41,26 +43,105 @@ def _flat(cells: Ints, shard: Shard) -> tuple[Ints, Ints, Floats]:
     return np.repeat(cells, block.sizes), block.keys, _weights(Edges(block.keys, block.weights))
 
 
-def to_table(layout: Layout) -> pd.DataFrame:
+def _sorted_edges(layout: Layout) -> tuple[Ints, Ints, Ints, Floats]:
+    """Cells, sources, targets and weights, sorted. An undirected edge starts at its first node."""
     jobs = [job("fetch-edges", _flat, extent.cells, shard) for extent, shard in even_shards(layout)]
     nothing = np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0)
     cells, keys, weights = map(np.concatenate, zip(nothing, *compute(jobs), strict=True))
-    times, layers = np.divmod(cells, layout.shape[1])
     sources, targets = node_pairs(keys, layout.node_positions)
-    turned = ~layout.directed[layers] & (sources > targets)
+    turned = ~layout.directed[cells % layout.shape[1]] & (sources > targets)
     sources, targets = np.where(turned, targets, sources), np.where(turned, sources, targets)
-    order = np.lexsort((targets, sources, cells))
+    nodes = len(layout.nodes)
+    pairs = sources.astype(np.int64) * nodes + targets
+    fits = layout.shape[0] * layout.shape[1] * nodes**2 < 2**63  # One key sorts much faster.
+    order = np.argsort(cells * nodes**2 + pairs) if fits else np.lexsort((pairs, cells))
+    return cells[order], sources[order], targets[order], weights[order]
+
+
+def to_table(layout: Layout) -> pd.DataFrame:
+    cells, sources, targets, weights = _sorted_edges(layout)
+    times, layers = np.divmod(cells, layout.shape[1])
     columns = {
-        "source": layout.nodes[sources[order]],
-        "target": layout.nodes[targets[order]],
-        "layer": layout.layers[layers[order]],
+        "source": layout.nodes.take(sources),
+        "target": layout.nodes.take(targets),
+        "layer": layout.layers.take(layers),
     }
     if layout.timeline.is_series:
-        columns["time"] = layout.timeline.labels[times[order]]
-    return pd.DataFrame({**columns, "weight": weights[order]})
+        columns["time"] = layout.timeline.labels.take(times)
+    return pd.DataFrame({**columns, "weight": weights}, copy=False)
 
 
-def _matrices(shard: Shard, shape: tuple[int, int], nodes: int, positions: Ints | None) -> Array:
+def to_graphs(layout: Layout) -> dict[Any, "networkx.Graph"]:
+    import networkx
+
+    cells, sources, targets, weights = _sorted_edges(layout)
+    labels = layout.nodes.to_numpy(object)
+    sources, targets, nodes = labels[sources], labels[targets], labels.tolist()
+    if layout.attributes is not None:
+        nodes = [(node, {}) for node in nodes]
+        for name, values in layout.attributes.items():
+            for position, value in values.reset_index(drop=True).dropna().items():
+                nodes[position][1][name] = value
+    keys, graphs = _cell_labels(layout), []
+    for cell, span in enumerate(pairwise(np.searchsorted(cells, np.arange(len(keys) + 1)))):
+        graph = networkx.DiGraph() if layout.directed[cell % layout.shape[1]] else networkx.Graph()
+        graph.add_nodes_from(nodes)
+        columns = (column[slice(*span)].tolist() for column in (sources, targets, weights))
+        graph.add_weighted_edges_from(zip(*columns, strict=True))
+        graphs.append(graph)
+    return dict(zip(keys, graphs, strict=True))
+
+
+def to_matrices(layout: Layout) -> dict[Any, "scipy.sparse.csr_array"]:
+    nodes, positions = len(layout.nodes), layout.node_positions
+    tiles = list(_tiles(layout, *_groups(layout)))
+    jobs = [job("make-matrices", _compressed, shard, nodes, positions) for _, shard in tiles]
+    matrices = np.empty(layout.cells().size, object)
+    for (cells, _), made in zip(tiles, compute(jobs), strict=True):
+        matrices[cells.ravel()] = made
+    return dict(zip(_cell_labels(layout), matrices, strict=True))
+
+
+def to_lazy_matrices(layout: Layout) -> xr.DataArray:
+    nodes, groups = len(layout.nodes), _groups(layout)
+    jobs = [
+        job("make-matrices", _coordinate_lists, shard, cells.shape, nodes, layout.node_positions)
+        for cells, shard in _tiles(layout, *groups)
+    ]
+    chunks = tuple(tuple(map(len, axis)) for axis in groups)
+    variables = {"adjacency": (("time", "layer"), dask_array("adjacency", jobs, chunks, object))}
+    coordinates = {"layer": layout.layers, "directed": ("layer", layout.directed.copy())}
+    adjacency = labelled(layout, variables, coordinates).adjacency
+    return adjacency.assign_attrs(nodes=nodes)  # type: ignore[no-any-return]
+
+
+def _cell_labels(layout: Layout) -> list[Any]:
+    """Each cell's layer, or (time, layer)."""
+    layers: list[Any] = layout.layers.tolist()
+    if not layout.timeline.is_series:
+        return layers
+    return [(time, layer) for time in layout.timeline.labels.tolist() for layer in layers]
+
+
+def _groups(layout: Layout) -> tuple[list[range], list[range]]:
+    """Ranges of times and of layers, which cut the cells into tiles of about a block."""
+    size = setting("block-edges")
+    most = max(1, 4096 // layout.shape[1])  # An empty matrix costs as much as many edges.
+    largest = np.zeros(layout.shape[1])
+    for time in np.flatnonzero(layout.snapshot_edges > size):
+        largest = np.maximum(largest, layout.planned_edges(layout.cells(time)))
+    return consecutive_groups(layout.snapshot_edges, size, most), consecutive_groups(largest, size)
+
+
+def _tiles(layout: Layout, times: list[range], layers: list[range]) -> Iterator[tuple[Ints, Job]]:
+    for tile in product(times, layers):
+        cells = layout.cells(*tile)
+        yield cells, whole(layout, cells.ravel(), ordered=True)
+
+
+def _coordinate_lists(
+    shard: Shard, shape: tuple[int, int], nodes: int, positions: Ints | None
+) -> Array:
     from scipy.sparse import coo_array
 
     matrices = np.empty(len(shard), object)
@@ -71,62 +152,19 @@ def _matrices(shard: Shard, shape: tuple[int, int], nodes: int, positions: Ints 
     return matrices.reshape(shape)
 
 
-def to_lazy_matrices(layout: Layout) -> xr.DataArray:
-    size = setting("block-edges")
-    most = max(1, 4096 // layout.shape[1])  # An empty matrix costs as much as many edges.
-    time_groups = consecutive_groups(layout.snapshot_edges, size, most)
-    largest = np.zeros(layout.shape[1])
-    for time in np.flatnonzero(layout.snapshot_edges > size):
-        largest = np.maximum(largest, layout.planned_edges(layout.cells(time)))
-    layer_groups = consecutive_groups(largest, size)
-    jobs = [
-        job(
-            "make-matrices",
-            _matrices,
-            whole(layout, layout.cells(times, layers).ravel(), ordered=True),
-            (len(times), len(layers)),
-            len(layout.nodes),
-            layout.node_positions,
-        )
-        for times in time_groups
-        for layers in layer_groups
-    ]
-    chunks = tuple(map(len, time_groups)), tuple(map(len, layer_groups))
-    variables = {"adjacency": (("time", "layer"), dask_array("adjacency", jobs, chunks, object))}
-    coordinates = {"layer": layout.layers, "directed": ("layer", layout.directed.copy())}
-    adjacency = labelled(layout, variables, coordinates).adjacency
-    return adjacency.assign_attrs(nodes=len(layout.nodes))  # type: ignore[no-any-return]
+def _compressed(shard: Shard, nodes: int, positions: Ints | None) -> Array:
+    """All cells are compressed as one tall matrix, which is then cut up."""
+    from scipy.sparse import csr_array
 
-
-def by_cell(layout: Layout, values: Array) -> dict[Any, Any]:
-    """Values given as [time, layer], keyed by layer or by (time, layer)."""
-    keys = layout.layers.tolist()
-    if layout.timeline.is_series:
-        keys = [(time, layer) for time in layout.timeline.labels.tolist() for layer in keys]
-    return dict(zip(keys, values.ravel(), strict=True))
-
-
-def to_matrices(layout: Layout) -> dict[Any, "scipy.sparse.csr_array"]:
-    matrices = by_cell(layout, to_lazy_matrices(layout).to_numpy())
-    return {key: matrix.tocsr() for key, matrix in matrices.items()}
-
-
-def to_graphs(layout: Layout) -> dict[Any, "networkx.Graph"]:
-    import networkx
-
-    matrices = by_cell(layout, to_lazy_matrices(layout).to_numpy())
-    directed: Bools = np.tile(layout.directed, layout.shape[0])
-    nodes = layout.nodes.tolist()
-    if layout.attributes is not None:
-        known = [values.reset_index(drop=True).dropna() for _, values in layout.attributes.items()]
-        nodes = [(node, {}) for node in nodes]
-        for values in known:
-            for position, value in values.items():
-                nodes[position][1][values.name] = value
-    graphs = {}
-    for (key, matrix), is_directed in zip(matrices.items(), directed, strict=True):
-        graphs[key] = graph = networkx.DiGraph() if is_directed else networkx.Graph()
-        graph.add_nodes_from(nodes)
-        ends = (layout.nodes[positions].tolist() for positions in matrix.coords)
-        graph.add_weighted_edges_from(zip(*ends, matrix.data.tolist(), strict=True))
-    return graphs
+    height = len(shard) * nodes
+    firsts = np.arange(0, height, nodes, dtype=np.int32 if height < 2**31 else np.int64)
+    first_rows, keys, weights = _flat(firsts, shard)
+    sources, targets = node_pairs(keys, positions)
+    tall = csr_array((weights, (first_rows + sources, targets)), shape=(height, nodes))
+    matrices = np.empty(len(shard), object)
+    for cell, first in enumerate(firsts.tolist()):
+        offsets = tall.indptr[first : first + nodes + 1]
+        own = slice(offsets[0], offsets[-1])
+        parts = tall.data[own], tall.indices[own], offsets - offsets[0]
+        matrices[cell] = csr_array(parts, shape=(nodes, nodes))
+    return matrices

@@ -153,7 +153,8 @@ class Multiplex:
         0      a      b  aggregate     2.0
         """
         if one_of("over", over, ("layer", "time")) == "layer":
-            return self.group_layers(lambda _: "aggregate")
+            everything = np.zeros(self.layout.shape[1], np.int64)
+            return Multiplex(self.layout.with_layers(pd.Index(["aggregate"]), everything))
         everything = np.zeros(self.layout.shape[0], np.int64)
         return Multiplex(self.layout.with_times(Timeline.static(), everything))
 

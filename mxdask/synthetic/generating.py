@@ -152,7 +152,7 @@ def _chunks(model: Model, snapshots: int, layer_edges: float) -> tuple[list[Chun
     makers, extents, censuses = [], [], []
     for times in consecutive_groups(np.full(snapshots, layer_edges * count), size):
         cells = np.arange(times.start * count, times.stop * count)
-        merged = np.concatenate([np.bincount(model.owners(t), minlength=count) for t in times])
+        merged = np.bincount(model.owners(cells) - cells[0], minlength=len(cells))
         for low, high in pairwise([0, *cuts, END_OF_KEYS]):
             start, stop = model.share_before(low), model.share_before(high)
             edges = merged * math.ceil((stop - start) * layer_edges)

@@ -21,13 +21,13 @@ class Model:
     layers: Layers
     mergers: tuple[tuple[int, int, int], ...] = ()  # Source, target and time, in order of time.
 
-    def owners(self, time: int) -> Ints:
-        """For each layer, the layer that its edges belong to at this time."""
-        owners = np.arange(len(self.layers.streams))
+    def owners(self, cells: Ints) -> Ints:
+        """For each cell, the cell that its edges belong to after the mergers so far."""
+        count = len(self.layers.streams)
+        times, layers = np.divmod(cells, count)
         for source, target, start in self.mergers:
-            if start <= time:
-                owners[owners == source] = target
-        return owners
+            layers[(layers == source) & (times >= start)] = target
+        return np.asarray(times * count + layers)
 
     def key_at(self, shares: Array) -> Ints:
         """The first keys of the rows that these shares of the slots lie before."""
@@ -46,17 +46,28 @@ class Model:
         first = max(math.floor(self.share_before(low) * slots) - 1, 0)
         stop = min(math.ceil(self.share_before(high + (1 << 32) - 1) * slots) + 1, slots)
         width = max(stop - first, 0)
-        times, layers = np.divmod(cells, len(self.layers.streams))
-        owners = {time: self.owners(time) for time in set(times.tolist())}
-        parts = [np.flatnonzero(owners[t] == layer) for t, layer in zip(times, layers, strict=True)]
-        keys, offsets = np.empty(width * sum(map(len, parts)), np.int64), [0]
-        for time, own in zip(times, parts, strict=True):
-            start, end = offsets[-1], offsets[-1] + width * len(own)
-            for layer, row in zip(own, keys[start:end].reshape(len(own), width), strict=True):
-                fill_slots(self.shape, self.layers, int(layer), time, first, row)
-            keys[start:end].sort()
-            offsets.append(keep_distinct(keys, start, end, low, high))
-        return Block(keys[: offsets[-1]], None, np.array(offsets[:-1]), np.array(offsets[1:]))
+        members, counts = self._members(cells)
+        times, layers = np.divmod(members, len(self.layers.streams))
+        rows = np.empty((len(members), width), np.int64)
+        fill_slots(self.shape, self.layers, layers, times, first, rows)
+        rows.sort(axis=1)
+        keys, offsets = rows.ravel(), np.append(0, counts.cumsum()) * width
+        for merged in np.flatnonzero(counts > 1):
+            keys[offsets[merged] : offsets[merged + 1]].sort()
+        keep_distinct(keys, offsets, low, high)
+        return Block(keys[: offsets[-1]], None, offsets[:-1], offsets[1:])
+
+    def _members(self, cells: Ints) -> tuple[Ints, Ints]:
+        """The cells whose edges belong to each of these, end to end, and how many each has."""
+        count = len(self.layers.streams)
+        if not self.mergers:
+            return cells, np.ones(len(cells), np.int64)
+        nearby = np.add.outer(np.unique(cells // count) * count, np.arange(count)).ravel()
+        nearby = nearby[np.argsort(self.owners(nearby))]
+        starts, stops = np.searchsorted(self.owners(nearby), [cells, cells + 1])
+        counts = stops - starts
+        places = np.arange(counts.sum()) + np.repeat(stops - counts.cumsum(), counts)
+        return nearby[places], counts
 
 
 @dataclass(frozen=True, eq=False)
