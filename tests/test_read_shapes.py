@@ -183,7 +183,7 @@ def test_excel(tmp_path):
     assert "sheet 'work', row 6" in refusal(path, sheet="work")
     both = mx.read(path, sheet=["work", "talk"], missing=["#DIV/0!"])
     assert both.layers.tolist() == ["work", "talk"]
-    assert "Excel workbook" in refusal(saved(tmp_path, path.read_bytes()[:900], "b.xlsx"))
+    assert "as a workbook" in refusal(saved(tmp_path, path.read_bytes()[:900], "b.xlsx"))
 
 
 def test_a_workbook_does_not_expand_entities(tmp_path):
@@ -194,7 +194,7 @@ def test_a_workbook_does_not_expand_entities(tmp_path):
             if b"LABEL" in part:
                 part = b'<!DOCTYPE x [<!ENTITY e "b">]>' + part.replace(b"LABEL", b"&e;")
             new.writestr(name, part)
-    assert "Excel workbook" in refusal(saved(tmp_path, buffer.getvalue(), "b.xlsx"))
+    assert "as a workbook" in refusal(saved(tmp_path, buffer.getvalue(), "b.xlsx"))
 
 
 def test_icews_sample(shared):

@@ -7,7 +7,11 @@ import click
 import pandas as pd
 import xarray as xr
 
-from mxdask.errors import InputError
+from mxdask.io.files import plain_name
+from mxdask.io.tables.excel import WORKBOOK_SUFFIXES
+from mxdask.io.tables.whole import read_lookup
+
+_TABLE_SUFFIXES = (".csv", ".tsv", ".tab", ".txt", *WORKBOOK_SUFFIXES)
 
 
 class NumberOrText(click.ParamType[Any]):
@@ -36,23 +40,17 @@ def data_argument(words: tuple[str, ...]) -> Any:
     return words[0] if len(words) == 1 else list(words)
 
 
-def _lookup_table(path: str, columns: int) -> pd.Series:
-    """The last of some columns, indexed by the others. The first row names them."""
-    try:
-        table = pd.read_csv(path, sep=None, engine="python", dtype=str, keep_default_na=False)
-    except (OSError, ValueError) as error:
-        raise InputError(f"Cannot read {path}: {error}") from error
-    if table.shape[1] != columns:
-        raise InputError(f"{path} has {table.shape[1]} columns, and needs {columns}.")
-    return table.set_index(table.columns[:-1].tolist()).iloc[:, 0]
+def _lookup_table(path: str, *keys: str) -> pd.Series:
+    values, notes = read_lookup(path, (*keys, "value"))
+    for note in notes:
+        click.echo(note, err=True)
+    return values
 
 
 def series_file_or_text(word: str) -> pd.Series | str:
-    return _lookup_table(word, 2) if word.lower().endswith(".csv") else word
+    is_file = plain_name(word).suffix.lower() in _TABLE_SUFFIXES
+    return _lookup_table(word, "node") if is_file else word
 
 
 def features_file(path: str) -> xr.DataArray:
-    values = _lookup_table(path, 3).rename_axis(["layer", "node"])
-    if values.index.has_duplicates:
-        raise InputError(f"{path} lists {values.index[values.index.duplicated()][0]} twice.")
-    return xr.DataArray(values.unstack())
+    return xr.DataArray(_lookup_table(path, "layer", "node").unstack())

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from mxdask.arrays import Array, Ints
 from mxdask.io.labels import TEXT, normalised, tidied
@@ -28,6 +29,11 @@ def used(column: Coded, rows: Array | slice) -> Coded:
 def distinct(column: pa.ChunkedArray) -> Coded:
     """The values come in the order of their first rows."""
     if pa.types.is_dictionary(column.type):
+        if len(column) and not column.null_count and _has_one_dictionary(column):
+            indices = np.concatenate([chunk.indices.to_numpy() for chunk in column.chunks])
+            entries, codes = used(Coded(column.chunks[0].dictionary, indices), slice(None))
+            values, merged = distinct(pa.chunked_array([entries]))  # Entries may repeat.
+            return Coded(values, codes if len(values) == len(entries) else merged[codes])
         column = column.cast(column.type.value_type)
     if pa.types.is_null(column.type):
         column = column.cast(TEXT)
@@ -36,14 +42,20 @@ def distinct(column: pa.ChunkedArray) -> Coded:
     return Coded(*numbered(column))
 
 
-def coded_labels(columns: Sequence[pa.ChunkedArray], padded: bool) -> Coded:
-    """Columns of labels, end to end."""
+def _has_one_dictionary(column: pa.ChunkedArray) -> bool:
+    return all(chunk.dictionary.equals(column.chunks[0].dictionary) for chunk in column.chunks[1:])
+
+
+def coded_labels(columns: Sequence[pa.ChunkedArray], padded: bool, floats: bool = False) -> Coded:
+    """Columns of labels, end to end. ``Rows`` explains the flags."""
     chunks = [chunk for column in columns for chunk in column.chunks]
     if len({column.type for column in columns}) > 1:
         chunks = [normalised(chunk).cast(TEXT) for chunk in chunks]
     values, codes = distinct(pa.chunked_array(chunks, None if chunks else TEXT))
     may_meet, values = pa.types.is_floating(values.type), normalised(values)  # As 0.0 and -0.0 do.
     tidy = tidied(values) if padded and values.type == TEXT else values
+    if padded and floats:
+        tidy = pc.replace_substring_regex(tidy, r"^(-?[0-9]+)\.0$", r"\1")
     if may_meet or not tidy.equals(values):
         values, merged = distinct(pa.chunked_array([tidy]))
         codes = merged[codes]

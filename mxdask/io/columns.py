@@ -43,6 +43,11 @@ class Selection:
     condition: Condition | None
     positions: list[int]  # Every column that is needed, in order.
     options: ReadOptions
+    floats: Sequence[str] = ()  # The roles whose labels are written as 7.0 for 7.
+
+    @property
+    def ends(self) -> list[int]:
+        return [self.roles["source"], self.roles["target"]]
 
     def rows(
         self,
@@ -67,6 +72,7 @@ class Selection:
             padded=from_text,
             semicolons=semicolons,
             layer_weights=wide if self.layers else None,
+            floats=self.floats,
             filtered=count - table.num_rows,
         )
 

@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from mxdask.execution.jobs import Job
 from mxdask.io.options import ReadOptions
+from mxdask.network.timeline import Timeline
 
 __all__ = ["ROLES", "EdgeTable", "ReadOptions", "Rows"]
 
@@ -24,9 +25,11 @@ class Rows:
     locate: Callable[[int], str]
     from_text: bool = False  # In a text file, NA may be a label or a gap.
     padded: bool = False  # Whether spaces around a label, and how its accents are coded, are noise.
+    floats: Sequence[str] = ()  # The roles in whose labels a final .0 is noise too.
     semicolons: bool = False  # Where these separate the cells, 1.234 may be over a thousand.
     layer_weights: pa.Table | None = None  # A column a layer, in place of layer and weight.
     filtered: int = 0  # How many rows ``where`` left out.
+    footer: int = 0  # How many rows of totals or notes were below these.
     family: Any = None  # If given, each layer is called family/name.
 
 
@@ -46,4 +49,5 @@ class EdgeTable:
     roles: Sequence[str] | None = None  # Those that a table has columns for.
     size: int = 0  # About how many rows a file has, if workers could read it.
     columns: Sequence[Any] = ()  # A table's.
+    timeline: Timeline | None = None  # As mxdask's own export describes it.
     paths: Sequence[str] = ()  # Of the files, if they are parts of one table.

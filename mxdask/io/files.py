@@ -170,14 +170,13 @@ def open_bytes(path: str) -> Iterator[IO[bytes]]:
         yield stream
 
 
-def skip(stream: IO[bytes], most: int | None = None) -> int:
-    """Pass over bytes at the start of a stream, by default all, and say how many."""
-    if most is not None and stream.seekable():
-        return stream.seek(most)
-    passed = 0
-    while block := stream.read(_BLOCK if most is None else min(most - passed, _BLOCK)):
-        passed += len(block)
-    return passed
+def skip(stream: IO[bytes], count: int) -> None:
+    """Pass over bytes at the start of a stream."""
+    if stream.seekable():
+        stream.seek(count)
+        return
+    while block := stream.read(min(count, _BLOCK)):
+        count -= len(block)
 
 
 def is_on_web(path: str) -> bool:

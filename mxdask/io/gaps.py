@@ -8,13 +8,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from mxdask.arrays import Bools
+from mxdask.checks import counted
 from mxdask.errors import InputError
 from mxdask.io.coding import Coded, distinct
 from mxdask.io.edge_table import ReadOptions, Rows
 from mxdask.io.labels import TEXT, normalised
-from mxdask.network.summary import counted
 
-_AMBIGUOUS = ("NA", "NULL", "N/A", "#N/A")
+# What programs write for a value that they lack, or could not work out.
+NO_VALUE = ("NA", "NULL", "N/A", "n/a", "NaN", "#N/A", "#REF!", "#VALUE!", "#NAME?", "#DIV/0!")
 
 
 class Gap(NamedTuple):
@@ -49,7 +50,7 @@ def find_gaps(
     """The rows to leave out, and among them those that the user has not said to skip."""
     count = rows.table.num_rows
     allowed = [str(text) for text in options.missing or ()]
-    suspect = ["", *allowed, *(_AMBIGUOUS if rows.from_text and options.missing is None else ())]
+    suspect = ["", *allowed, *(NO_VALUE if rows.from_text and options.missing is None else ())]
     skipped, excused = np.zeros(count, bool), np.zeros(count, bool)
     columns = []
     for roles, (values, codes) in ((("source", "target"), nodes), (("layer",), layers)):

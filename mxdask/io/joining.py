@@ -77,6 +77,7 @@ def as_layer(table: EdgeTable, layer: Any, time: Any = None) -> EdgeTable:
         directed_layers=renamed(table.directed_layers),
         paths=(),
         times=table.times if time is None else [time],
+        timeline=table.timeline if time is None else None,
     )
 
 

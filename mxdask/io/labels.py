@@ -13,6 +13,7 @@ from mxdask.arrays import Ints
 from mxdask.io.numbering import FEW, Directory, numbered
 
 TEXT = pa.large_string()
+_SLIPS = r"\.0*$|[\s'‘’\x22“”]"  # A final point, spaces, and quotes of any shape.
 _PLAIN_INTEGER = r"^(0|-?[1-9][0-9]{0,17})$"
 
 
@@ -72,7 +73,7 @@ def lookalikes(labels: pa.Array) -> list[str]:
     if labels.type != TEXT or not 1 < len(labels) <= FEW:
         return []
     folded = pc.utf8_lower(pc.utf8_normalize(labels, "NFKD"))
-    keys = pd.Series(pc.replace_substring_regex(folded, r"\.0*$|\s", "").to_pandas())
+    keys = pd.Series(pc.replace_substring_regex(folded, _SLIPS, "").to_pandas())
     return next(
         (labels.filter(pa.array(keys == key)).to_pylist()[:2] for key in keys[keys.duplicated()]),
         [],

@@ -62,10 +62,10 @@ class Parsed:
 def parse(rows: Rows, options: ReadOptions) -> Parsed:
     table, wide, count = rows.table, rows.layer_weights, rows.table.num_rows
     layers = _layers(rows)
-    nodes = coded_labels([table["source"], table["target"]], rows.padded)
+    nodes = coded_labels([table["source"], table["target"]], rows.padded, "source" in rows.floats)
     skipped, gap = find_gaps(rows, nodes, layers, options)
     tally = Counter(rows=count + rows.filtered, filtered=rows.filtered, missing=int(skipped.sum()))
-    locate = rows.locate
+    tally["footer"], locate = rows.footer, rows.locate
     if tally["missing"]:
         kept = np.flatnonzero(~skipped)
         table, wide = table.take(kept), None if wide is None else wide.take(kept)
@@ -111,7 +111,7 @@ def _layers(rows: Rows) -> Coded:
         return Coded(pa.array([DEFAULT_LAYER], TEXT), np.zeros(rows.table.num_rows, np.int32))
     # The first rows are tried alone, which refuses a column of ids before it fills the memory.
     for count in sorted({min(4 * MAX_LAYERS, rows.table.num_rows), rows.table.num_rows}):
-        layers = coded_labels([rows.table["layer"][:count]], rows.padded)
+        layers = coded_labels([rows.table["layer"][:count]], rows.padded, "layer" in rows.floats)
         if len(layers.values) > MAX_LAYERS:
             check_layer_count(layers.values, f"From {rows.locate(0)}")
     return layers

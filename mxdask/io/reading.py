@@ -27,14 +27,14 @@ from mxdask.io.options import ReadOptions, with_keywords_of
 from mxdask.io.refining import REFINEMENTS, refined
 from mxdask.io.signatures import signatures
 from mxdask.io.tables.delimited import read_delimited
-from mxdask.io.tables.excel import read_excel
+from mxdask.io.tables.excel import WORKBOOK_SUFFIXES, read_excel
 from mxdask.io.tables.parquet import read_parquet
 from mxdask.network.multiplex import Multiplex
 from mxdask.network.store import is_store, open_store
 
 _TABLE_READERS = {
     **dict.fromkeys((".parquet", ".parq", ".pq"), read_parquet),
-    **dict.fromkeys((".xlsx", ".xlsm", ".xls", ".ods"), read_excel),
+    **dict.fromkeys(WORKBOOK_SUFFIXES, read_excel),
 }
 _FOR_TABLES = ("where", "layer_columns", "end", "sheet")
 
@@ -102,6 +102,9 @@ def read(data: Any, options: ReadOptions) -> Multiplex:
         table.on_cluster = True
     with nullcontext() if table.on_cluster else in_process():
         layout = replace(ingest(table, options), files=signatures(table.paths, options))
+        stated = table.timeline if options.period is None else None
+        if stated is not None and stated.labels.equals(layout.timeline.labels):
+            layout = replace(layout, timeline=stated)
         return refined(Multiplex(layout), options)
 
 

@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 
 from mxdask.checks import listing
-from mxdask.errors import InputError, OptionError
+from mxdask.errors import OptionError
 from mxdask.execution.jobs import inline, job
 from mxdask.execution.scheduler import compute, persist
-from mxdask.io import files, labels
+from mxdask.io import labels
 from mxdask.io.options import ReadOptions
-from mxdask.io.tables.dialects import Dialect, likeliest_separator
+from mxdask.io.tables.whole import read_lookup
 from mxdask.network.block import Block
 from mxdask.network.layout import Layout
 from mxdask.network.multiplex import Multiplex
@@ -25,8 +25,7 @@ REFINEMENTS = ("layer_groups", "layer_prefix", "min_weight")
 
 def refined(net: Multiplex, options: ReadOptions) -> Multiplex:
     if options.layer_groups is not None:
-        groups: Any = options.layer_groups
-        net = net.group_layers(groups if hasattr(groups, "items") else _mapping_in(str(groups)))
+        net = _grouped(net, options.layer_groups)
     if options.layer_prefix is not None:
         net = net.group_layers(_prefixes(net.layers, options.layer_prefix))
     if options.min_weight is not None:
@@ -34,16 +33,13 @@ def refined(net: Multiplex, options: ReadOptions) -> Multiplex:
     return net
 
 
-def _mapping_in(path: str) -> Mapping[str, Any]:
-    """A table of two columns. A header does no harm, as it names no layer."""
-    text, name = files.read_text(path), files.shown(path)
-    groups: dict[str, str] = {}
-    dialect = Dialect(likeliest_separator(text))
-    for line, cells in dialect.records(text, lambda line: f"{name}, line {line}"):
-        pair = [cell.strip() for cell in cells]
-        if len(pair) != 2 or not all(pair) or groups.setdefault(*pair) != pair[1]:
-            raise InputError(f"{name}, line {line}: each row must give a layer and its one group.")
-    return _with_settled_values(groups)
+def _grouped(net: Multiplex, groups: Any) -> Multiplex:
+    """By a mapping, or the path of a table of layers and their groups."""
+    if hasattr(groups, "items"):
+        return net.group_layers(groups)
+    lookup, notes = read_lookup(str(groups), ("layer", "group"))
+    layout = net.group_layers(_with_settled_values(lookup.to_dict())).layout
+    return Multiplex(replace(layout, notes=(*layout.notes, *notes)))
 
 
 def _with_settled_values(groups: dict[Any, str]) -> dict[Any, Any]:

@@ -13,6 +13,7 @@ import pyarrow.compute as pc
 
 from mxdask.arrays import Array, Bools
 from mxdask.errors import InputError, OptionError
+from mxdask.io.gaps import NO_VALUE
 from mxdask.io.labels import TEXT, is_text, normalised, tidied
 from mxdask.io.numbers import parse_numbers
 from mxdask.io.options import ReadOptions
@@ -31,7 +32,7 @@ _ORDERS: dict[type, Any] = {
 }
 _DATE = re.compile(r"\d{4}-\d\d")
 _NUMBER = re.compile(r"[-+]?\d*[.,]?\d+(e[-+]?\d+)?", re.IGNORECASE)
-_NO_VALUE = ["", "NA", "NULL", "N/A", "NaN", "nan"]
+_NO_VALUE = ["", "nan", *NO_VALUE]
 
 
 class Column(NamedTuple):

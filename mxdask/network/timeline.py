@@ -30,9 +30,7 @@ _FRINGE = 64
 def checked_period(period: Any) -> Period:
     if not isinstance(period, Real):
         return one_of("period", str(period).lower(), CALENDAR)
-    length = finite_number("period", period)
-    if length <= 0:
-        raise OptionError(f"period must be above 0, not {period}.")
+    length = finite_number("period", period, above=0)
     return int(length) if length.is_integer() else length
 
 
@@ -145,6 +143,10 @@ class Timeline:
         if not self.is_series:
             raise OptionError("This network has no time dimension. Read it with a time column.")
         items = [wanted] if isinstance(wanted, slice) else as_list(wanted)
+        if items and all(isinstance(item, np.datetime64 | pd.Timestamp | Real) for item in items):
+            exact = self.labels.get_indexer(items)  # At once, as a sweep may pass thousands.
+            if exact.min() >= 0:
+                return np.unique(exact)
         everything = np.arange(len(self))
         found = [everything[:0]]
         for item in items:

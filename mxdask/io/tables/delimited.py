@@ -3,9 +3,9 @@
 import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
-from itertools import islice, pairwise
+from itertools import islice
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -13,19 +13,19 @@ import pyarrow.csv
 
 from mxdask.errors import InputError, LimitError
 from mxdask.execution.jobs import inline
-from mxdask.execution.scheduler import active_client, thread_count
 from mxdask.execution.settings import setting
 from mxdask.io import files
 from mxdask.io.columns import Selection
 from mxdask.io.edge_table import EdgeTable, ReadOptions, Rows
-from mxdask.io.tables.dialects import SEPARATORS, Dialect, likeliest_separator
-from mxdask.io.tables.records import HEAD_ROWS, Heading, Record, find_heading, gather
+from mxdask.io.tables.dialects import Dialect, dialects_for
+from mxdask.io.tables.margins import is_footer
+from mxdask.io.tables.records import HEAD_ROWS, Heading, Record, find_heading, gather, least_width
+from mxdask.io.tables.spans import WINDOW, Span, file_spans, share_count, stream_spans
 
 _HEAD_BYTES = 1 << 20
-_WINDOW = 1 << 20
+_FOOTER_BYTES = 1 << 12
 _BYTES_A_ROW = 32
 _USUAL_PACKING = 5
-_LARGER_IF_STREAMED = 2
 _LINE_END = re.compile(r"\r\n|\r|\n")
 
 
@@ -58,40 +58,29 @@ def read_delimited(path: str, options: ReadOptions) -> EdgeTable:
     lines_above = data[0].line - 1 if data else len(_LINE_END.findall(text)) + 1
     encoding = options.encoding or encoding
     header = b""
-    if heading.has_header:
-        line = records[heading.start - 1].line
+    if heading.header:
+        line = heading.header.line
         header = _LINE_END.split(text, maxsplit=line)[line - 1].encode()
     file = _File(
         files.absolute(path), name, encoding, dialect, heading.selection, lines_above, header
     )
-    size, cuts = len(head) if is_whole else files.size_of(path) or 0, []
+    size = len(head) if is_whole else files.size_of(path) or 0
     if files.compression_of(path) and not is_whole:
         size *= _USUAL_PACKING
-    if "\n".encode(encoding) == b"\n":
-        # The first piece holds whatever is above the data.
-        above = max((end.end() for end in islice(_LINE_END.finditer(text), lines_above)), default=0)
-        cuts = [cut for cut in _cuts(path, size, can_seek) if cut > 4 * above + 4]
-    partitions = [inline(_rows, file, *ends) for ends in pairwise([0, *cuts, None])]
-    table = heading.selection.edge_table(name, partitions)
+    can_cut = "\n".encode(encoding) == b"\n"
+    count = share_count(size, setting("partition-rows") * _BYTES_A_ROW) if can_cut else 1
+    # The first piece holds whatever is above the data.
+    above = max((end.end() for end in islice(_LINE_END.finditer(text), lines_above)), default=0)
+    spans = (
+        file_spans(size, count, 4 * above + 4)
+        if can_seek or is_whole
+        else stream_spans(file.path, count)
+    )
+    table = heading.edge_table(name, [inline(_rows, file, span) for span in spans])
     table.size = size // _BYTES_A_ROW
-    table.notes += heading.notes
     if not (options.encoding or encoding.startswith("utf")):
         table.notes.append(f"Not UTF-8, so read as {encoding}. For another, pass encoding.")
     return table
-
-
-def _cuts(path: str, size: int, can_seek: bool) -> list[int]:
-    piece = setting("partition-rows") * _BYTES_A_ROW
-    if not can_seek:
-        # Each task must pass over what precedes its piece. Only a worker's memory is worth that.
-        piece *= _LARGER_IF_STREAMED
-        if active_client() is None or size < piece // _USUAL_PACKING:
-            return []
-        with files.open_bytes(path) as stream:
-            size = files.skip(stream)
-    pieces = max(-(-size // piece), 1)
-    pieces += -pieces % min(pieces, thread_count())  # Even shares.
-    return [size * number // pieces for number in range(1, pieces)]
 
 
 def _whole_lines(head: bytes) -> bytes:
@@ -105,17 +94,11 @@ def _understand(
     text: str, is_whole: bool, options: ReadOptions, name: str
 ) -> tuple[Dialect, list[Record], Heading]:
     """The dialect under which the columns are found, the first records, and the heading."""
-    separators = options.separator or dict.fromkeys(likeliest_separator(text) + SEPARATORS)
     failures = []
-    for separator in separators:
-        dialect = Dialect(separator, options.quoted is not False)
-        if separator == "\t" and options.quoted is None:
-            # Many programs write tabs between cells and leave quotes as they are.
-            closed = [text, *([] if is_whole else [text + '"'])]
-            dialect = Dialect(separator, any(dialect.is_regular(t.encode()) for t in closed))
+    for dialect in dialects_for(text, options, is_whole):
         try:
             records = _head(dialect.records(text, partial(_line, name, 0)), is_whole)
-            if separator == " ":  # The mark of a comment is no column.
+            if dialect.separator == " ":  # The mark of a comment is no column.
                 records = [_with_mark_joined(record) for record in records]
             return dialect, records, find_heading(records, options, name)
         except InputError as error:
@@ -157,23 +140,15 @@ def _row_start(window: bytes, file: _File) -> int:
     row = rf"{cell}(?:{separator}{cell}){{{len(file.selection.names) - 1}}}[\r\n]+"
     rows = re.compile(rf"(?:{row}){{3}}|(?:{row})*\Z".encode())
     starts = [end.end() for end in islice(re.finditer(rb"\n|\r(?=[^\n])", window), 1000)]
-    if not starts and len(window) == _WINDOW:
-        raise LimitError(f"{file.name} has a row of over {_WINDOW >> 20} MiB. Is it a table?")
+    if not starts and len(window) == WINDOW:
+        raise LimitError(f"{file.name} has a row of over {WINDOW >> 20} MiB. Is it a table?")
     return next((at for at in starts if rows.match(window, at)), (*starts, len(window))[0])
 
 
-def _piece(file: _File, start: int, stop: int | None) -> tuple[bytearray, int]:
+def _piece(file: _File, span: Span) -> tuple[bytearray, int]:
     """A piece's rows in UTF-8, and where in the file they start."""
-    with files.open_bytes(file.path) as stream:
-        files.skip(stream, start)
-        if stop is None:
-            data = bytearray()
-            while block := stream.read(_WINDOW):
-                data += block
-        else:
-            data = bytearray(stop - start + _WINDOW)
-            del data[stream.readinto(data) :]  # type: ignore[attr-defined]
-    margin = _row_start(bytes(data[:_WINDOW]), file) if start else 0
+    data, (start, stop, _) = span.read(file.path), span
+    margin = _row_start(bytes(data[:WINDOW]), file) if start else 0
     if stop is not None:
         del data[stop - start + _row_start(bytes(data[stop - start :]), file) :]
     del data[:margin]
@@ -209,24 +184,46 @@ def _line_in_piece(file: _File, first: int, line: int) -> str:
     return _line(file.name, _lines_before(file, first) if first else file.lines_above, line)
 
 
-def _place(file: _File, start: int, stop: int | None, row: int) -> str:
+def _place(file: _File, span: Span, row: int) -> str:
     """Only an error needs a row's line, so the piece is read again to find it."""
-    data, first = _piece(file, start, stop)
+    data, first = _piece(file, span)
     place = partial(_line_in_piece, file, first)
     return place(next(islice(file.dialect.records(data.decode(), place), row, None)).line)
 
 
-def _rows(file: _File, start: int, stop: int | None) -> Rows:
-    data, first = _piece(file, start, stop)
-    place = partial(_line_in_piece, file, first)
+def _rows(file: _File, span: Span) -> Rows:
+    data, first = _piece(file, span)
+    place, selection = partial(_line_in_piece, file, first), file.selection
+    footer = _cut_footer(data, file) if span.stop is None else 0
     _refuse_second_header(data, file.header, place)
     columns = _regular_columns(data, file)
     if columns is None:
-        columns = gather(file.dialect.records(data.decode(), place), file.selection, place)
+        records = file.dialect.records(data.decode(), place)
+        columns = gather(records, selection.names, selection.positions, place)
     del data
     semicolons = file.dialect.separator == ";"
-    locate = partial(_place, file, start, stop)
-    return file.selection.rows(columns, locate, from_text=True, semicolons=semicolons)
+    locate = partial(_place, file, span._replace(frames=None))
+    rows = selection.rows(columns, locate, from_text=True, semicolons=semicolons)
+    return replace(rows, footer=footer)
+
+
+def _cut_footer(data: bytearray, file: _File) -> int:
+    """Remove the totals and notes at the end of the file, and say how many rows they were."""
+    selection, rows = file.selection, 0
+    least = least_width(selection.names, selection.positions)
+    lines = data[-_FOOTER_BYTES:].splitlines(keepends=True)
+    for line in reversed(lines[len(data) > _FOOTER_BYTES :]):
+        if line.count(b'"') % 2:  # It may end a cell of several lines.
+            break
+        try:
+            records = list(file.dialect.records(line.decode(), str))
+        except InputError:
+            break
+        if not all(is_footer(cells, selection.ends, least) for _, cells in records):
+            break
+        del data[-len(line) :]
+        rows += len(records)
+    return rows
 
 
 def _refuse_second_header(data: bytearray, header: bytes, place: Callable[[int], str]) -> None:

@@ -12,7 +12,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from mxdask.errors import InputError
-from mxdask.io.tables.records import COMMENT, Record
+from mxdask.io.options import ReadOptions
+from mxdask.io.tables.margins import COMMENT
+from mxdask.io.tables.records import Record
 
 SEPARATORS = ",\t;| "
 _LINE = re.compile(r"[^\r\n]*+(?:\r\n?|\n)|[^\r\n]+")
@@ -62,6 +64,17 @@ class Dialect(NamedTuple):
             ) from None
 
 
+def dialects_for(text: str, options: ReadOptions, is_whole: bool = True) -> Iterator[Dialect]:
+    """The ways to read a text, or its start, the likeliest first."""
+    for separator in options.separator or dict.fromkeys(_likeliest_separator(text) + SEPARATORS):
+        quoted = options.quoted is not False
+        if separator == "\t" and options.quoted is None:
+            # Many programs write tabs between cells and leave quotes as they are.
+            closed = [text, *([] if is_whole else [text + '"'])]
+            quoted = any(Dialect(separator).is_regular(each.encode()) for each in closed)
+        yield Dialect(separator, quoted)
+
+
 @cache
 def _database() -> Any:
     import duckdb
@@ -69,7 +82,7 @@ def _database() -> Any:
     return duckdb.connect(config={"threads": 1, "autoinstall_known_extensions": False})
 
 
-def likeliest_separator(text: str) -> str:
+def _likeliest_separator(text: str) -> str:
     import duckdb
 
     lines = [line for line in re.split(r"[\r\n]+", text[: 1 << 16]) if line.strip()]

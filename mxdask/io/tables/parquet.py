@@ -1,8 +1,10 @@
 """Parquet files, a few row groups to a partition."""
 
+import io
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import NamedTuple
+from dataclasses import replace
+from typing import TypeAlias
 from urllib.parse import unquote
 
 import numpy as np
@@ -10,7 +12,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from mxdask.errors import InputError
-from mxdask.execution.jobs import inline
+from mxdask.execution.jobs import Job, inline, job
 from mxdask.execution.settings import setting
 from mxdask.io import files
 from mxdask.io.columns import Selection, select
@@ -18,12 +20,17 @@ from mxdask.io.edge_table import EdgeTable, ReadOptions, Rows
 from mxdask.io.frames import frame_rows
 from mxdask.network.sharding import consecutive_groups
 
+_FRAME_ROWS = 1 << 16
+_Part: TypeAlias = tuple[pa.Table, int]  # Rows, and the number of the first.
+_Frames: TypeAlias = list[tuple[bytes, int]]  # The same, packed.
+
 
 @contextmanager
 def _opened(path: str) -> Iterator[pq.ParquetFile]:
     with files.open_bytes(path) as stream:
         try:
-            yield pq.ParquetFile(stream if stream.seekable() else pa.BufferReader(stream.read()))
+            source = stream if stream.seekable() else pa.BufferReader(stream.read())
+            yield pq.ParquetFile(source)
         except pa.ArrowException as error:
             raise InputError(
                 f"{files.shown(path)} is not a whole Parquet file: {error} Write it again."
@@ -39,41 +46,56 @@ def read_parquet(path: str, options: ReadOptions) -> EdgeTable:
     folders = dict(unquote(part).split("=", 1) for part in name.split("/")[:-1] if "=" in part)
     folders = {column: value for column, value in folders.items() if column not in stored}
     selection = select([*stored, *folders], options, name)
+    wanted = [selection.names[position] for position in selection.positions]
+    columns = [column for column in wanted if column not in folders]
+    parts = _parts(files.absolute(path), columns, sizes)
+    partitions = [inline(_rows, part, name, selection, folders) for part in parts]
+    return replace(selection.edge_table(name, partitions), size=sum(sizes))
+
+
+def _parts(path: str, columns: list[str], sizes: list[int]) -> Iterator[Job]:
+    """Jobs that each give some rows, and the number of the first."""
     size, starts = setting("partition-rows"), np.cumsum([0, *sizes]).tolist()
-    partitions = []
     for groups in consecutive_groups(np.array(sizes), size) if sizes else [range(0)]:
         first, rows = starts[groups.start], starts[groups.stop] - starts[groups.start]
-        # A huge row group is shared out. Each task passes over the rows before its own.
-        for skipped in range(0, max(rows, 1), size if rows > 2 * size else max(rows, 1)):
-            count = min(size, rows - skipped) if rows > 2 * size else rows
-            span = _Span(list(groups), skipped, count, first + skipped)
-            partitions.append(inline(_rows, files.absolute(path), name, span, selection, folders))
-    table = selection.edge_table(name, partitions)
-    table.size = sum(sizes)
-    return table
+        if rows <= 2 * size:
+            yield inline(_row_groups, path, list(groups), columns, first)
+            continue
+        # A row group has no random access, so one task passes over a huge one and packs it anew.
+        frames = job("unpack", _frames, path, list(groups), columns, min(size, _FRAME_ROWS), first)
+        count = -(-rows // size)
+        for number in range(count):
+            yield inline(_unpacked, job("share-out", _share, frames, number, count))
 
 
-class _Span(NamedTuple):
-    groups: list[int]
-    skipped: int
-    rows: int
-    first: int  # In the whole file.
-
-
-def _rows(path: str, name: str, span: _Span, selection: Selection, folders: dict[str, str]) -> Rows:
-    wanted = [selection.names[position] for position in selection.positions]
-    stored = [column for column in wanted if column not in folders]
+def _row_groups(path: str, groups: list[int], columns: list[str], first: int) -> _Part:
     with _opened(path) as file:
-        parts, passed = [file.schema_arrow.empty_table().select(stored)], 0
-        for batch in file.iter_batches(row_groups=span.groups, columns=stored, use_threads=False):
-            start, stop = max(span.skipped - passed, 0), span.skipped + span.rows - passed
-            if start < len(batch):
-                parts.append(pa.table(batch[start:stop]).select(stored))
-            passed += len(batch)
-            if stop <= len(batch):
-                break
-    table = pa.concat_tables(parts[1:] or parts)
-    for column in wanted[len(stored) :]:
-        value = None if folders[column] == "__HIVE_DEFAULT_PARTITION__" else folders[column]
-        table = table.append_column(column, pa.repeat(pa.scalar(value, pa.string()), len(table)))
-    return frame_rows(table, selection, name, span.first)
+        return file.read_row_groups(groups, columns, use_threads=False), first
+
+
+def _frames(path: str, groups: list[int], columns: list[str], rows: int, first: int) -> _Frames:
+    frames, packing = [], pa.ipc.IpcWriteOptions(compression="zstd", use_threads=False)
+    with _opened(path) as file:
+        for batch in file.iter_batches(rows, groups, columns, use_threads=False):
+            with pa.ipc.new_stream(frame := io.BytesIO(), batch.schema, options=packing) as writer:
+                writer.write(batch)
+            frames.append((frame.getvalue(), first))
+            first += len(batch)
+    return frames
+
+
+def _share(frames: _Frames, number: int, count: int) -> _Frames:
+    return frames[len(frames) * number // count : len(frames) * (number + 1) // count]
+
+
+def _unpacked(frames: _Frames) -> _Part:
+    return pa.concat_tables(pa.ipc.open_stream(data).read_all() for data, _ in frames), frames[0][1]
+
+
+def _rows(part: _Part, name: str, selection: Selection, folders: dict[str, str]) -> Rows:
+    table, first = part
+    for column, value in folders.items():
+        text = pa.scalar(None if value == "__HIVE_DEFAULT_PARTITION__" else value, pa.string())
+        table = table.append_column(column, pa.repeat(text, len(table)))
+    wanted = [selection.names[position] for position in selection.positions]
+    return frame_rows(table.select(wanted), selection, name, first)

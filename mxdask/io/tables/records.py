@@ -1,22 +1,23 @@
 """Rows of text cells, from a text file or a sheet: where the table starts, and its columns."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
 from itertools import islice
 from typing import NamedTuple
 
 import pyarrow as pa
 
-from mxdask.checks import listing
+from mxdask.checks import counted, listing
 from mxdask.errors import InputError
+from mxdask.execution.jobs import Job
 from mxdask.io.columns import Selection, choose_columns, select
-from mxdask.io.edge_table import ROLES, ReadOptions
-from mxdask.network.summary import counted
+from mxdask.io.edge_table import ROLES, EdgeTable, ReadOptions
+from mxdask.io.tables.margins import COMMENT, is_footer, is_title, is_units
 
 HEAD_ROWS = 100
 _BATCH = 1 << 16
-COMMENT = re.compile(r"[#%]+(\s|$)")
 
 
 class Record(NamedTuple):
@@ -29,13 +30,32 @@ class Record(NamedTuple):
     def filled(self) -> int:
         return sum(1 for cell in self.cells if cell.strip())
 
+    @property
+    def names(self) -> list[str]:
+        return [" ".join(cell.split()) for cell in self.cells]
+
+
+class Sheet(NamedTuple):
+    """A workbook's sheet, or a whole text under one dialect."""
+
+    name: str
+    unit: str  # "row" or "line".
+    records: Callable[[], Iterator[Record]]
+
+    def head(self) -> list[Record]:
+        return list(islice(self.records(), HEAD_ROWS))
+
 
 @dataclass(frozen=True)
 class Heading:
     selection: Selection
     start: int  # How many records come before the data.
-    has_header: bool
+    header: Record | None
     notes: list[str]
+
+    def edge_table(self, name: str, partitions: list[Job]) -> EdgeTable:
+        table = self.selection.edge_table(name, partitions)
+        return replace(table, notes=table.notes + self.notes)
 
 
 def find_heading(head: Sequence[Record], options: ReadOptions, name: str) -> Heading:
@@ -55,28 +75,50 @@ def find_heading(head: Sequence[Record], options: ReadOptions, name: str) -> Hea
             first -= 1
     else:
         first, has_header = _header_by_names(head, options, name), True
-    names = _names(head[first]) if has_header else list(map(str, range(len(head[first].cells))))
+    names = head[first].names if has_header else list(map(str, range(len(head[first].cells))))
     if not has_header and options.source is None and options.target is None:
         raise InputError(
             f"{name} is read without a header, so give the columns' positions from 0, as in "
             "source=0, target=1 (--source 0 --target 1)."
         )
+    selection = select(names, options, name)
+    labels = [at for role, at in selection.roles.items() if role in ("source", "target", "layer")]
+    start, notes = data_start(head, first, has_header, labels)
+    if floats := _written_as_floats(head[start:], selection):
+        selection = replace(selection, floats=floats)
+        notes.append("Labels such as 7.0 are read as whole numbers.")
+    return Heading(selection, start, head[first] if has_header else None, notes)
+
+
+def data_start(
+    head: Sequence[Record], first: int, has_header: bool, labels: Collection[int]
+) -> tuple[int, list[str]]:
+    """How many records come before the data of a table that starts at ``first``, and notes."""
     notes = [f"Skipped above the table: {counted(first, 'row')}."] if first else []
-    return Heading(select(names, options, name), first + has_header, has_header, notes)
+    start = first + has_header
+    if has_header and start < len(head) and is_units(head[start].cells, labels):
+        return start + 1, [*notes, "Skipped below the header: 1 row of units."]
+    return start, notes
 
 
-def _names(record: Record) -> list[str]:
-    return [" ".join(cell.split()) for cell in record.cells]
+def _written_as_floats(head: Sequence[Record], selection: Selection) -> list[str]:
+    """The roles whose labels are whole numbers, if a program wrote a column of them as floats."""
+    floats: list[str] = []
+    rows = [cells for _, cells in head if len(cells) > selection.positions[-1]]
+    for roles in (("source", "target"), ("layer",)):
+        positions = [selection.roles[role] for role in roles if role in selection.roles]
+        columns = [[cells[at] for cells in rows if re.search(r"\d", cells[at])] for at in positions]
+        endings = [{re.sub(r"^\s*-?(0|[1-9]\d*)|\s+$", "", cell) for cell in c} for c in columns]
+        if {".0"} in endings and all(each in ({".0"}, {""}) for each in endings):
+            floats += roles
+    return floats
 
 
 def _first_of_table(head: Sequence[Record]) -> int:
     """Past the comments, and the titles that stand alone in their rows."""
     widest = max(record.filled for record in head)
     for number, record in enumerate(head):
-        is_title = (
-            record.filled == 1 and widest > 2 and bool(re.search(r"\w \w|^```", record.cells[0]))
-        )
-        if not (is_title or COMMENT.match(record.cells[0])):
+        if not ((widest > 2 and is_title(record.cells)) or COMMENT.match(record.cells[0])):
             return number
     return 0
 
@@ -85,7 +127,7 @@ def _is_commented_header(comment: Record, below: Record) -> bool:
     if not COMMENT.match(comment.cells[0]) or comment.filled != below.filled:
         return False
     try:
-        choose_columns(_names(below), ReadOptions(), "")
+        choose_columns(below.names, ReadOptions(), "")
     except InputError:
         return True
     return False
@@ -93,7 +135,7 @@ def _is_commented_header(comment: Record, below: Record) -> bool:
 
 def _has_header(table: Sequence[Record], options: ReadOptions, name: str) -> bool:
     """Times and weights hold digits, and their columns' names do not."""
-    roles = choose_columns(_names(table[0]), options, name)
+    roles = choose_columns(table[0].names, options, name)
     numeric = [roles[role] for role in ("time", "end", "weight") if role in roles]
     numeric += [int(column) for column in options.layer_columns or ()]
     tops = [cell.strip() for at in numeric for cell in table[0].cells[at : at + 1]]
@@ -111,10 +153,9 @@ def _has_header(table: Sequence[Record], options: ReadOptions, name: str) -> boo
 
 def _header_by_names(head: Sequence[Record], options: ReadOptions, name: str) -> int:
     """The first record that names the columns, with nothing above it that could be data."""
-    widest = max(head, key=lambda record: (record.filled, -record.line))
     for number, record in enumerate(head):
         try:
-            choose_columns(_names(record), options, name)
+            choose_columns(record.names, options, name)
         except InputError:
             continue
         above = (row for row in head[:number] if not COMMENT.match(row.cells[0]))
@@ -124,30 +165,69 @@ def _header_by_names(head: Sequence[Record], options: ReadOptions, name: str) ->
             f"{name}, line {record.line} looks like the header, but the rows above it look like "
             "data. To skip them, pass header=True (--header); to keep them, header=False."
         )
-    # The row that is most like a header gives the most useful message.
-    plain = [record for record in head if not COMMENT.match(record.cells[0])] or [widest]
+    return likeliest_header(head)
+
+
+def likeliest_header(head: Sequence[Record]) -> int:
+    """Where no row has the wanted names, the one that gives the most useful message."""
+    plain = [record for record in head if not COMMENT.match(record.cells[0])] or head
     usual = plain[len(plain) // 2].filled
     return head.index(next(record for record in plain if record.filled >= usual))
 
 
+def least_width(names: Sequence[str], positions: Sequence[int]) -> int:
+    """How many cells a row needs. It may lack those of unnamed columns at the end."""
+    return max([*positions, *(at for at, name in enumerate(names) if name)]) + 1
+
+
 def gather(
-    records: Iterable[Record], selection: Selection, place: Callable[[int], str] | None
+    records: Iterable[Record],
+    names: Sequence[str],
+    positions: Sequence[int],
+    place: Callable[[int], str],
 ) -> dict[int, pa.ChunkedArray]:
-    """The needed columns. With ``place``, which words a line, a ragged row is refused."""
-    width = len(selection.names)
-    least = max(at for at, name in enumerate(selection.names) if name or not at) + 1
-    least = max(least, selection.positions[-1] + 1)
-    chunks: dict[int, list[pa.Array]] = {position: [] for position in selection.positions}
+    """The columns at these positions. ``place`` words the line of a ragged row."""
+    width, least = len(names), least_width(names, positions)
+    chunks: dict[int, list[pa.Array]] = {position: [] for position in positions}
     records = iter(records)
     while batch := list(islice(records, _BATCH)):
         for line, cells in batch:
-            if place and len(cells) != width and (len(cells) < least or any(cells[width:])):
+            if len(cells) != width and (len(cells) < least or any(cells[width:])):
                 raise InputError(
                     f"{place(line)} has {counted(len(cells), 'cell')} ({listing(cells, 6)[:200]}), "
                     f"and the table has {counted(width, 'column')}. Mend the row; a cell that "
                     "holds the separator needs quotes."
                 )
         for at, column in chunks.items():
-            values = [cells[at] if at < len(cells) else "" for _, cells in batch]
-            column.append(pa.array(values, pa.string()))
+            column.append(pa.array([cells[at] for _, cells in batch], pa.string()))
     return {at: pa.chunked_array(column, pa.string()) for at, column in chunks.items()}
+
+
+class Body(NamedTuple):
+    columns: dict[int, pa.ChunkedArray]
+    place: Callable[[int], str]  # Of a row, in words.
+    footer: int  # How many rows of totals or notes follow.
+
+
+def gather_sheet(
+    sheet: Sheet, start: int, names: Sequence[str], positions: Sequence[int], needed: Sequence[int]
+) -> Body:
+    """The columns from the record ``start`` to the footer, whose rows lack a ``needed`` cell."""
+    lines: list[int] = []
+    waiting: list[Record] = []  # A footer, unless data follows.
+    least, prefix = least_width(names, positions), f"{sheet.name}, {sheet.unit}"
+
+    def data() -> Iterator[Record]:
+        for record in islice(sheet.records(), start, None):
+            lines.append(record.line)
+            waiting.append(record)
+            if not is_footer(record.cells, needed, least):
+                yield from waiting
+                waiting.clear()
+
+    columns = gather(data(), names, positions, lambda line: f"{prefix} {line}")
+    return Body(columns, partial(_row_place, prefix, lines), len(waiting))
+
+
+def _row_place(prefix: str, lines: list[int], row: int) -> str:
+    return f"{prefix} {lines[row]}"
