@@ -10,6 +10,8 @@ from scipy.cluster import hierarchy
 from scipy.spatial.distance import squareform
 
 import mxdask as mx
+from mxdask.kernels import entropy
+from mxdask.kernels.degree_groups import group_layers
 from tests import twins
 
 
@@ -45,6 +47,27 @@ def test_entropy_with_very_many_feature_values(degree_classes):
     )
     twin = twins.block_entropy(nx.to_numpy_array(graph, sorted(graph)), feature, degree_classes)
     assert result.entropy.item() == pytest.approx(twin, rel=1e-12)
+
+
+@pytest.mark.parametrize(
+    ("values", "scratch"),
+    [(5, 1 << 28), (600, 1 << 28), (70_000, 1 << 28), (5, 2_000_000), (600, 1)],
+    ids=["16 bits", "32 bits", "64 bits", "four lanes", "one lane"],
+)
+@pytest.mark.parametrize("degree_classes", ["exact", "none"])
+def test_every_lane_scores_its_own_draw(values, scratch, degree_classes, monkeypatch):
+    monkeypatch.setattr(entropy, "_MOST_SCRATCH", scratch)
+    active, nodes = 300, 70_000 if values != 600 else 700
+    graph = nx.ring_of_cliques(active // 6, 6)
+    graph.add_edges_from(nx.gnm_random_graph(active // 3, 150, seed=1).edges)
+    # Many values, of which a few are common, so that blocks hold several edges.
+    feature = np.where(np.arange(nodes) % 8, np.arange(nodes) % 3, np.arange(nodes) % values)
+    layers = group_layers([tuple(np.array(graph.edges).T)], nodes, degree_classes)
+    (found,) = entropy.block_entropies(layers, feature, 11, np.arange(35))
+    for draw in (0, 1, 18, 34):
+        drawn = twins.shuffled(feature, 11, draw) if draw else feature
+        twin = twins.sparse_block_entropy(graph.edges, drawn, degree_classes)
+        assert found[draw] == pytest.approx(twin, rel=1e-12)
 
 
 def test_the_ensemble_matches_all_permutations():

@@ -1,275 +1,245 @@
 """Block entropy: ln of the number of graphs with the same edge counts between classes of nodes.
 
-A class is a degree class and a feature value. The j-th edge between two classes (from j = 0) adds
-ln((room − j)/(j + 1)), where room counts their pairs of nodes. Most edges are the first between
-their classes, and their terms add up node by node; so the work is to find the others. Edges are
-grouped by their ends' degree classes once, and each draw searches one group at a time, in a table
-small enough for the cache.
+A class is a degree class and a feature value, and a block is two classes. The j-th edge of a block
+(from j = 0) multiplies that number by (room − j)/(j + 1), where room counts the block's pairs of
+nodes. So the work is to find j, among the edges whose ends have the same two degree classes. Each
+lane of a vector holds another draw, and one instruction serves up to 32 of them.
 """
 
 import math
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
 from mxdask.arrays import Floats, Ints
+from mxdask.kernels.degree_groups import GroupedLayers
 from mxdask.kernels.jit import borrowing_kernel, kernel, signed, unsigned
-from mxdask.kernels.random import random_bits, shuffle_into
+from mxdask.kernels.lanes import (
+    VECTOR_BYTES,
+    LaneRows,
+    Lanes,
+    aligned_zeros,
+    as_floats,
+    in_lanes,
+    repeated,
+    split_exponent,
+    transpose,
+)
+from mxdask.kernels.random import GOLDEN, random_below, random_bits
 
-# A table of this many entries stays in the cache.
-_CACHED = 1 << 17
-_GOLDEN_RATIO = 0x9E3779B97F4A7C15
+MOST_LANES = VECTOR_BYTES // 2
+_MOST_SCRATCH = 1 << 28  # Bytes. Larger layers get fewer lanes.
+_CACHED = 1 << 17  # A table of this many entries stays in the cache.
+_FEW_EDGES = 192  # Up to here, comparing all pairs of edges in every lane beats a table a lane.
+_FACTORS = 16  # This many rooms can be multiplied without overflow.
 
-
-class GroupedLayers(NamedTuple):
-    """Several layers end to end. Each ``*_offsets`` array divides the one named before it."""
-
-    nodes: Ints  # Sorted by degree class within a layer.
-    degrees: Ints  # Of those nodes.
-    class_offsets: Ints
-    layer_classes: Ints
-    ends: Ints  # Two positions in the layer's nodes, 32 bits each; the lower degree class is high.
-    group_offsets: Ints
-    layer_groups: Ints
-    within_class: Ints  # By group: 1 if both ends have the same degree class.
-
-
-def group_layers(layers: list[tuple[Ints, Ints]], node_count: int, binning: str) -> GroupedLayers:
-    """Prepare simple undirected layers, each given as its edges' two ends."""
-    nodes, degrees, class_sizes, ends, group_sizes, within_class = zip(
-        *(_group_layer(*layer, node_count, binning) for layer in layers), strict=True
-    )
-
-    def offsets(sizes: Ints | list[int]) -> Ints:
-        return np.concatenate([[0], np.cumsum(sizes)]).astype(np.int64)
-
-    return GroupedLayers(
-        np.concatenate(nodes),
-        np.concatenate(degrees).astype(np.uint32),
-        offsets(np.concatenate(class_sizes)),
-        offsets([len(sizes) for sizes in class_sizes]),
-        np.concatenate(ends),
-        offsets(np.concatenate(group_sizes)),
-        offsets([len(sizes) for sizes in group_sizes]),
-        np.concatenate(within_class),
-    )
-
-
-def _group_layer(first: Ints, second: Ints, node_count: int, binning: str) -> tuple[Ints, ...]:
-    degrees = np.bincount(first, minlength=node_count) + np.bincount(second, minlength=node_count)
-    # With degrees in the classes, nodes without an edge share no class with those that have one.
-    nodes = np.arange(node_count) if binning == "none" else np.flatnonzero(degrees)
-    bins = degrees[nodes]
-    if binning != "exact":
-        bins = np.frexp(bins)[1] * (binning == "log2")
-    order = np.argsort(bins, kind="stable")
-    class_sizes = np.unique(bins, return_counts=True)[1]
-    classes = np.repeat(np.arange(len(class_sizes)), class_sizes)
-    positions = np.empty(node_count, np.int32)
-    positions[nodes[order]] = np.arange(len(nodes))
-    group_of = _group_of_edges(first, second, positions, classes, len(class_sizes))
-    group_sizes = np.bincount(group_of)
-    groups = np.flatnonzero(group_sizes)
-    within_class = (groups % (len(class_sizes) + 1) == 0).astype(np.int64)
-    # Groups of one kind and size follow each other, so that their loops are predictable.
-    by_size = np.lexsort((group_sizes[groups], within_class))
-    groups, within_class = groups[by_size], within_class[by_size]
-    cursors, ends = np.empty_like(group_sizes), np.empty(len(first), np.uint64)
-    cursors[groups] = np.cumsum(group_sizes[groups]) - group_sizes[groups]
-    _place_edges(first, second, positions, group_of, cursors, ends)
-    nodes = nodes[order].astype(np.uint32)
-    return nodes, degrees[nodes], class_sizes, ends, group_sizes[groups], within_class
-
-
-@kernel
-def _group_of_edges(first: Ints, second: Ints, positions: Ints, classes: Ints, count: int) -> Ints:
-    groups = np.empty(len(first), np.int32)
-    for edge in range(len(first)):
-        u, v = positions[first[edge]], positions[second[edge]]
-        groups[edge] = classes[min(u, v)] * count + classes[max(u, v)]
-    return groups
-
-
-@kernel
-def _place_edges(
-    first: Ints, second: Ints, positions: Ints, groups: Ints, cursors: Ints, ends: Ints
-) -> None:
-    for edge in range(len(first)):
-        u, v = signed(positions[first[edge]]), signed(positions[second[edge]])
-        ends[cursors[groups[edge]]] = min(u, v) << 32 | max(u, v)
-        cursors[groups[edge]] += 1
+Draws: TypeAlias = tuple[int, ...]
+Product: TypeAlias = tuple[Lanes, Lanes]  # A factor, and a power of 2.
 
 
 class _Scratch(NamedTuple):
-    permuted: Ints
-    values: Ints  # By position in the layer: the node's feature value,
+    values: Ints  # [node, lane]: the node's feature value,
     sizes: Ints  # and the size of its class.
-    tally: Ints  # By value.
-    logs: Floats  # Of the possible sizes.
+    tally: Ints  # [value, lane]
+    blocks: Ints  # [edge, lane], for a few edges: a number for the two values,
+    earlier: Ints  # and j.
+    by_lane: Ints  # [lane, node or edge], for the steps that take a lane at a time.
+    links: Ints  # By node or edge, for the same.
+    found: Ints
     table: Ints  # Holds numbers on top of a rising floor, so that it need not be cleared.
-    blocks: Ints  # By edge of a group.
-    links: Ints  # By edge of a group: 1 + the last edge before it in the same slot, or 0.
-    repeats: Ints  # The group's edges that may need a correction,
-    earlier: Ints  # and by edge, its j.
+    floor: Ints
 
 
 def block_entropies(layers: GroupedLayers, feature: Ints, stream: int, draws: Ints) -> Floats:
     """Entropy in nats by [layer, draw]. Draw 0 is the feature as given; the rest permute it."""
-    feature, largest = feature.astype(np.uint32), int(np.diff(layers.group_offsets).max(initial=0))
-    counts = np.bincount(feature)
+    counts, largest = np.bincount(feature), int(np.diff(layers.group_offsets).max(initial=0))
+    kind = np.min_scalar_type(max(len(counts) ** 2 - 1, counts.max(), largest, 1 << 8))
+    longest = max(len(feature), largest) + 2 * MOST_LANES
+    per_lane = kind.itemsize * (2 * len(feature) + len(counts) + longest)
+    fitting = (w for w in (VECTOR_BYTES // kind.itemsize, 4) if w * per_lane <= _MOST_SCRATCH)
+    width = next(fitting, 1)
+    rows = [len(feature) + width, len(feature), len(counts), _FEW_EDGES, _FEW_EDGES, longest]
     scratch = _Scratch(
-        permuted=np.empty_like(feature),
-        values=np.empty_like(feature),
-        sizes=np.empty_like(feature),
-        tally=np.zeros(len(counts), np.uint32),
-        logs=np.log(np.maximum(np.arange(counts.max() + 1), 1)),
+        *(aligned_zeros(count * width, kind) for count in rows),
+        links=np.empty(longest, np.uint32),
+        found=np.zeros(longest, kind),
         table=np.zeros(max(_CACHED, 1 << _table_bits(largest)), np.uint32),
-        blocks=np.empty(largest, np.uint64),
-        links=np.empty(largest + 1, np.uint32),
-        repeats=np.empty(largest + 1, np.uint32),
-        earlier=np.empty(largest + 1, np.uint32),
+        floor=np.zeros(1, np.int64),
     )
-    return _block_entropies(layers, feature, stream, draws, scratch)
+    batches = np.resize(draws, (-(-len(draws) // width), width))
+    shape = len(batches), len(layers.layer_groups) - 1, width
+    factors, powers, feature = np.empty(shape), np.empty(shape, np.int64), feature.astype(kind)
+    for batch, *product in zip(batches.tolist(), factors, powers, strict=True):
+        _permute(feature, stream, tuple(batch), scratch)
+        _count_graphs(layers, tuple(batch), scratch, *product)
+    entropies = (np.log(factors) + powers * math.log(2)).swapaxes(0, 1).reshape(shape[1], -1)
+    return np.maximum(entropies[:, : len(draws)], 0)
 
 
 @kernel
 def _table_bits(edges: int) -> int:
     bits = 4
-    while 1 << bits < max(min(16 * edges, _CACHED), 8 * edges):
+    while 1 << bits < max(min(64 * edges, _CACHED), 4 * edges):
         bits += 1
     return bits
 
 
 @kernel
-def _block_entropies(
-    layers: GroupedLayers, feature: Ints, stream: int, draws: Ints, scratch: _Scratch
-) -> Floats:
-    entropies = np.zeros((len(layers.layer_groups) - 1, len(draws)))
-    floor = 0
-    for column in range(len(draws)):
-        if draws[column] > 0:
-            shuffle_into(feature, random_bits(stream, draws[column]), scratch.permuted)
-        drawn = scratch.permuted if draws[column] else feature
-        for layer in range(len(entropies)):
-            groups = layers.layer_groups[layer], layers.layer_groups[layer + 1]
-            edges = layers.group_offsets[groups[1]] - layers.group_offsets[groups[0]]
-            if floor + edges >= 1 << 32:
-                floor = 0
-                for slot in range(len(scratch.table)):
-                    scratch.table[slot] = 0
-            entropy = _first_terms(layers, layer, drawn, scratch)
-            entropy += _corrections(layers, groups[0], groups[1], floor, scratch)
-            entropies[layer, column] = max(entropy, 0.0)
-            floor += edges
-    return entropies
-
-
-@kernel
-def _first_terms(layers: GroupedLayers, layer: int, feature: Ints, scratch: _Scratch) -> float:
-    """Classify the nodes, and sum ln(size × size) of the two classes over the edges."""
-    values, sizes, tally, logs = scratch.values, scratch.sizes, scratch.tally, scratch.logs
-    bounds = layers.class_offsets[layers.layer_classes[layer] : layers.layer_classes[layer + 1] + 1]
-    nodes, degrees = layers.nodes[bounds[0] :], layers.degrees[bounds[0] :]
-    total = 0.0
-    for degree_class in range(len(bounds) - 1):
-        start = unsigned(bounds[degree_class] - bounds[0])
-        stop = unsigned(bounds[degree_class + 1] - bounds[0])
-        for i in range(start, stop):
-            value = feature[nodes[i]]
-            values[i] = value
-            tally[value] += 1
-        part = 0.0
-        for i in range(start, stop):
-            size = tally[values[i]]
-            sizes[i] = size
-            part += degrees[i] * logs[size]
-        total += part
-        if stop - start < len(tally) // 8:
-            for i in range(start, stop):
-                tally[values[i]] = 0
-        else:
-            for value in range(len(tally)):
-                tally[value] = 0
-    return total
-
-
-@kernel
-def _unpack(ends: int) -> tuple[int, int]:
-    return ends >> unsigned(32), ends & unsigned(0xFFFFFFFF)
+def _row_step(count: int, width: int) -> int:
+    """The rows that one lane takes in ``by_lane``. An odd number spreads them over the cache."""
+    return (count + width - 1) // width | 1
 
 
 @borrowing_kernel
-def _number_blocks(ends: Ints, values: Ints, count: int, within: bool, blocks: Ints) -> None:
+def _permute(feature: Ints, stream: int, draws: Draws, scratch: _Scratch) -> None:
+    """Give each lane a uniform permutation of the feature: the inside-out Fisher–Yates shuffle."""
+    width, others = len(draws), scratch.links
+    step = _row_step(len(feature), width)
+    for lane in range(width):
+        own, shuffled = random_bits(stream, draws[lane]), scratch.by_lane[lane * step * width :]
+        for i in range(len(feature)):
+            others[i] = random_below(own, i, i + 1) if draws[lane] else i
+        for i in range(len(feature)):
+            shuffled[i] = shuffled[others[i]]
+            shuffled[others[i]] = feature[i]
+    by_lane, values = in_lanes(scratch.by_lane, draws), in_lanes(scratch.values, draws)
+    for first in range(0, len(feature), width):
+        transpose(by_lane, (first // width, step), values, (first, 1))
+
+
+@borrowing_kernel
+def _count_graphs(
+    layers: GroupedLayers, draws: Draws, scratch: _Scratch, factors: Floats, powers: Ints
+) -> None:
+    """Each layer's number of graphs in each lane, as a factor times a power of 2."""
+    for layer in range(len(factors)):
+        for own in range(layers.layer_classes[layer], layers.layer_classes[layer + 1]):
+            nodes = layers.nodes[layers.class_offsets[own] : layers.class_offsets[own + 1]]
+            _size_classes(nodes, draws, scratch)
+        product = repeated(1.0, draws), repeated(0, draws)
+        for group in range(layers.layer_groups[layer], layers.layer_groups[layer + 1]):
+            ends = layers.ends[layers.group_offsets[group] : layers.group_offsets[group + 1]]
+            product = _times_group(product, ends, layers.within_class[group], draws, scratch)
+        in_lanes(factors, draws)[layer], in_lanes(powers, draws)[layer] = product
+
+
+@borrowing_kernel
+def _size_classes(nodes: Ints, draws: Draws, scratch: _Scratch) -> None:
+    """For the nodes of one degree class: how many of them share each one's value."""
+    values, sizes, tally, width = scratch.values, scratch.sizes, scratch.tally, unsigned(len(draws))
+    for node in nodes:
+        for lane in range(width):
+            tally[values[node * width + lane] * width + lane] += 1
+    for node in nodes:
+        for lane in range(width):
+            sizes[node * width + lane] = tally[values[node * width + lane] * width + lane]
+    if len(nodes) * len(draws) ** 2 > len(tally):
+        for i in range(len(tally)):
+            tally[i] = 0
+    else:
+        for node in nodes:
+            for lane in range(width):
+                tally[values[node * width + lane] * width + lane] = 0
+
+
+@borrowing_kernel
+def _times_group(
+    product: Product, ends: Ints, within: bool, draws: Draws, scratch: _Scratch
+) -> Product:
+    blocks, earlier = in_lanes(scratch.blocks, draws), in_lanes(scratch.earlier, draws)
+    by_lane, width = in_lanes(scratch.by_lane, draws), len(draws)
+    few, step = len(ends) <= _FEW_EDGES, _row_step(len(ends), width)
+    at_once = _FEW_EDGES if few else width
+    for first in range(0, len(ends), at_once):
+        _number_blocks(ends[first : first + at_once], within, draws, scratch)
+        if not few:
+            transpose(blocks, (0, 1), by_lane, (first // width, step))
+    if few:
+        _compare_edges(blocks, len(ends), earlier)
+    else:
+        for lane in range(width):
+            start = lane * step * width
+            _look_up_edges(scratch.by_lane[start : start + len(ends)], width, scratch)
+    for first in range(0, len(ends), at_once):
+        if not few:
+            transpose(by_lane, (first // width, step), earlier, (0, 1))
+        product = _times_edges(product, ends[first : first + at_once], within, draws, scratch)
+    return product
+
+
+@borrowing_kernel
+def _number_blocks(ends: Ints, within: bool, draws: Draws, scratch: _Scratch) -> None:
     """A number for each edge's two feature values; unordered, if its degree classes are one."""
+    values, blocks = in_lanes(scratch.values, draws), in_lanes(scratch.blocks, draws)
+    count = len(scratch.tally) // len(draws)
     for edge in range(len(ends)):
-        u, v = _unpack(ends[edge])
-        p, q = unsigned(values[u]), unsigned(values[v])
+        p, q = values[ends[edge, 0]], values[ends[edge, 1]]
         blocks[edge] = min(p, q) * count + max(p, q) if within else p * count + q
 
 
 @borrowing_kernel
-def _nonzero(numbers: Ints, places: Ints) -> int:
-    found = unsigned(0)
-    for place in range(len(numbers)):
-        places[found] = place
-        found += unsigned(numbers[place] != 0)
-    return found
+def _compare_edges(blocks: LaneRows, count: int, earlier: LaneRows) -> None:
+    """Find j by comparing each edge with those before it, four edges at a time."""
+    for edge in range(0, count, 4):
+        a, b, c, d = blocks[edge], blocks[edge + 1], blocks[edge + 2], blocks[edge + 3]
+        like_a, like_b = a * 0, b == a
+        like_c, like_d = (c == a) + (c == b), (d == a) + (d == b) + (d == c)
+        for other in range(edge):
+            block = blocks[other]
+            like_a += a == block
+            like_b += b == block
+            like_c += c == block
+            like_d += d == block
+        earlier[edge], earlier[edge + 1] = like_a, like_b
+        earlier[edge + 2], earlier[edge + 3] = like_c, like_d
 
 
 @borrowing_kernel
-def _count_earlier(size: int, count: int, floor: int, scratch: _Scratch) -> None:
-    """For each edge of a group, how many before it are in the same block."""
-    table, blocks, links, earlier = scratch.table, scratch.blocks, scratch.links, scratch.earlier
-    if count * count <= len(table):
-        for edge in range(size):
-            j = max(signed(table[blocks[edge]]) - floor, 0)
-            table[blocks[edge]], earlier[edge] = floor + j + 1, j
+def _look_up_edges(blocks: Ints, width: int, scratch: _Scratch) -> None:
+    """Replace one lane's blocks by j, with a table: of counts if all blocks fit, else of edges."""
+    table, links, found = scratch.table, scratch.links, scratch.found
+    if scratch.floor[0] + len(blocks) >= 1 << 32:
+        scratch.floor[0] = 0
+        for slot in range(len(table)):
+            table[slot] = 0
+    floor = scratch.floor[0]
+    scratch.floor[0] += len(blocks)
+    if (len(scratch.tally) // width) ** 2 <= len(table):
+        for edge in range(len(blocks)):
+            block = blocks[edge]
+            seen = max(signed(table[block]), floor)
+            table[block], blocks[edge] = seen + 1, seen - floor
         return
-    shift, one = unsigned(64 - _table_bits(size)), unsigned(1)
-    for edge in range(size):
-        slot = blocks[edge] * unsigned(_GOLDEN_RATIO) >> shift
-        links[edge], earlier[edge] = max(signed(table[slot]) - floor, 0), 0
-        table[slot] = floor + edge + 1
-    for edge in scratch.repeats[: _nonzero(links[:size], scratch.repeats)]:
-        link = unsigned(links[edge])
-        while link and blocks[link - one] != blocks[edge]:  # Another block, in the same slot.
-            link = unsigned(links[link - one])
-        earlier[edge] = earlier[link - one] + 1 if link else 0
+    shift = unsigned(64 - _table_bits(len(blocks)))
+    for edge in range(len(blocks)):
+        slot = unsigned(blocks[edge]) * unsigned(GOLDEN) >> shift
+        link = signed(table[slot])
+        table[slot], links[edge] = floor + edge + 1, link
+        while link > floor:  # The edges before it in this slot, from the last.
+            other = unsigned(link - floor - 1)
+            if blocks[other] == blocks[edge]:
+                found[edge] = found[other] + 1
+                break
+            link = signed(links[other])
+    for edge in range(len(blocks)):
+        blocks[edge], found[edge] = found[edge], 0
 
 
 @borrowing_kernel
-def _corrections(
-    layers: GroupedLayers, first: int, last: int, floor: int, scratch: _Scratch
-) -> float:
-    """What the first terms miss: edges that are not first, and edges inside a class."""
-    values, sizes, earlier, repeats = (
-        scratch.values,
-        scratch.sizes,
-        scratch.earlier,
-        scratch.repeats,
-    )
-    count, total, above, below = len(scratch.tally), 0.0, 1.0, 1.0
-    for group in range(first, last):
-        ends = layers.ends[layers.group_offsets[group] : layers.group_offsets[group + 1]]
-        within = layers.within_class[group] != 0
-        if len(ends) == 1 and not within:
-            continue
-        _number_blocks(ends, values, unsigned(count), within, scratch.blocks)
-        _count_earlier(len(ends), count, floor, scratch)
-        floor += len(ends)
-        marks = scratch.links if within else earlier
-        if within:
-            for edge in range(len(ends)):
-                u, v = _unpack(ends[edge])
-                marks[edge] = earlier[edge] | (values[u] == values[v])
-        for edge in repeats[: _nonzero(marks[: len(ends)], repeats)]:
-            u, v = _unpack(ends[edge])
-            room = assumed = float(sizes[u]) * float(sizes[v])
-            if within and values[u] == values[v]:
-                room = (assumed - sizes[u]) / 2
-            above *= room - earlier[edge]
-            below *= assumed * (earlier[edge] + 1.0)
-            if below > 1e270:  # One logarithm serves many factors.
-                total += math.log(above / below)
-                above = below = 1.0
-    return total + math.log(above / below)
+def _times_edges(
+    product: Product, ends: Ints, within: bool, draws: Draws, scratch: _Scratch
+) -> Product:
+    values, sizes = in_lanes(scratch.values, draws), in_lanes(scratch.sizes, draws)
+    earlier, (above, powers) = in_lanes(scratch.earlier, draws), product
+    for first in range(0, len(ends), _FACTORS):
+        below = repeated(1.0, draws)
+        for edge in range(first, min(first + _FACTORS, len(ends))):
+            u, v = ends[unsigned(edge), 0], ends[unsigned(edge), 1]
+            size, partners, j = as_floats(sizes[u]), as_floats(sizes[v]), as_floats(earlier[edge])
+            if within:  # Inside one class, a pair is unordered and its nodes differ.
+                partners = partners - as_floats(values[u] == values[v]) * (size + 1) * 0.5
+            above *= size * partners - j
+            below *= j + 1
+        above, power = split_exponent(above / below)
+        powers += power
+    return above, powers

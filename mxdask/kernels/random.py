@@ -4,7 +4,6 @@ import hashlib
 
 import numpy as np
 
-from mxdask.arrays import Ints
 from mxdask.kernels.jit import kernel, unsigned
 
 # 2⁶⁴ over the golden ratio, as int64. Multiplying by it spreads any bits into the highest ones.
@@ -31,12 +30,3 @@ def random_below(stream: int, counter: int, bound: int) -> int:
     """A whole number in [0, bound) for a bound under 2³¹; uniform to one part in 2³²."""
     bits = random_bits(stream, counter)
     return ((bits >> 32 & 0xFFFFFFFF) * bound + ((bits & 0xFFFFFFFF) * bound >> 32)) >> 32
-
-
-@kernel
-def shuffle_into(values: Ints, stream: int, shuffled: Ints) -> None:
-    """A uniform permutation of ``values`` (the inside-out Fisher–Yates shuffle)."""
-    for i in range(len(values)):
-        other = unsigned(random_below(stream, i, i + 1))
-        shuffled[i] = shuffled[other]
-        shuffled[other] = values[i]

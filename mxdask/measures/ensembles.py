@@ -1,25 +1,26 @@
 """Block entropy against permutations of a feature, scattered over layers, features and draws."""
 
+import math
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Literal, NamedTuple, TypeAlias, get_args
 
 import numpy as np
 
 from mxdask.arrays import Floats, Ints
-from mxdask.checks import one_of, whole_number
-from mxdask.errors import LimitError
+from mxdask.checks import MAX_PERMUTATIONS, one_of, whole_number
 from mxdask.execution.jobs import Job, constant, job
 from mxdask.execution.scheduler import compute, thread_count
 from mxdask.execution.settings import setting
-from mxdask.kernels.entropy import GroupedLayers, block_entropies, group_layers
+from mxdask.kernels.degree_groups import GroupedLayers, group_layers
+from mxdask.kernels.entropy import MOST_LANES, block_entropies
 from mxdask.kernels.random import stream_for
 from mxdask.measures.simple_graphs import check_layer_sizes, simple_graph
 from mxdask.network.layout import Layout
 from mxdask.network.shard import Shard
 from mxdask.network.sharding import consecutive_groups, whole
 
-DEGREE_CLASSES = ("exact", "log2", "none")
-MAX_PERMUTATIONS = 1_000_000
+DegreeClasses: TypeAlias = Literal["exact", "log2", "none"]
+
 # Edges scored in one task: enough to hide the task's cost, few enough to show progress.
 _LEAST_WORK, _MOST_WORK = 2e6, 1e9
 # Entropies that differ by less than this share differ only by rounding.
@@ -32,12 +33,10 @@ class Ensemble(NamedTuple):
     degree_classes: str
 
     def checked(self) -> "Ensemble":
-        permutations = whole_number("permutations", self.permutations, least=2)
-        if permutations > MAX_PERMUTATIONS:
-            raise LimitError(f"permutations may be {MAX_PERMUTATIONS:,} at most.")
-        seed = whole_number("seed", self.seed, least=0)
         return Ensemble(
-            permutations, seed, one_of("degree_classes", self.degree_classes, DEGREE_CLASSES)
+            whole_number("permutations", self.permutations, least=2, limit=MAX_PERMUTATIONS),
+            whole_number("seed", self.seed, least=0),
+            one_of("degree_classes", self.degree_classes, get_args(DegreeClasses)),
         )
 
 
@@ -86,7 +85,8 @@ def score_features(
                 np.full(len(names), per_feature), work, max(most_layers // len(layers), 1)
             ):
                 own = slice(chosen.start, chosen.stop)
-                batches = np.array_split(draws, min(int(np.ceil(per_feature / work)), len(draws)))
+                size = MOST_LANES * math.ceil(len(draws) * work / per_feature / MOST_LANES)
+                batches = np.split(draws, range(size, len(draws), size))
                 jobs.append(_scatter(grouped, shared[own], streams[own], batches))
                 places.append((slice(None), time, slice(layers.start, layers.stop), own))
     scores = np.empty((len(Scores._fields), *layout.shape, len(names)))

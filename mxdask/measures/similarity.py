@@ -8,9 +8,9 @@ import pandas as pd
 import xarray as xr
 
 from mxdask.arrays import Floats, Ints
-from mxdask.checks import listing, unknown
-from mxdask.errors import InputError, OptionError
-from mxdask.measures.ensembles import Ensemble, Scores, score_features
+from mxdask.errors import OptionError
+from mxdask.measures.ensembles import DegreeClasses, Ensemble, Scores, score_features
+from mxdask.measures.features import class_numbers, label_positions, node_values
 from mxdask.measures.partitions import communities
 from mxdask.measures.results import Variable, check_result_size
 from mxdask.network.labelling import labelled
@@ -38,7 +38,7 @@ def layer_similarity(
     features: xr.DataArray | None = None,
     permutations: int = 350,
     seed: int = 0,
-    degree_classes: str = "exact",
+    degree_classes: DegreeClasses = "exact",
 ) -> xr.Dataset:
     """How well each layer's communities explain every other layer (Iacovacci and Bianconi).
 
@@ -86,7 +86,7 @@ def feature_relevance(
     *,
     permutations: int = 350,
     seed: int = 0,
-    degree_classes: str = "exact",
+    degree_classes: DegreeClasses = "exact",
 ) -> xr.Dataset:
     """How much a node feature explains each layer, as the z-score ``theta`` of its block entropy.
 
@@ -95,9 +95,9 @@ def feature_relevance(
     Args:
         net: The network.
         feature: A value for each node, by label; or the name of a node attribute.
-        permutations: The size of the ensemble.
-        seed: The same seed gives the same draws, on any scheduler.
-        degree_classes: exact; log2, which bins degrees as 0, 1, 2–3, 4–7, …; or none.
+        permutations: As in ``layer_similarity``.
+        seed: As in ``layer_similarity``.
+        degree_classes: As in ``layer_similarity``.
 
     >>> import mxdask as mx, networkx as nx
     >>> net = mx.read({"karate": nx.karate_club_graph()})
@@ -106,17 +106,8 @@ def feature_relevance(
     """
     layout = layout_of(net)
     ensemble = Ensemble(permutations, seed, degree_classes).checked()
-    if isinstance(feature, str):
-        if feature not in net.node_attributes:
-            known = net.node_attributes.columns.tolist()
-            cure = "This network has no node attributes. Pass a pandas Series by node."
-            raise OptionError(unknown("node attribute", feature, known) if known else cure)
-        feature = net.node_attributes[feature]
-    if not isinstance(feature, pd.Series | Mapping):
-        raise OptionError("feature must be a pandas Series by node, or a node attribute's name.")
-    series = pd.Series(feature)
-    codes = _codes(series.to_numpy()[_positions(series.index, layout.nodes, "node")])
-    features = np.tile(codes, (layout.shape[0], 1, 1))
+    series = node_values(layout, "feature", feature)
+    features = np.tile(class_numbers(series), (layout.shape[0], 1, 1))
     scores = score_features(layout, features, [""], ensemble)._asdict()
     name = None if series.name is None else str(series.name)
     return labelled(
@@ -153,31 +144,13 @@ def _layer_features(layout: Layout, features: Any) -> Ints:
             "time if the network does."
         )
     places = {
-        name: _positions(features.get_index(name), labels, name)
+        name: label_positions("features", name, features.get_index(name), labels)
         for name, labels in wanted.items()
         if name in features.dims
     }
     values = features.transpose(*places).to_numpy()
     for axis, positions in enumerate(places.values()):
         values = values.take(positions, axis)
-    codes = np.array([_codes(row) for row in values.reshape(-1, len(layout.nodes))])
+    codes = np.array([class_numbers(row) for row in values.reshape(-1, len(layout.nodes))])
     by_time = codes.reshape(-1, layout.shape[1], len(layout.nodes))
     return by_time if len(by_time) == layout.shape[0] else by_time.repeat(layout.shape[0], axis=0)
-
-
-def _positions(given: pd.Index, wanted: pd.Index, kind: str) -> Ints:
-    if given.has_duplicates:
-        raise InputError(f"The feature lists {kind} {listing(given[given.duplicated()], 1)} twice.")
-    positions: Ints = given.get_indexer(wanted)
-    if (positions < 0).any() and given.astype(str).is_unique:  # A file's labels are all text.
-        positions = given.astype(str).get_indexer(wanted.astype(str))
-    if (positions < 0).any():
-        raise InputError(
-            f"The feature has no value for {kind} {listing(wanted[positions < 0].tolist(), 3)}. "
-            "Label it as the network does, and give NaN where the value is unknown."
-        )
-    return positions
-
-
-def _codes(values: Any) -> Ints:
-    return np.asarray(pd.factorize(values, use_na_sentinel=False)[0], np.int32)
