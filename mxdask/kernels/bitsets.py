@@ -1,9 +1,15 @@
 """Counting pair states with bitsets: one row of bits a run, one bit a pair of nodes."""
 
+from typing import TypeAlias
+
 import numpy as np
 
 from mxdask.arrays import Ints
-from mxdask.kernels.jit import kernel, keys_at, popcount, unsigned
+from mxdask.kernels.jit import borrowing_kernel, kernel, keys_at, unsigned
+from mxdask.kernels.lanes import Lanes, in_lanes, lane_sum, popcounts, repeated
+
+_WORDS = (0,) * 8  # The lanes of a vector.
+_Three: TypeAlias = tuple[Lanes, Lanes, Lanes]
 
 
 @kernel
@@ -16,7 +22,7 @@ def pair_number(key: int, ordered: int) -> int:
 @kernel
 def empty_bitsets(runs: int, pairs: int) -> Ints:
     """Rows of zeros, and one more of ones: run -1 holds every pair."""
-    words = (pairs + 2047) // 2048 * 32  # Whole turns of the vectorised loops.
+    words = (pairs + 511) // 512 * len(_WORDS)
     bits = np.zeros((runs + 1, words), np.int64)
     for word in range(words):
         bits[runs, word] = -1
@@ -54,47 +60,60 @@ def set_bits_by_id(bits: Ints, pair_ids: Ints, offsets: Ints) -> None:
             row[unsigned(ids[i] >> 6)] |= 1 << (ids[i] & 63)
 
 
-@kernel
+@borrowing_kernel
 def _select_state(bits: Ints, members: Ints, state: int, selected: Ints) -> None:
     """The pairs that are in exactly those member runs whose bit is set in ``state``."""
-    for word in range(len(selected)):
-        selected[word] = -1
+    out = in_lanes(selected, _WORDS)
     for member in range(len(members)):
-        row = bits[members[member]]
-        flip = (state >> member & 1) - 1
-        for word in range(len(selected)):
-            selected[word] &= row[word] ^ flip
+        row, flip = in_lanes(bits[members[member]], _WORDS), (state >> member & 1) - 1
+        for i in range(len(selected) // len(_WORDS)):
+            out[i] = (row[i] ^ flip) & out[i] if member else row[i] ^ flip
+
+
+@borrowing_kernel
+def _plus_shared(sums: _Three, source: Lanes, states: _Three) -> _Three:
+    return (
+        sums[0] + popcounts(source & states[0]),
+        sums[1] + popcounts(source & states[1]),
+        sums[2] + popcounts(source & states[2]),
+    )
+
+
+@borrowing_kernel
+def _count_shared(bits: Ints, runs: Ints, selected: Ints, found: Ints) -> None:
+    """``found[state, column]`` for three states, four runs at a time: all stay in registers."""
+    rows, states = in_lanes(bits, _WORDS), in_lanes(selected, _WORDS)
+    length, zero = bits.shape[1] // len(_WORDS), repeated(0, _WORDS)
+    for column in range(0, len(runs), 4):
+        a = b = c = d = zero, zero, zero
+        for i in range(length):
+            three = states[i], states[length + i], states[2 * length + i]
+            a = _plus_shared(a, rows[runs[column] * length + i], three)
+            b = _plus_shared(b, rows[runs[column + 1] * length + i], three)
+            c = _plus_shared(c, rows[runs[column + 2] * length + i], three)
+            d = _plus_shared(d, rows[runs[column + 3] * length + i], three)
+        for i, sums in enumerate((a, b, c, d)):
+            for state in range(3):
+                found[state, column + i] = lane_sum(sums[state])
 
 
 @kernel
 def count_with_bitsets(bits: Ints, sources: Ints, targets: Ints, counts: Ints) -> None:
-    """Add one step's counts, three target states against two sources at a time."""
+    """Add one step's counts."""
     states = counts.shape[1] - 1
     total = len(targets) * states
-    columns = len(sources) + 1
-    selected = np.empty((3, bits.shape[1]), np.int64)
-    found = np.empty((3, columns + 1), np.int64)
+    runs = np.full(len(sources) // 4 * 4 + 4, len(bits) - 1)
+    for column in range(len(sources)):
+        runs[column] = sources[column]
+    selected, found = np.empty((3, bits.shape[1]), np.int64), np.empty((3, len(runs)), np.int64)
     for first in range(0, total, 3):
         batch = min(3, total - first)
         for i in range(batch):
             target, state = divmod(first + i, states)
             _select_state(bits, targets[target], state + 1, selected[i])
-        for column in range(0, columns, 2):
-            left = unsigned(sources[column] if column < len(sources) else len(bits) - 1)
-            right = unsigned(sources[column + 1] if column + 1 < len(sources) else len(bits) - 1)
-            left0 = left1 = left2 = right0 = right1 = right2 = 0
-            for word in range(bits.shape[1]):
-                left0 += popcount(bits[left, word] & selected[0, word])
-                left1 += popcount(bits[left, word] & selected[1, word])
-                left2 += popcount(bits[left, word] & selected[2, word])
-                right0 += popcount(bits[right, word] & selected[0, word])
-                right1 += popcount(bits[right, word] & selected[1, word])
-                right2 += popcount(bits[right, word] & selected[2, word])
-            found[0, column], found[0, column + 1] = left0, right0
-            found[1, column], found[1, column + 1] = left1, right1
-            found[2, column], found[2, column + 1] = left2, right2
+        _count_shared(bits, runs, selected, found)
         for i in range(batch):
             target, state = divmod(first + i, states)
             row = counts[target, state + 1]
-            for column in range(columns):
+            for column in range(len(row)):
                 row[column] += found[i, column]
