@@ -11,7 +11,7 @@ import pandas as pd
 import pyarrow as pa
 
 from mxdask.arrays import Array, Bools
-from mxdask.checks import as_list, listing, unknown
+from mxdask.checks import LabelFinder, as_list, listing
 from mxdask.errors import InputError, LimitError, OptionError
 from mxdask.execution.jobs import combine, job
 from mxdask.execution.scheduler import compute, in_process, persist
@@ -165,16 +165,18 @@ def _directed(layers: pd.Index, table: EdgeTable, options: ReadOptions) -> Bools
     if isinstance(options.directed, bool):
         return np.full(len(layers), options.directed)
     named = as_list(table.directed_layers if options.directed is None else options.directed)
-    texts = layers.astype(str)
-    for label in named:
-        if str(label) not in texts:
-            raise OptionError(f"directed: {unknown('layer', label, layers.tolist())}")
-    return np.asarray(texts.isin([str(label) for label in named]))
+    finder, directed = LabelFinder("layer", layers.tolist()), np.zeros(len(layers), bool)
+    try:
+        directed[[finder.position(label) for label in named]] = True
+    except OptionError as error:
+        raise OptionError(f"directed: {error}") from None
+    return directed
 
 
 def _notes(tally: Counter[str], both_ways: int, directed: Bools) -> list[str]:
     meaning = "" if directed.any() else " Each is one edge, with the weights added."
     findings = [
+        (tally["footer"], "Rows of totals or notes skipped below the table: {:,}."),
         (tally["filtered"], "Rows left out by where: {:,}."),
         (tally["missing"], "Rows skipped for a missing value: {:,}."),
         (tally["weightless"], "Rows of weight 0, which declare nodes and add no edge: {:,}."),

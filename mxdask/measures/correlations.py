@@ -43,7 +43,7 @@ def layer_correlations(net: Multiplex, *, compute: bool = True) -> xr.Dataset:
 
     Args:
         net: The network.
-        compute: False gives a lazy result, chunked by time.
+        compute: As in ``mutual_information``.
 
     >>> import mxdask as mx
     >>> net = mx.read({"a": [(0, 1), (0, 2), (0, 3)], "b": [(0, 1), (0, 2)]})

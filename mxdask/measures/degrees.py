@@ -37,7 +37,7 @@ def degrees(net: Multiplex, *, compute: bool = True) -> xr.Dataset:
 
     Args:
         net: The network.
-        compute: False gives a lazy result, chunked by time.
+        compute: As in ``mutual_information``.
 
     >>> import mxdask as mx
     >>> net = mx.read({"cites": [("a", "c"), ("b", "c")]}, directed=True)

@@ -115,16 +115,14 @@ def iinf(
         universe: "active" counts only pairs of nodes that each have an edge in every snapshot
             compared.
         within: Count only the pairs that are edges of this layer at time t.
-        null: Test against redrawn layers. "degree" rewires them and keeps their degrees,
-            "relabel" permutes their nodes, and "shift" (with pooled) rotates them in time.
-        strata: A group for each node, or a node attribute's name. The null then keeps the groups.
-        permutations: The most draws for one test. By default 20 for each test of a snapshot,
-            from 199 to 9,999.
-        seed: The seed of the draws.
-        pairs: The pairs of layers to test against the null. By default, all.
-        stop_early: Stop a test at the tenth draw that reaches the observed value.
-        keep_draws: Also return the value of each draw, as ``null_draws``.
-        compute: False gives a lazy result, chunked by time.
+        null: As in ``mutual_information``.
+        strata: As in ``mutual_information``.
+        permutations: As in ``mutual_information``.
+        seed: As in ``mutual_information``.
+        pairs: As in ``mutual_information``.
+        stop_early: As in ``mutual_information``.
+        keep_draws: As in ``mutual_information``.
+        compute: As in ``mutual_information``.
 
     >>> import mxdask as mx
     >>> path = [(0, 1), (1, 2), (2, 3)]

@@ -1,7 +1,7 @@
 """Who matters: PageRank in each layer, and Multiplex PageRank along a chain of layers."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import xarray as xr
@@ -18,7 +18,7 @@ from mxdask.network.layout import Layout
 from mxdask.network.multiplex import Multiplex, layout_of
 
 KINDS = {"additive": (0.0, 1.0), "multiplicative": (1.0, 0.0), "combined": (1.0, 1.0)}
-_MAX_EXPONENT = 1e6
+_MAX_EXPONENT = 1_000_000
 
 
 def pagerank(
@@ -56,7 +56,7 @@ def multiplex_pagerank(
     net: Multiplex,
     order: Sequence[Any] | None = None,
     *,
-    kind: str | None = None,
+    kind: Literal["additive", "multiplicative", "combined"] | None = None,
     beta: float | None = None,
     gamma: float | None = None,
     damping: float | Sequence[float] = 0.85,
@@ -75,9 +75,9 @@ def multiplex_pagerank(
         kind: additive (β=0, γ=1), multiplicative (β=1, γ=0) or combined (β=1, γ=1), the default.
         beta: The exponent for edges, in place of the kind's.
         gamma: The exponent for jumps, in place of the kind's.
-        damping: The chance of following an edge, from 0 to below 1; or one for each layer.
+        damping: As in ``pagerank``.
         tol: A bound on each layer's L1 error, given the scores returned for the layer before.
-        weighted: Whether walkers prefer heavier edges.
+        weighted: As in ``pagerank``.
 
     >>> import mxdask as mx
     >>> net = mx.read({"trust": [("a", "b"), ("a", "c")], "work": [("a", "b"), ("b", "c")]})
@@ -105,20 +105,16 @@ def multiplex_pagerank(
 
 
 def _exponent(name: str, given: float | None, usual: float) -> float:
-    value = usual if given is None else finite_number(name, given)
-    if abs(value) > _MAX_EXPONENT:
-        raise OptionError(f"{name} must lie within ±{_MAX_EXPONENT:,.0f}, not at {value:g}.")
-    return value
+    if given is None:
+        return usual
+    return finite_number(name, given, least=-_MAX_EXPONENT, most=_MAX_EXPONENT)
 
 
 def _steps(damping: Any, count: int, beta: float, gamma: float, tol: float) -> list[Step]:
-    dampings = [finite_number("damping", value) for value in as_list(damping)]
+    dampings = [finite_number("damping", value, least=0, below=1) for value in as_list(damping)]
     if len(dampings) not in (1, count):
         raise OptionError(f"Give one damping, or one for each of the {count} layers.")
-    if not all(0 <= value < 1 for value in dampings):
-        raise OptionError(f"damping must be at least 0 and below 1 (0.85 is usual), not {damping}.")
-    if finite_number("tol", tol) <= 0:
-        raise OptionError(f"tol must be above 0, not {tol}.")
+    tol = finite_number("tol", tol, above=0)
     single_above = setting("least-task-edges") / 2
     return [
         Step(value, beta, gamma, tol, single_above) for value in dampings * (count // len(dampings))

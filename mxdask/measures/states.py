@@ -13,6 +13,7 @@ from mxdask.errors import InputError
 from mxdask.execution.jobs import combine, job
 from mxdask.execution.scheduler import compute
 from mxdask.execution.settings import edges_per_task, setting
+from mxdask.measures.questions import check_equal_steps
 from mxdask.measures.results import Variable, check_result_size
 from mxdask.measures.tables import pair_count
 from mxdask.network.labelling import labelled
@@ -46,6 +47,8 @@ def pair_states(
     layout, steps = net.sel(layer=layers).layout, whole_number("steps", steps, least=1)
     if steps > layout.shape[0]:
         raise InputError(f"steps={steps} needs as many snapshots, and there are {layout.shape[0]}.")
+    if steps > 1:
+        check_equal_steps(layout)
     spans = np.lib.stride_tricks.sliding_window_view(np.arange(layout.shape[0]), steps)
     digits, ordered = steps * layout.shape[1], bool(layout.directed.any())
     words = -(-digits // 64)
