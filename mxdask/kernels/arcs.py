@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mxdask.arrays import Floats, Ints
+from mxdask.arrays import Bools, Floats, Ints
 from mxdask.kernels.jit import kernel, signed, unsigned
 from mxdask.kernels.keys import arc_ends
 from mxdask.kernels.routing import block_holding
@@ -44,25 +44,30 @@ def count_arcs(keys: Ints, directed: bool, degrees: Ints) -> None:
 
 
 @kernel
-def order_by_degree(degrees: Ints) -> tuple[Ints, Ints, Ints]:
-    """The nodes that have an arc, by falling in-degree; each node's place; the rows' offsets."""
-    cursors = np.zeros(degrees[:, 0].max() + 1, np.int64)
+def order_by_degree(degrees: Ints) -> tuple[Ints, Bools, Ints, Ints]:
+    """The nodes that have an arc, by falling in-degree; whether each lacks an out-arc; each
+    node's place; and the rows' offsets."""
+    highest = 0
+    for node in range(len(degrees)):
+        highest = max(highest, degrees[node, 0])
+    cursors = np.zeros(highest + 1, np.int64)
     for node in range(len(degrees)):
         cursors[degrees[node, 0]] += degrees[node, 0] | degrees[node, 1] > 0
     active = 0
     for degree in range(len(cursors) - 1, -1, -1):
         active, cursors[degree] = active + cursors[degree], active
     order, places = np.empty(active, np.int64), np.zeros(len(degrees), np.uint32)
-    offsets = np.zeros(active + 1, np.int64)
+    dead_ends, offsets = np.empty(active, np.bool_), np.zeros(active + 1, np.int64)
     for node in range(len(degrees)):
         degree = degrees[node, 0]
         if degree | degrees[node, 1]:
             place = cursors[degree]
             order[place], places[node], offsets[place + 1] = node, place, degree
+            dead_ends[place] = degrees[node, 1] == 0
             cursors[degree] += 1
     for place in range(active):
         offsets[place + 1] += offsets[place]
-    return order, places, offsets
+    return order, dead_ends, places, offsets
 
 
 @kernel

@@ -1,22 +1,26 @@
 """The compiler options, and the machine instructions that numba has no name for."""
 
+import inspect
 from collections.abc import Callable
+from functools import wraps
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 import numba
 from numba import types
-from numba.extending import intrinsic
+from numba.extending import intrinsic, overload_method, register_jitable
 
 from mxdask.arrays import Ints
 from mxdask.kernels.caching import keep_compiled
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+Fields = TypeVar("Fields")
+
+_OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
 def _compiler(**options: Any) -> Callable[[Function], Function]:
     def compile_on_first_call(function: Function) -> Function:
-        compiled = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)
-        dispatcher = compiled(function)
+        dispatcher = numba.njit(**_OPTIONS, **options)(function)
         keep_compiled(dispatcher)
         return cast(Function, dispatcher)
 
@@ -31,6 +35,27 @@ inlined_kernel = _compiler(inline="always")
 borrowing_kernel = _compiler(_nrt=False, forceinline=True)
 # For loops whose sums may be taken in any order, so that they vectorise.
 summing_kernel = _compiler(fastmath={"reassoc", "contract", "nsz"})
+
+
+def compilable(function: Function) -> Function:
+    """Leave a function as Python, and have a kernel that calls it compile it too."""
+    return cast(Function, register_jitable(**_OPTIONS)(function))
+
+
+def with_compiled_methods(fields: type[Fields]) -> type[Fields]:
+    """Let kernels call the methods of a ``NamedTuple``."""
+
+    def expose(method: Callable[..., Any]) -> None:
+        @overload_method(types.NamedTuple, method.__name__, jit_options=_OPTIONS)
+        @wraps(method)
+        def choose(instance: Any, *arguments: Any) -> Any:
+            return method if instance.instance_class is fields else None
+
+    for name, member in vars(fields).items():
+        if inspect.isfunction(member) and not name.startswith("_"):
+            expose(member)
+    return fields
+
 
 if TYPE_CHECKING:
 

@@ -1,35 +1,63 @@
-"""One Gauss–Seidel sweep of PageRank's linear system, and Anderson's extrapolation of sweeps."""
+"""The passes of PageRank's solver: over a layer's arcs, and over its nodes."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
-from mxdask.arrays import Floats
+from mxdask.arrays import Bools, Floats, Ints
 from mxdask.kernels.arcs import Rows
 from mxdask.kernels.jit import kernel, summing_kernel, unsigned
 
-_TILE = 2048  # Nodes whose vectors stay in the first-level cache.
+SCORE_FLOOR = 1e-300
+
+
+class System(NamedTuple):
+    """By row, the equations flow = jump + gain · Σ weight · flow. A score is flow · exit."""
+
+    gains: Floats
+    jumps: Floats
+    exits: Floats
 
 
 @kernel
 def add_out_weights(rows: Rows, bias: Floats, totals: Floats) -> None:
-    """To each source j, add the sum over these rows i of ``bias[i] · weight[i, j]``."""
+    """To each source j, add ``bias[i] · weight[i, j]`` for these rows i. No bias is all ones."""
     first, offsets, sources, weights = rows
     for row in range(len(offsets) - 1):
-        factor = bias[first + row]
+        factor = bias[first + row] if len(bias) else 1.0
         for arc in range(unsigned(offsets[row]), unsigned(offsets[row + 1])):
             totals[sources[arc]] += factor * weights[arc] if len(weights) else factor
 
 
 @kernel
-def log_weights(rows: Rows, log_bias: Floats) -> Floats:
-    """For each arc, the logarithm of its weight times its target's bias."""
-    logs = np.empty(len(rows.sources))
+def log_weight(rows: Rows, log_bias: Floats, row: int, arc: int) -> float:
+    return float(
+        log_bias[rows.first + row] + math.log(rows.weights[arc] if len(rows.weights) else 1)
+    )
+
+
+@kernel
+def largest_logs(rows: Rows, log_bias: Floats) -> Floats:
+    """For each source, the logarithm of its largest biased weight."""
+    largest = np.full(len(log_bias), -np.inf)
     for row in range(len(rows.offsets) - 1):
         for arc in range(rows.offsets[row], rows.offsets[row + 1]):
-            weight = rows.weights[arc] if len(rows.weights) else 1.0
-            logs[arc] = log_bias[rows.first + row] + math.log(weight)
-    return logs
+            source = rows.sources[arc]
+            largest[source] = max(largest[source], log_weight(rows, log_bias, row, arc))
+    return largest
+
+
+@kernel
+def rescaled(rows: Rows, log_bias: Floats, largest: Floats) -> Rows:
+    """The rows with the bias in their weights, scaled so that each source's largest is 1."""
+    weights = np.empty(len(rows.sources))
+    for row in range(len(rows.offsets) - 1):
+        for arc in range(rows.offsets[row], rows.offsets[row + 1]):
+            weights[arc] = math.exp(
+                log_weight(rows, log_bias, row, arc) - largest[rows.sources[arc]]
+            )
+    return Rows(rows.first, rows.offsets, rows.sources, weights)
 
 
 @summing_kernel
@@ -52,59 +80,94 @@ def sweep(rows: Rows, gains: Floats, constants: Floats, flows: Floats, out: Floa
             out[row] = constants[row] + gains[row] * arriving
 
 
-@summing_kernel
-def score_norms(before: Floats, after: Floats, exits: Floats) -> tuple[float, float]:
-    """In scores: the L1 distance between two vectors of flows, and the L1 norm of the second."""
-    moved = total = 0.0
-    for node in range(len(after)):
-        moved += abs(after[node] - before[node]) * exits[node]
-        total += abs(after[node]) * exits[node]
-    return moved, total
+@kernel
+def _leading(scores: Floats, exponent: float) -> float:
+    """The score with the largest power."""
+    # Positive floats are ordered as their bits are, and a search of integers vectorises.
+    bits, sign = scores.view(np.int64), 1 if exponent > 0 else -1
+    best = bits[0] * sign
+    for node in range(len(bits)):
+        best = max(best, bits[node] * sign)
+    return max(float(np.int64(best * sign).view(np.float64)), SCORE_FLOOR)
 
 
 @summing_kernel
-def record_change(
-    before: Floats, after: Floats, emphasis: Floats, changes: Floats, slot: int
-) -> Floats:
-    """Store a weighted change in its slot, and return its inner product with each change."""
-    products = np.zeros(len(changes))
-    for start in range(0, len(after), _TILE):
-        new, old, weights = after[start : start + _TILE], before[start:], emphasis[start:]
-        change = changes[slot, start:]
-        for node in range(len(new)):
-            change[node] = (new[node] - old[node]) * weights[node]
-        for i in range(len(changes)):
-            other, product = changes[i, start:], after.dtype.type(0)
-            for node in range(len(new)):
-                product += change[node] * other[node]
-            products[i] += product
-    return products
+def take_powers(scores: Floats, exponent: float, as_logs: bool) -> float:
+    """Replace scores by their powers, scaled so that the largest is 1. Returns the sum."""
+    scale, total = 1 / _leading(scores, exponent), 0.0
+    for node in range(len(scores)):
+        scores[node] = max(scores[node], SCORE_FLOOR) * scale
+    if as_logs or exponent != 1:
+        for node in range(len(scores)):
+            logarithm = exponent * math.log(scores[node])
+            scores[node] = logarithm if as_logs else math.exp(logarithm)
+    for node in range(len(scores)):
+        total += scores[node]
+    return total
+
+
+@summing_kernel
+def gather(values: Floats, nodes: Ints, out: Floats) -> float:
+    """``out = values[nodes]``. Returns the sum."""
+    total = 0.0
+    for row in range(len(nodes)):
+        out[row] = values[unsigned(nodes[row])]
+        total += out[row]
+    return total
 
 
 @kernel
-def extrapolate(results: Floats, mix: Floats, newest: Floats, flows: Floats) -> None:
-    """Mix the results, with amounts that sum to 1."""
-    for start in range(0, len(flows), _TILE):
-        part, base = flows[start : start + _TILE], newest[start:]
-        for node in range(len(part)):
-            part[node] = 0.0
-        for i in range(len(mix)):
-            result, amount = results[i, start:], mix[i]
-            for node in range(len(part)):
-                part[node] += amount * (result[node] - base[node])
-        for node in range(len(part)):
-            part[node] += base[node]
+def scale(values: Floats, factor: float, out: Floats) -> None:
+    for node in range(len(values)):
+        out[node] = values[node] * factor
 
 
 @kernel
-def weigh_nodes(flows: Floats, exits: Floats, typical: float, emphasis: Floats) -> None:
-    """Factors that turn a change of flow into one of score, over the root of the score."""
-    for node in range(len(flows)):
-        emphasis[node] = exits[node] / math.sqrt(abs(flows[node] * exits[node]) + typical)
+def spread_of(values: Floats, dead_ends: Bools) -> float:
+    """The largest factor between 1 and a value, with 1 added at the dead ends."""
+    least = most = np.float64(1).view(np.int64)
+    for row in range(len(values)):
+        bits = np.float64(values[row] + (len(dead_ends) and dead_ends[row])).view(np.int64)
+        least, most = min(least, bits), max(most, bits)
+    return float(max(np.int64(most).view(np.float64), 1 / np.int64(least).view(np.float64)))
+
+
+@kernel
+def set_system(
+    system: System, bias: Floats, out_weights: Floats, dead_ends: Bools, damping: float, unit: float
+) -> None:
+    """Complete a system whose jumps are given in scores, each worth ``unit``."""
+    gains, jumps, exits = system
+    for row in range(len(exits)):
+        exits[row] = out_weights[row] + dead_ends[row]  # A dead end's flow goes nowhere.
+        gains[row] = damping * (bias[row] if len(bias) else 1.0) / exits[row]
+        jumps[row] *= unit / exits[row]
 
 
 @kernel
 def add_correction(flows: Floats, correction: Floats, unit: float, jumps: Floats) -> None:
     """No flow falls below its jump, as none of the solution's does. So scores stay positive."""
-    for node in range(len(flows)):
-        flows[node] = max(flows[node] + unit * correction[node], jumps[node])
+    for row in range(len(flows)):
+        flows[row] = max(flows[row] + unit * correction[row], jumps[row])
+
+
+@summing_kernel
+def score_norms(before: Floats, after: Floats, exits: Floats) -> tuple[float, float]:
+    """In scores: the L1 distance between two vectors of flows, and the L1 norm of the second."""
+    moved = total = 0.0
+    for row in range(len(after)):
+        moved += abs(after[row] - before[row]) * exits[row]
+        total += abs(after[row]) * exits[row]
+    return moved, total
+
+
+@kernel
+def scale_difference(after: Floats, before: Floats, factor: float, out: Floats) -> None:
+    for row in range(len(after)):
+        out[row] = (after[row] - before[row]) * factor
+
+
+@kernel
+def place_scores(flows: Floats, exits: Floats, factor: float, nodes: Ints, scores: Floats) -> None:
+    for row in range(len(nodes)):
+        scores[unsigned(nodes[row])] = flows[row] * exits[row] * factor

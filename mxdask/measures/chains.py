@@ -1,118 +1,110 @@
-"""Running chains of PageRank solves: small layers in one task each, large ones spread out."""
+"""Running chains of PageRank solves: small layers many to a task, large ones spread out."""
 
 import math
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
 from typing import NamedTuple, cast
 
 import numpy as np
 
 from mxdask.arrays import Bools, Floats, Ints
+from mxdask.errors import ConvergenceError
 from mxdask.execution.jobs import Job, constant, inline, job
 from mxdask.execution.progress import Bar, note
 from mxdask.execution.scheduler import active_client, compute, log_event, thread_count
 from mxdask.execution.settings import edges_per_task, setting
+from mxdask.kernels.arcs import Rows
+from mxdask.kernels.small_walks import Layers, Ranks, solve_chains
+from mxdask.kernels.stationary import Step, Workspace, solve
 from mxdask.measures.results import check_result_size
-from mxdask.measures.stationary import Ranks, Step, solve
-from mxdask.measures.walk import HERE, ON_DASK, Walk
+from mxdask.measures.walk import SpreadWalk
 from mxdask.network.block import Edges
 from mxdask.network.layout import Layout
 from mxdask.network.shard import Shard
 from mxdask.network.sharding import consecutive_groups, shards, whole
 
 _MOST_LOGGED = 8  # A task with more layers than this would flood the event log with their sweeps.
-
-
-class Solved(NamedTuple):
-    """Each by [chain, link]; the scores also by node, in the order of the labels."""
-
-    scores: Floats
-    iterations: Ints
-    error_bounds: Floats
+_LOGGED_SWEEPS = 1000
+_HIGHEST_SINGLE_DAMPING = 0.999
 
 
 class _Batch(NamedTuple):
-    """One link of several chains."""
+    """Consecutive links of consecutive chains."""
 
-    directed: Bools
-    steps: Floats  # [chain, field of Step]
+    directed: Bools  # [chain, link]
+    steps: Floats  # [chain, link, field of Step]
     node_count: int
     weighted: bool
     names: list[str]  # For the event log; empty to keep out of it.
+    single_above: int  # The number of nodes from which single precision pays.
 
 
-class _Convergence:
-    """Tells the progress display and the cluster's event log how far a layer's solve has come."""
-
-    def __init__(self, name: str | None, tol: float, shown: bool = False) -> None:
-        self._name, self._tol = name, tol
-        self._bar = Bar(f"PageRank in {name}" if shown else None)
-
-    def __call__(self, sweeps: int, bound: float) -> None:
-        if self._name is not None:
-            log_event("pagerank", {"layer": self._name, "sweeps": sweeps, "error": float(bound)})
-        share = 1 if bound <= self._tol else math.log(min(bound, 1)) / math.log(min(self._tol, 0.5))
-        self._bar.update(share, 1, f"(sweep {sweeps}, error {bound:.0e})")
-
-
-def rank_chains(layout: Layout, chains: Ints, steps: Floats, weighted: bool) -> Solved:
-    """The ranks for cells given as [chain, link]."""
+def rank_chains(layout: Layout, chains: Ints, steps: Floats, weighted: bool) -> Ranks:
+    """The ranks for cells given as [chain, link], with the nodes in the order of their labels."""
     node_count = len(layout.nodes)
     check_result_size(8.0 * chains.size * node_count, "Select or aggregate layers or snapshots.")
     directed = layout.directed[chains % layout.shape[1]]
     arcs = layout.planned_edges(chains.ravel()).reshape(chains.shape) * (2 - directed)
-    groups, spread = _plan(arcs, node_count)
-    solved = Solved(
-        np.empty((*chains.shape, node_count)), np.empty(chains.shape, int), np.empty(chains.shape)
-    )
-    order = slice(None) if layout.node_positions is None else layout.node_positions
-    waiting: dict[tuple[int, int], Job] = {}  # By first chain, and link.
-
-    def record(first: int, link: int, batch: list[Ranks]) -> None:
-        for chain, ranks in enumerate(batch, first):
-            solved.scores[chain, link, order] = ranks.scores
-            solved.iterations[chain, link] = ranks.iterations
-            solved.error_bounds[chain, link] = ranks.error_bound
+    ranks, single_above = _blank_ranks(chains.shape, node_count), setting("least-task-edges") // 2
+    waiting: list[tuple[tuple[slice, slice], Job]] = []
+    last: Job | None = None  # The batch before, unless it was spread out.
 
     def collect() -> None:
-        batches = compute(list(waiting.values()), "PageRank") if waiting else []
+        batches = compute([solving for _, solving in waiting], "PageRank") if waiting else []
         while waiting:  # Letting go of each as it is copied keeps one copy of the result in memory.
-            record(*waiting.popitem()[0], batches.pop())
+            place = waiting.pop()[0]
+            for field, part in zip(ranks, batches.pop(), strict=True):
+                field[place] = part
 
-    for group in groups:
-        first, own = group.start, slice(group.start, group.stop)
-        for link in range(chains.shape[1]):
-            cells, previous = chains[own, link], waiting.get((first, link - 1))
-            names = [_name(layout, cell) for cell in cells] if len(cells) <= _MOST_LOGGED else []
-            batch = _Batch(directed[own, link], steps[own, link], node_count, weighted, names)
-            if spread[first, link]:
-                if previous is not None:
-                    collect()
-                before = solved.scores[first, link - 1, order] if link else None
-                record(
-                    first, link, _rank_spread(layout, cells, int(arcs[first, link]), batch, before)
-                )
-                continue
-            if link and previous is None:
-                previous = constant("scores", [Ranks(solved.scores[first, link - 1, order], 0, 0)])
-            waiting[first, link] = job(
-                "pagerank", _rank_batch, whole(layout, cells), batch, previous
+    for own, links, is_spread in _plan(arcs, node_count):
+        cells = chains[own, links].ravel()
+        names = [_name(layout, cell) for cell in cells] if len(cells) <= _MOST_LOGGED else []
+        batch = _Batch(
+            directed[own, links], steps[own, links], node_count, weighted, names, single_above
+        )
+        before = ranks.scores[own, links.start - 1, : node_count if links.start else 0]
+        if is_spread:
+            if links.start:
+                collect()
+            part, last = Ranks(*(field[own, links] for field in ranks)), None
+            _rank_spread(layout, cells, int(arcs[own, links].sum()), batch, before[0], part)
+        else:
+            previous = (
+                inline(_last_scores, last) if links.start and last else constant("scores", before)
             )
+            last = job("pagerank", _rank_batch, whole(layout, cells), batch, previous)
+            waiting.append(((own, links), last))
     collect()
-    sweeps, bound = int(solved.iterations.max()), float(solved.error_bounds.max())
+    sweeps, bound = int(ranks.iterations.max()), float(ranks.error_bounds.max())
     log_event("pagerank", {"solved": chains.size, "sweeps": sweeps, "error": bound})
     note(f"PageRank converged within {sweeps} sweeps, to an error of {bound:.0e} at most.")
-    return solved
+    if layout.node_positions is not None:
+        for scores in ranks.scores.reshape(-1, node_count):
+            scores[layout.node_positions] = scores.copy()
+    return ranks
 
 
-def _plan(arcs: Ints, node_count: int) -> tuple[list[range], Bools]:
-    """The chains that share tasks, and by [chain, link] the layers to spread over many tasks."""
-    costs = arcs.max(axis=1) + node_count // 8 + 2000  # A solve has a cost even with few arcs.
+def _plan(arcs: Ints, node_count: int) -> list[tuple[slice, slice, bool]]:
+    """Batches of chains and links, in order, and whether each is one layer to spread out."""
+    costs = arcs + node_count // 4 + 200  # A solve has a cost even with few arcs.
+    by_chain = costs.sum(axis=1)
     # A round trip is cheap only on threads, and pays only if the layers alone leave some idle.
     spread = arcs > setting("task-edges")
-    if active_client() is None and costs.max() * thread_count() > 1.5 * costs.sum():
+    if active_client() is None and by_chain.max() * thread_count() > 1.5 * by_chain.sum():
         spread |= arcs > 4 * setting("least-task-edges")
-    budget = edges_per_task(costs.sum())
-    most = max(setting("task-counts") // node_count, 1)
-    return consecutive_groups(np.where(spread.any(axis=1), 2 * budget, costs), budget, most), spread
+    budget, most = edges_per_task(by_chain.sum()), max(setting("task-counts") // node_count, 1)
+    costs[spread] = 2 * budget
+    batches = []
+    for chains in consecutive_groups(costs.sum(axis=1), budget, max(most // arcs.shape[1], 1)):
+        own = slice(chains.start, chains.stop)
+        for links in consecutive_groups(costs[own].sum(axis=0), budget, most):
+            batches.append((own, slice(links.start, links.stop), spread[own.start, links.start]))
+    return batches
+
+
+def _blank_ranks(shape: tuple[int, ...], node_count: int) -> Ranks:
+    return Ranks(np.empty((*shape, node_count)), np.zeros(shape, np.int64), np.zeros(shape))
 
 
 def _name(layout: Layout, cell: int) -> str:
@@ -121,52 +113,91 @@ def _name(layout: Layout, cell: int) -> str:
     return f"{layout.layers[layer]}{when}"
 
 
-def _edges(shard: Shard, cell: int, weighted: bool) -> Edges:
-    edges = shard[cell]
-    return edges if weighted else edges._replace(weights=None)
+def _last_scores(ranks: Ranks) -> Floats:
+    return ranks.scores[:, -1]
 
 
-def _rank_batch(shard: Shard, batch: _Batch, previous: list[Ranks] | None) -> list[Ranks]:
-    ranks = []
-    for cell, directed in enumerate(batch.directed.tolist()):
-        walk = Walk.build(
-            [_edges(shard, cell, batch.weighted)], directed, batch.node_count, 1, HERE
+def _log(name: str, sweeps: int, bound: float) -> None:
+    log_event("pagerank", {"layer": name, "sweeps": int(sweeps), "error": float(bound)})
+
+
+def _fill(ranks: Ranks, attempt: Callable[[Workspace], None], nodes: int, batch: _Batch) -> None:
+    """Have ``attempt`` fill in the ranks: in single precision if that pays and holds the terms."""
+    dampings, _, _, tols = np.moveaxis(batch.steps, 2, 0)
+    single = nodes > batch.single_above and dampings.max() <= _HIGHEST_SINGLE_DAMPING
+    attempt(Workspace.for_nodes(nodes, np.float32 if single else np.float64))
+    if single and np.isnan(ranks.error_bounds).any():
+        attempt(Workspace.for_nodes(nodes, np.float64))
+    for at in map(tuple, np.argwhere(~(ranks.error_bounds <= tols))):
+        raise ConvergenceError(
+            f"PageRank came within {ranks.error_bounds[at]:.1e} after {ranks.iterations[at]:,} "
+            f"sweeps, short of tol={tols[at]:g}. Raise tol, or lower the damping."
         )
-        before, step = previous[cell].scores if previous else None, Step(*batch.steps[cell])
-        report = _Convergence(batch.names[cell] if batch.names else None, step.tol)
-        ranks.append(solve(walk, batch.node_count, before, step, report))
+
+
+def _rank_batch(shard: Shard, batch: _Batch, previous: Floats) -> Ranks:
+    shape, directed = batch.directed.shape, np.ascontiguousarray(batch.directed)
+    weights = shard.weight_addresses * batch.weighted
+    layers = Layers(*(x.reshape(shape) for x in (shard.addresses, weights, shard.sizes)), directed)
+    arcs = int((layers.sizes * (2 - directed)).max())
+    nodes = min(batch.node_count, 2 * int(layers.sizes.max()))
+    room = Rows(
+        0, *(np.empty(n, np.uint32) for n in (nodes + 1, arcs)), np.empty(arcs * weights.any())
+    )
+    ranks = _blank_ranks(shape, batch.node_count)
+    traces = np.zeros((*shape, _LOGGED_SWEEPS * bool(batch.names)))
+    given = layers, batch.steps.copy(), previous.copy(), room
+    _fill(ranks, lambda space: solve_chains(*given, space, ranks, traces), nodes, batch)
+    for name, at in zip(batch.names, np.ndindex(shape), strict=False):
+        for sweeps in np.flatnonzero(traces[at][: ranks.iterations[at]]):
+            _log(name, sweeps, traces[at][sweeps])
+        _log(name, ranks.iterations[at], ranks.error_bounds[at])
     return ranks
 
 
 def _rank_spread(
-    layout: Layout, cell: Ints, arcs: int, batch: _Batch, before: Floats | None
-) -> list[Ranks]:
+    layout: Layout, cell: Ints, arcs: int, batch: _Batch, before: Floats, ranks: Ranks
+) -> None:
     """Solve one large layer from the client, with its rows spread over the workers."""
-    step = Step(*batch.steps[0])
-    report = _Convergence(batch.names[0], step.tol, shown=True)
-    walk = _spread_walk(layout, cell, arcs, batch.weighted)
-    if before is not None or not layout.kept or "first ranks" not in layout.kept:
-        return [solve(walk, batch.node_count, before, step, report)]
+    step, kept = Step(*batch.steps[0, 0].tolist()), layout.kept or {}
     # A sweep leaves this slot. A first link has no bias, so chains of every kind share it.
+    remembers = not len(before) and "first ranks" in kept
     key = int(cell[0]), batch.weighted, step.damping, step.tol
-    known, ranks = layout.kept["first ranks"]
-    if known != key:
-        ranks = solve(walk, batch.node_count, None, step, report)
-        layout.kept["first ranks"] = key, ranks
-    return [ranks]
+    if remembers and kept["first ranks"][0] == key:
+        for field, known in zip(ranks, kept["first ranks"][1], strict=True):
+            field[:] = known
+        return
+    report = partial(_show, Bar(f"PageRank in {batch.names[0]}"), batch.names[0], step.tol)
+    walk = replace(_spread_walk(layout, cell, arcs, batch.weighted), report=report)
+
+    def attempt(space: Workspace) -> None:
+        found = solve(walk, before, step, space, ranks.scores[0, 0])
+        ranks.iterations[0, 0], ranks.error_bounds[0, 0] = found
+
+    _fill(ranks, attempt, len(walk.nodes), batch)
+    if remembers:
+        kept["first ranks"] = key, [field.copy() for field in ranks]
 
 
-def _spread_walk(layout: Layout, cell: Ints, arcs: int, weighted: bool) -> Walk:
+def _show(bar: Bar, name: str, tol: float, sweeps: int, bound: float) -> None:
+    _log(name, sweeps, bound)
+    share = 1 if bound <= tol else math.log(min(bound, 1)) / math.log(min(tol, 0.5))
+    bar.update(share, 1, f"(sweep {sweeps}, error {bound:.0e})")
+
+
+def _edges(shard: Shard, weighted: bool) -> Edges:
+    return shard[0] if weighted else shard[0]._replace(weights=None)
+
+
+def _spread_walk(layout: Layout, cell: Ints, arcs: int, weighted: bool) -> SpreadWalk:
     threads = thread_count()
     blocks = threads * math.ceil(arcs / (threads * setting("task-edges")))
     kept = {} if layout.kept is None else layout.kept
     key = "walk", int(cell[0]), weighted, blocks, id(active_client())
     if key not in kept:
         size = min(layout.planned_edges(cell)[0] / threads + 1, setting("task-edges") / 2)
-        parts = [inline(_edges, shard, 0, weighted) for shard in shards(layout, cell, size)]
+        parts = [inline(_edges, shard, weighted) for shard in shards(layout, cell, size)]
         directed = bool(layout.directed[cell[0] % layout.shape[1]])
-        walk = Walk.build(parts, directed, len(layout.nodes), blocks, ON_DASK)
-        if layout.kept is not None and len(walk.nodes) > setting("least-task-edges"):
-            walk = walk.localised(parts, directed, len(layout.nodes))
-        kept[key] = walk
-    return cast(Walk, kept[key])
+        localise = layout.kept is not None and len(layout.nodes) > setting("least-task-edges")
+        kept[key] = SpreadWalk.build(parts, directed, len(layout.nodes), blocks, localise)
+    return cast(SpreadWalk, kept[key])

@@ -8,11 +8,11 @@ import xarray as xr
 
 from mxdask.arrays import Ints
 from mxdask.checks import as_list, finite_number, one_of
-from mxdask.errors import OptionError
-from mxdask.execution.settings import setting
-from mxdask.measures.chains import Solved, rank_chains
+from mxdask.errors import ConvergenceError, OptionError
+from mxdask.kernels.small_walks import Ranks
+from mxdask.kernels.stationary import ROUNDING, Step
+from mxdask.measures.chains import rank_chains
 from mxdask.measures.results import Variable
-from mxdask.measures.stationary import Step
 from mxdask.network.labelling import labelled
 from mxdask.network.layout import Layout
 from mxdask.network.multiplex import Multiplex, layout_of
@@ -115,17 +115,19 @@ def _steps(damping: Any, count: int, beta: float, gamma: float, tol: float) -> l
     if len(dampings) not in (1, count):
         raise OptionError(f"Give one damping, or one for each of the {count} layers.")
     tol = finite_number("tol", tol, above=0)
-    single_above = setting("least-task-edges") / 2
-    return [
-        Step(value, beta, gamma, tol, single_above) for value in dampings * (count // len(dampings))
-    ]
+    if ROUNDING / (1 - max(dampings)) >= tol:
+        raise ConvergenceError(
+            f"At damping {max(dampings)}, rounding alone may exceed tol={tol:g}. "
+            f"Give a tol above {2 * ROUNDING / (1 - max(dampings)):.0e}, or a lower damping."
+        )
+    return [Step(value, beta, gamma, tol) for value in dampings * (count // len(dampings))]
 
 
 def _stated(damping: Any, tol: float, weighted: bool) -> dict[str, Any]:
     return {"damping": np.asarray(damping, float).tolist(), "tol": tol, "weighted": int(weighted)}
 
 
-def _label(layout: Layout, layers: Ints, solved: Solved, parameters: dict[str, Any]) -> xr.Dataset:
+def _label(layout: Layout, layers: Ints, solved: Ranks, parameters: dict[str, Any]) -> xr.Dataset:
     shape, dimensions = (layout.shape[0], len(layers)), ("time", "layer")
     scores = solved.scores.reshape(*shape, -1)
     iterations, bounds = solved.iterations.reshape(shape), solved.error_bounds.reshape(shape)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mxdask.arrays import Bools, Ints
+from mxdask.arrays import Array, Bools, Ints
 from mxdask.kernels.keys import FIRST_PAIR
 from mxdask.kernels.runs import copy_runs
 from mxdask.network.block import Block, Edges
@@ -49,8 +49,17 @@ class Shard:
     @property
     def addresses(self) -> Ints:
         """Where each cell's keys begin in memory; good while this shard lives."""
-        bases = np.array([block.keys.ctypes.data for block in self.blocks], np.int64)
-        return np.asarray(bases[self.block_of] + 8 * self.starts)
+        return self._addresses([block.keys for block in self.blocks])
+
+    @property
+    def weight_addresses(self) -> Ints:
+        """The same for the weights; 0 where all are 1."""
+        return self._addresses([block.weights for block in self.blocks])
+
+    def _addresses(self, arrays: Sequence[Array | None]) -> Ints:
+        known = np.array([0 if each is None else each.ctypes.data for each in arrays], np.int64)
+        bases = known[self.block_of]
+        return np.where(bases, bases + 8 * self.starts, 0)
 
     def as_block(self) -> Block:
         """One packed block with a run for each cell."""
