@@ -17,7 +17,7 @@ import mxdask as mx
 from mxdask.network.store import opening
 from mxdask.network.store.folder import Folder
 from tests import twins
-from tests.test_store import appended, assert_same_network, files_of
+from tests.storing import appended, assert_same_network, files_of
 
 OLD = twins.random_table(1, times=2, rows=60)
 NEW = twins.random_table(2, nodes=20, times=1, rows=70).assign(time=1)

@@ -8,7 +8,8 @@ import pytest
 import xarray as xr
 
 import mxdask as mx
-from tests.test_store import PARTS, TABLE, appended, assert_same_network
+from tests.storing import PARTS, appended, assert_same_network
+from tests.test_invariance import TABLE
 from tests.test_store_faults import overtaken_append
 
 pytest.importorskip("s3fs")

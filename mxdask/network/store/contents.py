@@ -61,6 +61,11 @@ class Contents:
     batches: pd.DataFrame  # What each write brought to each snapshot; see ``repeats``.
     signatures: list[str]  # Of the files that the edges were read from.
 
+    @property
+    def edge_writes(self) -> set[str]:
+        """The writes whose files hold the edges."""
+        return {name.split("/")[1] for name in self.chunks["file"].to_pylist()}
+
 
 def _sha256(content: Any) -> str:
     return hashlib.sha256(content).hexdigest()

@@ -11,6 +11,7 @@ from mxdask.network.store.contents import Contents, read_contents
 from mxdask.network.store.digests import StoredChunk
 from mxdask.network.store.edge_files import EdgeFile
 from mxdask.network.store.folder import Folder
+from mxdask.network.store.sources import store_marks
 
 
 def open_store(path: str | os.PathLike[str]) -> Layout:
@@ -50,7 +51,7 @@ def _layout(folder: Folder, contents: Contents) -> Layout:
         node_positions=None if in_order else _positions(labels.ids.nodes),
         attributes=labels.attributes,
         notes=labels.notes,
-        files=dict.fromkeys(contents.signatures, str(folder)),
+        files=dict.fromkeys(store_marks(contents), str(folder)),
     )
 
 

@@ -1,21 +1,18 @@
 """Noticing data that a store already holds, however it was chunked, sorted or named."""
 
-from collections.abc import Mapping
-
 import numpy as np
 import pandas as pd
 
 from mxdask.arrays import Ints
-from mxdask.checks import listing
 from mxdask.errors import InputError
-from mxdask.network.layout import PART, Layout
+from mxdask.network.layout import Layout
 from mxdask.network.store.contents import Labels
 from mxdask.network.store.digests import by_snapshot
 from mxdask.network.timeline import time_text
 
 # Adding repeated rows in another order moves a weight in its last digits, and no more.
 _ROUNDING = 1e-10
-_CURE = "Append only the new files, or ingest all with --overwrite."
+CURE = "Append only the new files, or ingest all with --overwrite."
 
 
 def batch_of(layout: Layout, runs: pd.DataFrame, time_ids: Ints, version: int) -> pd.DataFrame:
@@ -54,23 +51,6 @@ def is_repeat(batch: pd.DataFrame, earlier: pd.DataFrame, labels: Labels) -> boo
         raise InputError(
             f"Cannot append: the store already has the new data's edges in {len(times):,} of its "
             f"{len(batch):,} snapshots ({time_text(times[0])} to {time_text(times[-1])}), and "
-            f"they would count twice. {_CURE}"
+            f"they would count twice. {CURE}"
         )
     return False
-
-
-def refuse_known_files(files: Mapping[str, str], signatures: list[str], shares_cells: bool) -> None:
-    """Rows of an old file that share their snapshots with new ones show in no digest.
-
-    A selection from a file is news only if it meets the store in no layer of any snapshot.
-    """
-    if shares_cells:
-        files = {mark.removeprefix(PART): name for mark, name in files.items()}
-        signatures = [mark.removeprefix(PART) for mark in signatures]
-    whole = {mark for mark in signatures if not mark.startswith(PART)}
-    known = sorted({files[mark] for mark in files.keys() & whole})
-    if known:
-        raise InputError(
-            f"Cannot append: the store already has the rows of {listing(known)}, and they would "
-            f"count twice. {_CURE}"
-        )

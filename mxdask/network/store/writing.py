@@ -14,7 +14,8 @@ from mxdask.network.store.edge_files import EdgeFile
 from mxdask.network.store.edge_writing import write_edges
 from mxdask.network.store.folder import PARTS, Folder, new_write
 from mxdask.network.store.merging import first_labels, merged_labels, same_labels
-from mxdask.network.store.repeats import batch_of, is_repeat, refuse_known_files
+from mxdask.network.store.repeats import batch_of, is_repeat
+from mxdask.network.store.sources import refuse_known
 
 _ATTEMPTS = 20
 
@@ -99,9 +100,7 @@ def _attempt(folder: Folder, write: str, current: int, layout: Layout, append: b
         if published is False:
             folder.discard(write)
         raise
-    folder.tidy(
-        version, write, {name.split("/")[1] for name in contents.chunks["file"].to_pylist()}
-    )
+    folder.tidy(version, write, contents.edge_writes)
     return not repeat
 
 
@@ -120,7 +119,7 @@ def _with_edges(
     if batch.empty or is_repeat(batch, old.batches, labels):
         return replace(old, labels=labels), not batch.empty
     cells = runs[["time", "layer"]].drop_duplicates()
-    refuse_known_files(layout.files, old.signatures, not cells.merge(old.runs).empty)
+    refuse_known(layout.files, old, not cells.merge(old.runs).empty)
     runs = pd.concat([old.runs, runs.assign(chunk=runs["chunk"] + len(old.chunks))])
     chunks = pa.concat_tables([old.chunks, chunks])
     batches = pd.concat([old.batches, batch])
