@@ -262,3 +262,12 @@ def test_bad_arguments_are_explained_and_leave_no_figure(influence, draw, messag
     with pytest.raises(mx.MxdaskError, match=message):
         draw(influence)
     assert not plt.get_fignums()
+
+
+def test_numbered_layers_and_times_may_be_given_as_text():
+    result = mx.iinf(mx.generate(nodes=60, layers=3, snapshots=4))
+    ax = mx.plot.heatmap(result, time="2", layers=["2", "0"])
+    assert ax.get_title() == "IINF into 2"
+    assert [label.get_text() for label in ax.get_yticklabels()] == ["2", "0"]
+    drawn = mx.plot.pair_history(result, "0", "1").get_lines()[0].get_ydata()
+    np.testing.assert_array_equal(drawn, result.iinf.sel(source_layer=0, target_layer=1))

@@ -4,7 +4,7 @@ import math
 import platform
 from collections.abc import Callable, Sequence
 from importlib.metadata import version
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -26,6 +26,7 @@ from mxdask.network.multiplex import Multiplex, layout_of
 from mxdask.network.reblocking import edge_counts, persisted
 
 Results = dict[str, xr.Dataset]
+_Kind = Literal["additive", "multiplicative", "combined"]
 RESULT_NAMES = (
     *("network", "mutual_information", "iinf", "influence_checks", "shocks"),
     *("multiplex_pagerank", "pagerank", "aggregate_pagerank"),
@@ -43,7 +44,7 @@ def analyze(
     net: Multiplex,
     order: Sequence[Any] | None = None,
     *,
-    kind: str = "combined",
+    kind: _Kind = "combined",
     damping: float = 0.85,
     similarity_layers: int | None = None,
     permutations: int = 350,
@@ -61,7 +62,7 @@ def analyze(
         net: The network.
         order: The layers of the Multiplex PageRank chain. By default the five largest at most, in
             the network's order.
-        kind: The kind of Multiplex PageRank: additive, multiplicative or combined.
+        kind: The kind of Multiplex PageRank.
         damping: PageRank's chance of following an edge.
         similarity_layers: How many of the largest layers to compare. By default up to 30, and
             fewer if they hold over a million edges.
@@ -165,7 +166,7 @@ def _shocks(influence: xr.Dataset) -> Results:
     return {"shocks": xr.Dataset.from_dataframe(events).assign_attrs(events.attrs)}
 
 
-def _ranks(static: Multiplex, order: Sequence[Any] | None, kind: str, damping: float) -> Results:
+def _ranks(static: Multiplex, order: Sequence[Any] | None, kind: _Kind, damping: float) -> Results:
     chosen = _largest(static, _LONGEST_CHAIN) if order is None else order
     chain = multiplex_pagerank(static, chosen, kind=kind, damping=damping)
     if order is None and len(static.layers) > 1:

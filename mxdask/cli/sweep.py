@@ -7,6 +7,7 @@ from pathlib import Path
 import click
 import pandas as pd
 
+from mxdask.checks import counted
 from mxdask.cli.cluster import on_cluster
 from mxdask.io.results import write_csv
 from mxdask.sweeps import summaries
@@ -67,7 +68,9 @@ def _list_jobs(path: Path) -> None:
     )
     write_csv(table, sys.stdout)
     done = int((table["state"] == "done").sum())
-    click.echo(f"{len(table):,} jobs: {done:,} done, {len(table) - done:,} to do", err=True)
+    click.echo(
+        f"{counted(len(table), 'job')}: {done:,} done, {len(table) - done:,} to do", err=True
+    )
 
 
 def _run(plan: Path) -> None:

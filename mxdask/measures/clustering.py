@@ -26,6 +26,12 @@ class LayerClustering:
         linkage: The joins, in the form of ``scipy.cluster.hierarchy``.
         threshold: The least distance that keeps the network of layers connected.
         left_out: The layers whose distances are undefined.
+
+    >>> import mxdask as mx, numpy as np
+    >>> distances = np.array([[0, 0.2, 0.7], [0.2, 0, 0.9], [0.7, 0.9, 0]])
+    >>> clustering = mx.LayerClustering.from_distances(distances, ["a", "b", "c"])
+    >>> clustering.cut(2).to_dict(), clustering.threshold
+    ({'a': 0, 'b': 0, 'c': 1}, 0.7)
     """
 
     layers: list[Any]
@@ -36,6 +42,7 @@ class LayerClustering:
 
     @classmethod
     def from_distances(cls, distances: Floats, layers: list[Any]) -> "LayerClustering":
+        """Cluster by a symmetric matrix, leaving out layers until no distance is NaN."""
         from scipy.cluster.hierarchy import linkage
         from scipy.spatial.distance import squareform
 

@@ -54,10 +54,11 @@ class Drawer:
 
     def __init__(self, layout: Layout, question: Question, test: NullTest) -> None:
         self._layout, self._comparison, self._test = layout, question.comparison, test
-        ordered, steps = self._comparison.ordered(layout).any(), len(self._comparison.sources)
+        ordered = self._comparison.ordered(layout).any()
         self._rules = _Rules(test.null, bool(ordered), question.scope.within, len(layout.nodes))
         self._shared = constant("nodes", (layout.node_positions, test.groups))
-        self._active: list[Job] | list[None] = [None] * steps
+        self._labels = layout.layers.tolist()
+        self._active: list[Job] | None = None
         if question.scope.active:
             self._active = persist(active_nodes(layout, self._comparison.snapshots(layout)))
         # A rewiring keeps the overlap with one target's past, so it serves that target alone.
@@ -75,11 +76,14 @@ class Drawer:
         total = sum(edges + _OVERHEAD / len(draws) for _, each in planned for *_, edges in each)
         least = setting("least-task-edges")
         work = min(max(total * len(draws) / (8 * thread_count()), least), _MOST_WORK)
-        places, jobs = [], []
-        for step, units in planned:
-            for batch, task in self._tasks(step, units, work):
-                places.append(batch)
-                jobs.append(task)
+        if self._active is None:  # Steps that count the same pairs can share tasks.
+            tasks = list(self._tasks([unit for _, each in planned for unit in each], None, work))
+        else:
+            active = self._active
+            tasks = [
+                task for step, each in planned for task in self._tasks(each, active[step], work)
+            ]
+        places, jobs = zip(*tasks, strict=True)
         sums = np.zeros((3, len(tests), len(draws)))
         for batch, values in zip(places, compute(jobs, "Drawing from the null"), strict=True):
             for (served, unit), value in zip(batch, values, strict=True):
@@ -99,11 +103,11 @@ class Drawer:
         # One relabelling serves a whole series, so that the source stays as lasting as it was.
         time = layout.timeline.seed_label(source_cells[0] // layout.shape[1])
         time = "" if test.pooled and test.null == "relabel" else time
-        budget, labels = setting("task-edges"), layout.layers.tolist()
+        budget = setting("task-edges")
         most = max(setting("task-counts") // len(draws) >> target_cells.shape[1], 1)
         for own in np.split(np.arange(len(tests)), np.flatnonzero(np.diff(sources)) + 1):
             source = sources[own[0]]
-            stream = stream_for(test.seed, labels[source], time)
+            stream = stream_for(test.seed, self._labels[source], time)
             cell, directed = int(source_cells[source]), bool(layout.directed[source])
             sizes = target_edges[targets[own]]
             for group in consecutive_groups(sizes, budget, most if self._targets_share else 1):
@@ -112,7 +116,7 @@ class Drawer:
                 yield tests[chosen], unit, int(source_edges[source]) + len(chosen)
 
     def _tasks(
-        self, step: int, units: list[tuple[Ints, _Unit, int]], work: float
+        self, units: list[tuple[Ints, _Unit, int]], active: Job | None, work: float
     ) -> Iterator[tuple[list[tuple[Ints, _Unit]], Job]]:
         """Small units share a task, and a large one is split by draws."""
         pieces, costs = [], []
@@ -130,7 +134,7 @@ class Drawer:
             batch = pieces[group.start : group.stop]
             cells = np.unique(np.concatenate(named[group.start : group.stop]))
             shard = whole(self._layout, cells, ordered=self._rules.ordered, self_loops=False)
-            given = tuple(unit for _, unit in batch), self._rules, self._shared, self._active[step]
+            given = tuple(unit for _, unit in batch), self._rules, self._shared, active
             yield batch, job("draw-null", _draw, shard, cells, *given)
 
 

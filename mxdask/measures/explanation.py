@@ -17,6 +17,7 @@ from mxdask.measures.activity import active_nodes, among
 from mxdask.measures.evidence import INFLUENCE, SAMPLES, finish_influence, information_in
 from mxdask.measures.questions import influence_question, one_layer
 from mxdask.measures.results import Variable
+from mxdask.measures.selection import latest_whole
 from mxdask.measures.tables import Comparison, Scope, count_tables
 from mxdask.network.convert import node_pairs
 from mxdask.network.labelling import labelled
@@ -114,8 +115,7 @@ def explain_influence(
 
 def _step(layout: Layout, spans: Ints, time: Any) -> int:
     if time is None:
-        full = np.flatnonzero(~layout.timeline.partial[spans].any(axis=1))
-        return int(full[-1]) if len(full) else len(spans) - 1
+        return latest_whole(layout.timeline.partial[spans].any(axis=1))
     positions, first = layout.timeline.positions(time), spans[0].max()
     if len(positions) > 1:
         raise OptionError(f"time={time!r} names {len(positions)} snapshots. Name one.")

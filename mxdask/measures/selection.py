@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 from typing import Any, TypeVar
 
+import numpy as np
 import xarray as xr
 
-from mxdask.arrays import Floats
+from mxdask.arrays import Bools, Floats
 from mxdask.errors import InputError
 
 Result = TypeVar("Result", xr.Dataset, xr.DataArray)
@@ -22,6 +23,12 @@ def only_along(result: Result, dimensions: Sequence[str]) -> Result:
             raise InputError(f"The result has no labels along {name}. Select with .sel().")
     selected = [name for name in dimensions if name not in result.dims]
     return result.squeeze(others).expand_dims(selected).transpose(*dimensions)
+
+
+def latest_whole(partial: Sequence[bool] | Bools) -> int:
+    """The position of the last time that is not partial, or of the last if all are."""
+    whole = np.flatnonzero(np.logical_not(partial))
+    return int(whole[-1]) if len(whole) else len(partial) - 1
 
 
 def layer_matrix(values: xr.DataArray, dimensions: tuple[str, str]) -> tuple[list[Any], Floats]:

@@ -157,7 +157,7 @@ def _compressed(shard: Shard, nodes: int, positions: Ints | None) -> Array:
     from scipy.sparse import csr_array
 
     height = len(shard) * nodes
-    firsts = np.arange(0, height, nodes, dtype=np.int32 if height < 2**31 else np.int64)
+    firsts: Ints = np.arange(0, height, nodes, dtype=np.int32 if height < 2**31 else np.int64)
     first_rows, keys, weights = _flat(firsts, shard)
     sources, targets = node_pairs(keys, positions)
     tall = csr_array((weights, (first_rows + sources, targets)), shape=(height, nodes))

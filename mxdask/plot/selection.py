@@ -13,6 +13,7 @@ from mxdask.arrays import Floats, top_positions
 from mxdask.checks import LabelFinder, counted, finite_number, listing, one_of, whole_number
 from mxdask.errors import InputError, OptionError
 from mxdask.measures.clustering import LayerClustering, cluster_layers
+from mxdask.measures.selection import latest_whole
 from mxdask.measures.similarity import RELIABLE_THETA
 from mxdask.network.timeline import time_text
 
@@ -62,13 +63,7 @@ def time_names(result: xr.Dataset) -> list[str]:
 
 def partial_times(result: xr.Dataset) -> list[bool]:
     partial = result.coords.get("partial", xr.zeros_like(result.time, bool))
-    return [bool(flag) for flag in np.atleast_1d(partial.values)]
-
-
-def latest_whole(result: xr.Dataset) -> int:
-    """The position of the last snapshot that is not partial, or of the last if all are."""
-    whole = np.flatnonzero(~np.array(partial_times(result)))
-    return int(whole[-1]) if len(whole) else result.time.size - 1
+    return list(np.atleast_1d(partial.values).astype(bool).tolist())
 
 
 def at_time(result: xr.Dataset, time: Any) -> xr.Dataset:
@@ -78,10 +73,10 @@ def at_time(result: xr.Dataset, time: Any) -> xr.Dataset:
             raise OptionError("This result has no time dimension, so leave time out.")
         return result
     if time is None:
-        return result.isel(time=latest_whole(result))
+        return result.isel(time=latest_whole(partial_times(result)))
     dated = result.time.dtype.kind == "M"
     try:
-        chosen = result.sel(time=str(time) if dated else time)
+        chosen = result.sel(time=str(time) if dated else pd.to_numeric(time))
     except (KeyError, TypeError, ValueError):
         chosen = result.isel(time=[])
     if chosen.time.size != 1:

@@ -10,6 +10,7 @@ import xarray as xr
 
 from mxdask.arrays import Array
 from mxdask.checks import counted
+from mxdask.measures.selection import latest_whole
 from mxdask.plot import selection
 from mxdask.plot.selection import INFLUENCE, MUTUAL, PairKind, label_text
 
@@ -47,7 +48,7 @@ def influence_chart(
         if (source, target) in numbers and place >= 0:
             chart["pairs"][numbers[source, target]].setdefault("shocks", []).append(place)
     chart["notes"].append(cut)
-    chart.update(_times(recent), start=selection.latest_whole(recent))
+    chart.update(_times(recent), start=latest_whole(selection.partial_times(recent)))
     return chart, numbers
 
 

@@ -10,6 +10,7 @@ from typing import Any
 
 import pandas as pd
 
+from mxdask.checks import counted
 from mxdask.errors import InputError, StoreError
 from mxdask.io.sweep_files import INDEX, is_whole, job_path, opened_job, read_record, write_record
 from mxdask.measures.shocks import shocks
@@ -42,10 +43,10 @@ class SweepSummary:
     error: str | None = None
 
     def __str__(self) -> str:
-        shocks = f", {len(self.new_shocks):,} new shocks" if self.new_shocks else ""
+        shocks = f", {counted(len(self.new_shocks), 'new shock')}" if self.new_shocks else ""
         return (
-            f"{self.jobs:,} jobs: {self.computed:,} computed, {self.reused:,} already done, "
-            f"{len(self.failed):,} failed{shocks}"
+            f"{counted(self.jobs, 'job')}: {self.computed:,} computed, "
+            f"{self.reused:,} already done, {len(self.failed):,} failed{shocks}"
         )
 
     def publish(self, folder: Path) -> None:
