@@ -3,6 +3,7 @@
 import io
 import json
 import shutil
+import sys
 import threading
 import weakref
 
@@ -228,3 +229,22 @@ def test_a_folder_of_other_things_is_never_replaced(results, tmp_path):
         mx.save_results(results, tmp_path / "x.zarr", overwrite=True)
     with pytest.raises(mx.OptionError, match="cannot name a result"):
         mx.save_results({"../y": results["odd"]}, tmp_path / "y.zarr")
+
+
+@pytest.mark.parametrize("absent", ["h5netcdf", "h5py"])
+def test_netcdf_without_its_extra_names_it(tmp_path, monkeypatch, absent):
+    result = xr.Dataset({"score": ("node", [1.0])})
+    mx.save_results(result, tmp_path / "old.nc")
+    monkeypatch.setitem(sys.modules, absent, None)
+    with pytest.raises(mx.OptionError, match=r"mxdask\[netcdf\]"):
+        mx.save_results(result, tmp_path / "out" / "new.nc")
+    with pytest.raises(mx.OptionError, match=r"mxdask\[netcdf\]"):
+        mx.open_results(tmp_path / "old.nc")
+    assert [file.name for file in tmp_path.iterdir()] == ["old.nc"]
+
+
+def test_unrelated_dimensions_make_no_table(tmp_path):
+    result = xr.Dataset({"tau": ("pair", [0.5]), "score": ("node", [1.0, 2.0])})
+    with pytest.raises(mx.OutputError, match=r"result\[\['tau'\]\] or result\[\['score'\]\]"):
+        mx.save_results(result, tmp_path / "x.csv")
+    assert not list(tmp_path.iterdir())

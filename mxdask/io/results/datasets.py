@@ -9,11 +9,12 @@ import pandas as pd
 import xarray as xr
 from dask.utils import format_bytes
 
-from mxdask.errors import InputError, LimitError, StoreError
+from mxdask.errors import InputError, LimitError, OutputError, StoreError
 from mxdask.execution.settings import setting
 
 FORMAT_VERSION = 1
 VERSION_KEY = "mxdask_format"
+CONTENTS_KEY = "mxdask_results"  # In netCDF and Zarr: the results that the file holds.
 
 
 def check_version(version: Any, path: str) -> None:
@@ -79,9 +80,17 @@ def _text(value: Any) -> str:
 
 
 def dimensions_of(result: xr.Dataset) -> list[Hashable]:
-    """In the order of the variable that has the most."""
-    widest = sorted(result.data_vars.values(), key=lambda variable: -variable.ndim)
-    return list(dict.fromkeys([*(name for v in widest for name in v.dims), *result.dims]))
+    """Those of a result's table, in the order of the variable that has them all."""
+    tables: dict[tuple[Hashable, ...], list[Hashable]] = {}
+    for name, variable in sorted(result.data_vars.items(), key=lambda item: -item[1].ndim):
+        own = next((dims for dims in tables if set(variable.dims) <= set(dims)), variable.dims)
+        tables.setdefault(own, []).append(name)
+    if len(tables) > 1:  # Its rows would pair values that have nothing to do with each other.
+        choices = " or ".join(f"result[{names}]" for names in tables.values())
+        raise OutputError(
+            f"This result holds several tables. Select one, as {choices}; or save it as .zarr."
+        )
+    return list(dict.fromkeys([*next(iter(tables), ()), *result.dims]))
 
 
 def tidy(result: xr.Dataset) -> pd.DataFrame:
@@ -115,13 +124,13 @@ def table_of(result: xr.Dataset, dimensions: list[Hashable]) -> pd.DataFrame:
         values = variable.values.ravel()
         if values.dtype.kind in "OUT":  # Converting each label once is far quicker.
             codes = xr.Variable(variable.dims, np.arange(values.size).reshape(variable.shape))
-            columns[name] = pd.Series(values).array.take(spread(codes, sizes).ravel())
+            columns[name] = pd.Series(values).array.take(_spread(codes, sizes).ravel())
         else:
-            columns[name] = spread(variable, sizes).flatten()
+            columns[name] = _spread(variable, sizes).flatten()
     return pd.DataFrame(columns, copy=False)
 
 
-def spread(variable: Any, sizes: Mapping[Any, int]) -> Any:
+def _spread(variable: Any, sizes: Mapping[Any, int]) -> Any:
     """A variable's values, repeated along the dimensions that it lacks."""
     return variable.set_dims(sizes).values
 

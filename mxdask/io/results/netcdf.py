@@ -2,14 +2,22 @@
 
 import json
 from collections.abc import Mapping
+from importlib.util import find_spec
 from pathlib import Path
 
 import xarray as xr
 
-from mxdask.io.results.datasets import FORMAT_VERSION, VERSION_KEY, check_version
+from mxdask.errors import OptionError
+from mxdask.io.results.datasets import CONTENTS_KEY, FORMAT_VERSION, VERSION_KEY, check_version
 from mxdask.io.staging import is_local, locate
 
-_CONTENTS = "mxdask_results"
+
+def require_netcdf() -> None:
+    if not all(map(find_spec, ("h5netcdf", "h5py"))):
+        raise OptionError(
+            "netCDF files (.nc) need the extra 'netcdf': pip install 'mxdask[netcdf]'. Results "
+            "can be saved as .zarr without it."
+        )
 
 
 def save_netcdf(results: Mapping[str, xr.Dataset], file: Path, *, alone: bool) -> None:
@@ -35,7 +43,7 @@ def save_netcdf(results: Mapping[str, xr.Dataset], file: Path, *, alone: bool) -
             engine="h5netcdf",
             encoding=encoding,
         )
-    root = xr.Dataset(attrs={VERSION_KEY: FORMAT_VERSION, _CONTENTS: json.dumps(contents)})
+    root = xr.Dataset(attrs={VERSION_KEY: FORMAT_VERSION, CONTENTS_KEY: json.dumps(contents)})
     root.to_netcdf(file, "a", engine="h5netcdf")
 
 
@@ -44,11 +52,12 @@ def _fits(value: object) -> bool:
 
 
 def open_netcdf(path: str) -> dict[str, xr.Dataset]:
+    require_netcdf()
     system, place = locate(path)
     file = place if is_local(system) else system.cat_file(place)
     with xr.open_dataset(file, engine="h5netcdf") as root:
         check_version(root.attrs.get(VERSION_KEY), path)
-        contents = json.loads(root.attrs[_CONTENTS])
+        contents = json.loads(root.attrs[CONTENTS_KEY])
     results = {}
     for name, entry in contents.items():
         with xr.open_dataset(

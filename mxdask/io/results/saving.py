@@ -34,6 +34,8 @@ def check_destination(path: str | os.PathLike[str], *, overwrite: bool = False) 
     path = os.fspath(path).rstrip("/")
     if _suffix(path) not in SUFFIXES:
         raise OptionError(f"Cannot tell the format of {path}. End it with {listing(SUFFIXES)}.")
+    if _suffix(path) == ".nc":
+        netcdf.require_netcdf()
     if _suffix(path) == ".zarr":
         check_folder(path, "zarr.json", overwrite=overwrite)
     else:

@@ -14,11 +14,16 @@ from zarr.storage import FsspecStore, LocalStore, WrapperStore
 from mxdask.errors import StoreError
 from mxdask.execution.scheduler import active_client
 from mxdask.execution.settings import setting
-from mxdask.io.results.datasets import FORMAT_VERSION, VERSION_KEY, check_version, pieces
+from mxdask.io.results.datasets import (
+    CONTENTS_KEY,
+    FORMAT_VERSION,
+    VERSION_KEY,
+    check_version,
+    pieces,
+)
 from mxdask.io.staging import is_local, locate, new_folder
 
 _ROOT = "zarr.json"
-_CONTENTS = "mxdask_results"
 
 
 def _store(system: Any, place: str, read_only: bool) -> Any:
@@ -41,7 +46,7 @@ def save_zarr(
             _write(result, store, group, through_client)
             contents[name] = {"group": group, "variables": list(result.variables)}
         root = zarr.open_group(store, mode="a", zarr_format=3, use_consolidated=False)
-        root.update_attributes({VERSION_KEY: FORMAT_VERSION, _CONTENTS: contents})
+        root.update_attributes({VERSION_KEY: FORMAT_VERSION, CONTENTS_KEY: contents})
 
 
 def _write(result: xr.Dataset, store: Any, group: str, through_client: bool) -> None:
@@ -109,7 +114,7 @@ def open_zarr(path: str) -> dict[str, xr.Dataset]:
     about = json.loads(system.cat_file(f"{place}/{_ROOT}"))["attributes"] if has_root else {}
     check_version(about.get(VERSION_KEY), path)
     store = _Complete(_store(system, place, read_only=True))
-    return {name: _open(store, path, **entry) for name, entry in about[_CONTENTS].items()}
+    return {name: _open(store, path, **entry) for name, entry in about[CONTENTS_KEY].items()}
 
 
 def _open(store: Any, path: str, group: str, variables: list[str]) -> xr.Dataset:
@@ -142,5 +147,7 @@ def _open(store: Any, path: str, group: str, variables: list[str]) -> xr.Dataset
             array,
             variable.attrs,
         )
-    parameters = {key: v for key, v in result.attrs.items() if key not in (VERSION_KEY, _CONTENTS)}
+    parameters = {
+        key: v for key, v in result.attrs.items() if key not in (VERSION_KEY, CONTENTS_KEY)
+    }
     return xr.Dataset(data, coordinates, parameters)
