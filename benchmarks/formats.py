@@ -1,4 +1,4 @@
-"""Each format's reader at one size and at ten times that, and networkx on the same GraphML.
+"""Each format's reader at one size and at ten times that, and a plain script on the same files.
 
 python -m benchmarks.formats [EDGES]
 """
@@ -11,6 +11,7 @@ from pathlib import Path
 import networkx as nx
 import numpy as np
 import pandas as pd
+from scipy.sparse import csr_array
 
 import mxdask as mx
 from benchmarks.timing import best_time
@@ -50,9 +51,43 @@ def random_papers(count: int) -> pd.DataFrame:
     return pd.DataFrame({"id": range(count), "authors": authors, "references": references})
 
 
+def matrices(edges: pd.DataFrame, nodes: int) -> list[csr_array]:
+    """A symmetric matrix for each layer, from rows whose nodes are numbered from 1."""
+    arcs = (
+        csr_array((own.weight, (own.source - 1, own.target - 1)), (nodes, nodes))
+        for _, own in edges.groupby("layer")
+    )
+    return [matrix + matrix.T for matrix in arcs]
+
+
+def comune_by_pandas(path: Path) -> list[csr_array]:
+    nodes = pd.read_csv(path.with_name("x_nodes.txt"), sep=" ")
+    pd.read_csv(path.with_name("x_layers.txt"), sep=" ")
+    edges = pd.read_csv(path, sep=" ", names=["layer", "source", "target", "weight"])
+    return matrices(edges, len(nodes))
+
+
+def netzschleuder_by_pandas(path: Path) -> list[csr_array]:
+    nodes = pd.read_csv(path.with_name("nodes.csv"))
+    return matrices(pd.read_csv(path).rename(columns={"# source": "source"}), len(nodes))
+
+
+def script_time(kind: str, path: Path, net: mx.Multiplex) -> str:
+    if kind == "GraphML":
+        taken, graph = best_time(partial(nx.read_graphml, path))
+        assert graph.number_of_edges() == net.summary.layers.edges.sum()
+        return f"networkx {taken:.3g} s"
+    script = {"CoMuNe": comune_by_pandas, "Netzschleuder": netzschleuder_by_pandas}.get(kind)
+    if script is None:
+        return ""
+    taken, layers = best_time(partial(script, path))
+    assert sum(matrix.sum() for matrix in layers) == 2 * net.to_pandas().weight.sum()
+    return f"pandas {taken:.3g} s"
+
+
 def main(edges: int) -> None:
     seconds: dict[str, list[float]] = {}
-    others: dict[str, str] = {}
+    others: dict[str, list[str]] = {}
     for size in (edges, 10 * edges):
         net = random_network(size)
         with tempfile.TemporaryDirectory() as folder:
@@ -61,17 +96,14 @@ def main(edges: int) -> None:
                 taken, read = best_time(partial(mx.read, path))
                 assert read.to_pandas().equals(net.to_pandas()), kind
                 seconds.setdefault(kind, []).append(taken)
-            if size == edges:
-                taken, graph = best_time(partial(nx.read_graphml, paths["GraphML"]))
-                assert graph.number_of_edges() == net.summary.layers.edges.sum()
-                others["GraphML"] = f"networkx {taken:.3g} s"
+                others.setdefault(kind, []).append(script_time(kind, path, net))
         taken, _ = best_time(partial(mx.read_bibliography, random_papers(size // 30)))
         seconds.setdefault("Bibliography (a paper for 30 edges)", []).append(taken)
-    print(f"| Reader | {edges:,} edges | {10 * edges:,} edges | Growth | Others, at {edges:,} |")
+    print(f"| Reader | {edges:,} edges | {10 * edges:,} edges | Growth | A plain script |")
     print("|---|---|---|---|---|")
     for kind, (small, large) in seconds.items():
-        growth = f"{large / small:.1f}×"
-        print(f"| {kind} | {small:.3g} s | {large:.3g} s | {growth} | {others.get(kind, '')} |")
+        growth, script = f"{large / small:.1f}×", ", ".join(filter(None, others.get(kind, ())))
+        print(f"| {kind} | {small:.3g} s | {large:.3g} s | {growth} | {script} |")
 
 
 if __name__ == "__main__":

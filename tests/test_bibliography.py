@@ -68,6 +68,11 @@ def test_files_as_people_save_them(tmp_path, title, separator, encoding):
     assert "not in the table: 1." in repr(net)
 
 
+def test_excel(tmp_path):
+    PAPERS.to_excel(tmp_path / "x.xlsx", index=False, startrow=2)
+    assert mx.read_bibliography(tmp_path / "x.xlsx").to_pandas().to_numpy().tolist() == EDGES
+
+
 def test_parquet(tmp_path):
     PAPERS.to_parquet(tmp_path / "x.parquet")
     assert mx.read_bibliography(tmp_path / "x.parquet").to_pandas().to_numpy().tolist() == EDGES

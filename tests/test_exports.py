@@ -79,11 +79,33 @@ def test_every_awkward_label_in_many_blocks_and_through_fsspec(suffix, tiny_chun
         assert_same(mx.read(path), net)
 
 
-@pytest.mark.parametrize("suffix", SUFFIXES[:3])
+@pytest.mark.parametrize("suffix", [suffix for suffix in SUFFIXES if suffix != ".csv"])
 def test_node_attributes_come_back(net, tmp_path, suffix):
     mx.write(net, tmp_path / f"x{suffix}")
     read = mx.read(tmp_path / f"x{suffix}").node_attributes
     pd.testing.assert_frame_equal(read, net.node_attributes, check_like=True, check_exact=True)
+
+
+@pytest.mark.parametrize("suffix", [".graphml", ".parquet"])
+@pytest.mark.parametrize(
+    ("times", "period"),
+    [(pd.date_range("2020-01-25", "2020-03-31"), "month"), (np.arange(8, 30), 10)],
+)
+def test_the_period_and_partial_snapshots_come_back(tmp_path, suffix, times, period):
+    net = mx.read(pd.DataFrame({"source": "a", "target": "b", "time": times}), period=period)
+    mx.write(net, tmp_path / f"x{suffix}")
+    read = mx.read(tmp_path / f"x{suffix}").layout.timeline
+    assert (read.period, read.partial.tolist()) == (period, [True, False, False])
+    np.testing.assert_array_equal(read.fringe, net.layout.timeline.fringe)
+
+
+def test_the_csv_saved_again_keeps_its_labels_and_directions(tmp_path):
+    net = mx.read({"talk": [("Zo\u00eb", "=x")], "likes": [("NA", "=x")]}, directed=["likes"])
+    mx.write(net, tmp_path / "x.csv")
+    header, rows = (tmp_path / "x.csv").read_text("utf-8").split("\n", 1)
+    rows = rows.replace(",", ", ").replace("\u00eb", "e\u0308")
+    (tmp_path / "x.csv").write_text(f"{header.upper()}\n{rows}", "utf-8")
+    assert_same(mx.read(tmp_path / "x.csv"), net)
 
 
 def test_uunet_reads_the_mpx(net, tmp_path):

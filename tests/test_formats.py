@@ -166,6 +166,13 @@ def test_an_added_id_never_makes_another_nodes_name(read):
         ("x.edges", "7 1 2 3\n", {}, {(1, 2, 7): 3}),
         ("x.edges", "layer from to weight\n7,1,2,3\n", {}, {(1, 2, 7): 3}),
         ("x_multiplex.edges", "7 1 2\n", {}, {(1, 2, 7): 1}),
+        ("x.edges", "7 007 2 3\n", {}, {("007", "2", 7): 3}),
+        ("x.edges", "7\t1\t2\t0.5\r\n7\t1\t3\t2\r\n", {}, {(1, 2, 7): 0.5, (1, 3, 7): 2}),
+        ("x.edges", "1.50 2\n", {}, {("1.50", "2", "x"): 1}),
+        ("x.edges", f"{'9' * 20} 2\n", {}, {("2", "9" * 20, "x"): 1}),
+        ("x.edges", "1 2 1.234\n", {"decimal": ","}, {(1, 2, "x"): 1234}),
+        ("x.edges", '"Ann Lee" "Bo" 2\n', {}, {("Ann Lee", "Bo", "x"): 2}),
+        ("x.edges", "```text\n7 1 2 3\n```\n", {}, {(1, 2, 7): 3}),
         ("x.edges", "% plain\n7 1 2\n", {}, {(1, 7, "x"): 2}),
         ("x.edges", "1 7 2 7 3\n1 7 2 8 9\n", {}, {(1, 2, 7): 3}),
         ("x.edges", "1 2 7 3\n", {"source": 0, "target": 1, "layer": 2}, {(1, 2, 7): 1}),
@@ -179,6 +186,39 @@ def test_muxviz_finds_its_files_beside_the_configuration(read):
     net = read(MUXVIZ)
     assert edges(net) == {("a", "b", "First"): 4, ("b", "c", "two"): 1}
     assert net.node_attributes.nodeX["Big D"] == 3
+
+
+@pytest.mark.parametrize(("title", "mark"), [("My layers\n\n", ";"), ("sep=,\n", ","), ("", "\t")])
+def test_a_configuration_as_a_spreadsheet_saves_it(read, title, mark):
+    saved = title + MUXVIZ["x_config.txt"].replace("\n", ";a note\n").replace(";", mark)
+    assert edges(read(MUXVIZ | {"x_config.txt": saved})) == edges(read(MUXVIZ))
+
+
+def test_a_node_list_as_a_spreadsheet_saves_it(read):
+    listed = "Node ID;Node Label;lat;size\n;;deg;\n1; a ;1,5;1,234\n2;b;\uff12;7\nTotal;;3,5;\n"
+    net = read({"x.edges": "1 1 2 1\n", "x_nodes.txt": listed})
+    assert net.node_attributes.to_dict("list") == {"lat": [1.5, 2], "size": ["1,234", "7"]}
+    assert net.nodes.tolist() == ["a", "b"]
+    assert "x_nodes.txt, line 5" in repr(net)
+
+
+def test_ids_need_not_count_up(read):
+    files = {"x.edges": "1 5 9 1\n", "x_nodes.txt": "nodeID nodeLabel\n9 a\n2 b\n5 c\n"}
+    assert edges(read(files)) == {("a", "c", 1): 1}
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"x.mpx": "Zoe\u0308,b,x\n"},
+        {"x.edges": "Zoe\u0308 b\n"},
+        {"x.edges": "1 2\n", "x_nodes.txt": "nodeID nodeLabel\n1 Zoe\u0308\n2 b\n"},
+        {"x.net": '*Vertices 2\n1 "Zoe\u0308"\n2 b\n*Edges\n1 2\n'},
+        {"x.graphml": GRAPHML.replace("A &amp; B", "Zoe\u0308")},
+    ],
+)
+def test_accents_are_composed(read, files):
+    assert "Zo\u00eb" in read(files).nodes
 
 
 def test_muxviz_extended_list_by_label(read):
@@ -330,6 +370,8 @@ def test_line_ends_blank_lines_and_encodings_change_nothing(read, sample, chunki
         ({"x.mpx": MPX.replace("31", "old")}, "line 14: expected a number"),
         ({"x.mpx": "a,b,x\n,b,x\n"}, "line 2: the source is empty"),
         (COMUNE | {"x_multiplex.edges": "1 1 2 1\n1 1 9 1\n"}, "line 2: '9' is not among"),
+        (COMUNE | {"x_multiplex.edges": "1 1 2 1\n\n1 0 2 1\n"}, "line 3: '0' is not among"),
+        (MUXVIZ | {"x_config.txt": "layout.txt;First;one.edges\n"}, "line 1: expected the order"),
         (COMUNE | {"x_nodes.txt": "nodeID nodeLabel\n1 a\n1 b\n"}, "line 3: '1' is listed twice"),
         ({"x.edges": "1 1 2 1\n1 1 2 1\n1 1\n"}, "line 3: expected layer source target"),
         ({"x.edges": "# a\n1 1 2 -1\n"}, "line 2: the weight '-1'"),

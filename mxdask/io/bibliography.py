@@ -11,17 +11,17 @@ import pandas as pd
 import pyarrow as pa
 
 from mxdask.arrays import Bools, Ints
-from mxdask.checks import whole_number
+from mxdask.checks import counted, whole_number
 from mxdask.errors import InputError, OptionError
 from mxdask.execution.jobs import inline
-from mxdask.io.columns import describe_columns
 from mxdask.io.edge_table import EdgeTable, ReadOptions, Rows
-from mxdask.io.formats.papers import paper_columns, read_papers
+from mxdask.io.formats.papers import read_papers
 from mxdask.io.frames import row_place
 from mxdask.io.ingest import ingest
 from mxdask.io.labels import TEXT
 from mxdask.network.multiplex import Multiplex
-from mxdask.network.summary import counted
+
+_NOTHING = ("", "NA", "NULL")  # As R and databases write a cell with nothing in it.
 
 
 def read_bibliography(
@@ -43,8 +43,8 @@ def read_bibliography(
     paper's. References to papers that are not in the table are counted in the summary.
 
     Args:
-        data: A path or URL of a text table or Parquet file, or a pandas or Arrow table, with a row
-            for each paper. Columns with usual names are found unaided.
+        data: A path or URL of a text table, workbook or Parquet file, or a pandas or Arrow table,
+            with a row for each paper. Columns with usual names are found unaided.
         authors: The column that lists a paper's authors.
         references: The column that lists the ids of the papers that it cites.
         paper: The column of those ids, such as DOIs.
@@ -68,9 +68,7 @@ def read_bibliography(
     wanted = {"authors": authors, "references": references, "paper": paper}
     wanted |= {"year": year} if by_year else {}
     papers = read_papers(data, wanted)
-    names = papers.frame.columns.tolist()
-    chosen = paper_columns(names, wanted, papers.name)
-    columns = {role: papers.frame.iloc[:, position] for role, position in chosen.items()}
+    columns = papers.columns
 
     teams = [_items(cell, separator) for cell in columns["authors"]]
     sizes = np.array([len(team) for team in teams], np.int64)
@@ -78,7 +76,7 @@ def read_bibliography(
     if not kept.any():
         raise InputError(
             f"{papers.name} has no paper with 1 to {max_authors} authors in the column "
-            f"{names[chosen['authors']]!r}. Check authors= and max_authors=."
+            f"{papers.headings['authors']!r}. Check authors= and max_authors=."
         )
     teams = [team if is_kept else [] for team, is_kept in zip(teams, kept, strict=True)]
     years = _years(columns["year"], kept, papers.place) if by_year else np.zeros_like(sizes)
@@ -101,7 +99,7 @@ def read_bibliography(
         layers=list(layers),
         times=np.unique(years[kept]).tolist() if by_year else (),
         directed_layers=["citation"],
-        notes=[describe_columns(names, chosen), *notes],
+        notes=[*papers.notes, *notes],
     )
     return Multiplex(ingest(edge_table, ReadOptions(period=1 if by_year else None)))
 
@@ -154,8 +152,7 @@ def _items(cell: Any, separator: str, clean: Callable[[Any], str] = _text) -> li
     """A cell's distinct items, in order."""
     items = cell.split(separator) if isinstance(cell, str) else cell
     items = items if pd.api.types.is_list_like(items) else [items]
-    # R and databases write a cell with nothing in it as NA or NULL.
-    return [item for item in dict.fromkeys(map(clean, items)) if item not in ("", "NA", "NULL")]
+    return [item for item in dict.fromkeys(map(clean, items)) if item not in _NOTHING]
 
 
 def _identity(value: Any) -> str:
@@ -166,12 +163,12 @@ def _identity(value: Any) -> str:
 
 
 def _citations(
-    columns: dict[str, pd.Series], separator: str, place: Callable[[int], str]
+    columns: dict[str, list[Any]], separator: str, place: Callable[[int], str]
 ) -> tuple[list[int], list[int], int]:
     """The rows of citing and of cited papers, and how many references lead outside the table."""
     row_of: dict[str, int] = {}
     for row, identity in enumerate(map(_identity, columns["paper"])):
-        if identity not in ("", "NA", "NULL") and row_of.setdefault(identity, row) != row:
+        if identity not in _NOTHING and row_of.setdefault(identity, row) != row:
             raise InputError(
                 f"{place(row)}: the paper {identity!r} is listed twice, which would double its "
                 "weights. Keep one of the rows."
@@ -187,10 +184,11 @@ def _citations(
     return citing, cited, outside
 
 
-def _years(column: pd.Series, kept: Bools, place: Callable[[int], str]) -> Ints:
+def _years(column: list[Any], kept: Bools, place: Callable[[int], str]) -> Ints:
     years = np.zeros(len(column), np.int64)
-    for row, value in zip(np.flatnonzero(kept).tolist(), column[kept], strict=True):
-        found = re.fullmatch(r"([0-9]{4})(\.0+|-\d\d.*)?", _text(value))
+    for row in np.flatnonzero(kept).tolist():
+        value = column[row]
+        found = re.fullmatch(r"(\d{4})(\.0+|-\d\d.*)?", _text(value))
         if found is None:
             raise InputError(f"{place(row)}: cannot read {value!r} as a year. Write it as 2013.")
         years[row] = int(found[1])

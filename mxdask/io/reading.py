@@ -18,7 +18,7 @@ from mxdask.execution.settings import setting
 from mxdask.io import files
 from mxdask.io.edge_table import EdgeTable
 from mxdask.io.formats import reader_for, without_companions
-from mxdask.io.formats.own_tables import DIRECTED_COLUMN, as_exported
+from mxdask.io.formats.own_tables import as_exported, is_exported
 from mxdask.io.frames import read_dask_frame, read_frame
 from mxdask.io.graphs import is_layer, read_graphs
 from mxdask.io.ingest import ingest
@@ -200,7 +200,7 @@ def _from_file(path: str, options: ReadOptions) -> EdgeTable:
         return reader(path, options)
     read_table = partial(_TABLE_READERS.get(suffix, read_delimited), path)
     table = replace(read_table(options), paths=[path])
-    if DIRECTED_COLUMN in table.columns:
+    if is_exported(table):
         table = as_exported(table, read_table, options)
     if "memory://" in path:  # No worker can reach it.
         table.size = 0

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -49,6 +50,11 @@ def small_batches(layout: Layout) -> Iterator[Batch]:
     for batch in batches(layout):
         for start in range(0, len(batch.sources), _ROWS_AT_ONCE):
             yield batch.take(slice(start, start + _ROWS_AT_ONCE))
+
+
+def attributes_of(layout: Layout) -> pd.DataFrame:
+    """A row for each node, though there may be no columns."""
+    return pd.DataFrame(index=layout.nodes) if layout.attributes is None else layout.attributes
 
 
 def lines(*parts: str | Array | pa.Array) -> str:

@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from mxdask.io.exports.batches import lines, small_batches
+from mxdask.io.exports.batches import attributes_of, lines, small_batches
 from mxdask.io.formats.edge_lists import DIRECTED_COLUMN
 from mxdask.network.layout import Layout
 
@@ -15,7 +15,7 @@ from mxdask.network.layout import Layout
 def write_comune(layout: Layout, layer_file: Path, node_file: Path, edge_file: Path) -> None:
     layers = zip(layout.layers, layout.directed.astype(int), strict=True)
     _write_roster(layer_file, ["layerID", "layerLabel", DIRECTED_COLUMN], layers)
-    attributes = pd.DataFrame() if layout.attributes is None else layout.attributes
+    attributes = attributes_of(layout)
     nodes = zip(layout.nodes, *(column for _, column in attributes.items()), strict=True)
     _write_roster(node_file, ["nodeID", "nodeLabel", *attributes.columns], nodes)
     with edge_file.open("w", encoding="utf-8", newline="") as stream:

@@ -1,5 +1,7 @@
 """A table with a row for each edge, as CSV or Parquet."""
 
+import base64
+import json
 from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
@@ -8,29 +10,55 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from mxdask.errors import LimitError
 from mxdask.io.exports.batches import Batch, batches
-from mxdask.io.formats.own_tables import DIRECTED_COLUMN
+from mxdask.io.formats.own_tables import ATTRIBUTES_KEY, DIRECTED_COLUMN, EXACT_COLUMN, TIMELINE_KEY
+from mxdask.io.formats.periods import timeline_description
+from mxdask.io.labels import TEXT, label_array, tidied
 from mxdask.io.results.spreadsheet import write_csv
 from mxdask.network.layout import Layout
+
+MAX_METADATA = 90 << 20  # Arrow, by default, reads no longer text from a Parquet footer.
 
 
 def write_csv_table(layout: Layout, file: Path) -> None:
     times = layout.timeline.labels
+    labels = [label_array(own).cast(TEXT) for own in (layout.nodes, layout.layers)]
+    marks = {} if all(tidied(own).equals(own) for own in labels) else {EXACT_COLUMN: True}
     with file.open("w", encoding="utf-8", newline="") as stream:
         # Dates become text first, so that every part writes them the same way.
         tables = _tables(layout, times.astype(str) if times.dtype.kind == "M" else times)
         for number, table in enumerate(tables):
-            write_csv(table, stream, header=number == 0)
+            write_csv(table.assign(**marks), stream, header=number == 0)
 
 
 def write_parquet_table(layout: Layout, file: Path) -> None:
     import pyarrow.parquet as pq
 
+    metadata = {TIMELINE_KEY: json.dumps(timeline_description(layout.timeline))}
+    if layout.attributes is not None:
+        metadata[ATTRIBUTES_KEY] = _packed(layout.attributes)
     tables = (pa.table(dict(table.items())) for table in _tables(layout, layout.timeline.labels))
     first = next(tables)
     with pq.ParquetWriter(file, first.schema, write_page_checksum=True) as writer:
         for table in chain([first], tables):
             writer.write_table(table)
+        writer.add_key_value_metadata(metadata)
+
+
+def _packed(attributes: pd.DataFrame) -> str:
+    columns = [attributes.index, *(column for _, column in attributes.items())]
+    table = pa.table(list(map(label_array, columns)), ["node", *map(str, attributes.columns)])
+    sink, options = pa.BufferOutputStream(), pa.ipc.IpcWriteOptions(compression="zstd")
+    with pa.ipc.new_stream(sink, table.schema, options=options) as stream:
+        stream.write_table(table)
+    packed = base64.b64encode(sink.getvalue()).decode()
+    if len(packed) > MAX_METADATA:
+        raise LimitError(
+            f"The node attributes take over {MAX_METADATA >> 20} MiB, more than a Parquet file's "
+            "metadata can hold. Write a store, or .csv, which leaves them out."
+        )
+    return packed
 
 
 def _tables(layout: Layout, times: pd.Index) -> Iterator[pd.DataFrame]:

@@ -12,8 +12,9 @@ import pandas as pd
 import pyarrow as pa
 
 from mxdask.errors import OutputError
-from mxdask.io.exports.batches import Batch, lines, small_batches
+from mxdask.io.exports.batches import Batch, attributes_of, lines, small_batches
 from mxdask.io.formats.graphml import OWN_KEY
+from mxdask.io.formats.periods import timeline_description
 from mxdask.io.labels import TEXT
 from mxdask.network.layout import Layout
 
@@ -45,16 +46,15 @@ def write_graphml(layout: Layout, file: Path) -> None:
 
 
 def _document(layout: Layout) -> Iterator[str]:
-    attributes = (
-        pd.DataFrame(index=layout.nodes) if layout.attributes is None else layout.attributes
-    )
+    attributes = attributes_of(layout)
     time_labels = layout.timeline.labels if layout.timeline.is_series else pd.Index([])
     facts = {
         "layers": layout.layers,
         "directed": layout.layers[layout.directed],
         "times": time_labels,
     }
-    own = json.dumps({name: labels.astype(str).tolist() for name, labels in facts.items()})
+    lists = {name: labels.astype(str).tolist() for name, labels in facts.items()}
+    own = json.dumps(lists | {"timeline": timeline_description(layout.timeline)})
     nodes, layers, times = map(_texts, (layout.nodes, layout.layers, time_labels.astype(str)))
     yield '<?xml version="1.0" encoding="UTF-8"?>\n'
     yield '<graphml xmlns="http://graphml.graphdrawing.org/xmlns">\n'

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from mxdask.io.exports.batches import batches, lines, small_batches
+from mxdask.io.exports.batches import attributes_of, batches, lines, small_batches
 from mxdask.io.formats.mpx import OWN_ATTRIBUTE
 from mxdask.io.labels import TEXT
 from mxdask.network.layout import Layout
@@ -20,10 +20,7 @@ _UNSAFE = re.compile(r'[^ -~]|[,"]|%(?=[0-9A-Fa-f]{2})|^[ #;]|^-(?=-)| $')
 def write_mpx(layout: Layout, file: Path) -> None:
     nodes, layers = _names(layout.nodes), _names(layout.layers)
     directions = ["DIRECTED" if directed else "UNDIRECTED" for directed in layout.directed]
-    attributes = (
-        pd.DataFrame(index=layout.nodes) if layout.attributes is None else layout.attributes
-    )
-    attributes = attributes.assign(**{OWN_ATTRIBUTE: 1})
+    attributes = attributes_of(layout).assign(**{OWN_ATTRIBUTE: 1})
     types = ["NUMERIC" if dtype.kind in "iuf" else "STRING" for dtype in attributes.dtypes]
     values = [_values(column) for _, column in attributes.items()]
     isolated = np.ones(len(nodes), bool)

@@ -32,6 +32,7 @@ _BY_START: dict[str, Reader] = {
     r"(?m)^#(TYPE|LAYERS|ACTORS|EDGES|ACTOR ATTRIBUTES)( multi\w+)?\s*?$": read_mpx,
     r'(?m)^[^#%;,\t\n]*\.edges"?\s*(;|$)': read_configuration,
 }
+_CONFIGURATION = r'(?i)\A\s*[^;\n]+\.\w+;|\.edges"?\s*[,;\t]'  # If the file's name says so too.
 
 
 def reader_for(path: str) -> Reader | None:
@@ -46,7 +47,7 @@ def reader_for(path: str) -> Reader | None:
         return read_netzschleuder
     if suffix in ("", ".txt", ".cfg", ".config"):
         head = head_of(path)
-        if "config" in name.name.lower() and re.match(r"\s*[^;\n]+\.\w+;", head):
+        if "config" in name.name.lower() and re.search(_CONFIGURATION, head):
             return read_configuration
         return next((read for start, read in _BY_START.items() if re.search(start, head)), None)
     return None

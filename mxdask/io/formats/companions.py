@@ -1,6 +1,7 @@
 """The files that lie beside an edge list, in a folder, at a URL or in an archive."""
 
 import posixpath
+import unicodedata
 
 from mxdask.io.files import compression_of, open_bytes, plain_name
 from mxdask.io.staging import locate
@@ -21,7 +22,8 @@ def beside(path: str, name: str) -> str | None:
     folder = inner[: max(inner.rfind("/"), inner.rfind("\\")) + 1]
     packing = posixpath.splitext(inner)[1] if compression_of(inner) else ""
     stem, suffix = posixpath.splitext(name)
-    for spelling in dict.fromkeys([name, name + packing, stem + suffix.upper()]):
+    on_a_mac = unicodedata.normalize("NFD", name)
+    for spelling in dict.fromkeys([name, name + packing, stem + suffix.upper(), on_a_mac]):
         candidate = folder + spelling + ask + query + mark + archive
         system, place = locate(candidate)
         if system.isfile(place):

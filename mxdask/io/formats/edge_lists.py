@@ -1,19 +1,24 @@
 """``.edges`` files, as CoMuNe and muxViz use them, and their lists of layers and nodes."""
 
 import re
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
+import pyarrow.csv
 
 from mxdask.errors import InputError, OptionError
 from mxdask.io.columns import choose_columns
 from mxdask.io.edge_table import ROLES, EdgeTable, ReadOptions
-from mxdask.io.files import plain_name
-from mxdask.io.formats.companions import beside, comune_names
-from mxdask.io.formats.lines import Fields, Lines, mask
-from mxdask.io.formats.links import Contents, Kind, Links, within_layers
-from mxdask.io.formats.rosters import Roster, as_frame, read_rows, typed
+from mxdask.io.files import open_bytes, plain_name, shown
+from mxdask.io.formats.companions import beside, comune_names, head_of
+from mxdask.io.formats.lines import Fields, Lines, Places, mask
+from mxdask.io.formats.links import ENDS, Contents, Kind, Links, labelled, within_layers
+from mxdask.io.formats.listings import read_listing, typed
+from mxdask.io.formats.rosters import Roster
 
 PLAIN = ("source", "target", "weight")
 COMUNE = ("layer", "source", "target", "weight")
@@ -25,28 +30,30 @@ DIRECTED_COLUMN = "layerDirected"  # mxdask adds it to a list of layers.
 
 def read_edges(path: str, options: ReadOptions) -> EdgeTable:
     layer_file, node_file = (beside(path, name) for name in comune_names(path))
-    fields, name = edge_fields(path, options), plain_name(path).stem
-    width = int(np.bincount(fields.counts, minlength=1).argmax())
-    if any(getattr(options, role) is not None for role in ROLES):
-        columns = _chosen_columns(fields, width, options)
-    elif width >= len(EXTENDED):
-        columns = EXTENDED
-    elif width == len(COMUNE) or layer_file or name.endswith("_multiplex"):
-        columns = COMUNE
-    else:
-        columns = PLAIN
-    layers = (
-        read_roster(layer_file, options.encoding) if layer_file and "layer" in columns else None
+    name = plain_name(path).stem
+
+    def roles_for(width: int) -> tuple[str, ...]:
+        if any(getattr(options, role) is not None for role in ROLES):
+            return _chosen_roles(shown(path), width, options)
+        if width >= len(EXTENDED):
+            return EXTENDED
+        is_comune = width == len(COMUNE) or layer_file or name.endswith("_multiplex")
+        return COMUNE if is_comune else PLAIN
+
+    links = read_links(path, options, roles_for)
+    roles = tuple(links.table.column_names)
+    is_ours = layer_file is not None and DIRECTED_COLUMN in head_of(layer_file)
+    layers, nodes = (
+        read_roster(file, options.encoding, exact=is_ours) if file else None
+        for file in (layer_file if "layer" in roles else None, node_file)
     )
-    nodes = read_roster(node_file, options.encoding) if node_file else None
-    contents = edge_contents(fields, columns, name, layers, nodes)
-    if columns != COMUNE:
-        contents.notes.insert(0, f"Columns: {', '.join(filter(None, columns[:width]))}.")
+    contents = edge_contents(links, name, layers, nodes)
+    if roles[:3] != COMUNE[:3]:
+        contents.notes.insert(0, f"Columns: {', '.join(roles)}.")
     return contents.edge_table(options)
 
 
-def _chosen_columns(fields: Fields, width: int, options: ReadOptions) -> tuple[str, ...]:
-    path = fields.lines.places.path
+def _chosen_roles(path: str, width: int, options: ReadOptions) -> tuple[str, ...]:
     if options.source is None or options.target is None:
         raise OptionError(
             f"The columns of {path} are known by their order. Leave out the options that name "
@@ -56,7 +63,51 @@ def _chosen_columns(fields: Fields, width: int, options: ReadOptions) -> tuple[s
     return tuple(roles.get(position, "") for position in range(width))
 
 
-def edge_fields(path: str, options: ReadOptions) -> Fields:
+def read_links(
+    path: str, options: ReadOptions, roles_for: Callable[[int], tuple[str, ...]]
+) -> Links:
+    """An edge list's columns. ``roles_for`` names them, given how many most rows have."""
+    as_usual = not (options.header or options.separator or options.decimal)
+    if as_usual and (table := _plain_numbers(path)) is not None:
+        roles = roles_for(table.num_columns)
+        columns = {role: column for role, column in zip(roles, table.columns, strict=False) if role}
+        ids = [columns.get(role) for role in roles if role not in ("", "weight")]
+        if table.num_columns <= len(roles) and all(
+            column is not None and column.type == pa.int64() for column in ids
+        ):
+            return Links.of(Places(shown(path), np.arange(1, len(table) + 1)), **columns)
+    fields = _fields(path, options)
+    roles = roles_for(int(np.bincount(fields.counts, minlength=1).argmax()))
+    least = len(roles) - (roles[-1] == "weight")
+    fields.expect(least, len(roles), " ".join(roles))
+    written = roles[: fields.counts.max(initial=least)]
+    columns = {role: fields[position] for position, role in enumerate(written) if role}
+    return Links.of(fields.lines.places, **columns)
+
+
+def _plain_numbers(path: str) -> pa.Table | None:
+    """A file as programs write it, with a full row of numbers on each line, is parsed at once."""
+    with open_bytes(path) as stream:
+        data = b"\n" + stream.read().rstrip() + b"\n"
+    if data.translate(None, b"0123456789. \t\r\n"):
+        return None
+    codes = np.frombuffer(data, np.uint8)
+    if ((codes[:-2] <= ord(" ")) & (codes[1:-1] == ord("0")) & (codes[2:] >= ord("0"))).any():
+        return None  # 007 is a label.
+    with suppress(pa.ArrowInvalid):
+        table = pyarrow.csv.read_csv(
+            pa.BufferReader(memoryview(data)[1:]),
+            pyarrow.csv.ReadOptions(autogenerate_column_names=True),
+            pyarrow.csv.ParseOptions(
+                delimiter=" " if b" " in data else "\t", ignore_empty_lines=False
+            ),
+        )
+        if all(c.type in (pa.int64(), pa.float64()) and not c.null_count for c in table.columns):
+            return table
+    return None
+
+
+def _fields(path: str, options: ReadOptions) -> Fields:
     """The rows of an edge list, without its comments and any words above a list of numbers."""
     lines = Lines.read(path, options.encoding, comments="#%")
     if options.header:
@@ -68,33 +119,28 @@ def edge_fields(path: str, options: ReadOptions) -> Fields:
             lines = lines.take(slice(first, None))
     found = re.match(r"[^\s,;|]+\s*([,;|])", lines[0]) if len(lines) else None
     separator = options.separator or (found[1] if found else " ")
+    if separator == " " and pc.any(pc.match_substring(lines.texts, '"')).as_py():
+        return lines.split("\t" if "\t" in lines[0] else " ")  # As R's write.table quotes labels.
     return lines.split(None if separator == " " else separator)
 
 
 def edge_contents(
-    fields: Fields,
-    columns: tuple[str, ...],
-    name: str,
-    layers: Roster | None,
-    nodes: Roster | None,
-    declare: bool = True,
+    links: Links, name: str, layers: Roster | None, nodes: Roster | None, declare: bool = True
 ) -> Contents:
     """``name`` is the layer's, if no column gives it. ``declare`` adds all of ``nodes``."""
-    fields.expect(len(columns) - (columns[-1] == "weight"), len(columns), " ".join(columns))
-    places = fields.lines.places
-    values = {role: fields[position] for position, role in enumerate(columns) if role}
-    for roles, roster in ((("source", "target"), nodes), (("layer", "target_layer"), layers)):
+    table, places = links.table, links.places
+    for roles, roster in ((ENDS, nodes), (("layer", "target_layer"), layers)):
         if roster is not None:
-            first = values[roles[0]][:_SAMPLE_ROWS]
+            first = table[roles[0]][:_SAMPLE_ROWS]
             if roster.positions_of(first).null_count == len(first):  # muxViz also allows labels.
                 roster = replace(roster, ids=roster.labels)
-            values |= {r: roster.labels_of(values[r], places) for r in roles if r in values}
-    target_layers = values.pop("target_layer", None)
-    links = Links.of(places, **{"layer": name, **values})
+            table = labelled(table, roles, roster, places)
+    columns = dict(zip(table.column_names, table.columns, strict=True))
+    target_layers = columns.pop("target_layer", None)
+    links = Links.of(places, **{"layer": name, **columns})
     contents = Contents(links) if target_layers is None else within_layers(links, target_layers)
     if nodes is not None and declare:
-        contents.nodes, contents.attributes = nodes.labels.to_pylist(), nodes.attributes
-        contents.notes += nodes.notes
+        contents.declare_nodes(nodes)
     if layers is not None:
         _declare_layers(contents, layers)
     elif "layer" not in columns:
@@ -106,25 +152,31 @@ def _declare_layers(contents: Contents, layers: Roster) -> None:
     contents.layers = layers.labels.to_pylist()
     contents.notes += layers.notes
     if layers.attributes is not None and DIRECTED_COLUMN in layers.attributes:
-        directed = layers.labels.filter((layers.attributes[DIRECTED_COLUMN] == 1).to_numpy())
-        is_arc = mask(pc.is_in(contents.links.table["layer"], directed))
-        contents.links = replace(contents.links, kinds=np.where(is_arc, Kind.ARC, Kind.EDGE))
-        contents.directed = directed.to_pylist()
+        directed = layers.attributes.index[layers.attributes[DIRECTED_COLUMN] == 1].tolist()
+        kinds = np.where(contents.links.in_layers(directed), np.int8(Kind.ARC), np.int8(Kind.EDGE))
+        contents.links, contents.directed = replace(contents.links, kinds=kinds), directed
 
 
-def read_roster(path: str, encoding: str | None) -> Roster:
-    """A list with the columns nodeID (or layerID), nodeLabel and any attributes, in any order."""
-    rows, places = read_rows(path, encoding, _ROSTER_START, usual=" ")
-    if rows[0][0].isdecimal():
-        header = ["id", "label"]
-    else:
-        header, rows, places = rows[0], rows[1:], places.take(slice(1, None))
-    words = [re.sub(r"^#?(node|layer)?_?", "", name.strip().casefold()) for name in header]
-    ids, labels = (header[words.index(w)] if w in words else None for w in ("id", "label"))
-    if ids is None and labels is None:
-        raise InputError(f"{places.path}, line 1: expected a header such as 'nodeID nodeLabel'.")
-    if labels == header[-1]:  # Then a label may hold spaces without quotes.
-        rows = [[*row[: len(header) - 1], " ".join(row[len(header) - 1 :])] for row in rows]
-    frame = as_frame(rows, header, places)
-    others = typed(frame.drop(columns=[name for name in (ids, labels) if name]))
-    return Roster.of(places, frame[ids or labels].tolist(), frame[labels or ids].tolist(), others)
+def read_roster(path: str, encoding: str | None, exact: bool = False) -> Roster:
+    """A list with the columns nodeID (or layerID), nodeLabel and any attributes, in any order.
+
+    ``exact`` is for mxdask's own files, in which every character of a label is meant.
+    """
+    listed = read_listing(path, encoding, _ROSTER_START, usual=" ")
+    words = {_word(name): name for name in reversed(listed.columns)}
+    ids, labels = words.get("id", words.get("label")), words.get("label", words.get("id"))
+    if ids is None or labels is None:
+        raise InputError(f"{shown(path)}, line 1: expected a header such as 'nodeID nodeLabel'.")
+    listed = listed if exact else listed.tidied(words.get("id"))
+    columns = listed.columns
+    others = {
+        name if exact else name.strip(): typed(texts, exact)
+        for name, texts in columns.items()
+        if name not in (ids, labels)
+    }
+    roster = Roster.of(listed.places, columns[ids], columns[labels], others)
+    return replace(roster, notes=[*listed.notes, *roster.notes])
+
+
+def _word(name: str) -> str:
+    return re.sub(r"^#?\s*(node|layer)?[_ ]?", "", name.strip().casefold())

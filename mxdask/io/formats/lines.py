@@ -1,6 +1,7 @@
 """A text file's lines and fields, split by Arrow, each with its line number for messages."""
 
 import csv
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -12,11 +13,23 @@ import pyarrow.compute as pc
 from mxdask.arrays import Array, Bools, Ints
 from mxdask.errors import InputError
 from mxdask.io.files import read_text, shown
-from mxdask.io.labels import TEXT
+from mxdask.io.labels import TEXT, tidied
+
+FENCE = re.compile(r"```\w*")  # Around text that was copied from Markdown.
 
 
 def mask(values: pa.Array) -> Bools:
-    return np.asarray(values.fill_null(False).to_numpy(zero_copy_only=False), bool)
+    """Arrow's truth values for NumPy, with null as false."""
+    return np.asarray(values.fill_null(False) if values.null_count else values, bool)
+
+
+def as_run(rows: Bools | slice) -> Bools | slice:
+    """A mask that keeps one run of rows, as most do, becomes a slice, which copies nothing."""
+    if isinstance(rows, slice) or not len(rows):
+        return rows
+    start = int(rows.argmax())
+    run = slice(start, start + int(np.count_nonzero(rows)))
+    return run if rows[run].all() else rows
 
 
 @dataclass(frozen=True)
@@ -47,7 +60,10 @@ class Lines:
         lines = cls(texts, Places(shown(path), np.arange(1, len(texts) + 1)))
         # A spreadsheet saves an empty row as its separators.
         filled = mask(pc.not_equal(pc.ascii_ltrim(texts, ",; \t"), ""))
-        return lines.take(filled).without(comments)
+        lines = lines.take(filled).without(comments)
+        if len(lines) and FENCE.fullmatch(lines[0]) and FENCE.fullmatch(lines[len(lines) - 1]):
+            return lines.take(slice(1, -1))
+        return lines
 
     def __len__(self) -> int:
         return len(self.texts)
@@ -56,6 +72,7 @@ class Lines:
         return str(self.texts[row].as_py())
 
     def take(self, rows: Bools | slice) -> "Lines":
+        rows = as_run(rows)
         texts = self.texts[rows] if isinstance(rows, slice) else self.texts.filter(rows)
         return Lines(texts, self.places.take(rows))
 
@@ -93,8 +110,9 @@ class Lines:
             lists = pa.array(rows, pa.list_(TEXT))
         else:
             lists = pc.split_pattern(self.texts, separator)
-        values = lists.flatten() if separator is None else pc.ascii_trim_whitespace(lists.flatten())
-        counts = lists.value_lengths().to_numpy()
+        values, counts = lists.flatten(), lists.value_lengths().to_numpy()
+        if separator is not None or pc.string_is_ascii(self.texts).false_count:
+            values = tidied(values)
         return Fields(self, values, np.cumsum(counts) - counts, counts)
 
     def _quoted_fields(self, row: int, separator: str) -> list[str]:
@@ -116,9 +134,6 @@ class Fields:
     def expect(self, least: int, most: float, form: str) -> "Fields":
         self.lines.refuse((self.counts < least) | (self.counts > most), form)
         return self
-
-    def take(self, rows: Bools) -> "Fields":
-        return Fields(self.lines.take(rows), self.values, self.starts[rows], self.counts[rows])
 
     def __getitem__(self, position: int | Ints) -> pa.Array:
         """A field of each line, or null where there is none."""

@@ -1,6 +1,6 @@
 """From the links that a file lists to an edge table. The rules of direction are all here."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from typing import Any
@@ -15,12 +15,16 @@ from mxdask.checks import listing
 from mxdask.errors import InputError, OptionError
 from mxdask.execution.jobs import Job, inline
 from mxdask.execution.settings import setting
+from mxdask.io.coding import coded_labels, distinct
 from mxdask.io.edge_table import EdgeTable, ReadOptions, Rows
 from mxdask.io.files import shown
-from mxdask.io.formats.lines import Places, mask
+from mxdask.io.formats.lines import Places, as_run, mask
+from mxdask.io.formats.rosters import Roster
 from mxdask.io.graphs import one_way_rows
 from mxdask.io.labels import TEXT
 from mxdask.io.numbers import parse_numbers
+
+ENDS = ("source", "target")
 
 
 class Kind(IntEnum):
@@ -33,7 +37,7 @@ class Kind(IntEnum):
 
 @dataclass(frozen=True)
 class Links:
-    """Text columns source, target and layer, perhaps time and weight, and each row's Kind."""
+    """The columns source, target and layer, perhaps time and weight, and each row's Kind."""
 
     table: pa.Table
     places: Places
@@ -65,6 +69,7 @@ class Links:
         return len(self.kinds)
 
     def take(self, rows: Bools | slice) -> "Links":
+        rows = as_run(rows)
         table = self.table[rows] if isinstance(rows, slice) else self.table.filter(rows)
         return Links(table, self.places.take(rows), self.kinds[rows])
 
@@ -72,12 +77,26 @@ class Links:
         table = self.table.rename_columns({"source": "target", "target": "source"})
         return replace(self, table=table.select(self.table.column_names))
 
-    def codes(self, *roles: str) -> Ints:
-        """The labels of these columns as numbers, [role, row]."""
-        chunks = [chunk for role in roles for chunk in self.table[role].chunks]
-        labels = pa.chunked_array(chunks, self.table[roles[0]].type).combine_chunks()
-        codes = labels.dictionary_encode(null_encoding="encode").indices.to_numpy()
-        return np.asarray(codes, np.int64).reshape(len(roles), -1)
+    def coded(self) -> "Links":
+        """With nodes and layers as dictionaries, so that all later work is on integers."""
+        columns = dict(zip(self.table.column_names, self.table.columns, strict=True))
+        for roles in (ENDS, ("layer",)):
+            if not pa.types.is_dictionary(columns[roles[0]].type):
+                labels, codes = coded_labels([columns[role] for role in roles], padded=False)
+                labels = labels.cast(TEXT)
+                for role, own in zip(roles, np.split(codes, len(roles)), strict=True):
+                    columns[role] = pa.DictionaryArray.from_arrays(own, labels, safe=False)
+        return replace(self, table=pa.table(columns))
+
+    def codes(self, role: str) -> Ints:
+        """The numbers in a coded column. Sources and targets share theirs."""
+        parts = [chunk.indices.to_numpy() for chunk in self.table[role].chunks]
+        return np.concatenate([np.empty(0, np.int64), *parts])
+
+    def in_layers(self, names: Iterable[Any]) -> Bools:
+        layers = self.table["layer"].combine_chunks()
+        is_named = mask(pc.is_in(layers.dictionary, pa.array(map(str, names), TEXT)))
+        return np.asarray(is_named[layers.indices.to_numpy()])
 
     def weights(self, options: ReadOptions) -> Floats:
         """NaN for what is no number. Parsing the rows reports those."""
@@ -96,13 +115,20 @@ class Contents:
     """What a file holds."""
 
     links: Links
-    nodes: Sequence[str] = ()
+    nodes: Any = ()  # A sequence of labels.
     layers: Sequence[str] = ()
     attributes: pd.DataFrame | None = None
     notes: list[str] = field(default_factory=list)
     # Layers that mxdask wrote as directed. They stay so even if every arc has its reverse.
     directed: Collection[str] = ()
     is_set: bool = False  # Whether a repeated link is one edge.
+
+    def __post_init__(self) -> None:
+        self.links = self.links.coded()
+
+    def declare_nodes(self, roster: Roster) -> None:
+        self.nodes, self.attributes = pd.Index(roster.labels.to_pandas()), roster.attributes
+        self.notes += roster.notes
 
     def edge_table(self, options: ReadOptions) -> EdgeTable:
         links = _without_repeats(self.links, options) if self.is_set else self.links
@@ -131,26 +157,29 @@ class Contents:
 
 def _oriented(links: Links, directed: bool | Sequence[Any], one_way: Bools) -> Links:
     """Arcs in the directed layers, where an edge runs both ways, and edges in the rest."""
-    if isinstance(directed, bool):
-        is_directed = np.full(len(links), directed)
-    else:
-        is_directed = mask(pc.is_in(links.table["layer"], pa.array(map(str, directed), TEXT)))
-    is_loop = mask(pc.equal(links.table["source"], links.table["target"]))
-    two_way = is_directed & (links.kinds == Kind.EDGE) & ~is_loop
-    links = replace(links, kinds=np.where(is_directed, Kind.ARC, Kind.EDGE).astype(np.int8))
-    parts = [links.take(is_directed | one_way), links.take(two_way).turned()]
-    return Links.joined(links.places.path, parts)
+    is_directed = (
+        np.full(len(links), directed) if isinstance(directed, bool) else links.in_layers(directed)
+    )
+    two_way = is_directed & (links.kinds == Kind.EDGE)
+    links = replace(links, kinds=np.where(is_directed, np.int8(Kind.ARC), np.int8(Kind.EDGE)))
+    kept = links.take(is_directed | one_way)
+    if not two_way.any():
+        return kept
+    turned = links.take(two_way & (links.codes("source") != links.codes("target"))).turned()
+    return Links.joined(links.places.path, [kept, turned])
 
 
 def _reciprocal_layers(links: Links, options: ReadOptions) -> tuple[dict[str, bool], Bools]:
     """For each layer with arcs, whether each has its reverse; and the rows that those leave."""
-    is_arc = links.kinds == Kind.ARC
-    arcs, positions, kept = links.take(is_arc), np.flatnonzero(is_arc), np.ones(len(links), bool)
-    ends, weights = arcs.codes("source", "target"), arcs.weights(options)
+    is_arc, kept = links.kinds == Kind.ARC, np.ones(len(links), bool)
+    if not is_arc.any():
+        return {}, kept
+    arcs, positions = links.take(is_arc), np.flatnonzero(is_arc)
+    ends, weights = np.array([arcs.codes("source"), arcs.codes("target")]), arcs.weights(options)
     if "time" in arcs.table.column_names:  # The reverse must come at the same time.
-        ends = ends + (arcs.codes("time") << 32)
+        ends += distinct(arcs.table["time"]).codes.astype(np.int64) << 32
     reciprocal = {}
-    for rows in pd.Series(positions).groupby(arcs.codes("layer")[0]).indices.values():
+    for rows in pd.Series(positions).groupby(arcs.codes("layer")).indices.values():
         own, labels = pd.factorize(ends[:, rows].ravel())
         sources, targets = np.split(own, 2)
         one_way = one_way_rows(sources, targets, pa.array(weights[rows]), len(labels))
@@ -161,24 +190,30 @@ def _reciprocal_layers(links: Links, options: ReadOptions) -> tuple[dict[str, bo
 
 
 def _without_repeats(links: Links, options: ReadOptions, may_differ: bool = False) -> Links:
-    ends = links.codes("source", "target")
-    ends = np.where(links.kinds == Kind.EDGE, np.sort(ends, axis=0), ends)
-    edges = pd.DataFrame({"pair": ends[0] << 32 | ends[1], "layer": links.codes("layer")[0]})
+    sources, targets = links.codes("source"), links.codes("target")
+    is_turned = (links.kinds == Kind.EDGE) & (sources > targets)
+    pairs = np.where(is_turned, targets << 32 | sources, sources << 32 | targets)
+    # Sorting finds the few pairs that come twice, and only their rows are compared.
+    ordered = np.sort(pairs)
+    rows = np.flatnonzero(pd.Index(pairs).isin(ordered[1:][ordered[1:] == ordered[:-1]]))
+    edges = pd.DataFrame({"pair": pairs[rows], "layer": links.codes("layer")[rows]})
     repeats = copies = edges.duplicated().to_numpy()
     if repeats.any() and "weight" in links.table.column_names:
-        copies = edges.assign(weight=links.weights(options)).duplicated().to_numpy()
+        copies = edges.assign(weight=links.weights(options)[rows]).duplicated().to_numpy()
     if not may_differ and (repeats != copies).any():
         raise InputError(
-            f"{links.places(int((repeats != copies).argmax()))}: this edge is listed earlier with "
+            f"{links.places(rows[(repeats != copies).argmax()])}: this edge is listed earlier with "
             "another weight. The format allows each edge once, so keep one of the two."
         )
-    return links.take(~copies)
+    kept = np.ones(len(links), bool)
+    kept[rows[copies]] = False
+    return links.take(kept)
 
 
 def within_layers(links: Links, target_layers: pa.Array) -> Contents:
     """Leave out the links that end in another layer, and count them. Their nodes stay."""
     is_crossing = mask(pc.not_equal(links.table["layer"], target_layers))
-    sources, targets = (links.table[role].filter(is_crossing) for role in ("source", "target"))
+    sources, targets = (links.table[role].filter(is_crossing) for role in ENDS)
     couplings = int(mask(pc.equal(sources, targets)).sum())
     findings = {
         "Links between different nodes in different layers, which are not multiplex edges and "
@@ -190,6 +225,16 @@ def within_layers(links: Links, target_layers: pa.Array) -> Contents:
         nodes=[*sources.unique().to_pylist(), *targets.unique().to_pylist()],
         notes=[f"{sentence}: {count:,}." for sentence, count in findings.items() if count],
     )
+
+
+def labelled(
+    table: pa.Table, roles: Iterable[str], roster: Roster, locate: Callable[[int], str]
+) -> pa.Table:
+    """The table with labels in place of the ids in these columns."""
+    for position, role in enumerate(table.column_names):
+        if role in roles:
+            table = table.set_column(position, role, roster.labels_of(table[role], locate))
+    return table
 
 
 def refuse_columns(path: str, options: ReadOptions, allowed: Collection[str] = ()) -> None:

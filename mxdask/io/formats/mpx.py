@@ -15,7 +15,7 @@ from mxdask.errors import OptionError
 from mxdask.io.edge_table import EdgeTable, ReadOptions
 from mxdask.io.formats.lines import Fields, Lines, mask
 from mxdask.io.formats.links import Contents, Kind, Links, refuse_columns, within_layers
-from mxdask.io.formats.rosters import numbers
+from mxdask.io.formats.listings import numbers, with_gaps
 from mxdask.io.labels import TEXT
 
 # This actor attribute marks mxdask's own files, whose labels are escaped as in URLs. The format
@@ -31,6 +31,7 @@ _OTHER_NAMES = {
     "INTRALAYER VERTICES": "VERTICES",
 }
 _KINDS = {"UNDIRECTED": Kind.EDGE, "DIRECTED": Kind.ARC}
+_NUMBER = r"^[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf(inity)?)$"
 _NUMERIC = ("NUMERIC", "DOUBLE", "INTEGER")
 
 
@@ -78,6 +79,8 @@ def _sections(lines: Lines) -> tuple[dict[str, Lines], bool]:
 
 
 def _decoded(texts: pa.Array) -> pa.Array:
+    if not pc.any(pc.match_substring(texts, "%")).as_py():
+        return texts
     coded = texts.dictionary_encode()
     return pa.array(map(unquote, coded.dictionary.to_pylist()), TEXT).take(coded.indices)
 
@@ -108,14 +111,11 @@ def _actors(fields: Fields, declared: Fields, is_ours: bool) -> pd.DataFrame:
     for position, (name, kind) in enumerate(zip(names, types, strict=True), start=1):
         # multinet writes NA for no value, but real files also use it as a category.
         absent = ["", "NA", "nan", "NaN"] if kind in _NUMERIC else ["", "NA"] if is_ours else [""]
-        texts = pc.if_else(
-            pc.is_in(fields[position], pa.array(absent, TEXT)), None, fields[position]
-        )
-        values = decoded(texts).to_pandas()
+        texts = decoded(with_gaps(fields[position], absent))
         if kind in _NUMERIC:
-            wrong = values.notna() & pd.to_numeric(values, errors="coerce").isna()
-            fields.lines.refuse(wrong.to_numpy(), f"a number as {name!r}")
-            values = numbers(values)
+            is_number = pc.match_substring_regex(texts, _NUMBER, ignore_case=True)
+            fields.lines.refuse(mask(pc.invert(is_number)), f"a number as {name!r}")
+        values = numbers(texts) if kind in _NUMERIC else texts.to_pandas()
         columns[unquote(name) if is_ours else name] = values.array
     actors = pd.DataFrame(columns, pd.Index(decoded(fields[0]).to_pylist(), dtype=object))
     actors = actors.drop(columns=OWN_ATTRIBUTE, errors="ignore")
@@ -131,9 +131,8 @@ def _links(
 ) -> Contents:
     width, form = (4, "actor,layer,actor,layer") if is_multilayer else (3, "actor,actor,layer")
     fields.expect(width, math.inf, form)
-    layers = fields[1 if is_multilayer else 2]
-    coded = layers.dictionary_encode()
-    names, codes = coded.dictionary.to_pylist(), coded.indices.to_numpy()
+    layers = fields[1 if is_multilayer else 2].dictionary_encode()
+    names, codes = layers.dictionary.to_pylist(), layers.indices.to_numpy()
     attributes = _edge_attributes(declared)
     # A layer's own attributes come first, and then those of all layers.
     own = [[name.casefold() for name in attributes[layer] + attributes[None]] for layer in names]

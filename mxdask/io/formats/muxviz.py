@@ -1,44 +1,61 @@
 """muxViz configurations: a line for each layer, or one line for an extended edge list."""
 
+import re
+from dataclasses import replace
 from functools import cache, partial
 
-import pyarrow.compute as pc
-
+from mxdask.checks import counted
 from mxdask.errors import InputError
 from mxdask.io.edge_table import EdgeTable, ReadOptions
 from mxdask.io.files import plain_name
 from mxdask.io.formats.companions import beside
-from mxdask.io.formats.edge_lists import EXTENDED, PLAIN, edge_contents, edge_fields, read_roster
-from mxdask.io.formats.lines import Lines, mask
+from mxdask.io.formats.edge_lists import EXTENDED, PLAIN, edge_contents, read_links, read_roster
+from mxdask.io.formats.lines import Lines
 from mxdask.io.formats.links import refuse_columns
 from mxdask.io.joining import joined
+
+_FORM = "edge file;layer label;layout file"
+_FILE_NAME = re.compile(r'[^;,\t]*\w\.[A-Za-z]\w*"?\s*([;,\t]|$)')
 
 
 def read_configuration(path: str, options: ReadOptions) -> EdgeTable:
     refuse_columns(path, options)
     lines = Lines.read(path, options.encoding, comments="#")
-    entries = lines.split(";")
-    lines.refuse(mask(pc.not_equal(entries[3], "")), "edge file;layer label;layout file")
+    above = next((row for row in range(len(lines)) if _is_entry(path, lines[row])), 0)
+    lines = lines.take(slice(above, None))
+    entries = lines.split(next((mark for mark in ";\t," if len(lines) and mark in lines[0]), ";"))
     columns = (entries[position].fill_null("").to_pylist() for position in range(3))
     roster, tables = cache(partial(read_roster, encoding=options.encoding)), {}
+
+    def roles_for(width: int) -> tuple[str, ...]:
+        return EXTENDED if len(lines) == 1 and width > len(PLAIN) else PLAIN
+
     seen = set()
     for row, (edge_file, label, layout_file) in enumerate(zip(*columns, strict=True)):
-        place = lines.places(row)
-        fields = edge_fields(_needed(path, edge_file, place), options)
-        nodes = roster(_needed(path, layout_file, place)) if layout_file else None
-        if len(lines) == 1 and fields.counts.max(initial=0) > len(PLAIN):
-            layers = roster(_needed(path, label, place)) if label else None
-            return edge_contents(fields, EXTENDED, "", layers, nodes).edge_table(options)
+        if layout_file.lower().endswith(".edges"):
+            raise lines.error(row, f"the order {_FORM}")
+        needed = partial(_needed, path, place=lines.places(row))
+        links = read_links(needed(edge_file), options, roles_for)
+        nodes = roster(needed(layout_file)) if layout_file else None
         name = label or plain_name(edge_file).stem
         if name in tables:
-            raise lines.error(row, "a label that no other layer has")
-        contents = edge_contents(fields, PLAIN, name, None, nodes, declare=layout_file not in seen)
+            raise lines.error(row, f"{_FORM}, with a label that no other layer has")
+        layers = roster(needed(label)) if label and "layer" in links.table.column_names else None
+        contents = edge_contents(links, name, layers, nodes, declare=layout_file not in seen)
         tables[name] = contents.edge_table(options)
         seen.add(layout_file)  # Layers usually share one, and its nodes are needed once.
-    return joined(list(tables.values()), lines.places.path)
+    table = joined(list(tables.values()), lines.places.path)
+    skipped = [f"Skipped above the first file: {counted(above, 'line')}."] if above else []
+    return replace(table, notes=[*skipped, *table.notes])
 
 
-def _needed(configuration: str, written: str, place: str) -> str:
+def _is_entry(configuration: str, line: str) -> bool:
+    """Whether a line starts with a file, unlike a title."""
+    first = line.partition(";")[0].strip(' "')
+    return bool(_FILE_NAME.match(line) or (first and _found(configuration, first)))
+
+
+def _found(configuration: str, written: str) -> str | None:
     """Paths are written from muxViz's own folder, so their ends are tried from this one.
 
     Nothing outside the configuration's folder is read.
@@ -48,4 +65,13 @@ def _needed(configuration: str, written: str, place: str) -> str:
         is_inside = all(step not in ("", "..") and ":" not in step for step in tail)
         if is_inside and (found := beside(configuration, "/".join(tail))):
             return found
-    raise InputError(f"{place}: cannot find {written!r}. Put the file beside the configuration.")
+    return None
+
+
+def _needed(configuration: str, written: str, place: str) -> str:
+    found = _found(configuration, written)
+    if found is None:
+        raise InputError(
+            f"{place}: cannot find {written!r}. Put the file beside the configuration."
+        )
+    return found

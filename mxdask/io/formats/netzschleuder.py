@@ -4,6 +4,8 @@ import posixpath
 import re
 from dataclasses import replace
 
+import pandas as pd
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from mxdask.errors import InputError
@@ -11,7 +13,10 @@ from mxdask.execution.jobs import constant, inline
 from mxdask.io.edge_table import EdgeTable, ReadOptions, Rows
 from mxdask.io.files import absolute, plain_name, shown
 from mxdask.io.formats.companions import beside, head_of, netzschleuder_name
-from mxdask.io.formats.rosters import Roster, as_frame, read_rows, typed
+from mxdask.io.formats.lines import mask
+from mxdask.io.formats.links import ENDS, labelled
+from mxdask.io.formats.listings import read_listing, typed
+from mxdask.io.formats.rosters import Roster, whole
 from mxdask.io.joining import as_layer
 from mxdask.io.tables.delimited import read_delimited
 
@@ -38,7 +43,7 @@ def read_netzschleuder(path: str, options: ReadOptions) -> EdgeTable:
     table = replace(
         table,
         partitions=[inline(_relabelled, rows, shared) for rows in table.partitions],
-        nodes=nodes.labels.to_pylist(),
+        nodes=pd.Index(nodes.labels.to_pandas()),
         attributes=nodes.attributes,
         notes=[*table.notes, *nodes.notes],
     )
@@ -46,11 +51,9 @@ def read_netzschleuder(path: str, options: ReadOptions) -> EdgeTable:
 
 
 def _relabelled(rows: Rows, nodes: Roster) -> Rows:
-    table = rows.table
-    for role in ("source", "target"):
-        labels = nodes.labels_of(pc.utf8_trim_whitespace(table[role]), rows.locate)
-        table = table.set_column(table.column_names.index(role), role, labels)
-    return replace(rows, table=table, from_text=False, padded=False)
+    table = labelled(rows.table, ENDS, nodes, rows.locate)
+    floats = [role for role in rows.floats if role not in ENDS]
+    return replace(rows, table=table, from_text=False, floats=floats)
 
 
 def _layer_name(path: str) -> str:
@@ -68,26 +71,29 @@ def _nodes(edge_file: str, layer: str | None, encoding: str | None) -> Roster:
             ", which is not beside it. Put it there; or, if the numbers are the nodes' own ids, "
             "take the # out of the header."
         )
-    (header, *rows), places = read_rows(path, encoding, header=r"\bindex\b", usual=",")
-    frame = as_frame(rows, [name.strip("# ") for name in header], places.take(slice(1, None)))
-    by_word = {name.casefold(): name for name in frame.columns}
+    listed = read_listing(path, encoding, start=r"\bindex\b", usual=",")
+    by_word = {name.strip("# ").casefold(): name for name in listed.columns}
     if "index" not in by_word:
-        raise InputError(f"{places(0)}: expected a header such as '# index, id'.")
-    places, indexes = places.take(slice(1, None)), frame.pop(by_word["index"]).str.strip().tolist()
-    for row, index in enumerate(indexes):
-        if not index[:1].isdecimal():
-            raise InputError(f"{places(row)}: expected a node's index, not {index!r}.")
-    identity = next((by_word[word] for word in _IDENTITIES if word in by_word), None)
-    if identity is not None:
-        ids = frame.pop(identity).str.strip()
-        if ids.str.fullmatch(r"\d+\.0+").all():  # Integers that were stored as doubles.
-            ids = ids.str.replace(r"\.0+$", "", regex=True)
-        names, note = ids.tolist(), f"Nodes are named by {identity!r}."
-    else:
-        names, note = [""] * len(indexes), "The node file has no ids, so rows name the nodes."
+        raise InputError(f"{shown(path)}, line 1: expected a header such as '# index, id'.")
+    listed.columns.pop(by_word.get("_pos", by_word.get("pos", "")), None)  # For drawing.
+    listed = listed.tidied(by_word["index"])
+    columns, places = listed.columns, listed.places
+    indexes = _plain_if_whole(columns.pop(by_word["index"]))
+    if (wrong := ~mask(pc.match_substring_regex(indexes, r"^\pN"))).any():
+        row = int(wrong.argmax())
+        raise InputError(f"{places(row)}: expected a node's index, not {indexes[row].as_py()!r}.")
     # A row number means nothing in another file, so it must never match a label there.
-    prefix = f"{layer}:" if layer else ""
-    names = [name or prefix + index for name, index in zip(names, indexes, strict=True)]
-    drawing = [name for name in frame.columns if name.strip("_").casefold() == "pos"]
-    roster = Roster.of(places, indexes, names, typed(frame.drop(columns=drawing)))
-    return replace(roster, notes=[note, *roster.notes])
+    names = pc.utf8_replace_slice(indexes, 0, 0, f"{layer}:" if layer else "")
+    note = "The node file has no ids, so rows name the nodes."
+    if identity := next((by_word[word] for word in _IDENTITIES if word in by_word), None):
+        ids = _plain_if_whole(columns.pop(identity))
+        names = pc.if_else(pc.equal(ids, ""), names, ids)
+        note = f"Nodes are named by {identity.strip('# ')!r}."
+    attributes = {name.strip("# "): typed(texts) for name, texts in columns.items()}
+    roster = Roster.of(places, indexes, names, attributes)
+    return replace(roster, notes=[note, *listed.notes, *roster.notes])
+
+
+def _plain_if_whole(ids: pa.Array) -> pa.Array:
+    """Integers that were stored as doubles lose their ".0"."""
+    return whole(ids) if pc.all(pc.match_substring_regex(ids, r"^\d+\.0+$")).as_py() else ids

@@ -3,6 +3,7 @@
 import html
 import math
 import re
+from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
@@ -12,9 +13,17 @@ from mxdask.errors import InputError, LimitError
 from mxdask.io.edge_table import EdgeTable, ReadOptions
 from mxdask.io.files import plain_name
 from mxdask.io.formats.lines import Lines, Places, mask
-from mxdask.io.formats.links import Contents, Kind, Links, refuse_columns, within_layers
+from mxdask.io.formats.links import (
+    ENDS,
+    Contents,
+    Kind,
+    Links,
+    labelled,
+    refuse_columns,
+    within_layers,
+)
 from mxdask.io.formats.rosters import Roster
-from mxdask.io.labels import TEXT
+from mxdask.io.labels import TEXT, tidied
 
 MAX_UNLISTED_VERTICES = 2_000_000
 _KINDS = {"arcs": Kind.ARC, "edges": Kind.EDGE, "links": Kind.UNSTATED, "matrix": Kind.ARC}
@@ -64,11 +73,19 @@ def _heading(text: str) -> tuple[str, str]:
 def _relation(rest: str, names: dict[str, str]) -> str | None:
     """The layer that a heading such as ``*Arcs :2 "trust"`` names."""
     found = re.match(r':\s*(\d+)\s*"?([^"]*)', rest)
-    return names.setdefault(found[1], _unescaped(found[2]) or found[1]) if found else None
+    if found is None:
+        return None
+    return names.setdefault(found[1], _names(pa.array([found[2]], TEXT))[0].as_py() or found[1])
 
 
-def _unescaped(name: str) -> str:
-    return re.sub(r"&#?\w{1,9};", lambda entity: html.unescape(entity[0]), name)
+def _names(texts: pa.Array) -> pa.Array:
+    """Pajek writes some characters as HTML does."""
+    is_escaped = mask(pc.match_substring(texts, "&"))
+    unescaped = [
+        re.sub(r"&#?\w{1,9};", lambda entity: html.unescape(entity[0]), text)
+        for text in texts.filter(is_escaped).to_pylist()
+    ]
+    return tidied(pc.replace_with_mask(texts, is_escaped, pa.array(unescaped, TEXT)))
 
 
 def _vertices(heading: Lines, rest: str, body: Lines) -> Roster:
@@ -77,8 +94,8 @@ def _vertices(heading: Lines, rest: str, body: Lines) -> Roster:
         raise heading.error(0, "*Vertices and their number")
     found = pc.extract_regex(body.texts, _VERTEX)
     body.refuse(mask(found.is_null()), 'a vertex\'s number and its "label"')
-    ids, quoted, bare = (column.to_pylist() for column in found.flatten())
-    names = [_unescaped(first or second) for first, second in zip(quoted, bare, strict=True)]
+    ids, quoted, bare = found.flatten()
+    names = _names(pc.if_else(pc.equal(quoted, ""), bare, quoted))
     count = int(stated[1] or len(ids))
     if count < len(ids):
         raise body.error(count, f"a heading after {count:,} vertices")
@@ -88,9 +105,10 @@ def _vertices(heading: Lines, rest: str, body: Lines) -> Roster:
             f"most {MAX_UNLISTED_VERTICES:,} may go unlisted. Is the number mistyped?"
         )
     if count > len(ids):
-        listed = set(ids)
-        ids += [own for own in map(str, range(1, count + 1)) if own not in listed]
-    return Roster.of(body.places, ids, names + [""] * (len(ids) - len(names)))
+        every = pa.array(np.arange(1, count + 1)).cast(TEXT)
+        unlisted = every.filter(pc.invert(pc.is_in(every, ids)))
+        ids, names = pa.concat_arrays([ids, unlisted]), pa.concat_arrays([names, unlisted])
+    return Roster.of(body.places, ids, names)
 
 
 def _links(word: str, body: Lines, layer: str, vertices: Roster | None) -> Links:
@@ -123,21 +141,18 @@ def _multilayer_links(body: Lines, columns: tuple[str, ...]) -> Links:
 
 
 def _labelled(links: Links, vertices: Roster | None) -> Contents:
-    table = links.table
-    for role in ("source", "target"):
-        ids = table[role].combine_chunks()
-        if vertices is None:
-            _require_numbers(ids, links.places)
-        else:
-            labels = vertices.labels_of(ids, links.places)
-            table = table.set_column(table.column_names.index(role), role, labels)
-    contents = Contents(Links(table, links.places, links.kinds))
-    if "target_layer" in table.column_names:
-        others = Links(table.drop_columns("target_layer"), links.places, links.kinds)
-        contents = within_layers(others, table["target_layer"])
+    if vertices is None:
+        for role in ENDS:
+            _require_numbers(links.table[role], links.places)
+    else:
+        links = replace(links, table=labelled(links.table, ENDS, vertices, links.places))
+    if "target_layer" in links.table.column_names:
+        others = replace(links, table=links.table.drop_columns("target_layer"))
+        contents = within_layers(others, links.table["target_layer"])
+    else:
+        contents = Contents(links)
     if vertices is not None:
-        contents.nodes = vertices.labels.to_pylist()
-        contents.notes += vertices.notes
+        contents.declare_nodes(vertices)
     return contents
 
 

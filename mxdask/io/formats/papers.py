@@ -12,11 +12,9 @@ import pyarrow as pa
 from mxdask.checks import listing, unknown
 from mxdask.errors import InputError
 from mxdask.io import files
-from mxdask.io.columns import plain
+from mxdask.io.columns import describe_columns, plain
 from mxdask.io.frames import row_place
-from mxdask.io.tables.dialects import SEPARATORS, Dialect
-from mxdask.io.tables.records import HEAD_ROWS
-from mxdask.network.summary import counted
+from mxdask.io.tables.whole import read_whole
 
 _USUAL_NAMES = {
     "authors": r"authors?|author(full)?names.*",
@@ -28,8 +26,10 @@ _USUAL_NAMES = {
 
 class Papers(NamedTuple):
     name: str
-    frame: pd.DataFrame
+    columns: dict[str, list[Any]]  # By role.
     place: Callable[[int], str]
+    headings: dict[str, Any]  # The columns' own names.
+    notes: list[str]
 
 
 def _candidates(names: Sequence[Any], role: str, wanted: str | None) -> list[int]:
@@ -37,8 +37,8 @@ def _candidates(names: Sequence[Any], role: str, wanted: str | None) -> list[int
     return [at for at, name in enumerate(names) if re.fullmatch(pattern, plain(name))]
 
 
-def paper_columns(
-    names: Sequence[Any], wanted: dict[str, str | None], table: str
+def _paper_columns(
+    names: Sequence[Any], table: str, wanted: dict[str, str | None]
 ) -> dict[str, int]:
     chosen = {}
     for role, name in wanted.items():
@@ -57,48 +57,34 @@ def paper_columns(
 
 
 def read_papers(data: Any, wanted: dict[str, str | None]) -> Papers:
-    if isinstance(data, pd.DataFrame | pa.Table):
-        frame = data if isinstance(data, pd.DataFrame) else data.to_pandas()
-        return Papers("The table", frame, partial(row_place, "The table", 0))
-    if not isinstance(data, str | os.PathLike):
-        raise InputError(
-            f"Cannot read papers from a {type(data).__name__}. Give a path or a table."
-        )
-    path = os.fspath(data)
-    name = files.shown(path)
-    if files.plain_name(path).suffix.lower() != ".parquet":
-        return _from_text(files.read_text(path), name, wanted)
+    """``wanted`` has each role that is needed, with its column's name if the user gave one."""
+    choose = partial(_paper_columns, wanted=wanted)
+    is_path = isinstance(data, str | os.PathLike)
+    if is_path and files.plain_name(os.fspath(data)).suffix.lower() != ".parquet":
+        table = read_whole(os.fspath(data), choose)
+        name, names, chosen = table.name, table.names, table.chosen
+        columns, place, notes = table.columns, table.place, table.notes
+    else:
+        name = files.shown(os.fspath(data)) if is_path else "The table"
+        frame = _parquet(os.fspath(data)) if is_path else _as_frame(data)
+        names = frame.columns.tolist()
+        chosen = choose(names, name)
+        columns = {role: frame.iloc[:, position].tolist() for role, position in chosen.items()}
+        place, notes = partial(row_place, name, 0), []
+    headings = {role: names[position] for role, position in chosen.items()}
+    return Papers(name, columns, place, headings, [describe_columns(names, chosen), *notes])
+
+
+def _as_frame(data: Any) -> pd.DataFrame:
+    if not isinstance(data, pd.DataFrame | pa.Table):
+        kind = type(data).__name__
+        raise InputError(f"Cannot read papers from a {kind}. Give a path or a table.")
+    return data if isinstance(data, pd.DataFrame) else pd.DataFrame(data.to_pandas())
+
+
+def _parquet(path: str) -> pd.DataFrame:
     with files.open_bytes(path) as stream:
         try:
-            frame = pd.read_parquet(pa.BufferReader(stream.read()))
+            return pd.read_parquet(pa.BufferReader(stream.read()))
         except pa.ArrowException as error:
-            raise InputError(f"{name} is not a whole Parquet file: {error}") from None
-    return Papers(name, frame, partial(row_place, name, 0))
-
-
-def _from_text(text: str, name: str, wanted: dict[str, str | None]) -> Papers:
-    """Lists in cells mislead a guess at the separator, so it is the one that shows the columns."""
-    head = re.split(r"\r\n|\r|\n", text, maxsplit=HEAD_ROWS)[:HEAD_ROWS]
-
-    def columns_shown(reading: tuple[int, str]) -> tuple[int, int]:
-        cells = [cell.strip(' "') for cell in head[reading[0]].split(reading[1])]
-        return sum(bool(_candidates(cells, *column)) for column in wanted.items()), -reading[0]
-
-    readings = [(above, mark) for above in range(len(head)) for mark in SEPARATORS.strip(" ")]
-    above, separator = max(readings, key=columns_shown)
-    text = re.split(r"\r\n|\r|\n", text, maxsplit=above)[-1] if above else text
-    dialect = Dialect(separator, separator != "\t" or Dialect("\t").is_regular(text.encode()))
-    records = list(dialect.records(text, lambda line: f"{name}, line {above + line}"))
-    if not records:
-        raise InputError(f"{name} has no rows. Give at least one paper.")
-    (_, header), *rows = records
-    paper_columns(header, wanted, name)
-    least = max(at for at, cell in enumerate(header) if cell) + 1
-    for line, cells in rows:
-        if len(cells) < least or any(cells[len(header) :]):
-            raise InputError(
-                f"{name}, line {above + line} has {counted(len(cells), 'cell')}, and the header "
-                f"has {len(header)}. Mend it; a cell that holds {separator!r} needs quotes."
-            )
-    frame = pd.DataFrame([row.cells[:least] for row in rows], columns=header[:least], dtype=object)
-    return Papers(name, frame, lambda row: f"{name}, line {above + rows[row].line}")
+            raise InputError(f"{files.shown(path)} is not a whole Parquet file: {error}") from None

@@ -1,25 +1,19 @@
 """Lists of nodes or layers, which give the ids in an edge list their labels and attributes."""
 
-import csv
-import io
-import re
-from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from mxdask.arrays import Ints
 from mxdask.checks import listing
 from mxdask.errors import InputError
-from mxdask.io.files import read_text, shown
 from mxdask.io.formats.lines import Places, mask
 from mxdask.io.labels import TEXT
-
-_TITLE_LINES = 20
-_NUMBER = r"[-+]?(0|[1-9]\d{0,17}|\d+\.\d*|\.\d+)([eE][-+]?\d+)?"  # 007 is a code.
 
 
 @dataclass(frozen=True)
@@ -34,118 +28,87 @@ class Roster:
     def of(
         cls,
         places: Places,
-        ids: Sequence[str],
-        names: Sequence[str | None],
-        attributes: pd.DataFrame | None = None,
+        ids: pa.Array,
+        names: pa.Array,
+        attributes: dict[str, pd.Series] | None = None,
     ) -> "Roster":
         """An entry with no name is called by its id. Those that share a name get the id added."""
-        repeated = pd.Index(ids, dtype=object).duplicated()
-        if repeated.any():
-            row = int(repeated.argmax())
-            raise InputError(f"{places(row)}: {ids[row]!r} is listed twice. Keep one of the two.")
-        labels = [name or own for own, name in zip(ids, names, strict=True)]
-        taken = Counter(labels)
-        shared = [name for name, count in taken.items() if count > 1]
-        for row in [row for row, label in enumerate(labels) if taken[label] > 1]:
-            while labels[row] in taken:
-                labels[row] += f" ({ids[row]})"
-            taken[labels[row]] = 1
-        notes = [f"Shared names, told apart by adding the id: {listing(shared)}."] if shared else []
-        if attributes is not None:
-            attributes = attributes.set_axis(labels) if len(attributes.columns) else None
-        return cls(places.path, pa.array(ids, TEXT), pa.array(labels, TEXT), attributes, notes)
+        if _counted_from(ids) is None and len(ids.unique()) < len(ids):
+            row = int(ids.to_pandas().duplicated().argmax())
+            raise InputError(
+                f"{places(row)}: {ids[row].as_py()!r} is listed twice. Keep one of the two."
+            )
+        labels, notes = pc.if_else(mask(pc.not_equal(names, "")), names, ids), []
+        if len(labels.unique()) < len(labels):
+            labels, shared = _told_apart(labels, ids)
+            notes = [f"Shared names, told apart by adding the id: {listing(shared)}."]
+        frame = pd.DataFrame(attributes).set_axis(labels.to_pandas()) if attributes else None
+        return cls(places.path, ids, labels, frame, notes)
+
+    @cached_property
+    def _first_id(self) -> int | None:
+        return _counted_from(self.ids)
 
     def positions_of(self, ids: pa.Array) -> pa.Array:
         """Null for an id that is not listed."""
+        if self._first_id is not None and (numbers := _integers(ids)) is not None:
+            rows = numbers - self._first_id
+            is_unlisted = rows.view(np.uint64) >= len(self.ids)  # As is a negative one.
+            return pa.array(rows.astype(np.int32), mask=is_unlisted if is_unlisted.any() else None)
+        ids = ids.cast(TEXT)
         positions = pc.index_in(ids, self.ids)
         if positions.null_count:
-            return pc.coalesce(positions, pc.index_in(_whole(ids), _whole(self.ids)))
+            return pc.coalesce(positions, pc.index_in(whole(ids), whole(self.ids)))
         return positions
 
-    def labels_of(self, ids: pa.Array, locate: Callable[[int], str]) -> pa.Array:
+    def labels_of(self, ids: pa.Array, locate: Callable[[int], str]) -> pa.DictionaryArray:
+        """The labels as positions in the list, so that no row's text is copied or hashed."""
         positions = self.positions_of(ids)
         if positions.null_count:
             row = int(mask(positions.is_null()).argmax())
             raise InputError(
-                f"{locate(row)}: {ids[row].as_py()!r} is not among the ids listed in {self.path}. "
-                "Add it there, or mend this line."
+                f"{locate(row)}: {str(ids[row].as_py())!r} is not among the ids listed in "
+                f"{self.path}. Add it there, or mend this line."
             )
-        return self.labels.take(positions)
+        if isinstance(positions, pa.ChunkedArray):
+            positions = positions.combine_chunks()
+        return pa.DictionaryArray.from_arrays(positions, self.labels, safe=False)
 
 
-def _whole(ids: pa.Array) -> pa.Array:
-    """R writes the id 100000 as 1e+05, and NumPy writes 3 as 3.0."""
+def _told_apart(labels: pa.Array, ids: pa.Array) -> tuple[pa.Array, list[str]]:
+    """The labels made distinct, and those that were shared."""
+    is_shared = labels.to_pandas().duplicated(keep=False).to_numpy()
+    shared, taken, renamed = labels.filter(is_shared).to_pylist(), set(labels.to_pylist()), []
+    for label, own in zip(shared, ids.filter(is_shared).to_pylist(), strict=True):
+        while label in taken:
+            label += f" ({own})"
+        taken.add(label)
+        renamed.append(label)
+    distinct = pc.replace_with_mask(labels, is_shared, pa.array(renamed, TEXT))
+    return distinct, list(dict.fromkeys(shared))
+
+
+def _integers(ids: pa.Array) -> Ints | None:
+    try:
+        ids[:1].cast(pa.int64())  # A cast that fails in every row is slow.
+        numbers: Ints | None = None if ids.null_count else ids.cast(pa.int64()).to_numpy()
+    except pa.ArrowInvalid:
+        return None
+    return numbers
+
+
+def _counted_from(ids: pa.Array) -> int | None:
+    """The first id, if the ids count up from it, as nearly all do."""
+    numbers = _integers(ids)
+    if numbers is None or not len(numbers) or (np.diff(numbers) != 1).any():
+        return None
+    return int(numbers[0])
+
+
+def whole(ids: pa.Array) -> pa.Array:
+    """Whole numbers in plain digits. R writes the id 100000 as 1e+05, and NumPy 3 as 3.0."""
+    ids = pc.utf8_trim_whitespace(pc.utf8_normalize(ids, "NFKC"))
     is_float = pc.match_substring_regex(ids, r"^\d{1,15}(\.\d+)?([eE]\+?0?\d)?$")
     values = pc.if_else(is_float, ids, None).cast(pa.float64())
     is_whole = pc.and_(pc.equal(values, pc.floor(values)), pc.less(values, 2.0**53))
-    return pc.coalesce(
-        pc.if_else(is_whole, values, None).cast(pa.int64()).cast(TEXT), ids.cast(TEXT)
-    )
-
-
-def read_rows(
-    path: str, encoding: str | None, header: str, usual: str
-) -> tuple[list[list[str]], Places]:
-    """A small table's rows, from the first line that matches ``header``, if one near the top does.
-
-    That line's separator is the file's, or else ``usual`` is. Quotes protect it.
-    """
-    text = read_text(path, encoding)
-    top = re.split(r"\r\n|\r|\n", text, maxsplit=_TITLE_LINES)[:_TITLE_LINES]
-    above = next((at for at, line in enumerate(top) if re.search(header, line, re.I)), 0)
-    text = re.split(r"\r\n|\r|\n", text, maxsplit=above)[-1] if above else text
-    unquoted = re.sub(r'"[^"]*"', "x", next((line for line in top[above:] if line.strip()), ""))
-    separator = next((mark for mark in "\t,;" if mark in unquoted.strip()), usual)
-    if separator == " " and '"' not in text:
-        text = text.replace("\t", " ")
-    text = re.sub(r'(?<=[^\s",;]") +(?=[\r\n])', "", text)  # Spaces after a line's last quote.
-    stream = io.StringIO(text, newline="")
-    reader = csv.reader(stream, delimiter=separator, skipinitialspace=True, strict=True)
-    rows, numbers, number = [], [], above + 1
-    try:
-        for row in reader:
-            while row and not row[-1]:
-                row.pop()
-            if row:
-                rows.append(row)
-                numbers.append(number)
-            number = above + reader.line_num + 1
-    except csv.Error as error:
-        raise InputError(f"{shown(path)}, line {number}: {error}. Check its quotes.") from None
-    if not rows:
-        raise InputError(f"{shown(path)} is empty. Restore it, or remove it.")
-    return rows, Places(shown(path), np.array(numbers, np.int64))
-
-
-def as_frame(rows: list[list[str]], header: list[str], places: Places) -> pd.DataFrame:
-    """Rows as columns of text, with "" where a row stops short."""
-    for number, row in enumerate(rows):
-        if len(row) > len(header):
-            raise InputError(
-                f"{places(number)}: expected {len(header)} fields ({listing(header)}), not "
-                f"{len(row)}. Put quotes around a value that holds the separator."
-            )
-    if len(set(header)) < len(header):
-        raise InputError(f"{places.path}: two columns have one name. Rename one.")
-    padded = [row + [""] * (len(header) - len(row)) for row in rows]
-    return pd.DataFrame(padded, columns=header, dtype=object)
-
-
-def typed(texts: pd.DataFrame) -> pd.DataFrame:
-    """Columns of numbers as numbers, where "NA" is a gap; in the others only "" is one."""
-    columns = {}
-    for name, column in texts.items():
-        present = ~column.isin(["", "NA", "nan"])
-        if present.any() and column[present].str.fullmatch(_NUMBER).all():
-            columns[name] = numbers(column.where(present))
-        else:
-            columns[name] = column.where(column != "").infer_objects()
-    return pd.DataFrame(columns, texts.index)
-
-
-def numbers(texts: pd.Series) -> pd.Series:
-    """Integers if all are; else floats, with every digit, which ``pd.to_numeric`` does not keep."""
-    try:
-        return texts.astype(np.int64)
-    except (ValueError, TypeError, OverflowError):
-        return texts.astype(float)
+    return pc.coalesce(pc.if_else(is_whole, values, None).cast(pa.int64()).cast(TEXT), ids)
