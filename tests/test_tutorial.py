@@ -4,9 +4,10 @@ import nbformat
 from nbclient import NotebookClient
 
 TUTORIAL = Path(__file__).parents[1] / "docs" / "tutorial.ipynb"
-KEEP_QUICK_BARS = """
+SETUP = """
 import importlib
 importlib.import_module("mxdask.execution.progress")._QUICK_SECONDS = 0
+importlib.import_module("logging").getLogger("mxdask").setLevel("ERROR")  # In case it compiles.
 """
 # What the tutorial's text says that its results show.
 CLAIMS = """
@@ -21,7 +22,7 @@ def test_the_tutorial_runs_and_shows_what_it_says(tmp_path, monkeypatch):
     monkeypatch.delenv("MPLBACKEND", raising=False)
     monkeypatch.setenv("IPYTHONDIR", str(tmp_path / "ipython"))
     notebook = nbformat.read(TUTORIAL, as_version=4)
-    notebook.cells.insert(0, nbformat.v4.new_code_cell(KEEP_QUICK_BARS))
+    notebook.cells.insert(0, nbformat.v4.new_code_cell(SETUP))
     notebook.cells.append(nbformat.v4.new_code_cell(CLAIMS))
     NotebookClient(notebook, timeout=600, resources={"metadata": {"path": tmp_path}}).execute()
 

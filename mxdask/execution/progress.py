@@ -9,13 +9,8 @@ from typing import Any
 
 from dask.callbacks import Callback
 
-from mxdask.execution import compiling
-
 _QUICK_SECONDS = 0.5  # A bar that is over sooner leaves no trace.
 _NOTEBOOK_SECONDS, _LOG_SECONDS = 0.2, 30  # Between redrawings, and between a log's lines.
-
-# Every process that runs jobs, client or worker, imports this module.
-compiling.announce()
 
 
 class _Display:

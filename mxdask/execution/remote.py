@@ -16,8 +16,8 @@ from distributed.client import ClosedClientError, FutureCancelledError
 from distributed.comm.core import CommClosedError
 
 from mxdask.errors import ClusterError
-from mxdask.execution import compiling
 from mxdask.execution.progress import Bar
+from mxdask.kernels.notice import announce_for
 from mxdask.version import __version__
 
 _POLL_SECONDS, _STOP_SECONDS = 0.2, 20
@@ -44,7 +44,7 @@ def _finished(
     running: list[Any] = []
     try:
         if client not in _checked:
-            compiling.announce_for(client)
+            announce_for(client)
         if label or client not in _checked:  # The steps of an iteration have no label.
             _check_versions(client)
         with warnings.catch_warnings():

@@ -7,10 +7,12 @@ from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 import numba
 from numba import types
+from numba.core import event
 from numba.extending import intrinsic, overload_method, register_jitable
 
 from mxdask.arrays import Ints
 from mxdask.kernels.caching import keep_compiled
+from mxdask.kernels.notice import Announcer
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Fields = TypeVar("Fields")

@@ -20,17 +20,14 @@ _NOT_KEPT = (
 _told = threading.Lock()  # Taken by whoever tells, and never given back.
 
 
-def announce() -> None:
-    """From now on, say so when this process compiles a kernel that is not in the cache."""
-    event.register("numba:compile", _Listener())
-
-
 def announce_for(client: Any) -> None:
     """Say so here when a worker of this client's cluster compiles."""
     client.subscribe_topic(_TOPIC, lambda logged: _tell(logged[1]))
 
 
-class _Listener(event.Listener):  # type: ignore[misc]
+class Announcer(event.Listener):  # type: ignore[misc]
+    """For numba's "compile" event, which loading from the cache does not raise."""
+
     def on_start(self, compiling: Any) -> None:
         dispatcher = compiling.data["dispatcher"]
         if not str(dispatcher.py_func.__module__).startswith("mxdask."):
