@@ -2,7 +2,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo demo-cluster test lint bench clean
+.PHONY: demo demo-cluster test test-oldest test-install lint docs bench clean
 
 demo: .venv/with-demo build/uunet
 	$(BIN)/python examples/demo.py build/uunet/uunet/data
@@ -13,6 +13,18 @@ demo-cluster: .venv/with-demo
 test: .venv/with-dev
 	$(BIN)/pytest -q -n 2 --dist loadfile
 
+# The same tests on the declared lower bounds. PYTHON must be 3.11.
+test-oldest: build/oldest/installed
+	build/oldest/bin/pytest -q -n 2 --dist loadfile
+
+# Installs outside the checkout, from a wheel and from the last commit, and runs the main job.
+test-install:
+	$(PYTHON) benchmarks/installing.py
+
+docs: .venv/with-docs
+	$(BIN)/sphinx-build --quiet --fail-on-warning --fresh-env --conf-dir docs . build/manual
+	@echo "Open build/manual/docs/index.html"
+
 lint: .venv/with-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
@@ -21,7 +33,7 @@ lint: .venv/with-dev
 
 # Without these two variables, OpenBLAS picks its fastest kernels for the baselines.
 bench: .venv/with-bench
-	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE $(BIN)/python -m benchmarks.core
+	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE $(BIN)/python -m benchmarks
 
 clean:
 	rm -rf .venv build
@@ -31,6 +43,11 @@ $(BIN)/python:
 
 .venv/with-%: pyproject.toml constraints.txt | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.$(if $(filter demo,$*),,[$*])'
+	touch $@
+
+build/oldest/installed: pyproject.toml constraints-oldest.txt
+	$(PYTHON) -m venv --clear build/oldest
+	build/oldest/bin/python -m pip install --quiet --constraint constraints-oldest.txt --editable '.[dev]'
 	touch $@
 
 # Only the wheel's data files are used, so a wheel for any one platform serves everywhere.
