@@ -15,7 +15,7 @@ from mxdask.kernels.bitsets import (
     set_bits_by_id,
     set_bits_by_number,
 )
-from mxdask.kernels.jit import kernel, keys_at, unsigned
+from mxdask.kernels.jit import kernel, keys_at, signed, unsigned
 from mxdask.kernels.keys import END_OF_KEYS, first_at_least
 from mxdask.kernels.random import GOLDEN
 
@@ -89,7 +89,7 @@ def _count_tiles(
     offsets = np.zeros(runs + 1, np.int64)
     table = np.zeros(0, np.int64)
     for cut in cuts:
-        least, greatest = END_OF_KEYS, 0
+        least, greatest = signed(END_OF_KEYS), signed(0)
         for run in range(runs):
             keys = keys_at(addresses[run], lengths[run])
             starts[run] = stops[run]

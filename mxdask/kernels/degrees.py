@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mxdask.arrays import Bools, Floats, Ints
+from mxdask.arrays import Array, Bools, Floats, Ints
 from mxdask.kernels.jit import kernel, keys_at, popcount, summing_kernel, unsigned
 from mxdask.kernels.keys import MAX_NODES, arc_ends, first_at_least
 
@@ -11,14 +11,49 @@ _LOW = (1 << 32) - 1
 
 
 @kernel
-def add_ends(keys: Ints, weights: Floats, directed: bool, into: Floats, out_of: Floats) -> None:
+def _add_ends(keys: Ints, weights: Floats, directed: bool, into: Array, out_of: Array) -> None:
     """Add each edge's weight (1, if none are given) at its two ends; an undirected loop's once."""
     for edge in range(len(keys)):
         source, target = arc_ends(keys[edge])
-        weight = weights[edge] if len(weights) else 1.0
+        weight = into.dtype.type(weights[edge] if len(weights) else 1)
         into[unsigned(target)] += weight
         if directed or source != target:
             out_of[unsigned(source)] += weight
+
+
+@kernel
+def add_degrees(
+    keys: Ints, weights: Ints, sizes: Ints, directed: Bools, degrees: Ints, strengths: Floats
+) -> None:
+    """Fill ``[side, run, node]`` from the runs' addresses. The sides are the total and, if there
+    are three, in and out; for an undirected run, these equal the total."""
+    for run in range(len(sizes)):
+        if not sizes[run]:
+            continue
+        own = keys_at(keys[run], sizes[run])
+        weighed = keys_at(weights[run], sizes[run] if weights[run] else 0).view(np.float64)
+        into, out_of = (1, 2) if directed[run] else (0, 0)
+        _add_ends(own, weighed[:0], directed[run], degrees[into, run], degrees[out_of, run])
+        if len(weighed):
+            _add_ends(own, weighed, directed[run], strengths[into, run], strengths[out_of, run])
+        _complete_sides(degrees, run, directed[run])
+        if len(weighed):
+            _complete_sides(strengths, run, directed[run])
+        else:
+            for side in range(len(degrees)):
+                for node in range(degrees.shape[2]):
+                    strengths[side, run, node] = degrees[side, run, node]
+
+
+@kernel
+def _complete_sides(sums: Array, run: int, directed: bool) -> None:
+    if directed:
+        for node in range(sums.shape[2]):
+            sums[0, run, node] = sums[1, run, node] + sums[2, run, node]
+    else:
+        for side in range(1, len(sums)):
+            for node in range(sums.shape[2]):
+                sums[side, run, node] = sums[0, run, node]
 
 
 @kernel

@@ -52,28 +52,39 @@ class _Scratch(NamedTuple):
 
 def block_entropies(layers: GroupedLayers, feature: Ints, stream: int, draws: Ints) -> Floats:
     """Entropy in nats by [layer, draw]. Draw 0 is the feature as given; the rest permute it."""
+    scratch, width = _scratch_for(layers, feature)
+    batches = np.resize(draws, (-(-len(draws) // width), width))
+    shape = len(batches), len(layers.layer_groups) - 1, width
+    factors, powers = np.empty(shape), np.empty(shape, np.int64)
+    feature = feature.astype(scratch.values.dtype)
+    for number, batch in enumerate(map(tuple, batches.tolist())):
+        _permute(feature, stream, batch, scratch)
+        _count_graphs(layers, batch, scratch, factors[number], powers[number])
+    entropies: Floats = np.maximum(np.log(factors) + powers * math.log(2), 0)
+    return entropies.swapaxes(0, 1).reshape(shape[1], -1)[:, : len(draws)]
+
+
+def _scratch_for(layers: GroupedLayers, feature: Ints) -> tuple[_Scratch, int]:
+    """Room in the narrowest type that holds every number, and how many lanes it has."""
     counts, largest = np.bincount(feature), int(np.diff(layers.group_offsets).max(initial=0))
     kind = np.min_scalar_type(max(len(counts) ** 2 - 1, counts.max(), largest, 1 << 8))
     longest = max(len(feature), largest) + 2 * MOST_LANES
     per_lane = kind.itemsize * (2 * len(feature) + len(counts) + longest)
     fitting = (w for w in (VECTOR_BYTES // kind.itemsize, 4) if w * per_lane <= _MOST_SCRATCH)
     width = next(fitting, 1)
-    rows = [len(feature) + width, len(feature), len(counts), _FEW_EDGES, _FEW_EDGES, longest]
     scratch = _Scratch(
-        *(aligned_zeros(count * width, kind) for count in rows),
+        values=aligned_zeros((len(feature) + width) * width, kind),
+        sizes=aligned_zeros(len(feature) * width, kind),
+        tally=aligned_zeros(len(counts) * width, kind),
+        blocks=aligned_zeros(_FEW_EDGES * width, kind),
+        earlier=aligned_zeros(_FEW_EDGES * width, kind),
+        by_lane=aligned_zeros(longest * width, kind),
         links=np.empty(longest, np.uint32),
         found=np.zeros(longest, kind),
         table=np.zeros(max(_CACHED, 1 << _table_bits(largest)), np.uint32),
         floor=np.zeros(1, np.int64),
     )
-    batches = np.resize(draws, (-(-len(draws) // width), width))
-    shape = len(batches), len(layers.layer_groups) - 1, width
-    factors, powers, feature = np.empty(shape), np.empty(shape, np.int64), feature.astype(kind)
-    for batch, *product in zip(batches.tolist(), factors, powers, strict=True):
-        _permute(feature, stream, tuple(batch), scratch)
-        _count_graphs(layers, tuple(batch), scratch, *product)
-    entropies = (np.log(factors) + powers * math.log(2)).swapaxes(0, 1).reshape(shape[1], -1)
-    return np.maximum(entropies[:, : len(draws)], 0)
+    return scratch, width
 
 
 @kernel

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from mxdask.arrays import Floats, Ints
-from mxdask.kernels.jit import borrowing_kernel, kernel
+from mxdask.kernels.jit import borrowing_kernel, kernel, signed
 
 _TWO_TO_64 = 2.0**64
 # The series of (artanh t − t)/t³ in t², highest power first. Exact to rounding for |t| ≤ 0.2.
@@ -99,7 +99,7 @@ def _fill_information(
     for step in range(steps):
         for target in range(targets):
             table = counts[step, target]
-            pairs = present = 0
+            pairs = present = signed(0)
             for state in range(0, len(table), 2):
                 hits, misses = table[state + 1, sources], table[state, sources]
                 pairs, present = pairs + hits + misses, present + hits

@@ -48,10 +48,11 @@ def with_compiled_methods(fields: type[Fields]) -> type[Fields]:
     """Let kernels call the methods of a ``NamedTuple``."""
 
     def expose(method: Callable[..., Any]) -> None:
-        @overload_method(types.NamedTuple, method.__name__, jit_options=_OPTIONS)
         @wraps(method)
         def choose(instance: Any, *arguments: Any) -> Any:
             return method if instance.instance_class is fields else None
+
+        overload_method(types.NamedTuple, method.__name__, jit_options=_OPTIONS)(choose)
 
     for name, member in vars(fields).items():
         if inspect.isfunction(member) and not name.startswith("_"):

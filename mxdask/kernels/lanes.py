@@ -30,7 +30,8 @@ _INDEX = ir.IntType(32)
 def aligned_zeros(count: int, dtype: Any) -> Array:
     """An array none of whose rows straddles two cache lines, which would double their cost."""
     room = np.zeros(count * np.dtype(dtype).itemsize + VECTOR_BYTES, np.uint8)
-    return room[-room.ctypes.data % VECTOR_BYTES :][: len(room) - VECTOR_BYTES].view(dtype)
+    start = -room.ctypes.data % VECTOR_BYTES
+    return np.asarray(room[start : start + len(room) - VECTOR_BYTES].view(dtype))
 
 
 class _Lanes(types.Type):  # type: ignore[misc]

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from typing import NamedTuple, cast
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
@@ -59,7 +59,9 @@ def rank_chains(layout: Layout, chains: Ints, steps: Floats, weighted: bool) -> 
 
     for own, links, is_spread in _plan(arcs, node_count):
         cells = chains[own, links].ravel()
-        names = [_name(layout, cell) for cell in cells] if len(cells) <= _MOST_LOGGED else []
+        names = (
+            [_name(layout, cell) for cell in cells.tolist()] if len(cells) <= _MOST_LOGGED else []
+        )
         batch = _Batch(
             directed[own, links], steps[own, links], node_count, weighted, names, single_above
         )
@@ -67,7 +69,7 @@ def rank_chains(layout: Layout, chains: Ints, steps: Floats, weighted: bool) -> 
         if is_spread:
             if links.start:
                 collect()
-            part, last = Ranks(*(field[own, links] for field in ranks)), None
+            part, last = Ranks._make(field[own, links] for field in ranks), None
             _rank_spread(layout, cells, int(arcs[own, links].sum()), batch, before[0], part)
         else:
             previous = (
@@ -117,7 +119,7 @@ def _last_scores(ranks: Ranks) -> Floats:
     return ranks.scores[:, -1]
 
 
-def _log(name: str, sweeps: int, bound: float) -> None:
+def _log(name: str, sweeps: Any, bound: Any) -> None:
     log_event("pagerank", {"layer": name, "sweeps": int(sweeps), "error": float(bound)})
 
 
@@ -137,13 +139,12 @@ def _fill(ranks: Ranks, attempt: Callable[[Workspace], None], nodes: int, batch:
 
 def _rank_batch(shard: Shard, batch: _Batch, previous: Floats) -> Ranks:
     shape, directed = batch.directed.shape, np.ascontiguousarray(batch.directed)
-    weights = shard.weight_addresses * batch.weighted
-    layers = Layers(*(x.reshape(shape) for x in (shard.addresses, weights, shard.sizes)), directed)
-    arcs = int((layers.sizes * (2 - directed)).max())
-    nodes = min(batch.node_count, 2 * int(layers.sizes.max()))
-    room = Rows(
-        0, *(np.empty(n, np.uint32) for n in (nodes + 1, arcs)), np.empty(arcs * weights.any())
-    )
+    keys, sizes = shard.addresses.reshape(shape), shard.sizes.reshape(shape)
+    weights = shard.weight_addresses.reshape(shape) * batch.weighted
+    layers = Layers(keys, weights, sizes, directed)
+    arcs, nodes = int((sizes * (2 - directed)).max()), min(batch.node_count, 2 * int(sizes.max()))
+    offsets, sources = np.empty(nodes + 1, np.uint32), np.empty(arcs, np.uint32)
+    room = Rows(0, offsets, sources, np.empty(arcs if weights.any() else 0))
     ranks = _blank_ranks(shape, batch.node_count)
     traces = np.zeros((*shape, _LOGGED_SWEEPS * bool(batch.names)))
     given = layers, batch.steps.copy(), previous.copy(), room

@@ -1,20 +1,23 @@
 """Degrees and strengths of every node in every layer."""
 
+from typing import TypeAlias
+
 import numpy as np
 import xarray as xr
 
 from mxdask.arrays import Array, Bools, Floats, Ints
 from mxdask.execution.jobs import Job, add, combine, constant, job
 from mxdask.execution.settings import edges_per_task, setting
-from mxdask.kernels.arcs import NO_WEIGHTS
-from mxdask.kernels.degrees import add_ends
-from mxdask.measures.results import Variable, joined_over_time
+from mxdask.kernels.degrees import add_degrees
+from mxdask.measures.results import Variable, joined, joined_over_time
 from mxdask.measures.series import check_series_size
 from mxdask.network.labelling import labelled
 from mxdask.network.layout import Layout
 from mxdask.network.multiplex import Multiplex, layout_of
 from mxdask.network.shard import Shard
 from mxdask.network.sharding import consecutive_groups, shards
+
+_Sums: TypeAlias = tuple[Ints, Floats]  # Degrees and strengths, by [side, cell, node].
 
 _TOTALS = {
     "degree": Variable("edges at the node", "edges", np.int64),
@@ -54,7 +57,7 @@ def degrees(net: Multiplex, *, compute: bool = True) -> xr.Dataset:
     windows = []
     for times in consecutive_groups(layout.snapshot_edges, budget, most):
         parts = _sums(layout, layout.cells(times).ravel(), budget)
-        windows.append((len(times), job("degrees", _finish, parts, layout.directed, positions)))
+        windows.append((len(times), job("degrees", _finish, parts, sizes["layer"], positions)))
     data = joined_over_time(windows, variables, sizes, "Counting degrees", lazy=not compute)
     coordinates = {"layer": layout.layers, "node": layout.nodes}
     return labelled(layout, data, coordinates, {"measure": "degrees"})
@@ -62,7 +65,7 @@ def degrees(net: Multiplex, *, compute: bool = True) -> xr.Dataset:
 
 def _sums(layout: Layout, cells: Ints, budget: int) -> list[Job]:
     """Jobs for consecutive groups of cells. A group is one shard, unless it is one large cell."""
-    node_count, sides = len(layout.nodes), 1 + int(layout.directed.any())
+    node_count, sides = len(layout.nodes), 3 if layout.directed.any() else 1
     most, sums = max(setting("task-counts") // node_count, 1), []
     for group in consecutive_groups(layout.planned_edges(cells), budget, most):
         own = cells[group.start : group.stop]
@@ -71,34 +74,25 @@ def _sums(layout: Layout, cells: Ints, budget: int) -> list[Job]:
             job("count-degrees", _count, shard, directed, sides, node_count)
             for shard in shards(layout, own, budget)
         ]
-        sums.append(combine("add-degrees", add, parts))
+        sums.append(combine("add-degrees", _added, parts))
     return sums
 
 
-def _count(shard: Shard, directed: Bools, sides: int, node_count: int) -> Floats:
-    """Sums as [cell, (in, out), (degree, strength), node]; with one side, both ends go there."""
-    sums = np.zeros((len(shard), sides, 2, node_count))
-    for cell in np.flatnonzero(shard.sizes).tolist():
-        (keys, weights), into, out_of = shard[cell], sums[cell, 0], sums[cell, -1]
-        add_ends(keys, NO_WEIGHTS, directed[cell], into[0], out_of[0])
-        if weights is None:
-            sums[cell, :, 1] = sums[cell, :, 0]
-        else:
-            add_ends(keys, weights, directed[cell], into[1], out_of[1])
+def _count(shard: Shard, directed: Bools, sides: int, node_count: int) -> _Sums:
+    shape = sides, len(shard), node_count
+    sums = np.zeros(shape, np.int64), np.zeros(shape)
+    add_degrees(shard.addresses, shard.weight_addresses, shard.sizes, directed, *sums)
     return sums
 
 
-def _finish(parts: list[Floats], directed: Bools, positions: Ints | None) -> dict[str, Array]:
-    sums = np.concatenate(parts).reshape(-1, len(directed), *parts[0].shape[1:])
-    if positions is not None:
-        sums = sums[..., np.argsort(positions)]
-    by_prefix = {"": sums[:, :, 0]}
-    if directed.any():
-        total = sums.sum(axis=2)
-        sums[:, ~directed] = total[:, ~directed, None]
-        by_prefix = {"": total, "in_": sums[:, :, 0], "out_": sums[:, :, 1]}
-    return {
-        prefix + name: values[:, :, place].astype(variable.dtype, copy=False)
-        for prefix, values in by_prefix.items()
-        for place, (name, variable) in enumerate(_TOTALS.items())
-    }
+def _added(parts: list[_Sums]) -> _Sums:
+    degrees, strengths = zip(*parts, strict=True)
+    return add(list(degrees)), add(list(strengths))
+
+
+def _finish(parts: list[_Sums], layers: int, positions: Ints | None) -> dict[str, Array]:
+    order, values = slice(None) if positions is None else np.argsort(positions), {}
+    for name, pieces in zip(_TOTALS, zip(*parts, strict=True), strict=True):
+        for prefix, sums in zip(("", "in_", "out_"), joined(pieces, axis=1), strict=False):
+            values[prefix + name] = sums.reshape(-1, layers, sums.shape[1])[..., order]
+    return values

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from dask.utils import format_bytes
 
+from mxdask.arrays import Array
 from mxdask.errors import LimitError
 from mxdask.execution.arrays import dask_array
 from mxdask.execution.jobs import Job, inline
@@ -37,6 +38,11 @@ def bytes_per_value(variables: Mapping[str, Variable]) -> int:
     return sum(np.dtype(variable.dtype).itemsize for variable in variables.values())
 
 
+def joined(parts: Sequence[Array], axis: int = 0) -> Array:
+    """``np.concatenate``, without its copy of a lone part."""
+    return parts[0] if len(parts) == 1 else np.concatenate(parts, axis)
+
+
 def joined_over_time(
     windows: Sequence[tuple[int, Job]],
     variables: Mapping[str, Variable],
@@ -55,5 +61,5 @@ def joined_over_time(
         }
     else:
         parts = compute(jobs, label)
-        arrays = {name: np.concatenate([part.pop(name) for part in parts]) for name in variables}
+        arrays = {name: joined([part.pop(name) for part in parts]) for name in variables}
     return {name: (("time", *sizes), arrays[name], v.attrs) for name, v in variables.items()}
