@@ -139,7 +139,7 @@ def _tiny_layers(size: Size) -> pd.DataFrame:
 
 def _snapshots(size: Size) -> pd.DataFrame:
     population = Population(200)
-    series = population.history(4, size(3_000), 60)
+    series = population.history(4, size(2_000), 80)
     middle = len(series) // 2
     series[middle][1] = series[middle - 1][0]  # A shock to find.
     return population.table(series)

@@ -13,7 +13,7 @@ from benchmarks.breadth.inputs import Input
 
 _MOST_RUNS = 8
 _SECONDS_EACH = 0.15  # A call is repeated until its runs have taken this long.
-_SLOW = 1.0  # A script's run of this length is not repeated: it compiles nothing.
+_FAR_BEHIND = 5  # A slow script that takes this many times as long as another is run only once.
 
 
 @dataclass
@@ -64,7 +64,7 @@ def _race(contest: Contest, ours: Outputs, timing: Timing) -> None:
             continue
         if script is not None:
             seconds, result = _timed(script)
-            if seconds < min([_SLOW, *(3 * best for best in timing.scripts.values())]):
+            if seconds < max(0.5, _FAR_BEHIND * min([timing.seconds, *timing.scripts.values()])):
                 seconds = min(seconds, _least(script))
             timing.scripts[name] = seconds
             contest.check(ours, contest.outputs(result))

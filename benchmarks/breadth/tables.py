@@ -106,6 +106,10 @@ def markdown(rows: list[Row]) -> str:
     def named(row: Row) -> str:
         return f"{row.input} ({row.local.note})" if row.local.note else row.input
 
+    def titled(command: str) -> str:
+        note = next(iter(by_call[command].values())).local.note
+        return f"`{command}` ({note})" if note else f"`{command}`"
+
     sizes = {row.input: row.local.size for row in rows if row.local.size}
     parts = {call: [named(r) for r in by_call[call].values() if r.local.note] for call in main}
     blocks = [
@@ -135,7 +139,7 @@ def markdown(rows: list[Row]) -> str:
         _table(
             ["Seconds, plain / with `--workers 2`", *inputs_of(commands)],
             (
-                [f"`{call}`", *(_cell(by_call[call].get(name), 1) for name in inputs_of(commands))]
+                [titled(call), *(_cell(by_call[call].get(name), 1) for name in inputs_of(commands))]
                 for call in commands
             ),
         ),

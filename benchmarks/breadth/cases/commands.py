@@ -1,5 +1,6 @@
 """Each command as a process of its own, from its start to its exit, with files as input."""
 
+import os
 import subprocess
 import sys
 from collections.abc import Callable
@@ -7,17 +8,23 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import dask
+
 import mxdask as mx
 from benchmarks.breadth.cases.structure import features_of
-from benchmarks.breadth.contest import Contest, case, nothing_to_compare
+from benchmarks.breadth.contest import Contest, case
 from benchmarks.breadth.inputs import Input
 
 _PROGRAM = Path(sys.executable).with_name("mxdask")
-_USUAL = "aarhus icews large"
+_ALL, _ENDS = "aarhus icews large", "aarhus large"
+_INFOMAP_EDGES = 200_000  # Infomap on the large input would outlast all the other commands.
 
 
 def _run(*words: Any) -> None:
-    done = subprocess.run([_PROGRAM, *map(str, words)], capture_output=True, text=True)
+    settings = os.environ | {"DASK_MXDASK__INFOMAP_EDGES": str(_INFOMAP_EDGES)}
+    done = subprocess.run(
+        [_PROGRAM, *map(str, words)], capture_output=True, text=True, env=settings
+    )
     assert done.returncode == 0, done.stderr.strip().splitlines()[-1:]
 
 
@@ -31,25 +38,26 @@ def _into(name: str, *flags: str) -> Callable[[Input], list[Any]]:
     return lambda data: [*_reading(data), *flags, "-o", data.folder() / name]
 
 
-def _analyze(data: Input) -> list[Any]:
-    return _into("analysis", "--similarity-layers=2", "--permutations=20")(data)
+def _over_all_times(data: Input) -> list[str]:
+    return ["--aggregate=time"] * ("time" in data.table)
+
+
+def _pagerank(data: Input) -> list[Any]:
+    return _into("ranks.zarr", *_over_all_times(data))(data)
 
 
 def _similarity(data: Input) -> list[Any]:
-    """Of the two largest layers, with their features given."""
-    net, path = data.part(layers=2).net, data.folder() / "features.csv"
+    net, path = mx.read(data.paths, **data.source.options), data.folder() / "features.csv"
+    net = net.sel(layer=net.summary.layers.edges.nlargest(2).index.tolist())
     features_of(net).rename("feature").to_series().to_csv(path)
-    flags = [f"--only={layer}" for layer in net.layers] + ["--aggregate=time"] * (
-        "time" in data.table
-    )
+    flags = [*(f"--only={layer}" for layer in net.layers), *_over_all_times(data)]
     return [*_reading(data), *flags, f"--features={path}", "--permutations=20"]
 
 
 def _report(data: Input) -> list[Any]:
     path = data.folder() / "results.zarr"
-    influence = mx.mutual_information if data.net.times is None else mx.iinf
-    results = influence(data.net), mx.multiplex_pagerank(data.part(layers=3, snapshots=0).net)
-    mx.save_results({result.measure: result for result in results}, path)
+    with dask.config.set({"mxdask.infomap-edges": _INFOMAP_EDGES}):
+        mx.save_results(mx.analyze(data.net, similarity_layers=3, permutations=20), path)
     return [path]
 
 
@@ -68,26 +76,26 @@ def _sweep(data: Input) -> list[Any]:
     return [plan]
 
 
-def _command(name: str, arguments: Callable[[Input], list[Any]], data: Input) -> Contest:
+def _command(name: str, arguments: Callable[[Input], list[Any]], note: str, data: Input) -> Contest:
     run = partial(_run, *name.split(), *arguments(data))
-    return Contest(run, outputs=nothing_to_compare, with_workers=partial(run, "--workers=2"))
+    return Contest(run, note=note, with_workers=partial(run, "--workers=2"))
 
 
-for _name, _arguments, _inputs in (
-    ("--help", lambda _: [], "aarhus"),
-    ("analyze", _analyze, _USUAL),
-    ("info", _reading, _USUAL),
-    ("iinf", _reading, "icews large"),
-    ("mi", _reading, _USUAL),
-    ("pagerank", _reading, _USUAL),
-    ("similarity", _similarity, _USUAL),
-    ("measure layer_correlations", _reading, _USUAL),
-    ("report", _report, _USUAL),
-    ("ingest", _into("read.mx"), _USUAL),
-    ("convert", _into("edges.parquet"), _USUAL),
-    ("generate", _generate, _USUAL),
-    ("sweep", _sweep, _USUAL),
+for _name, _arguments, _inputs, _note in (
+    ("--help", lambda _: [], "aarhus", ""),
+    ("analyze", _into("analysis"), _ALL, f"no similarity past {_INFOMAP_EDGES:,} edges a layer"),
+    ("info", _reading, _ALL, ""),
+    ("iinf", _into("iinf.zarr"), "icews large", ""),
+    ("mi", _into("mi.zarr"), _ALL, ""),
+    ("pagerank", _pagerank, _ALL, "all times"),
+    ("similarity", _similarity, _ALL, "2 layers, given features, 20 draws"),
+    ("measure layer_correlations", _into("correlations.zarr"), _ENDS, ""),
+    ("report", _report, _ALL, ""),
+    ("ingest", _into("read.mx"), _ALL, ""),
+    ("convert", _into("edges.parquet"), "aarhus icews", "to Parquet"),
+    ("generate", _generate, _ENDS, "the input's size"),
+    ("sweep", _sweep, _ENDS, "PageRank at 2 dampings"),
 ):
     case(f"mxdask {_name}", _inputs, on_cluster=_name not in ("--help", "report"))(
-        partial(_command, _name, _arguments)
+        partial(_command, _name, _arguments, _note)
     )

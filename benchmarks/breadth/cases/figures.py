@@ -54,7 +54,7 @@ def _figure(name: str, arguments: Callable[[Input], list[Any]], data: Input) -> 
 for _name, _arguments, _inputs in (
     ("heatmap", _influence, "icews layers snapshots"),
     ("heatmaps_over_time", _influence, "icews snapshots"),
-    ("influence_spread", partial(_influence, layers_named=1), "icews layers snapshots"),
+    ("influence_spread", partial(_influence, layers_named=1), "icews snapshots"),
     ("pair_history", partial(_influence, layers_named=2), "icews snapshots"),
     ("dissimilarity", _similarity, "aarhus icews"),
     ("layer_network", _similarity, "aarhus icews"),

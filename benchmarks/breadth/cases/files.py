@@ -112,7 +112,7 @@ def _write_table(suffix: str, data: Input) -> Contest:
 
 case("read (.mpx)", "aarhus layers")(partial(_read_format, "mpx", "uunet", _with_uunet))
 case("read (.graphml)", "aarhus icews")(partial(_read_format, "graphml", "igraph", _with_igraph))
-case("write (.csv)", "aarhus icews weights")(partial(_write_table, "csv"))
+case("write (.csv)", "aarhus icews snapshots")(partial(_write_table, "csv"))
 case("write (.parquet)", "aarhus icews weights")(partial(_write_table, "parquet"))
 for _suffix in ("edges", "mpx", "graphml"):
     case(f"write (.{_suffix})", "aarhus genetic")(partial(_write_format, _suffix))

@@ -110,7 +110,7 @@ def clustering_outputs(result: Any) -> Outputs:
     return found | ({"iinf": result.iinf} if isinstance(result, mx.InfluenceGroups) else {})
 
 
-@case("influence_groups", "icews layers snapshots", also="InfluenceGroups")
+@case("influence_groups", "icews large snapshots", also="InfluenceGroups")
 def influence_groups(data: Input) -> Contest:
     def check(ours: Outputs, theirs: Outputs) -> None:
         # Equal distances may be joined in either order, so only the first join is compared.

@@ -91,7 +91,7 @@ def compare_rankings(data: Input) -> Contest:
     return Contest(partial(mx.compare_rankings, ranks), script, check=check, note=data.note)
 
 
-@case("sweep", "aarhus genetic snapshots")
+@case("sweep", "aarhus genetic weights")
 def sweep(data: Input) -> Contest:
     dampings, folder = [0.5, 0.7, 0.85], data.folder()
     run = {"name": "ranks", "measure": "pagerank", "grid": {"damping": dampings}}
@@ -123,7 +123,7 @@ def sweep(data: Input) -> Contest:
     )
 
 
-@case("progress", "aarhus genetic snapshots")
+@case("progress", "aarhus genetic weights")
 def progress(data: Input) -> Contest:
     net = data.net
 

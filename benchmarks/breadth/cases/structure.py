@@ -84,7 +84,7 @@ def layer_correlations(data: Input) -> Contest:
 
 @case("communities", "aarhus icews layers")
 def communities(data: Input) -> Contest:
-    data = data.part(layers=40 if len(data.table) < 200 * len(data.net.layers) else 5, snapshots=0)
+    data = data.part(layers=20 if len(data.table) < 200 * len(data.net.layers) else 5, snapshots=0)
 
     def outputs(result: Any) -> Outputs:
         labels, edges = np.asarray(result["community"]), data.edges.simple

@@ -48,7 +48,10 @@ class Window:
 
     def shared(self, by_pair: scipy.sparse.csr_array) -> Floats:
         """The edges that the first step's layers share with these, as [time, layer, layer]."""
-        product = (self.by_cell[0] @ by_pair).tocoo()
+        return self.blocks(self.by_cell[0] @ by_pair)
+
+    def blocks(self, block_diagonal: scipy.sparse.sparray) -> Floats:
+        product = block_diagonal.tocoo()
         counts = np.zeros((product.shape[0], self.layers))
         counts[product.row, product.col % self.layers] = product.data
         return counts.reshape(-1, self.layers, self.layers)

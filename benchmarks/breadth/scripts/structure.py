@@ -1,6 +1,5 @@
 """Degrees, correlations between layers, block entropies and communities."""
 
-from collections.abc import Callable
 from functools import partial
 
 import numpy as np
@@ -12,25 +11,23 @@ from benchmarks.breadth.contest import Run
 from benchmarks.breadth.edges import Edges
 from benchmarks.breadth.scripts.cores import batches, on_two_threads, two_processes
 from benchmarks.breadth.scripts.information import Arrays, Window, over_windows
-from mxdask.arrays import Array, Floats, Ints
+from mxdask.arrays import Floats, Ints
 
 
-def _end_counter(edges: Edges, cells: slice) -> Callable[[bool], list[Array]]:
-    """Counts or adds up the arcs out of each (cell, node), and if directed those into it."""
-    own = edges.arcs.take(slice(*edges.arcs.offsets[[cells.start, cells.stop]]))
-    shifts, size = (own.cell - cells.start) * len(own.nodes), cells.stop - cells.start
-    ends = [end + shifts for end in (own.source, own.target)[: 1 + edges.directed]]
-    return lambda weighted: [
-        np.bincount(end, own.weight if weighted else None, size * len(own.nodes)) for end in ends
-    ]
+def _ends(edges: Edges) -> list[Ints]:
+    """Each arc's source as cell × nodes + node, and if directed its target too."""
+    arcs = edges.arcs
+    ends = (arcs.source, arcs.target)[: 1 + edges.directed]
+    return [arcs.cell * len(arcs.nodes) + end for end in ends]
 
 
 def degrees(edges: Edges) -> Run:
-    count = _end_counter(edges, slice(0, edges.cells))
+    ends, size = _ends(edges), edges.cells * len(edges.nodes)
     spread = on_two_threads if len(edges.cell) > 20_000 else map
 
     def measure(name: str) -> Arrays:
-        out, *into = (sums.reshape(edges.shape) for sums in count(name == "strength"))
+        weights = edges.arcs.weight if name == "strength" else None
+        out, *into = (np.bincount(end, weights, size).reshape(edges.shape) for end in ends)
         if not into:
             return {name: out}
         return {name: out + into[0], f"out_{name}": out, f"in_{name}": into[0]}
@@ -42,50 +39,59 @@ def degrees(edges: Edges) -> Run:
     return run
 
 
-def _pearson(values: Floats) -> Floats:
-    centred = values - values.mean(axis=2, keepdims=True)
-    products = centred @ centred.swapaxes(1, 2)
-    scale = np.sqrt(products.diagonal(0, 1, 2))
-    return products / (scale[:, :, None] * scale[:, None])
+def _degree_products(window: Window, ends: Ints, nodes: int) -> list[tuple[Floats, Floats]]:
+    """For activity, degrees and ranks: the products between layers, and each layer's sum.
 
-
-def _ranks(degree: Ints) -> Floats:
-    """Mean ranks along the last axis. Degrees are small, so counting beats sorting."""
-    rows, width = degree.size // degree.shape[-1], degree.max() + 1
-    keys = degree + (np.arange(rows) * width).reshape(*degree.shape[:-1], 1)
-    counts = np.bincount(keys.ravel(), minlength=rows * width).reshape(rows, width)
-    return (counts.cumsum(axis=1) - counts / 2).take(keys)
+    Ranks are shifted so that a node with no edge has 0, which keeps all three sparse.
+    """
+    layers, cells = window.layers, window.by_cell[0].shape[0]
+    starts = np.flatnonzero(np.diff(ends, prepend=-1))
+    degree, (cell, node) = np.diff(starts, append=len(ends)), np.divmod(ends[starts], nodes)
+    width = degree.max() + 1
+    counts = np.bincount(cell * width + degree, minlength=cells * width).reshape(cells, width)
+    idle = nodes - counts.sum(axis=1, keepdims=True)
+    ranks = (counts.cumsum(axis=1) + (idle - counts) / 2).take(cell * width + degree)
+    found = []
+    for values in (np.ones(len(cell)), degree.astype(float), ranks):
+        if len(cell) > cells * nodes / 20:
+            dense = np.zeros((cells // layers, layers, nodes))
+            dense.put(ends[starts], values)
+            products = dense @ dense.swapaxes(1, 2)
+        else:
+            rows = scipy.sparse.csr_array((values, (cell, cell // layers * nodes + node)))
+            rows.resize(cells, rows.shape[1])
+            products = window.blocks(rows @ rows.T)
+        found.append((products, np.bincount(cell, values, cells).reshape(-1, layers)))
+    return found
 
 
 def correlations(edges: Edges) -> Run:
     _, layers, nodes = edges.shape
-    counters = {}
+    ends = np.sort(np.concatenate(_ends(edges)))
+
+    def pearson(products: Floats, sums: Floats) -> Floats:
+        covariance = nodes * products - sums[:, :, None] * sums[:, None]
+        scale = np.sqrt(covariance.diagonal(0, 1, 2))
+        return covariance / (scale[:, :, None] * scale[:, None])
 
     def measure(window: Window) -> Arrays:
-        first, last = window.times.start * layers, window.times.stop * layers
-        if first not in counters:  # By the run that warms up.
-            counters[first] = _end_counter(edges, slice(first, last))
-        degree = sum(counters[first](False)).reshape(-1, layers, nodes)
-        overlap, active = window.shared(window.by_pair[0]), (degree > 0).astype(np.float32)
+        span = np.array([window.times.start, window.times.stop]) * layers * nodes
+        own_ends = ends[slice(*ends.searchsorted(span))] - span[0]
+        activity, degree, rank = _degree_products(window, own_ends, nodes)
+        overlap = window.shared(window.by_pair[0])
         own, other = overlap.diagonal(0, 1, 2)[:, :, None], overlap.diagonal(0, 1, 2)[:, None]
-        shared = (active @ active.swapaxes(1, 2)).astype(float)
-        sizes = shared.diagonal(0, 1, 2)
-        scale = np.sqrt(sizes * (nodes - sizes))
-        covariance = nodes * shared - sizes[:, :, None] * sizes[:, None]
         return {
             "overlap": overlap,
             "expected_overlap": own * other / edges.samples,
             "jaccard": overlap / (own + other - overlap),
             "overlap_share": overlap / own,
-            "shared_nodes": shared,
-            "activity_correlation": covariance / (scale[:, :, None] * scale[:, None]),
-            "degree_correlation": _pearson(degree),
-            "degree_rank_correlation": _pearson(_ranks(degree)),
+            "shared_nodes": activity[0],
+            "activity_correlation": pearson(*activity),
+            "degree_correlation": pearson(*degree),
+            "degree_rank_correlation": pearson(*rank),
         }
 
-    run = over_windows(edges, 1, measure)
-    run()
-    return run
+    return over_windows(edges, 1, measure)
 
 
 def z_scores_by_layer(edges: Edges, features: Ints, permutations: int) -> Run:
