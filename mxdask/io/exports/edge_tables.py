@@ -38,7 +38,8 @@ def write_parquet_table(layout: Layout, file: Path) -> None:
     metadata = {TIMELINE_KEY: json.dumps(timeline_description(layout.timeline))}
     if layout.attributes is not None:
         metadata[ATTRIBUTES_KEY] = _packed(layout.attributes)
-    tables = (pa.table(dict(table.items())) for table in _tables(layout, layout.timeline.labels))
+    frames = filter(len, _tables(layout, layout.timeline.labels))  # Empty text has no type.
+    tables = (pa.table(dict(frame.items())) for frame in frames)
     first = next(tables)
     with pq.ParquetWriter(file, first.schema, write_page_checksum=True) as writer:
         for table in chain([first], tables):
