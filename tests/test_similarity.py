@@ -62,7 +62,9 @@ def test_every_lane_scores_its_own_draw(values, scratch, degree_classes, monkeyp
     graph.add_edges_from(nx.gnm_random_graph(active // 3, 150, seed=1).edges)
     # Many values, of which a few are common, so that blocks hold several edges.
     feature = np.where(np.arange(nodes) % 8, np.arange(nodes) % 3, np.arange(nodes) % values)
-    layers = group_layers([tuple(np.array(graph.edges).T)], nodes, degree_classes)
+    keys = np.sort([max(edge) << 32 | min(edge) << 1 for edge in graph.edges])
+    run = np.array([keys.ctypes.data]), np.array([len(keys)])
+    layers = group_layers(*run, np.arange(nodes), degree_classes)
     (found,) = entropy.block_entropies(layers, feature, 11, np.arange(35))
     for draw in (0, 1, 18, 34):
         drawn = twins.shuffled(feature, 11, draw) if draw else feature

@@ -15,11 +15,10 @@ from mxdask.kernels.bitsets import (
     set_bits_by_id,
     set_bits_by_number,
 )
-from mxdask.kernels.jit import kernel, keys_at, signed, unsigned
-from mxdask.kernels.keys import END_OF_KEYS, first_at_least
-from mxdask.kernels.random import GOLDEN
+from mxdask.kernels.jit import kernel, keys_at, unsigned
+from mxdask.kernels.keys import END_OF_KEYS
+from mxdask.kernels.tiles import TILE_PAIRS, advance_tile, identify_pairs
 
-_TILE_PAIRS = 1 << 14
 _SAMPLES_PER_TILE = 32
 # Rough costs in nanoseconds. Only their ratios matter, and only for speed.
 _PER_POPCOUNT, _PER_EDGE, _PER_MEETING = 0.08, 8.0, 1.5
@@ -40,7 +39,7 @@ def count_states(
     if edges:
         sample = np.sort(_sample_keys(addresses, lengths, max(edges // 256, 1)))
         pairs = pair_number(sample[-1], int(ordered)) - pair_number(sample[0], int(ordered)) + 1
-        tile_edges = max(_TILE_PAIRS * max(edges / pairs, 1), 32 * len(lengths))
+        tile_edges = max(TILE_PAIRS * max(edges / pairs, 1), 32 * len(lengths))
         sample = np.sort(_sample_keys(addresses, lengths, int(tile_edges / _SAMPLES_PER_TILE) | 1))
         tiles = max(round(edges / tile_edges), 1)
         cuts = np.append(sample[np.arange(1, tiles) * len(sample) // tiles], END_OF_KEYS)
@@ -89,15 +88,7 @@ def _count_tiles(
     offsets = np.zeros(runs + 1, np.int64)
     table = np.zeros(0, np.int64)
     for cut in cuts:
-        least, greatest = signed(END_OF_KEYS), signed(0)
-        for run in range(runs):
-            keys = keys_at(addresses[run], lengths[run])
-            starts[run] = stops[run]
-            stops[run] = _gallop(keys, starts[run], cut)
-            offsets[run + 1] = offsets[run] + stops[run] - starts[run]
-            if starts[run] < stops[run]:
-                least = min(least, keys[starts[run]])
-                greatest = max(greatest, keys[stops[run] - 1])
+        least, greatest = advance_tile(addresses, lengths, cut, starts, stops, offsets)
         edges = offsets[runs]
         if edges == 0:
             continue
@@ -107,9 +98,7 @@ def _count_tiles(
             bits = empty_bitsets(runs, pairs)
             set_bits_by_number(bits, addresses, starts, stops, first_pair, ordered)
         else:
-            if len(table) < 6 * edges:
-                table = np.zeros(8 * edges, np.int64)
-            pair_ids, pairs = _identify_pairs(addresses, starts, stops, edges, least, table)
+            pair_ids, pairs, table = identify_pairs(addresses, starts, stops, edges, least, table)
             if not _bitsets_pay(pairs, offsets, sources, targets):
                 _count_by_edge(pair_ids, pairs, offsets, sources, targets, counts)
                 continue
@@ -117,16 +106,6 @@ def _count_tiles(
             set_bits_by_id(bits, pair_ids, offsets)
         for step in range(len(counts)):
             count_with_bitsets(bits, sources[step], targets[step], counts[step])
-
-
-@kernel
-def _gallop(keys: Ints, start: int, bound: int) -> int:
-    """A search that stays near ``start``, in memory that the tile is about to read anyway."""
-    reach = 64
-    while start + reach < len(keys) and keys[start + reach] < bound:
-        start += reach
-        reach *= 2
-    return first_at_least(keys, start, min(start + reach, len(keys)), bound)
 
 
 @kernel
@@ -144,37 +123,6 @@ def _bitsets_pay(pairs: int, offsets: Ints, sources: Ints, targets: Ints) -> boo
         by_edge += _PER_EDGE * (source_edges + target_edges)
         by_edge += _PER_MEETING * source_edges * target_edges / pairs
     return bool(_PER_POPCOUNT * tables * (pairs / 64 + 32) < by_edge)
-
-
-@kernel
-def _identify_pairs(
-    addresses: Ints, starts: Ints, stops: Ints, edges: int, least: int, table: Ints
-) -> tuple[Ints, int]:
-    """Number the distinct keys of a tile from 0, with a hash table of (key, id) entries.
-
-    Keys left by earlier tiles are below ``least``, so the table never needs clearing.
-    """
-    slots = min(len(table) // 2, 3 * edges)
-    pair_ids = np.empty(edges, np.int64)
-    filled = pairs = 0
-    for run in range(len(addresses)):
-        keys = keys_at(addresses[run], stops[run])[starts[run] :]
-        ids = pair_ids[filled:]
-        for i in range(len(keys)):
-            ids[i] = ((keys[i] * GOLDEN >> 33 & 0x7FFFFFFF) * slots >> 31) * 2
-        for i in range(len(keys)):
-            key, slot = keys[i], ids[i]
-            held = table[unsigned(slot)]
-            # One test for both "empty" and "mine", so that only a collision is mispredicted.
-            while min(held - least + 1, abs(held - key)) > 0:
-                slot = slot + 2 if slot + 2 < 2 * slots else 0
-                held = table[unsigned(slot)]
-            is_new = -np.int64(held != key)
-            ids[i] = pairs & is_new | table[unsigned(slot + 1)] & ~is_new
-            table[unsigned(slot)], table[unsigned(slot + 1)] = key, ids[i]
-            pairs -= is_new  # type: ignore[assignment]
-        filled += len(keys)
-    return pair_ids, pairs
 
 
 @kernel

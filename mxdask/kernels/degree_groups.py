@@ -5,7 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from mxdask.arrays import Bools, Ints
-from mxdask.kernels.jit import kernel, unsigned
+from mxdask.kernels.jit import kernel, keys_at, signed, unsigned
+from mxdask.kernels.keys import arc_ends
+
+BINNINGS = "exact", "log2", "none"
+_LOG2, _NONE = 1, 2
 
 
 class GroupedLayers(NamedTuple):
@@ -20,59 +24,103 @@ class GroupedLayers(NamedTuple):
     within_class: Bools  # By group: whether both ends have the same degree class.
 
 
-def group_layers(layers: list[tuple[Ints, Ints]], node_count: int, binning: str) -> GroupedLayers:
-    """Prepare simple undirected layers, each given as its edges' two ends."""
-    nodes, class_sizes, ends, group_sizes, within_class = zip(
-        *(_group_layer(*layer, node_count, binning) for layer in layers), strict=True
-    )
-
-    def offsets(sizes: Ints | list[int]) -> Ints:
-        return np.concatenate([[0], np.cumsum(sizes)]).astype(np.int64)
-
-    return GroupedLayers(
-        np.concatenate(nodes).astype(np.uint32),
-        offsets(np.concatenate(class_sizes)),
-        offsets([len(sizes) for sizes in class_sizes]),
-        np.concatenate(ends),
-        offsets(np.concatenate(group_sizes)),
-        offsets([len(sizes) for sizes in group_sizes]),
-        np.concatenate(within_class),
-    )
-
-
-def _group_layer(first: Ints, second: Ints, node_count: int, binning: str) -> tuple[Ints, ...]:
-    degrees = np.bincount(first, minlength=node_count) + np.bincount(second, minlength=node_count)
+def group_layers(addresses: Ints, sizes: Ints, positions: Ints, binning: str) -> GroupedLayers:
+    """Read runs without self-loops as simple undirected graphs on ``positions[node id]``."""
     # With degrees in the classes, nodes without an edge share no class with those that have one.
-    nodes = np.arange(node_count) if binning == "none" else np.flatnonzero(degrees)
-    bins = degrees[nodes]
-    if binning != "exact":
-        bins = np.frexp(bins)[1] * (binning == "log2")
-    bin_sizes = np.bincount(bins)
-    class_sizes = bin_sizes[bin_sizes > 0]
-    classes = np.empty(node_count, np.int32)
-    classes[nodes] = (np.cumsum(bin_sizes > 0) - 1)[bins]
-    group_sizes = np.zeros((len(class_sizes),) * 2, np.int64)
-    ends = np.empty((len(first), 2), np.uint32)
-    _place_edges(first, second, classes, group_sizes, ends)
-    lower, higher = np.nonzero(group_sizes)
-    by_class = nodes[np.argsort(classes[nodes].astype(np.uint16), kind="stable")]
-    return by_class, class_sizes, ends, group_sizes[lower, higher], lower == higher
+    nodes = np.minimum(2 * sizes if binning != "none" else len(positions), len(positions))
+    node_room, edge_room = int(np.broadcast_to(nodes, sizes.shape).sum()), int(sizes.sum())
+    room = GroupedLayers(
+        np.empty(node_room, np.uint32),
+        np.zeros(node_room + 1, np.int64),
+        np.zeros(len(sizes) + 1, np.int64),
+        np.empty((edge_room, 2), np.uint32),
+        np.zeros(edge_room + 1, np.int64),
+        np.zeros(len(sizes) + 1, np.int64),
+        np.empty(edge_room, bool),
+    )
+    ends = np.empty((sizes.max(), 2), np.uint32)
+    _fill_groups(addresses, sizes, positions.astype(np.uint32), BINNINGS.index(binning), ends, room)
+    classes, groups = room.layer_classes[-1], room.layer_groups[-1]
+    return room._replace(
+        nodes=room.nodes[: room.class_offsets[classes]],
+        class_offsets=room.class_offsets[: classes + 1],
+        ends=room.ends[: room.group_offsets[groups]],
+        group_offsets=room.group_offsets[: groups + 1],
+        within_class=room.within_class[:groups],
+    )
 
 
 @kernel
-def _place_edges(first: Ints, second: Ints, classes: Ints, sizes: Ints, ends: Ints) -> None:
-    """Sort the edges into ``ends`` by group, and count the groups in ``sizes[lower, higher]``."""
-    for edge in range(len(first)):
-        p, q = classes[unsigned(first[edge])], classes[unsigned(second[edge])]
-        sizes[unsigned(min(p, q)), unsigned(max(p, q))] += 1
-    cursors, placed = np.empty(sizes.shape, np.int64), 0
-    for p in range(len(sizes)):
-        for q in range(p, len(sizes)):
-            cursors[p, q], placed = placed, placed + sizes[p, q]
-    for edge in range(len(first)):
-        u, v = first[edge], second[edge]
-        p, q = classes[unsigned(u)], classes[unsigned(v)]
-        group = unsigned(min(p, q)), unsigned(max(p, q))
-        place, swapped = unsigned(cursors[group]), unsigned(q < p)
-        ends[place, swapped], ends[place, swapped ^ unsigned(1)] = u, v
-        cursors[group] += 1
+def _fill_groups(
+    addresses: Ints, sizes: Ints, positions: Ints, binning: int, ends: Ints, out: GroupedLayers
+) -> None:
+    # One array holds a node's degree, then its bin, then its class, and is left at 0.
+    labels, listed = np.zeros(len(positions), np.uint32), np.empty(len(positions) + 1, np.uint32)
+    for layer in range(len(sizes)):
+        edges, count, previous = 0, 0, -1
+        for key in keys_at(addresses[layer], sizes[layer]):
+            if key >> 1 != previous:  # Else the other arc of the same pair.
+                for side, end in enumerate(arc_ends(key)):
+                    node = ends[edges, side] = listed[count] = positions[unsigned(end)]
+                    count += labels[node] == 0
+                    labels[node] += 1
+                edges, previous = edges + 1, key >> 1
+        if binning == _NONE:
+            count = len(positions)
+            for node in range(count):
+                listed[node], labels[node] = node, 0
+        classes = _place_nodes(listed[:count], labels, binning, signed(layer), out)
+        _place_edges(ends[:edges], labels, classes, signed(layer), out)
+        for node in listed[:count]:
+            labels[node] = 0
+
+
+@kernel
+def _place_nodes(nodes: Ints, labels: Ints, binning: int, layer: int, out: GroupedLayers) -> int:
+    """Append a layer's classes, and replace each degree by its class. Returns their number."""
+    highest = 0
+    for node in nodes:
+        if binning == _LOG2:
+            degree, labels[node] = signed(labels[node]), 0
+            while degree >> labels[node]:
+                labels[node] += 1
+        highest = max(highest, signed(labels[node]))
+    cursors, class_of = np.zeros(highest + 1, np.int64), np.empty(highest + 1, np.int64)
+    for node in nodes:
+        cursors[labels[node]] += 1
+    first = last = out.layer_classes[layer]
+    for label in range(highest + 1):
+        if cursors[label]:
+            out.class_offsets[last + 1] = out.class_offsets[last] + cursors[label]
+            cursors[label], class_of[label] = out.class_offsets[last], last - first
+            last += 1
+    for node in nodes:
+        label = labels[node]
+        out.nodes[unsigned(cursors[label])], labels[node] = node, class_of[label]
+        cursors[label] += 1
+    out.layer_classes[layer + 1] = last
+    return signed(last - first)
+
+
+@kernel
+def _place_edges(ends: Ints, classes: Ints, count: int, layer: int, out: GroupedLayers) -> None:
+    """Append a layer's groups."""
+    cursors = np.zeros((count, count), np.int64)
+    for edge in range(len(ends)):
+        p, q = classes[ends[edge, 0]], classes[ends[edge, 1]]
+        cursors[min(p, q), max(p, q)] += 1
+    last = out.layer_groups[layer]
+    for lower in range(count):
+        for higher in range(lower, count):
+            if cursors[lower, higher]:
+                out.group_offsets[last + 1] = out.group_offsets[last] + cursors[lower, higher]
+                cursors[lower, higher] = out.group_offsets[last]
+                out.within_class[last] = lower == higher
+                last += 1
+    for edge in range(len(ends)):
+        u, v = ends[edge, 0], ends[edge, 1]
+        p, q = classes[u], classes[v]
+        place, swapped = unsigned(cursors[min(p, q), max(p, q)]), unsigned(q < p)
+        out.ends[place, swapped], out.ends[place, swapped ^ unsigned(1)] = u, v
+        cursors[min(p, q), max(p, q)] += 1
+    out.layer_groups[layer + 1] = last

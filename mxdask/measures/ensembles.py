@@ -14,7 +14,7 @@ from mxdask.execution.settings import setting
 from mxdask.kernels.degree_groups import GroupedLayers, group_layers
 from mxdask.kernels.entropy import MOST_LANES, block_entropies
 from mxdask.kernels.random import stream_for
-from mxdask.measures.simple_graphs import check_layer_sizes, simple_graph
+from mxdask.measures.simple_graphs import check_layer_sizes
 from mxdask.network.layout import Layout
 from mxdask.network.shard import Shard
 from mxdask.network.sharding import consecutive_groups, whole
@@ -63,7 +63,8 @@ def score_features(
     edges = layout.planned_edges(layout.cells().ravel()).reshape(layout.shape)
     total = float(edges.sum() + layout.shape[0] * node_count) * len(names) * len(draws)
     work = min(max(total / (8 * thread_count()), _LEAST_WORK), _MOST_WORK)
-    most_layers = max(setting("task-counts") // max(len(draws), node_count // 4), 1)
+    listed = node_count // 4 if ensemble.degree_classes == "none" else 0  # In every layer.
+    most_layers = max(setting("task-counts") // max(len(draws), listed), 1)
     places, jobs = [], []
     for time in range(layout.shape[0]):
         streams = [
@@ -101,8 +102,8 @@ def _scatter(grouped: Job, features: list[Job], streams: list[int], batches: Seq
 
 
 def _group(shard: Shard, nodes: int, positions: Ints | None, degree_classes: str) -> GroupedLayers:
-    layers = [simple_graph(shard[cell].keys, positions) for cell in range(len(shard))]
-    return group_layers(layers, nodes, degree_classes)
+    positions = np.arange(nodes) if positions is None else positions
+    return group_layers(shard.addresses, shard.sizes, positions, degree_classes)
 
 
 def _draw(layers: GroupedLayers, features: list[Ints], streams: list[int], draws: Ints) -> Floats:

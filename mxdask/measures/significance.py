@@ -11,8 +11,10 @@ def gamma_log_tail(shape: float, x: Floats) -> Floats:
     """ln P(X ≥ x) for X ~ Gamma(shape, 1), finite however large x is."""
     if shape == 1:
         return 0.0 - x
-    from scipy.special import gammaincc, gammaln
+    from scipy.special import erfcx, gammaincc, gammaln
 
+    if shape == 0.5:
+        return np.asarray(np.log(erfcx(np.sqrt(x))) - x)
     tail = gammaincc(shape, x)
     logs: Floats = np.log(np.maximum(tail, _SMALLEST_TRUSTED))
     far = tail < _SMALLEST_TRUSTED

@@ -1,27 +1,36 @@
 """The joint distribution of edges over layers and steps."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 import xarray as xr
 
-from mxdask.arrays import Array, Ints
+from mxdask.arrays import Ints
 from mxdask.checks import whole_number
 from mxdask.errors import InputError
 from mxdask.execution.jobs import combine, job
 from mxdask.execution.scheduler import compute
 from mxdask.execution.settings import edges_per_task, setting
+from mxdask.kernels.patterns import mark_patterns
 from mxdask.measures.questions import check_equal_steps
 from mxdask.measures.results import Variable, check_result_size
 from mxdask.measures.tables import pair_count
 from mxdask.network.labelling import labelled
 from mxdask.network.multiplex import Multiplex, layout_of
 from mxdask.network.shard import Shard
-from mxdask.network.sharding import shards
+from mxdask.network.sharding import consecutive_groups, shards
 
 _SMALLER = "Choose fewer layers, steps or snapshots."
+
+
+class _Tally(NamedTuple):
+    """How many pairs show each pattern in each row of the result."""
+
+    rows: Ints
+    patterns: Ints  # [word, entry]
+    counts: Ints
 
 
 def pair_states(
@@ -52,26 +61,23 @@ def pair_states(
     spans = np.lib.stride_tricks.sliding_window_view(np.arange(layout.shape[0]), steps)
     digits, ordered = steps * layout.shape[1], bool(layout.directed.any())
     words = -(-digits // 64)
-    budget = min(
-        edges_per_task(steps * layout.snapshot_edges.sum()), setting("task-counts") / words
-    )
+    edges = layout.snapshot_edges[spans].sum(axis=1)
+    budget = min(edges_per_task(edges.sum()), setting("task-counts") / words)
     jobs = []
-    for span in spans:
-        parts = shards(
-            layout, layout.cells(span).ravel(), budget, ordered=ordered, self_loops=False
-        )
-        jobs.append(combine("add-counts", _added, [job("count-states", _count, p) for p in parts]))
-    found = compute(jobs, "Counting states")
-    absent = np.zeros((1, words), np.uint64)
-    masks, state_of = _distinct_rows(np.concatenate([absent, *(masks for masks, _ in found)]))
-    check_result_size(len(masks) * (16 * len(spans) + 4 * digits), _SMALLER)
-    pairs = np.zeros((len(spans), len(masks)), np.int64)
-    rows = np.repeat(np.arange(len(spans)), [len(counts) for _, counts in found])
-    pairs[rows, state_of[1:]] = np.concatenate([counts for _, counts in found])
+    for window in consecutive_groups(edges + digits, budget):
+        cells = layout.cells(np.arange(window.start, window.stop - 1 + steps)).ravel()
+        parts = shards(layout, cells, budget, ordered=ordered, self_loops=False)
+        counted = [job("count-states", _count, part, window, digits) for part in parts]
+        jobs.append(combine("add-counts", _added, counted))
+    rows, patterns, counts = _joined(compute(jobs, "Counting states"))
+    masks, state_of = _distinct(np.column_stack([np.zeros(words, np.int64), patterns]))
+    check_result_size(masks.shape[1] * (16 * len(spans) + 4 * digits), _SMALLER)
+    pairs = np.zeros((len(spans), masks.shape[1]), np.int64)
+    pairs[rows, state_of[1:]] = counts
     samples = int(pair_count(len(layout.nodes), ordered))
     pairs[:, state_of[0]] = samples - pairs.sum(axis=1)
     bits = np.unpackbits(
-        masks.astype("<u8").view(np.uint8), axis=1, count=digits, bitorder="little"
+        np.ascontiguousarray(masks.T, "<i8").view(np.uint8), axis=1, count=digits, bitorder="little"
     )
     names = (bits + ord("0")).view(f"S{digits}").ravel()
     order = np.argsort(names)
@@ -87,29 +93,42 @@ def pair_states(
     )
 
 
-def _distinct_rows(masks: Array) -> tuple[Array, Ints]:
-    """The distinct rows, and each row's place among them. Hashing word by word beats a sort."""
-    ids = np.zeros(len(masks), np.int64)
-    for column, word in enumerate(masks.T):
-        codes, values = pd.factorize(word)
-        ids = pd.factorize(ids * len(values) + codes)[0] if column else codes
-    example = np.empty(ids.max(initial=-1) + 1, np.int64)
-    example[ids] = np.arange(len(ids))
-    return masks[example], ids
+def _distinct(words: Ints) -> tuple[Ints, Ints]:
+    """The distinct columns, and each column's place among them. Hashing by word beats a sort."""
+    ids, values = pd.factorize(words[0], size_hint=1 << 8)
+    distinct = values[None]
+    for word in words[1:]:
+        codes, values = pd.factorize(word, size_hint=1 << 8)
+        ids, seen = pd.factorize(ids * len(values) + codes, size_hint=1 << 8)
+        before, own = np.divmod(seen, max(len(values), 1))
+        distinct = np.vstack([distinct[:, before], values[own]])
+    return distinct, ids
 
 
-def _count(shard: Shard) -> tuple[Array, Ints]:
-    block = shard.as_block()
-    pair_of, pairs = pd.factorize(block.keys)
-    masks = np.zeros((len(pairs), -(-len(shard) // 64)), np.uint64)
-    words, shifts = np.divmod(np.repeat(np.arange(len(shard), dtype=np.uint64), block.sizes), 64)
-    np.add.at(masks.ravel(), pair_of * masks.shape[1] + words.astype(np.int64), 1 << shifts)
-    states, state_of = _distinct_rows(masks)
-    return states, np.bincount(state_of)
+def _tallied(rows: Ints, patterns: Ints, counts: Ints | None) -> _Tally:
+    distinct, ids = _distinct(np.vstack([patterns, rows]))
+    return _Tally(distinct[-1], distinct[:-1], np.bincount(ids, counts).astype(np.int64))
 
 
-def _added(parts: list[tuple[Array, Ints]]) -> tuple[Array, Ints]:
-    masks, counts = map(np.concatenate, zip(*parts, strict=True))
-    check_result_size(32 * masks.nbytes, _SMALLER)
-    states, state_of = _distinct_rows(masks)
-    return states, np.bincount(state_of, counts).astype(np.int64)
+def _count(shard: Shard, window: range, digits: int) -> _Tally:
+    """A row's cells are the ``digits`` that begin with its first snapshot."""
+    per_snapshot = (len(shard) - digits) // max(len(window) - 1, 1)
+    cells = np.add.outer(np.arange(len(window)) * per_snapshot, np.arange(digits))
+    sizes = shard.sizes[cells]
+    patterns = np.zeros((-(-digits // 64), sizes.sum()), np.int64)
+    pairs = mark_patterns(shard.addresses[cells], sizes, patterns)
+    patterns = patterns[:, : pairs.sum()]
+    if len(window) > 1:
+        return _tallied(np.repeat(window, pairs), patterns, None)
+    distinct, ids = _distinct(patterns)
+    return _Tally(np.full(distinct.shape[1], window.start), distinct, np.bincount(ids))
+
+
+def _joined(parts: list[_Tally]) -> _Tally:
+    return _Tally._make(np.concatenate(field, axis=-1) for field in zip(*parts, strict=True))
+
+
+def _added(parts: list[_Tally]) -> _Tally:
+    joined = _joined(parts)
+    check_result_size(32 * joined.patterns.nbytes, _SMALLER)
+    return _tallied(*joined)
