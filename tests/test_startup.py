@@ -113,7 +113,7 @@ def test_only_a_folder_that_no_one_else_can_change_is_private(tmp_path):
 def test_workers_are_announced_once_by_their_client(installed):
     script = f"""{START}
 from distributed import Client
-with Client(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None):
+with Client(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address="127.0.0.1:0"):
     print(sum(compute([job("call", call, number) for number in range(8)])))
 """
     run = installed.run(script)

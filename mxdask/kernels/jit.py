@@ -19,6 +19,8 @@ Fields = TypeVar("Fields")
 
 _OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 
+event.register("numba:compile", Announcer())
+
 
 def _compiler(**options: Any) -> Callable[[Function], Function]:
     def compile_on_first_call(function: Function) -> Function:
