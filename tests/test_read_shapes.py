@@ -2,6 +2,7 @@
 
 import datetime
 import io
+import re
 import zipfile
 
 import numpy as np
@@ -10,6 +11,7 @@ import pandas as pd
 import pytest
 
 import mxdask as mx
+from mxdask.cli.values import series_file_or_text
 from tests.reading import added_up, edges, refusal, saved
 
 EVENTS = """from,to,Event Code,size,date,note
@@ -111,10 +113,37 @@ def test_the_threshold_applies_after_repeats_and_groups_are_added(chunking):
     assert "leading zeros" in refusal(table.astype({"layer": int}), layer_prefix=2)
 
 
-def test_layers_are_grouped_by_a_file(tmp_path):
-    groups = saved(tmp_path, "code;group\n040;talk\n042;talk\n", "groups.csv")
+@pytest.mark.parametrize(
+    "text",
+    [
+        "code;root\n040;talk\n042;talk\n",
+        "040,talk\n042, talk \n",
+        "040 talk\n042 talk\n",
+        "Our groups\n\nGroup,Note,Layer,\ntalk,x,040,\ntalk,,042,\nSource: us\n",
+    ],
+)
+def test_layers_are_grouped_by_a_file(tmp_path, text):
+    groups = saved(tmp_path, text, "groups.csv")
     net = mx.read(saved(tmp_path, EVENTS), layer=2, layer_groups=groups)
     assert net.layers.tolist() == ["1121", "190", "talk"]
+    assert ("Skipped" in repr(net)) == ("Our" in text)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [("040,a\n042,a\n040,b\n", "line 3"), ("040,a\n042,\n", "line 2"), ("a,b,c\n", "Keep just 2")],
+)
+def test_a_faulty_file_of_groups(tmp_path, text, cause):
+    groups = saved(tmp_path, text, "groups.csv")
+    assert cause in refusal(saved(tmp_path, EVENTS), layer=2, layer_groups=groups)
+
+
+def test_features_on_the_command_line_need_no_header(tmp_path):
+    expected = {"007": "x", "b": "y"}
+    for text in ("007,x\nb,y\n", "Clubs\nclub;node\nx;007\ny;b\n"):
+        assert series_file_or_text(str(saved(tmp_path, text))).to_dict() == expected
+    path = workbook(tmp_path / "a.xlsx", clubs=[["node", "club"], *expected.items()])
+    assert series_file_or_text(str(path)).to_dict() == expected
 
 
 def test_tables_of_different_shapes_join_as_layers(tmp_path, chunking):
@@ -186,15 +215,51 @@ def test_excel(tmp_path):
     assert "as a workbook" in refusal(saved(tmp_path, path.read_bytes()[:900], "b.xlsx"))
 
 
-def test_a_workbook_does_not_expand_entities(tmp_path):
-    path = workbook(tmp_path / "a.xlsx", talk=[["from", "to"], ["a", "LABEL"]])
-    with zipfile.ZipFile(path) as old, zipfile.ZipFile(buffer := io.BytesIO(), "w") as new:
+def spreadsheet(path, rows):
+    if path.suffix == ".xls":
+        sheet = (book := pytest.importorskip("xlwt").Workbook()).add_sheet("ties")
+        for (row, column), value in np.ndenumerate(np.array(rows, object)):
+            sheet.write(row, column, value)
+        book.save(path)
+    else:
+        pytest.importorskip("odf")
+        pd.DataFrame(rows).to_excel(path, header=False, index=False)
+    return path
+
+
+@pytest.mark.parametrize("suffix", ["xlsx", "xls", "ods"])
+def test_each_kind_of_workbook(tmp_path, suffix):
+    rows = [[None] * 4, [None, "u", "v", "w"], [None, "-", "-", "kg"], [None, 7, "Zoë", 1.5]]
+    path = spreadsheet(tmp_path / f"a.{suffix}", [*rows, [None, "Total", None, 1.5]])
+    for net in (mx.read(path), mx.read(path, source=1, target=2, weight=3)):
+        assert edges(net) == {("7", "Zoë", "edges"): 1.5}
+        assert "below the table: 1" in repr(net)
+    assert "row 5" in refusal(spreadsheet(path, [*rows, [None, "a", "b", "many"]]))
+    assert "as a workbook" in refusal(saved(tmp_path, path.read_bytes()[:900], f"b.{suffix}"))
+
+
+def rewritten(path, change):
+    """The workbook, with a change to the part that holds LABEL."""
+    with (
+        zipfile.ZipFile(path) as old,
+        zipfile.ZipFile(buffer := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as new,
+    ):
         for name in old.namelist():
             part = old.read(name)
-            if b"LABEL" in part:
-                part = b'<!DOCTYPE x [<!ENTITY e "b">]>' + part.replace(b"LABEL", b"&e;")
-            new.writestr(name, part)
-    assert "as a workbook" in refusal(saved(tmp_path, buffer.getvalue(), "b.xlsx"))
+            new.writestr(name, change(part) if b"LABEL" in part else part)
+    return saved(path.parent, buffer.getvalue(), f"changed{path.suffix}")
+
+
+@pytest.mark.parametrize("suffix", ["xlsx", "ods"])
+def test_a_workbook_expands_neither_entities_nor_too_far(tmp_path, monkeypatch, suffix):
+    def with_entity(part):
+        body = re.sub(rb"^<\?xml.*?>", b"", part).replace(b"LABEL", b"&e;")
+        return b'<!DOCTYPE x [<!ENTITY e "b">]>' + body
+
+    path = spreadsheet(tmp_path / f"a.{suffix}", [["from", "to"], ["a", "LABEL"]])
+    assert "entity" in refusal(rewritten(path, with_entity)).replace(str(tmp_path), "")
+    monkeypatch.setattr("mxdask.io.files.ALWAYS_UNPACKED", 1 << 20)
+    assert "unpacks to more" in refusal(rewritten(path, lambda part: part + b" " * 10**7))
 
 
 def test_icews_sample(shared):

@@ -65,6 +65,10 @@ SAVED = {
     "comments": f"# Made in 2021, by a, b, c, d\n# {CLEAN}",
     "header case": " SOURCE ,Target,Layer,Date,WEIGHT\n" + BODY,
     "trailing separators": HEADER + "\n" + BODY.replace("\n", ",\n"),
+    "totals": CLEAN + "Total,,,,1253.75\n,,,,\n",
+    "footnote": CLEAN + "\nSource: a survey, 2021\n",
+    "units": f"{HEADER}\n,,,-,hours\n{BODY}",
+    "fence": f"```csv\n{CLEAN}```\n",
     "day first": dated("15/01/2020", "03/02/2020", "24.03.2021"),
     "month first": dated("1/15/2020", "2/3/2020", "3/24/2021 12:00 AM"),
     "month names": dated("15 Jan 2020", "February 3, 2020", "2021/3/24"),
@@ -74,6 +78,31 @@ SAVED = {
 @pytest.mark.parametrize("form", SAVED)
 def test_a_table_is_the_same_however_it_was_saved(tmp_path, form):
     assert edges(mx.read(saved(tmp_path, SAVED[form], "saved.csv"))) == EDGES
+
+
+def test_rows_around_the_data_are_counted_and_edges_never_taken_for_them(tmp_path, chunking):
+    body = "a,b,1\n" * 900 + "Total,#,2\n"
+    net = mx.read(saved(tmp_path, f"Title\nu,v,w\n-,-,kg\n{body}Total,,902\n# The end\n"))
+    assert edges(net) == {("a", "b", "edges"): 900, ("#", "Total", "edges"): 2}
+    for note in ("above the table: 1 row", "1 row of units", "below the table: 2"):
+        assert note in repr(net)
+    assert "line 2" in refusal(saved(tmp_path, f"u,v,w\n,,5\n{body}"))
+    assert "line 2" in refusal(saved(tmp_path, f"u,v,w\nTotal,,902\n{body}"))
+    assert "line 903" in refusal(saved(tmp_path, f"u,v,w\n{body}Ann Lee\n"))
+    assert "b\n# c" in mx.read(saved(tmp_path, 'u,v\na,"b\n# c"\n')).nodes
+
+
+@pytest.mark.parametrize(
+    ("body", "nodes"),
+    [
+        ("1,2.0\n2,30.0\n", [1, 2, 30]),
+        ("1.000e+00,2.000e+00\n2.000e+00,3.000e+01\n", [1, 2, 30]),
+        ("250,250.0\n250.0,250.1\n", ["250", "250.0", "250.1"]),
+        ("1.23457E+11,1.23458E+11\n", ["1.23457E+11", "1.23458E+11"]),
+    ],
+)
+def test_ids_that_were_written_as_floats(tmp_path, body, nodes):
+    assert mx.read(saved(tmp_path, "u,v\n" + body)).nodes.tolist() == nodes
 
 
 def zipped(data):
@@ -91,6 +120,19 @@ def test_compressed_files_are_read_and_cut_ones_refused(tmp_path, suffix):
     packed = PACKERS[suffix](CLEAN.encode())
     assert edges(mx.read(saved(tmp_path, packed, f"a.csv.{suffix}"))) == EDGES
     assert f"b.csv.{suffix}" in refusal(saved(tmp_path, packed[:-30], f"b.csv.{suffix}"))
+
+
+@pytest.mark.parametrize("rows", [20, 300])
+def test_a_large_archive_is_cut_into_pieces(tmp_path, monkeypatch, rows):
+    for name in ("delimited._HEAD_BYTES", "delimited.WINDOW", "spans.WINDOW"):
+        monkeypatch.setattr(f"mxdask.io.tables.{name}", 1000)
+    table = [(f"n{i * i % 997}", f"x\n{i % 7}", "edges", i % 5) for i in range(500)]
+    text = "u,v,w\n" + "".join(f'{u},"{v}",{w}\n' for u, v, _, w in table)
+    with dask.config.set({"mxdask.partition-rows": rows}):
+        net = mx.read(saved(tmp_path, gzip.compress(f"{text}Total,,1000".encode()), "a.csv.gz"))
+        message = refusal(saved(tmp_path, gzip.compress(f"{text}a,b,-1".encode()), "b.csv.gz"))
+    assert edges(net) == added_up(table)
+    assert "line 1002" in message
 
 
 def test_an_archive_that_expands_too_far_is_refused(tmp_path, monkeypatch):
@@ -233,6 +275,7 @@ def test_what_is_wrong_or_ambiguous_is_named(tmp_path, text, options, cause):
         ("03/04/20;1,234", {"time_format": "%d/%m/%y", "decimal": ","}, "2020-04-03", 1.234),
         ("1585956600;1", {"period": "day"}, "2020-04-03", 1),
         ("1585956600000;1", {"period": "day", "timezone": "Europe/Rome"}, "2020-04-04", 1),
+        ("1\xa0585\xa0956\xa0600;1", {"period": "day"}, "2020-04-03", 1),
         ("86400;1", {"time_format": "unix"}, "1970-01-02", 1),
         ("43924.5;1", {"time_format": "excel"}, "2020-04-03 12:00:00", 1),
         ("20200403;TRUE", {"period": "month"}, "2020-04-01", 1),
@@ -247,6 +290,19 @@ def test_options_settle_times_and_numbers(tmp_path, cells, options, time, weight
 def test_a_timestamp_taken_as_the_layer_is_refused(tmp_path):
     text = "u,v,stamp\n" + "".join(f"a,b,{10**9 + i}\n" for i in range(60_000))
     assert "really a time" in refusal(saved(tmp_path, text), layer="stamp")
+
+
+def test_timestamps_that_seldom_repeat(tmp_path, monkeypatch):
+    monkeypatch.setattr("mxdask.io.parsing._SAMPLE", 10)
+    text = "u,v,t\n" + "".join(f"a,b,2020-01-0{1 + i % 2} 10:{i:02}\n" for i in [*range(30), 0])
+    days = {("a", "b", "edges", "2020-01-01"): 16, ("a", "b", "edges", "2020-01-02"): 15}
+    for written in (text, text.replace("2020-01-02", " 2 Jan 2020")):
+        assert edges(mx.read(saved(tmp_path, written), period="day")) == days
+        assert len(mx.read(saved(tmp_path, written)).times) == 30
+    assert "line 33" in refusal(saved(tmp_path, text + "a,b,soon\n"))
+    for module in ("io.parsing", "network.timeline"):
+        monkeypatch.setattr(f"mxdask.{module}.MAX_SNAPSHOTS", 12)
+    assert "make 24 snapshots" in refusal(saved(tmp_path, text))
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "cp1252"])

@@ -6,10 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from mxdask.arrays import Array, Ints
-from mxdask.io.labels import TEXT, normalised, tidied
+from mxdask.io.labels import TEXT, as_whole_numbers, normalised, tidied
 from mxdask.io.numbering import numbered
 
 
@@ -22,8 +21,14 @@ class Coded(NamedTuple):
 
 def used(column: Coded, rows: Array | slice) -> Coded:
     """Some rows, with only the values that they use."""
-    codes, kept = pd.factorize(column.codes[rows])
+    codes, kept = pd.factorize(column.codes[rows], size_hint=len(column.values))
     return Coded(column.values.take(kept), codes.astype(np.int32))
+
+
+def narrowed(column: Coded) -> Coded:
+    """With codes of as few bytes as will do, as all partitions wait in memory together."""
+    kind = np.min_scalar_type(-max(len(column.values), 1))
+    return Coded(column.values, column.codes.astype(kind, copy=False))
 
 
 def distinct(column: pa.ChunkedArray) -> Coded:
@@ -55,7 +60,7 @@ def coded_labels(columns: Sequence[pa.ChunkedArray], padded: bool, floats: bool 
     may_meet, values = pa.types.is_floating(values.type), normalised(values)  # As 0.0 and -0.0 do.
     tidy = tidied(values) if padded and values.type == TEXT else values
     if padded and floats:
-        tidy = pc.replace_substring_regex(tidy, r"^(-?[0-9]+)\.0$", r"\1")
+        tidy = as_whole_numbers(tidy)
     if may_meet or not tidy.equals(values):
         values, merged = distinct(pa.chunked_array([tidy]))
         codes = merged[codes]

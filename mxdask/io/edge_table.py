@@ -25,7 +25,7 @@ class Rows:
     locate: Callable[[int], str]
     from_text: bool = False  # In a text file, NA may be a label or a gap.
     padded: bool = False  # Whether spaces around a label, and how its accents are coded, are noise.
-    floats: Sequence[str] = ()  # The roles in whose labels a final .0 is noise too.
+    floats: Sequence[str] = ()  # The roles whose labels are written as 7.0 for 7.
     semicolons: bool = False  # Where these separate the cells, 1.234 may be over a thousand.
     layer_weights: pa.Table | None = None  # A column a layer, in place of layer and weight.
     filtered: int = 0  # How many rows ``where`` left out.

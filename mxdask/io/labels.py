@@ -14,6 +14,8 @@ from mxdask.io.numbering import FEW, Directory, numbered
 
 TEXT = pa.large_string()
 _SLIPS = r"\.0*$|[\s'‘’\x22“”]"  # A final point, spaces, and quotes of any shape.
+# From 1E+11 on, a spreadsheet has dropped digits, and the label should show it.
+_FLOAT = r"^-?((0|[1-9][0-9]{0,14})\.0+|[0-9](\.[0-9]+)?[eE]\+(0[0-9]|10))$"
 _PLAIN_INTEGER = r"^(0|-?[1-9][0-9]{0,17})$"
 
 
@@ -68,9 +70,17 @@ def tidied(labels: pa.Array) -> pa.Array:
     return pc.replace_with_mask(labels, foreign, pa.array(composed, labels.type))
 
 
+def as_whole_numbers(labels: pa.Array) -> pa.Array:
+    """Text with 7.0 and 7.000e+00, as pandas and NumPy write them, spelled 7."""
+    is_float = pc.match_substring_regex(labels, _FLOAT)
+    numbers = pc.if_else(is_float, labels, "0.5").cast(pa.float64())
+    wholes = numbers.cast(pa.int64(), safe=False)
+    return pc.if_else(pc.equal(numbers, pc.floor(numbers)), wholes.cast(labels.type), labels)
+
+
 def lookalikes(labels: pa.Array) -> list[str]:
     """Two labels that may be one typed two ways, if there are any: Bob and BOB., or 2 and 2.0."""
-    if labels.type != TEXT or not 1 < len(labels) <= FEW:
+    if not is_text(labels) or not 1 < len(labels) <= FEW:
         return []
     folded = pc.utf8_lower(pc.utf8_normalize(labels, "NFKD"))
     keys = pd.Series(pc.replace_substring_regex(folded, _SLIPS, "").to_pandas())

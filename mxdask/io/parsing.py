@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -12,7 +13,7 @@ import pyarrow.compute as pc
 
 from mxdask.arrays import Array, Floats, Ints
 from mxdask.errors import InputError, LimitError
-from mxdask.io.coding import Coded, coded_labels, distinct, used
+from mxdask.io.coding import Coded, coded_labels, distinct, narrowed, used
 from mxdask.io.columns import place_among
 from mxdask.io.edge_table import ReadOptions, Rows
 from mxdask.io.gaps import Gap, find_gaps, texts_of
@@ -21,7 +22,7 @@ from mxdask.io.numbers import parse_numbers
 from mxdask.io.times import parse_times
 from mxdask.network.timeline import (
     MAX_SNAPSHOTS,
-    Timeline,
+    check_snapshot_count,
     fringe_of,
     period_numbers,
     period_starts,
@@ -29,6 +30,7 @@ from mxdask.network.timeline import (
 
 DEFAULT_LAYER = "edges"
 MAX_LAYERS = 50_000
+_SAMPLE = 1 << 14
 
 
 @dataclass(frozen=True)
@@ -56,12 +58,13 @@ class Parsed:
         )
 
     def __sizeof__(self) -> int:
-        return int(self.nodes.nbytes) + len(self.sources) * (16 if self.weights is None else 24)
+        return int(self.nodes.nbytes) + len(self.sources) * (12 if self.weights is None else 20)
 
 
 def parse(rows: Rows, options: ReadOptions) -> Parsed:
     table, wide, count = rows.table, rows.layer_weights, rows.table.num_rows
     layers = _layers(rows)
+    _try_first_times(rows, options)
     nodes = coded_labels([table["source"], table["target"]], rows.padded, "source" in rows.floats)
     skipped, gap = find_gaps(rows, nodes, layers, options)
     tally = Counter(rows=count + rows.filtered, filtered=rows.filtered, missing=int(skipped.sum()))
@@ -112,9 +115,8 @@ def _layers(rows: Rows) -> Coded:
     # The first rows are tried alone, which refuses a column of ids before it fills the memory.
     for count in sorted({min(4 * MAX_LAYERS, rows.table.num_rows), rows.table.num_rows}):
         layers = coded_labels([rows.table["layer"][:count]], rows.padded, "layer" in rows.floats)
-        if len(layers.values) > MAX_LAYERS:
-            check_layer_count(layers.values, f"From {rows.locate(0)}")
-    return layers
+        check_layer_count(layers.values, "The table")
+    return narrowed(layers)
 
 
 def _blanked(column: pa.ChunkedArray, options: ReadOptions) -> pa.ChunkedArray:
@@ -147,7 +149,7 @@ def _times(
         parts = [column, table["end"].take(ended)]
         parts = parts if parts[0].type == parts[1].type else list(map(texts_of, parts))
         column = pa.chunked_array([chunk for part in parts for chunk in part.chunks])
-    values, codes = distinct(column)
+    values, codes = _distinct_times(column)
 
     def place(value: int) -> str:
         row = int((codes == value).argmax())
@@ -160,16 +162,41 @@ def _times(
             f"{locate(int(ended[backward.argmax()]))}: the interval ends before it starts. Mend it."
         )
     fringe = fringe_of(times)
-    if options.period is not None:
-        period_of, numbers = pd.factorize(period_numbers(times, options.period))
-        times, codes = period_starts(numbers, options.period), period_of.astype(np.int32)[codes]
-    elif len(times) > MAX_SNAPSHOTS:
-        Timeline.covering(times, None, None)  # Refuses, before the other partitions are read.
+    if options.period is None:
+        snapshot_of, times = pd.factorize(times, size_hint=_SAMPLE)
+    else:
+        snapshot_of, numbers = pd.factorize(
+            period_numbers(times, options.period), size_hint=_SAMPLE
+        )
+        times = period_starts(numbers, options.period)
+    check_snapshot_count(times if options.period is None else fringe, options.period)
+    codes = snapshot_of.astype(np.int32)[codes]
     ends = None
     if "end" in table.column_names:
         ends = np.full(count, -1, np.int32)
         ends[ended] = codes[count:]
-    return Coded(times, codes[:count]), ends, fringe
+    return narrowed(Coded(times, codes[:count])), ends, fringe
+
+
+def _seldom_repeats(column: pa.ChunkedArray) -> bool:
+    is_coded = pa.types.is_dictionary(column.type)
+    return not is_coded and len(column[:_SAMPLE].unique()) > 0.9 * _SAMPLE
+
+
+def _try_first_times(rows: Rows, options: ReadOptions) -> None:
+    """Refuse timestamps without a period before the labels fill the memory."""
+    table, count = rows.table, 2 * MAX_SNAPSHOTS
+    is_at_risk = options.period is None and "time" in table.column_names and len(table) > count
+    if is_at_risk and _seldom_repeats(table["time"]):
+        with suppress(InputError):  # A row at fault may be one to skip.
+            _times(table[:count], options, str)
+
+
+def _distinct_times(column: pa.ChunkedArray) -> Coded:
+    """Timestamps seldom repeat, so looking for their repeats would cost more than it saves."""
+    if not _seldom_repeats(column):
+        return distinct(column)
+    return Coded(column, np.arange(len(column), dtype=np.int32))
 
 
 def _weights(

@@ -18,6 +18,8 @@ from mxdask.io.options import ReadOptions
 _DATES = "M8[us]"
 _MICROSECONDS = {"unix": 10**6, "unix-ms": 10**3, "excel": 86_400 * 10**6}
 _EXCEL_DAYS_TO_1970 = 25_569
+# With marks between thousands, which no date has: those leave groups of three digits.
+_NUMBER = r"[-+]?(?:\d{1,3}(?:[.,\s'’]\d{3})+(?:[.,]\d+)?|\d*[.,]?\d+(?:[eE][-+]?\d+)?)"
 _ZONED = r"\d:\d\d(?:[.,]\d+)?\s*(?:[AaPp][Mm]\s*)?(?:Z|UTC|GMT|[+-]\d\d(?::?\d\d)?)$"
 _YEAR_LAST = r"^(\d{1,2})[/.-] ?(\d{1,2})[/.-] ?(\d{4})\b,?(.*)$"
 _NOT_TO_GUESS = r"^\d{4}[/.-](?:1[3-9]|[2-9]\d)\b|:\d\d.*\s(?:[A-Z]{1,3}[DS]?T)\b(?<!GMT)"
@@ -29,11 +31,11 @@ _SPELLED_OUT = (
 
 
 def parse_times(values: pa.Array, options: ReadOptions, locate: Callable[[int], str]) -> Array:
-    """Distinct time values as int64, float64 or datetime64[us]. ``locate`` places a value."""
+    """Time values as int64, float64 or datetime64[us]. ``locate`` places a value."""
     if options.time_format not in (None, *_MICROSECONDS) and not pa.types.is_temporal(values.type):
         times = _in_format(pc.utf8_trim_whitespace(values.cast(TEXT)), options)
     elif is_text(values):
-        times = _from_text(pc.utf8_trim_whitespace(values), options, locate)
+        times = _from_text(values, options, locate)
     else:
         if pa.types.is_decimal(values.type):
             values = values.cast(pa.float64())
@@ -83,7 +85,9 @@ def _from_text(texts: pa.Array, options: ReadOptions, locate: Callable[[int], st
             return _on_clock(texts.cast(kind).to_pandas(), options)
         except pa.ArrowInvalid:
             pass
-    if re.fullmatch(r"[-+]?\d*[.,]?\d+([eE][-+]?\d+)?", texts[0].as_py() or ""):
+    if not (trimmed := pc.utf8_trim_whitespace(texts)).equals(texts):
+        return _from_text(trimmed, options, locate)
+    if re.fullmatch(_NUMBER, texts[0].as_py() or ""):
         return parse_numbers(
             pa.chunked_array([texts]), locate, empty=np.nan, decimal=options.decimal
         )

@@ -63,10 +63,25 @@ def period_starts(numbers: Ints, period: Period) -> Array:
 
 def fringe_of(times: Array) -> Array:
     """The first and last few distinct times: enough to tell the data's span and time step."""
-    distinct = np.sort(pd.unique(times))
+    ordered = np.sort(times)
+    distinct = np.delete(ordered, np.flatnonzero(ordered[1:] == ordered[:-1]))
     if len(distinct) <= 2 * _FRINGE:
         return distinct
     return np.concatenate([distinct[:_FRINGE], distinct[-_FRINGE:]])
+
+
+def check_snapshot_count(times: Array, period: Period | None) -> None:
+    """Refuse distinct times that make too many snapshots. With a period, their ends are enough."""
+    ends = np.array([times.min(), times.max()])
+    count, cure = len(times), "Give a period."
+    if period is not None:
+        first, last = period_numbers(ends, period).tolist()
+        count, cure = last - first + 1, "Look for a mistyped time, or give a longer period."
+    if count > MAX_SNAPSHOTS:
+        raise LimitError(
+            f"The times, from {time_text(ends[0])} to {time_text(ends[1])}, make {count:,} "
+            f"snapshots, and the limit is {MAX_SNAPSHOTS:,}. {cure}"
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,22 +105,11 @@ class Timeline:
         fringe = fringe_of(times)
         if period is None:
             labels = np.unique(times)
-            count = len(labels)
+            check_snapshot_count(labels, None)
+            partial = np.zeros(len(labels), bool)
         else:
+            check_snapshot_count(fringe, period)
             first, last = period_numbers(fringe[[0, -1]], period).tolist()
-            count = last - first + 1
-        if count > MAX_SNAPSHOTS:
-            cure = (
-                "Give a period."
-                if period is None
-                else "Look for a mistyped time, or give a longer period."
-            )
-            raise LimitError(
-                f"The times, from {time_text(fringe[0])} to {time_text(fringe[-1])}, make "
-                f"{count:,} snapshots, and the limit is {MAX_SNAPSHOTS:,}. {cure}"
-            )
-        partial = np.zeros(count, bool)
-        if period is not None:
             bounds = period_starts(np.arange(first, last + 2), period)
             labels, partial = bounds[:-1], _coverage(bounds, fringe) < _FULL_COVERAGE - 1e-12
         return cls(pd.Index(labels, name="time"), partial, fringe, period, timezone)

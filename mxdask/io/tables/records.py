@@ -14,6 +14,7 @@ from mxdask.errors import InputError
 from mxdask.execution.jobs import Job
 from mxdask.io.columns import Selection, choose_columns, select
 from mxdask.io.edge_table import ROLES, EdgeTable, ReadOptions
+from mxdask.io.labels import TEXT, as_whole_numbers
 from mxdask.io.tables.margins import COMMENT, is_footer, is_title, is_units
 
 HEAD_ROWS = 100
@@ -103,13 +104,20 @@ def data_start(
 
 def _written_as_floats(head: Sequence[Record], selection: Selection) -> list[str]:
     """The roles whose labels are whole numbers, if a program wrote a column of them as floats."""
-    floats: list[str] = []
     rows = [cells for _, cells in head if len(cells) > selection.positions[-1]]
+
+    def spelling(role: str) -> str:
+        cells = [row[selection.roles[role]].strip() for row in rows]
+        written = [cell for cell in cells if re.search(r"\d", cell)]
+        wholes = as_whole_numbers(pa.array(written, TEXT)).to_pylist()
+        if written and all(map(str.__ne__, written, wholes)):
+            return "floats"
+        return "integers" if all(cell.lstrip("-").isdecimal() for cell in written) else "text"
+
+    floats: list[str] = []
     for roles in (("source", "target"), ("layer",)):
-        positions = [selection.roles[role] for role in roles if role in selection.roles]
-        columns = [[cells[at] for cells in rows if re.search(r"\d", cells[at])] for at in positions]
-        endings = [{re.sub(r"^\s*-?(0|[1-9]\d*)|\s+$", "", cell) for cell in c} for c in columns]
-        if {".0"} in endings and all(each in ({".0"}, {""}) for each in endings):
+        spellings = {spelling(role) for role in roles if role in selection.roles}
+        if spellings - {"integers"} == {"floats"}:
             floats += roles
     return floats
 

@@ -1,7 +1,6 @@
 """Tables that hold no edges, such as papers or a group for each layer, read whole as text."""
 
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from functools import partial
 from typing import NamedTuple, TypeAlias
 
@@ -53,8 +52,10 @@ def _find(path: str, choose: Chooser) -> tuple[Sheet, int]:
         sheets = sheets_of(path)
         title, found = only_sheet(sheets, header, name, "Keep one of them.")
         return sheets[title], found
-    text, failures = files.read_text(path), []
+    text, failures = files.read_text(path), list[InputError]()
     for dialect in dialects_for(text, ReadOptions()):
+        if failures and dialect.separator == " ":  # Any title would pass for a row.
+            continue
         records = partial(dialect.records, text, lambda line: f"{name}, line {line}")
         sheet = Sheet(name, "line", records)
         try:
@@ -68,12 +69,14 @@ def _header(sheet: Sheet, choose: Chooser) -> int:
     head = sheet.head()
     if not head:
         raise InputError(f"{sheet.name} has no rows.")
+    failures = []
     for number, record in enumerate(head):
-        with suppress(InputError):
+        try:
             choose(record.names, sheet.name)
             return number
-    choose(head[likeliest_header(head)].names, sheet.name)
-    raise AssertionError("That row was refused before.")
+        except InputError as error:
+            failures.append(error)
+    raise failures[likeliest_header(head)]
 
 
 def read_lookup(path: str, roles: Sequence[str]) -> tuple[pd.Series, list[str]]:
