@@ -19,8 +19,7 @@ from mxdask.execution import progress
 from mxdask.execution.clusters import local_cluster
 from mxdask.execution.jobs import add, combine, graph_of, job
 from mxdask.execution.scheduler import compute, persist
-from mxdask.measures import walk
-from mxdask.measures.row_blocks import _ROW_COST
+from mxdask.measures.row_blocks import _ROW_COST, _exchange
 from mxdask.network.sharding import shards
 
 SMALL_TASKS = {
@@ -176,7 +175,7 @@ def test_arcs_reach_many_blocks_in_stages():
     expected = mx.pagerank(mx.read(table)).score
     with dask.config.set({"mxdask.block-edges": 400, "mxdask.task-edges": 400}):
         assert abs(mx.pagerank(mx.read(table)).score - expected).sum() < 2e-9
-    incoming = walk._exchange([job("part", list) for _ in range(400)], 400, walk.ON_DASK)
+    incoming = _exchange([job("part", list) for _ in range(400)], 400)
     assert len(graph_of(piece for pieces in incoming for piece in pieces)) < 400 * 400 / 8
 
 
