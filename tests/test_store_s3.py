@@ -4,11 +4,12 @@ import uuid
 
 import dask
 import fsspec
+import pandas as pd
 import pytest
 import xarray as xr
 
 import mxdask as mx
-from tests.storing import PARTS, appended, assert_same_network
+from tests.storing import PARTS, appended, assert_same_network, daily
 from tests.test_invariance import TABLE
 from tests.test_store_faults import overtaken_append
 
@@ -79,3 +80,17 @@ def test_a_damaged_object(bucket):
     s3.pipe_file(file, s3.cat_file(file)[100:])
     with pytest.raises(mx.StoreError, match="damaged"):
         mx.iinf(net)
+
+
+def test_a_grown_log_is_refused_and_a_shorter_new_one_is_added(bucket, tmp_path):
+    log, old = f"{bucket}/log.csv", pd.concat([daily("2020-01-01", "2020-01-20")] * 20)
+    new = daily("2020-01-21", "2020-01-31", seed=1)
+
+    def append(*tables):
+        fsspec.filesystem("s3").pipe_file(log, pd.concat(tables).to_csv(index=False).encode())
+        return appended(tmp_path, [log], period="month")
+
+    append(old)
+    with pytest.raises(mx.InputError, match="count twice"):
+        append(old, new)
+    assert_same_network(append(new), mx.read(pd.concat([old, new]), period="month"))

@@ -144,10 +144,10 @@ def _flags_for(name: str, hint: Any, text: str, required: bool) -> list[_Flag]:
             flags.append(_Flag(name, f"--{word}-layer", list, multiple=True, help=some))
         return flags
     if xr.DataArray in members:
-        how["help"] += " A CSV file with columns layer, node and the value."
+        how["help"] += " A text table or workbook with columns layer, node and the value."
         return [_Flag(name, f"--{word}", values.features_file, metavar="FILE", **how)]
     if pd.Series in members:
-        how["help"] += " A value that ends in .csv is a file with columns node and the value."
+        how["help"] += " Or a text table or workbook with columns node and the value."
         return [_Flag(name, f"--{word}", values.series_file_or_text, metavar="VALUE", **how)]
     if Sequence not in members:
         return [_Flag(name, f"--{word}", type=_scalar_type(members), **how)]

@@ -68,7 +68,8 @@ def _ends(path: str, size: int) -> bytes:
     """Both ends of a file's first ``size`` bytes."""
     system, place = fsspec.url_to_fs(path)
     starts = sorted({0, max(size - _END_BYTES, 0)})
-    return b"".join(system.cat_file(place, at, min(at + _END_BYTES, size)) for at in starts)
+    spans = ({"start": at, "end": min(at + _END_BYTES, size)} for at in starts)
+    return b"".join(system.cat_file(place, **span) for span in spans)
 
 
 def _hash(content: bytes) -> str:
