@@ -15,6 +15,7 @@ from benchmarks.breadth.inputs import Input
 from benchmarks.breadth.scripts import ranking as scripts
 
 _LONG_CHAIN = 10
+_SMALL_LAYER = 500  # Edges. The factors of a larger one cost more than iterating.
 
 
 def _scores(result: Any) -> Outputs:
@@ -23,24 +24,26 @@ def _scores(result: Any) -> Outputs:
 
 def _within(distance: float, ours: Outputs, theirs: Outputs) -> None:
     found = np.asarray(ours["score"])
-    worst = np.abs(found - np.reshape(theirs["score"], found.shape)).sum(axis=-1).max()
+    worst = np.abs(found - np.asarray(theirs["score"]).reshape(found.shape)).sum(axis=-1).max()
     assert worst < distance, f"The scores are {worst:.1e} apart in L1."
 
 
 def _scripts(data: Input, kind: str | None) -> dict[str, Any]:
+    # On a large undirected input, even a star or a path, conjugate gradients are far ahead.
+    is_open = data.directed or len(data.table) < 150_000
+
     def scipy(solver: scripts.Solver) -> Run | None:
-        edges = data.edges
-        # Factors fill in, unless the layers are small or have no more edges than a tree.
-        is_thin = np.diff(edges.offsets).max() < max(len(edges.nodes), 500)
-        if solver is scripts.direct and not is_thin:
-            return None
-        if solver is scripts.power and not edges.directed and len(edges.cell) > 100_000:
-            return None  # Conjugate gradients need a third of the sweeps, or fewer.
-        return scripts.with_scipy(edges, data.source.damping, kind, solver)
+        applies = {
+            scripts.direct: np.diff(data.edges.offsets).max() < _SMALL_LAYER,
+            scripts.gradients: not data.directed,
+            scripts.power: is_open and data.edges.cells < 100,
+        }[solver]
+        return (
+            scripts.with_scipy(data.edges, data.source.damping, kind, solver) if applies else None
+        )
 
     def igraph() -> Run | None:
-        is_quick = len(data.table) < 2_000_000
-        return scripts.with_igraph(data.edges, data.source.damping, kind) if is_quick else None
+        return scripts.with_igraph(data.edges, data.source.damping, kind) if is_open else None
 
     def networkit() -> Run | None:
         applies = kind is None and data.directed

@@ -106,9 +106,7 @@ def _chains(edges: Edges, kind: str | None) -> Ints:
     return np.arange(edges.cells).reshape(-1, len(edges.layers) if kind else 1)
 
 
-def with_scipy(edges: Edges, damping: float, kind: str | None, solve: Solver) -> Run | None:
-    if solve is gradients and edges.directed:
-        return None
+def with_scipy(edges: Edges, damping: float, kind: str | None, solve: Solver) -> Run:
     chains, nodes = _chains(edges, kind), len(edges.nodes)
     groups = batches(len(chains), len(edges.arcs.cell) / chains.shape[1])
     walks = [[_walk(edges.arcs, cells) for cells in chains[group].T] for group in groups]
