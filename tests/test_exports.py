@@ -188,3 +188,10 @@ def test_a_network_on_a_cluster_is_written_by_the_client(client, tmp_path, tiny_
     net = mx.generate(edges=300, nodes=50, snapshots=2).persist()
     mx.write(net, tmp_path / "x.parquet")
     assert_same(mx.read(tmp_path / "x.parquet"), net)
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".parquet"])
+def test_layers_keep_their_order_when_a_later_one_has_the_first_edge(suffix, tmp_path):
+    rows = {"source": "a", "target": "b", "layer": ["work", "talk"], "time": [1, 2]}
+    mx.write(mx.read(pd.DataFrame(rows)), tmp_path / f"edges{suffix}")
+    assert mx.read(tmp_path / f"edges{suffix}").layers.tolist() == ["talk", "work"]

@@ -19,7 +19,7 @@ from mxdask.measures.questions import influence_question, one_layer
 from mxdask.measures.results import Variable
 from mxdask.measures.selection import latest_whole
 from mxdask.measures.tables import Comparison, Scope, count_tables
-from mxdask.network.convert import node_pairs
+from mxdask.network.edge_rows import node_pairs
 from mxdask.network.labelling import labelled
 from mxdask.network.layout import Layout
 from mxdask.network.multiplex import Multiplex, layout_of

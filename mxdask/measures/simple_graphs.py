@@ -6,7 +6,7 @@ from mxdask.arrays import Ints
 from mxdask.errors import LimitError
 from mxdask.execution.settings import setting
 from mxdask.kernels.keys import arc_keys, endpoints
-from mxdask.network.convert import node_pairs
+from mxdask.network.edge_rows import node_pairs
 from mxdask.network.layout import Layout
 from mxdask.network.reblocking import edge_counts
 

@@ -13,11 +13,10 @@ from mxdask.execution.arrays import dask_array
 from mxdask.execution.jobs import Job, job
 from mxdask.execution.scheduler import compute
 from mxdask.execution.settings import setting
-from mxdask.kernels.keys import endpoints
 from mxdask.network.block import Edges
+from mxdask.network.edge_rows import all_rows, node_pairs
 from mxdask.network.labelling import labelled
 from mxdask.network.layout import Layout
-from mxdask.network.reblocking import even_shards
 from mxdask.network.shard import Shard
 from mxdask.network.sharding import consecutive_groups, whole
 
@@ -26,41 +25,12 @@ if TYPE_CHECKING:
     import scipy.sparse
 
 
-def node_pairs(keys: Ints, node_positions: Ints | None) -> tuple[Ints, Ints]:
-    """The sources and targets of keys, as positions among the sorted nodes."""
-    sources, targets = endpoints(keys)
-    if node_positions is None:
-        return sources, targets
-    return node_positions[sources], node_positions[targets]
-
-
 def _weights(edges: Edges) -> Floats:
     return np.ones(len(edges.keys)) if edges.weights is None else edges.weights
 
 
-def _flat(cells: Ints, shard: Shard) -> tuple[Ints, Ints, Floats]:
-    block = shard.as_block()
-    return np.repeat(cells, block.sizes), block.keys, _weights(Edges(block.keys, block.weights))
-
-
-def _sorted_edges(layout: Layout) -> tuple[Ints, Ints, Ints, Floats]:
-    """Cells, sources, targets and weights, sorted. An undirected edge starts at its first node."""
-    jobs = [job("fetch-edges", _flat, extent.cells, shard) for extent, shard in even_shards(layout)]
-    nothing = np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0)
-    cells, keys, weights = map(np.concatenate, zip(nothing, *compute(jobs), strict=True))
-    sources, targets = node_pairs(keys, layout.node_positions)
-    turned = ~layout.directed[cells % layout.shape[1]] & (sources > targets)
-    sources, targets = np.where(turned, targets, sources), np.where(turned, sources, targets)
-    nodes = len(layout.nodes)
-    pairs = sources.astype(np.int64) * nodes + targets
-    fits = layout.shape[0] * layout.shape[1] * nodes**2 < 2**63  # One key sorts much faster.
-    order = np.argsort(cells * nodes**2 + pairs) if fits else np.lexsort((pairs, cells))
-    return cells[order], sources[order], targets[order], weights[order]
-
-
 def to_table(layout: Layout) -> pd.DataFrame:
-    cells, sources, targets, weights = _sorted_edges(layout)
-    times, layers = np.divmod(cells, layout.shape[1])
+    sources, targets, layers, times, weights = all_rows(layout)
     columns = {
         "source": layout.nodes.take(sources),
         "target": layout.nodes.take(targets),
@@ -74,7 +44,8 @@ def to_table(layout: Layout) -> pd.DataFrame:
 def to_graphs(layout: Layout) -> dict[Any, "networkx.Graph"]:
     import networkx
 
-    cells, sources, targets, weights = _sorted_edges(layout)
+    sources, targets, layers, times, weights = all_rows(layout)
+    cells = times.astype(np.int64) * layout.shape[1] + layers
     labels = layout.nodes.to_numpy(object)
     sources, targets, nodes = labels[sources], labels[targets], labels.tolist()
     if layout.attributes is not None:
@@ -158,8 +129,9 @@ def _compressed(shard: Shard, nodes: int, positions: Ints | None) -> Array:
 
     height = len(shard) * nodes
     firsts: Ints = np.arange(0, height, nodes, dtype=np.int32 if height < 2**31 else np.int64)
-    first_rows, keys, weights = _flat(firsts, shard)
-    sources, targets = node_pairs(keys, positions)
+    block = shard.as_block()
+    first_rows, weights = np.repeat(firsts, block.sizes), _weights(Edges(block.keys, block.weights))
+    sources, targets = node_pairs(block.keys, positions)
     tall = csr_array((weights, (first_rows + sources, targets)), shape=(height, nodes))
     matrices = np.empty(len(shard), object)
     for cell, first in enumerate(firsts.tolist()):

@@ -7,8 +7,9 @@ from typing import Any
 
 import pandas as pd
 
-from mxdask.io.exports.batches import attributes_of, lines, small_batches
+from mxdask.io.exports.batches import attributes_of, small_batches
 from mxdask.io.formats.edge_lists import DIRECTED_COLUMN
+from mxdask.io.text_lines import lines
 from mxdask.network.layout import Layout
 
 

@@ -11,11 +11,12 @@ import pandas as pd
 import pyarrow as pa
 
 from mxdask.errors import LimitError
-from mxdask.io.exports.batches import Batch, batches
+from mxdask.io.exports.batches import batches
 from mxdask.io.formats.own_tables import ATTRIBUTES_KEY, DIRECTED_COLUMN, EXACT_COLUMN, TIMELINE_KEY
 from mxdask.io.formats.periods import timeline_description
 from mxdask.io.labels import TEXT, label_array, tidied
 from mxdask.io.results.spreadsheet import write_csv
+from mxdask.network.edge_rows import EdgeRows
 from mxdask.network.layout import Layout
 
 MAX_METADATA = 90 << 20  # Arrow, by default, reads no longer text from a Parquet footer.
@@ -75,12 +76,13 @@ def _tables(layout: Layout, times: pd.Index) -> Iterator[pd.DataFrame]:
         yield pd.DataFrame(columns)
 
 
-def _rows(layout: Layout) -> Iterator[Batch]:
+def _rows(layout: Layout) -> Iterator[EdgeRows]:
     """The edges, and rows of weight 0 for the layers, nodes and times that they would not show."""
     snapshots, layers = layout.shape
     edges = batches(layout)
     first = next(edges, None)
-    if first is None or len(np.unique(first.layers)) < layers:  # Their order is that of the rows.
+    # The layers are read back in the order of their first rows.
+    if first is None or not np.array_equal(pd.unique(first.layers), np.arange(layers)):
         yield _weightless(layers=np.arange(layers))
     unseen_nodes, unseen_times = np.ones(len(layout.nodes), bool), np.ones(snapshots, bool)
     for batch in chain([first] if first else [], edges):
@@ -92,5 +94,5 @@ def _rows(layout: Layout) -> Iterator[Batch]:
         yield _weightless(times=np.flatnonzero(unseen_times))
 
 
-def _weightless(nodes: object = 0, layers: object = 0, times: object = 0) -> Batch:
-    return Batch(*np.broadcast_arrays(*map(np.asarray, (nodes, nodes, layers, times, 0.0))))
+def _weightless(nodes: object = 0, layers: object = 0, times: object = 0) -> EdgeRows:
+    return EdgeRows(*np.broadcast_arrays(*map(np.asarray, (nodes, nodes, layers, times, 0.0))))

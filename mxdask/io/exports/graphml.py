@@ -12,10 +12,12 @@ import pandas as pd
 import pyarrow as pa
 
 from mxdask.errors import OutputError
-from mxdask.io.exports.batches import Batch, attributes_of, lines, small_batches
+from mxdask.io.exports.batches import attributes_of, small_batches
 from mxdask.io.formats.graphml import OWN_KEY
 from mxdask.io.formats.periods import timeline_description
 from mxdask.io.labels import TEXT
+from mxdask.io.text_lines import lines
+from mxdask.network.edge_rows import EdgeRows
 from mxdask.network.layout import Layout
 
 _TYPES = {"b": "boolean", "i": "long", "u": "long", "f": "double"}
@@ -88,8 +90,8 @@ def _data(key: str, value: Any) -> str:
     return f'<data key="{key}">{text}</data>'
 
 
-def _as_arcs(batch: Batch, layout: Layout) -> Batch:
+def _as_arcs(batch: EdgeRows, layout: Layout) -> EdgeRows:
     """networkx and igraph refuse a graph that mixes arcs and edges, so an edge becomes two arcs."""
     edges = batch.take(~layout.directed[batch.layers] & (batch.sources != batch.targets))
     turned = edges._replace(sources=edges.targets, targets=edges.sources)
-    return Batch._make(map(np.concatenate, zip(batch, turned, strict=True)))
+    return EdgeRows.joined([batch, turned])

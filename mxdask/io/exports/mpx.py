@@ -9,9 +9,10 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from mxdask.io.exports.batches import attributes_of, batches, lines, small_batches
+from mxdask.io.exports.batches import attributes_of, batches, small_batches
 from mxdask.io.formats.mpx import OWN_ATTRIBUTE
 from mxdask.io.labels import TEXT
+from mxdask.io.text_lines import lines
 from mxdask.network.layout import Layout
 
 _UNSAFE = re.compile(r'[^ -~]|[,"]|%(?=[0-9A-Fa-f]{2})|^[ #;]|^-(?=-)| $')

@@ -2,16 +2,20 @@
 
 from typing import TextIO
 
-import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from mxdask.io.labels import TEXT
+from mxdask.execution.jobs import job
+from mxdask.execution.scheduler import compute, in_process
+from mxdask.io.labels import TEXT, label_array
+from mxdask.io.text_lines import lines
 
 # Apostrophes that are already there get one more, so that every text can be told back.
 _FORMULA = r"('*(?:\s*[=+\-@]|[\t\r\n]))"
-_ROWS_AT_ONCE = 1 << 17
+# In some countries a spreadsheet splits at semicolons, so those are quoted too.
+_NEEDS_QUOTES = r'[,;"\t\r\n]|^ | $'
+_ROWS_AT_ONCE, _SLICES_AT_ONCE = 1 << 16, 16
 
 
 def escaped(texts: pa.Array) -> pa.Array:
@@ -39,32 +43,45 @@ def write_csv(frame: pd.DataFrame, stream: TextIO, *, header: bool = True) -> No
     "a,b",2
     """
     if header:
-        stream.write(",".join(_text_cells(pd.Series(frame.columns)).to_pylist()) + "\n")
+        stream.write(_lines([_cells(pd.Series([name])) for name in frame.columns]))
     columns = [column for _, column in frame.items()]
     columns = [time_texts(c) if c.dtype.kind == "M" else c for c in columns]
-    for start in range(0, len(frame), _ROWS_AT_ONCE):
-        cells = [_cells(column.iloc[start : start + _ROWS_AT_ONCE]) for column in columns]
-        rows = pc.binary_join_element_wise(*cells, pa.scalar(",", TEXT))
-        stream.write("\n".join(rows.to_pylist()) + "\n")
+    starts = range(0, len(frame), _ROWS_AT_ONCE)
+    with in_process():
+        for first in range(0, len(starts), _SLICES_AT_ONCE):
+            own = starts[first : first + _SLICES_AT_ONCE]
+            stream.writelines(compute([job("format-rows", _rows, columns, at) for at in own]))
+
+
+def _lines(cells: list[pa.Array]) -> str:
+    return lines(*[part for column in cells for part in (",", column)][1:])
+
+
+def _rows(columns: list[pd.Series], start: int) -> str:
+    return _lines([_cells(column.iloc[start : start + _ROWS_AT_ONCE]) for column in columns])
 
 
 def _cells(column: pd.Series) -> pa.Array:
-    if column.dtype.kind == "b" and not column.hasnans:
-        return pa.array(np.where(column, "True", "False"), TEXT)
-    if column.dtype.kind in "iuf":  # Arrow writes the shortest digits that read back exactly.
+    """Values that repeat, as labels and weights do, are spelled once."""
+    if column.dtype.kind in "iuf" and (len(column) < 64 or column.iloc[:64].nunique() > 16):
         return pa.array(column).cast(TEXT).fill_null("")
-    return _text_cells(column)
-
-
-def _text_cells(column: pd.Series) -> pa.Array:
     codes, distinct = pd.factorize(column)
-    values = distinct.tolist()
-    texts = pa.array([str(value) for value in values], TEXT)
-    is_number = pa.array([isinstance(value, int | float) for value in values], pa.bool_())
-    texts = pc.if_else(is_number, texts, escaped(texts))
-    # In some countries a spreadsheet splits at semicolons, so those are quoted too.
-    quoted = pc.replace_substring_regex(
-        pc.replace_substring(texts, '"', '""'), "(?s)^(.+)$", r'"\1"'
-    )
-    texts = pc.if_else(pc.match_substring_regex(texts, r'[,;"\t\r\n]|^ | $'), quoted, texts)
+    if column.dtype.kind in "iuf":  # Arrow writes the shortest digits that read back exactly.
+        texts = pa.array(distinct).cast(TEXT)
+    elif isinstance(distinct.dtype, pd.StringDtype):
+        texts = _safe(label_array(distinct).cast(TEXT))
+    else:
+        values = distinct.tolist()
+        texts = pa.array([str(value) for value in values], TEXT)
+        is_number = pa.array([isinstance(value, int | float) for value in values], pa.bool_())
+        texts = pc.if_else(is_number, texts, _safe(texts))
     return texts.take(pa.array(codes, mask=codes < 0)).fill_null("")
+
+
+def _safe(texts: pa.Array) -> pa.Array:
+    if pc.match_substring_regex(texts, f"^{_FORMULA}|{_NEEDS_QUOTES}").true_count == 0:
+        return texts
+    texts = escaped(texts)
+    doubled = pc.replace_substring(texts, '"', '""')
+    quoted = pc.replace_substring_regex(doubled, "(?s)^(.+)$", r'"\1"')
+    return pc.if_else(pc.match_substring_regex(texts, _NEEDS_QUOTES), quoted, texts)

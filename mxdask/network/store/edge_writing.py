@@ -14,7 +14,7 @@ from mxdask.execution.scheduler import compute
 from mxdask.execution.settings import setting
 from mxdask.kernels.keys import END_OF_KEYS, arc_keys
 from mxdask.network.block import Block, Census
-from mxdask.network.convert import node_pairs
+from mxdask.network.edge_rows import node_pairs
 from mxdask.network.layout import Layout
 from mxdask.network.reblocking import Extent, catalogue, even_shards
 from mxdask.network.shard import Shard

@@ -1,0 +1,87 @@
+"""A network's edges as sorted rows of positions, for tables, graphs and files."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from mxdask.arrays import Array, Bools, Floats, Ints
+from mxdask.execution.jobs import Job, constant, job
+from mxdask.execution.scheduler import compute
+from mxdask.kernels.keys import endpoints
+from mxdask.kernels.runs import sort_runs
+from mxdask.network.layout import Layout
+from mxdask.network.reblocking import even_shards
+from mxdask.network.shard import Shard
+
+
+class EdgeRows(NamedTuple):
+    """Positions among the nodes, layers and times, sorted by time, layer, source and target.
+
+    An undirected edge comes once, from its first node.
+    """
+
+    sources: Ints
+    targets: Ints
+    layers: Ints
+    times: Ints
+    weights: Floats
+
+    def take(self, rows: Array | slice) -> "EdgeRows":
+        return EdgeRows._make(column[rows] for column in self)
+
+    @classmethod
+    def joined(cls, parts: list["EdgeRows"]) -> "EdgeRows":
+        return cls._make(map(np.concatenate, zip(*parts, strict=True)))
+
+
+def node_pairs(keys: Ints, node_positions: Ints | None) -> tuple[Ints, Ints]:
+    """The sources and targets of keys, as positions among the sorted nodes."""
+    sources, targets = endpoints(keys)
+    if node_positions is None:
+        return sources, targets
+    return node_positions[sources], node_positions[targets]
+
+
+def row_jobs(layout: Layout) -> list[Job]:
+    """Jobs that each give about a block's rows. A large snapshot is sorted within each part."""
+    positions = constant("node-positions", layout.node_positions)
+    return [
+        job("fetch-edges", _rows, shard, extent.cells, layout.directed, positions)
+        for extent, shard in even_shards(layout)
+    ]
+
+
+def all_rows(layout: Layout) -> EdgeRows:
+    parts: list[EdgeRows] = compute(row_jobs(layout))
+    if len(parts) == 1:
+        return parts[0]
+    none = np.empty(0, np.int32)
+    rows = EdgeRows.joined([EdgeRows(none, none, none, none, np.empty(0)), *parts])
+    cells = rows.times.astype(np.int64) * layout.shape[1] + rows.layers
+    filled = np.unique(layout.run_cells)
+    runs = np.searchsorted(filled, cells)
+    return _sorted(filled, layout.shape[1], runs, rows.sources, rows.targets, rows.weights)
+
+
+def _rows(shard: Shard, cells: Ints, directed: Bools, positions: Ints | None) -> EdgeRows:
+    block = shard.as_block()
+    sources, targets = node_pairs(block.keys, positions)
+    if positions is not None:
+        turned = np.repeat(~directed[cells % len(directed)], block.sizes) & (sources > targets)
+        sources, targets = np.where(turned, targets, sources), np.where(turned, sources, targets)
+    runs = np.repeat(np.arange(len(cells)), block.sizes)
+    return _sorted(cells, len(directed), runs, sources, targets, block.weights)
+
+
+def _sorted(
+    cells: Ints, layer_count: int, runs: Ints, sources: Ints, targets: Ints, weights: Floats | None
+) -> EdgeRows:
+    """``runs`` gives each row's place among the cells."""
+    pairs = sources.astype(np.int64) << 32
+    pairs |= targets
+    pairs, weights, offsets, _ = sort_runs(runs, pairs, weights, np.ones(len(cells), bool))
+    times, layers = (
+        np.repeat(axis.astype(np.int32), np.diff(offsets)) for axis in np.divmod(cells, layer_count)
+    )
+    ends = (pairs >> 32).astype(np.int32), pairs.astype(np.int32)
+    return EdgeRows(*ends, layers, times, np.ones(len(pairs)) if weights is None else weights)
