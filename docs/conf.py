@@ -1,5 +1,7 @@
 """Sphinx's settings. The source folder is the whole checkout, so links work as they are."""
 
+from jupyter_client import KernelManager
+
 from mxdask import __version__
 
 project, author, release = "mxdask", "The mxdask developers", __version__
@@ -22,3 +24,4 @@ nb_execution_mode = "force"
 nb_execution_in_temp = nb_execution_raise_on_error = True
 nb_execution_timeout = 600
 nb_output_stderr = "remove"
+KernelManager.transport_encryption.default_value = "auto"  # Or the kernel warns of its ports.
