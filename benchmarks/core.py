@@ -1,6 +1,7 @@
 """The three main measures beside their baselines: ``python -m benchmarks.core [job ...]``."""
 
 import sys
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
@@ -95,9 +96,14 @@ RACES = {
     "pagerank": (race_pagerank, [(True,), (False,)]),
 }
 
-if __name__ == "__main__":
+
+def main(jobs: Collection[str] = RACES) -> None:
     timing.header()
-    for job in sys.argv[1:] or RACES:
+    for job in jobs:
         race, sizes = RACES[job]
         for size in sizes:
             race(*size)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:] or RACES)

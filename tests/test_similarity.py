@@ -65,11 +65,11 @@ def test_every_lane_scores_its_own_draw(values, scratch, degree_classes, monkeyp
     keys = np.sort([max(edge) << 32 | min(edge) << 1 for edge in graph.edges])
     run = np.array([keys.ctypes.data]), np.array([len(keys)])
     layers = group_layers(*run, np.arange(nodes), degree_classes)
-    (found,) = entropy.block_entropies(layers, feature, 11, np.arange(35))
+    found = entropy.block_entropies(layers, feature[None, None], np.array([[11]]), np.arange(35))
     for draw in (0, 1, 18, 34):
         drawn = twins.shuffled(feature, 11, draw) if draw else feature
         twin = twins.sparse_block_entropy(graph.edges, drawn, degree_classes)
-        assert found[draw] == pytest.approx(twin, rel=1e-12)
+        assert found[0, 0, 0, draw] == pytest.approx(twin, rel=1e-12)
 
 
 def test_the_ensemble_matches_all_permutations():

@@ -18,6 +18,7 @@ from mxdask.kernels.lanes import (
     VECTOR_BYTES,
     LaneRows,
     Lanes,
+    Width,
     aligned_zeros,
     as_floats,
     in_lanes,
@@ -33,7 +34,6 @@ _CACHED = 1 << 17  # A table of this many entries stays in the cache.
 _FEW_EDGES = 192  # Up to here, comparing all pairs of edges in every lane beats a table a lane.
 _FACTORS = 16  # This many rooms can be multiplied without overflow.
 
-Draws: TypeAlias = tuple[int, ...]
 Product: TypeAlias = tuple[Lanes, Lanes]  # A factor, and a power of 2.
 
 
@@ -50,32 +50,37 @@ class _Scratch(NamedTuple):
     floor: Ints
 
 
-def block_entropies(layers: GroupedLayers, feature: Ints, stream: int, draws: Ints) -> Floats:
-    """Entropy in nats by [layer, draw]. Draw 0 is the feature as given; the rest permute it."""
-    scratch, width = _scratch_for(layers, feature)
-    batches = np.resize(draws, (-(-len(draws) // width), width))
-    shape = len(batches), len(layers.layer_groups) - 1, width
+def block_entropies(layers: GroupedLayers, features: Ints, streams: Ints, draws: Ints) -> Floats:
+    """Entropy in nats by [time, layer, feature, draw], for ``features[time, feature, node]``.
+
+    ``layers`` holds each time's in turn. Draw 0 is a feature as given; the others permute it.
+    """
+    scratch, width = _scratch_for(layers, features)
+    times, feature_count = streams.shape
+    layer_count = (len(layers.layer_groups) - 1) // times
+    shape = times, feature_count, -(-len(draws) // width), layer_count, width
     factors, powers = np.empty(shape), np.empty(shape, np.int64)
-    feature = feature.astype(scratch.values.dtype)
-    for number, batch in enumerate(map(tuple, batches.tolist())):
-        _permute(feature, stream, batch, scratch)
-        _count_graphs(layers, batch, scratch, factors[number], powers[number])
+    features = features.astype(scratch.values.dtype)
+    _score(layers, features, streams.copy(), draws.copy(), (0,) * width, scratch, factors, powers)
     entropies: Floats = np.maximum(np.log(factors) + powers * math.log(2), 0)
-    return entropies.swapaxes(0, 1).reshape(shape[1], -1)[:, : len(draws)]
+    by_draw = entropies.transpose(0, 3, 1, 2, 4).reshape(times, layer_count, feature_count, -1)
+    return by_draw[..., : len(draws)]
 
 
-def _scratch_for(layers: GroupedLayers, feature: Ints) -> tuple[_Scratch, int]:
+def _scratch_for(layers: GroupedLayers, features: Ints) -> tuple[_Scratch, int]:
     """Room in the narrowest type that holds every number, and how many lanes it has."""
-    counts, largest = np.bincount(feature), int(np.diff(layers.group_offsets).max(initial=0))
-    kind = np.min_scalar_type(max(len(counts) ** 2 - 1, counts.max(), largest, 1 << 8))
-    longest = max(len(feature), largest) + 2 * MOST_LANES
-    per_lane = kind.itemsize * (2 * len(feature) + len(counts) + longest)
+    nodes, values = features.shape[2], int(features.max()) + 1
+    largest = int(np.diff(layers.group_offsets).max(initial=0))
+    largest_class = int(np.diff(layers.class_offsets).max(initial=0))
+    kind = np.min_scalar_type(max(values**2 - 1, largest_class, largest, 1 << 8))
+    longest = max(nodes, largest) + 2 * MOST_LANES
+    per_lane = kind.itemsize * (2 * nodes + values + longest)
     fitting = (w for w in (VECTOR_BYTES // kind.itemsize, 4) if w * per_lane <= _MOST_SCRATCH)
     width = next(fitting, 1)
     scratch = _Scratch(
-        values=aligned_zeros((len(feature) + width) * width, kind),
-        sizes=aligned_zeros(len(feature) * width, kind),
-        tally=aligned_zeros(len(counts) * width, kind),
+        values=aligned_zeros((nodes + width) * width, kind),
+        sizes=aligned_zeros(nodes * width, kind),
+        tally=aligned_zeros(values * width, kind),
         blocks=aligned_zeros(_FEW_EDGES * width, kind),
         earlier=aligned_zeros(_FEW_EDGES * width, kind),
         by_lane=aligned_zeros(longest * width, kind),
@@ -102,49 +107,73 @@ def _row_step(count: int, width: int) -> int:
 
 
 @borrowing_kernel
-def _permute(feature: Ints, stream: int, draws: Draws, scratch: _Scratch) -> None:
+def _score(
+    layers: GroupedLayers,
+    features: Ints,
+    streams: Ints,
+    draws: Ints,
+    lanes: Width,
+    scratch: _Scratch,
+    factors: Floats,
+    powers: Ints,
+) -> None:
+    """Each number of graphs, as a factor times a power of 2, by [time, feature, batch, layer]."""
+    times, feature_count, batches, layer_count, width = factors.shape
+    for time, feature, batch in np.ndindex((times, feature_count, batches)):
+        own = draws[batch * width : (batch + 1) * width]
+        _permute(features[time, feature], streams[time, feature], own, lanes, scratch)
+        for layer in range(layer_count):
+            factor, power = _count_graphs(layers, time * layer_count + layer, lanes, scratch)
+            in_lanes(factors[time, feature, batch], lanes)[layer] = factor
+            in_lanes(powers[time, feature, batch], lanes)[layer] = power
+
+
+@borrowing_kernel
+def _permute(feature: Ints, stream: int, draws: Ints, lanes: Width, scratch: _Scratch) -> None:
     """Give each lane a uniform permutation of the feature: the inside-out Fisher–Yates shuffle."""
-    width, others = len(draws), scratch.links
+    width, others = len(lanes), scratch.links
     step = _row_step(len(feature), width)
     for lane in range(width):
-        own, shuffled = random_bits(stream, draws[lane]), scratch.by_lane[lane * step * width :]
+        shuffled = scratch.by_lane[lane * step * width :]
+        if lane >= len(draws) or draws[lane] == 0:
+            for i in range(len(feature)):
+                shuffled[i] = feature[i]
+            continue
+        own = random_bits(stream, draws[lane])
         for i in range(len(feature)):
-            others[i] = random_below(own, i, i + 1) if draws[lane] else i
+            others[i] = random_below(own, i, i + 1)
         for i in range(len(feature)):
-            shuffled[i] = shuffled[others[i]]
-            shuffled[others[i]] = feature[i]
-    by_lane, values = in_lanes(scratch.by_lane, draws), in_lanes(scratch.values, draws)
+            other = others[i]
+            shuffled[i] = shuffled[other]
+            shuffled[other] = feature[i]
+    by_lane, values = in_lanes(scratch.by_lane, lanes), in_lanes(scratch.values, lanes)
     for first in range(0, len(feature), width):
         transpose(by_lane, (first // width, step), values, (first, 1))
 
 
 @borrowing_kernel
-def _count_graphs(
-    layers: GroupedLayers, draws: Draws, scratch: _Scratch, factors: Floats, powers: Ints
-) -> None:
-    """Each layer's number of graphs in each lane, as a factor times a power of 2."""
-    for layer in range(len(factors)):
-        for own in range(layers.layer_classes[layer], layers.layer_classes[layer + 1]):
-            nodes = layers.nodes[layers.class_offsets[own] : layers.class_offsets[own + 1]]
-            _size_classes(nodes, draws, scratch)
-        product = repeated(1.0, draws), repeated(0, draws)
-        for group in range(layers.layer_groups[layer], layers.layer_groups[layer + 1]):
-            ends = layers.ends[layers.group_offsets[group] : layers.group_offsets[group + 1]]
-            product = _times_group(product, ends, layers.within_class[group], draws, scratch)
-        in_lanes(factors, draws)[layer], in_lanes(powers, draws)[layer] = product
+def _count_graphs(layers: GroupedLayers, layer: int, lanes: Width, scratch: _Scratch) -> Product:
+    for own in range(layers.layer_classes[layer], layers.layer_classes[layer + 1]):
+        nodes = layers.nodes[layers.class_offsets[own] : layers.class_offsets[own + 1]]
+        _size_classes(nodes, lanes, scratch)
+    product = repeated(1.0, lanes), repeated(0, lanes)
+    for group in range(layers.layer_groups[layer], layers.layer_groups[layer + 1]):
+        ends = layers.ends[layers.group_offsets[group] : layers.group_offsets[group + 1]]
+        product = _times_group(product, ends, layers.within_class[group], lanes, scratch)
+    return product
 
 
 @borrowing_kernel
-def _size_classes(nodes: Ints, draws: Draws, scratch: _Scratch) -> None:
+def _size_classes(nodes: Ints, lanes: Width, scratch: _Scratch) -> None:
     """For the nodes of one degree class: how many of them share each one's value."""
-    values, sizes, tally, width = scratch.values, scratch.sizes, scratch.tally, unsigned(len(draws))
+    values, sizes, tally, width = scratch.values, scratch.sizes, scratch.tally, unsigned(len(lanes))
     for node in nodes:
         for lane in range(width):
             tally[values[node * width + lane] * width + lane] += 1
     for node in nodes:
         for lane in range(width):
             sizes[node * width + lane] = tally[values[node * width + lane] * width + lane]
-    if len(nodes) * len(draws) ** 2 > len(tally):
+    if len(nodes) * len(lanes) ** 2 > len(tally):
         for i in range(len(tally)):
             tally[i] = 0
     else:
@@ -155,14 +184,14 @@ def _size_classes(nodes: Ints, draws: Draws, scratch: _Scratch) -> None:
 
 @borrowing_kernel
 def _times_group(
-    product: Product, ends: Ints, within: bool, draws: Draws, scratch: _Scratch
+    product: Product, ends: Ints, within: bool, lanes: Width, scratch: _Scratch
 ) -> Product:
-    blocks, earlier = in_lanes(scratch.blocks, draws), in_lanes(scratch.earlier, draws)
-    by_lane, width = in_lanes(scratch.by_lane, draws), len(draws)
+    blocks, earlier = in_lanes(scratch.blocks, lanes), in_lanes(scratch.earlier, lanes)
+    by_lane, width = in_lanes(scratch.by_lane, lanes), len(lanes)
     few, step = len(ends) <= _FEW_EDGES, _row_step(len(ends), width)
     at_once = _FEW_EDGES if few else width
     for first in range(0, len(ends), at_once):
-        _number_blocks(ends[first : first + at_once], within, draws, scratch)
+        _number_blocks(ends[first : first + at_once], within, lanes, scratch)
         if not few:
             transpose(blocks, (0, 1), by_lane, (first // width, step))
     if few:
@@ -174,15 +203,15 @@ def _times_group(
     for first in range(0, len(ends), at_once):
         if not few:
             transpose(by_lane, (first // width, step), earlier, (0, 1))
-        product = _times_edges(product, ends[first : first + at_once], within, draws, scratch)
+        product = _times_edges(product, ends[first : first + at_once], within, lanes, scratch)
     return product
 
 
 @borrowing_kernel
-def _number_blocks(ends: Ints, within: bool, draws: Draws, scratch: _Scratch) -> None:
+def _number_blocks(ends: Ints, within: bool, lanes: Width, scratch: _Scratch) -> None:
     """A number for each edge's two feature values; unordered, if its degree classes are one."""
-    values, blocks = in_lanes(scratch.values, draws), in_lanes(scratch.blocks, draws)
-    count = len(scratch.tally) // len(draws)
+    values, blocks = in_lanes(scratch.values, lanes), in_lanes(scratch.blocks, lanes)
+    count = len(scratch.tally) // len(lanes)
     for edge in range(len(ends)):
         p, q = values[ends[edge, 0]], values[ends[edge, 1]]
         blocks[edge] = min(p, q) * count + max(p, q) if within else p * count + q
@@ -238,12 +267,12 @@ def _look_up_edges(blocks: Ints, width: int, scratch: _Scratch) -> None:
 
 @borrowing_kernel
 def _times_edges(
-    product: Product, ends: Ints, within: bool, draws: Draws, scratch: _Scratch
+    product: Product, ends: Ints, within: bool, lanes: Width, scratch: _Scratch
 ) -> Product:
-    values, sizes = in_lanes(scratch.values, draws), in_lanes(scratch.sizes, draws)
-    earlier, (above, powers) = in_lanes(scratch.earlier, draws), product
+    values, sizes = in_lanes(scratch.values, lanes), in_lanes(scratch.sizes, lanes)
+    earlier, (above, powers) = in_lanes(scratch.earlier, lanes), product
     for first in range(0, len(ends), _FACTORS):
-        below = repeated(1.0, draws)
+        below = repeated(1.0, lanes)
         for edge in range(first, min(first + _FACTORS, len(ends))):
             u, v = ends[unsigned(edge), 0], ends[unsigned(edge), 1]
             size, partners, j = as_floats(sizes[u]), as_floats(sizes[v]), as_floats(earlier[edge])

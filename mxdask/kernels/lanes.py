@@ -21,6 +21,7 @@ from mxdask.arrays import Array
 
 Lanes: TypeAlias = Any
 LaneRows: TypeAlias = Any
+Width: TypeAlias = tuple[int, ...]
 VECTOR_BYTES = 64
 
 _instruction = cast(Callable[[Callable[..., Any]], Callable[..., Any]], intrinsic)

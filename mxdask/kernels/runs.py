@@ -3,7 +3,7 @@
 import numpy as np
 
 from mxdask.arrays import Array, Bools, Floats, Ints
-from mxdask.kernels.jit import kernel
+from mxdask.kernels.jit import kernel, unsigned
 from mxdask.kernels.keys import first_at_least
 
 # Shorter runs are sorted as they are filled; longer ones are left to NumPy's vectorised sort.
@@ -17,6 +17,20 @@ def seek(keys: Ints, starts: Ints, stops: Ints, bound: int) -> Ints:
     for run in range(len(starts)):
         positions[run] = first_at_least(keys, starts[run], stops[run], bound)
     return positions
+
+
+@kernel
+def held_by(keys: Ints, run: Ints) -> Bools:
+    """Whether each key is in the run. The keys may be a few sorted runs end to end."""
+    found, i, j = np.zeros(len(keys), np.bool_), 0, 0
+    while i < len(keys) and len(run):
+        key, other = keys[unsigned(i)], run[unsigned(j)]
+        found[unsigned(i)] = key == other
+        moves_on = (key <= other) | (j + 1 == len(run))
+        i, j = i + moves_on, j + 1 - moves_on
+        if i < len(keys) and keys[unsigned(i)] < key:
+            j = 0
+    return found
 
 
 @kernel

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple, TypeAlias, get_args
 
 import numpy as np
 
-from mxdask.arrays import Floats, Ints
+from mxdask.arrays import Array, Floats, Ints
 from mxdask.checks import MAX_PERMUTATIONS, one_of, whole_number
 from mxdask.execution.jobs import Job, constant, job
 from mxdask.execution.scheduler import compute, thread_count
@@ -61,44 +61,44 @@ def score_features(
     check_layer_sizes(layout, "ensemble-edges", "A permutation ensemble", "Select smaller layers.")
     node_count, draws = len(layout.nodes), np.arange(ensemble.permutations + 1)
     edges = layout.planned_edges(layout.cells().ravel()).reshape(layout.shape)
-    total = float(edges.sum() + layout.shape[0] * node_count) * len(names) * len(draws)
-    work = min(max(total / (8 * thread_count()), _LEAST_WORK), _MOST_WORK)
+    costs = (edges.sum(axis=1) + node_count) * float(max(len(draws), MOST_LANES))  # Of one feature.
+    work = min(max(costs.sum() * len(names) / (4 * thread_count()), _LEAST_WORK), _MOST_WORK)
     listed = node_count // 4 if ensemble.degree_classes == "none" else 0  # In every layer.
-    most_layers = max(setting("task-counts") // max(len(draws), listed), 1)
+    most_cells = max(setting("task-counts") // max(len(draws) + MOST_LANES, listed), 1)
+    moments = map(layout.timeline.seed_label, range(layout.shape[0]))
+    streams = np.array([[stream_for(ensemble.seed, name, t) for name in names] for t in moments])
+    most_times = max(most_cells // (layout.shape[1] * len(names)), 1)
     places, jobs = [], []
-    for time in range(layout.shape[0]):
-        streams = [
-            stream_for(ensemble.seed, name, layout.timeline.seed_label(time)) for name in names
-        ]
-        shared = [constant("feature", feature) for feature in features[time]]
-        for layers in consecutive_groups(edges[time], setting("least-task-edges"), most_layers):
-            shard = whole(layout, layout.cells(time, layers), self_loops=False)
-            grouped = job(
-                "group-edges",
-                _group,
-                shard,
-                node_count,
-                layout.node_positions,
-                ensemble.degree_classes,
-            )
-            per_feature = (edges[time, layers].sum() + node_count) * len(draws)
-            for chosen in consecutive_groups(
-                np.full(len(names), per_feature), work, max(most_layers // len(layers), 1)
-            ):
-                own = slice(chosen.start, chosen.stop)
-                size = MOST_LANES * math.ceil(len(draws) * work / per_feature / MOST_LANES)
-                batches = np.split(draws, range(size, len(draws), size))
-                jobs.append(_scatter(grouped, shared[own], streams[own], batches))
-                places.append((slice(None), time, slice(layers.start, layers.stop), own))
+    for times in _slices(costs * len(names), work, most_times):
+        loads = edges[times].sum(axis=0)
+        groups = _slices(loads, setting("least-task-edges"), most_cells)
+        shares = [_grouped(layout, times, own, ensemble.degree_classes) for own in groups]
+        cost = costs[times].sum() / len(groups)
+        size = MOST_LANES * math.ceil(len(draws) * work / cost / MOST_LANES)
+        batches = np.split(draws, range(size, len(draws), size))
+        widest = max(own.stop - own.start for own in groups)
+        for chosen in _slices(np.full(len(names), cost), work, max(most_cells // widest, 1)):
+            given = constant("feature", features[times, chosen]), streams[times, chosen]
+            for layers, grouped in zip(groups, shares, strict=True):
+                drawn = [job("permute", block_entropies, grouped, *given, own) for own in batches]
+                jobs.append(job("z-scores", _z_scores, drawn))
+                places.append((slice(None), times, layers, chosen))
     scores = np.empty((len(Scores._fields), *layout.shape, len(names)))
     for place, part in zip(places, compute(jobs, "Permuting"), strict=True):
         scores[place] = part
     return Scores(*scores)
 
 
-def _scatter(grouped: Job, features: list[Job], streams: list[int], batches: Sequence[Ints]) -> Job:
-    drawn = [job("permute", _draw, grouped, features, streams, draws) for draws in batches]
-    return job("z-scores", _z_scores, drawn)
+def _slices(sizes: Array, budget: float, most: int) -> list[slice]:
+    return [slice(group.start, group.stop) for group in consecutive_groups(sizes, budget, most)]
+
+
+def _grouped(layout: Layout, times: slice, layers: slice, degree_classes: str) -> Job:
+    cells = layout.cells(range(times.start, times.stop), range(layers.start, layers.stop))
+    shard = whole(layout, cells.ravel(), self_loops=False)
+    return job(
+        "group-edges", _group, shard, len(layout.nodes), layout.node_positions, degree_classes
+    )
 
 
 def _group(shard: Shard, nodes: int, positions: Ints | None, degree_classes: str) -> GroupedLayers:
@@ -106,19 +106,14 @@ def _group(shard: Shard, nodes: int, positions: Ints | None, degree_classes: str
     return group_layers(shard.addresses, shard.sizes, positions, degree_classes)
 
 
-def _draw(layers: GroupedLayers, features: list[Ints], streams: list[int], draws: Ints) -> Floats:
-    pairs = zip(features, streams, strict=True)
-    return np.stack([block_entropies(layers, *pair, draws) for pair in pairs], axis=1)
-
-
 def _z_scores(batches: list[Floats]) -> Floats:
-    entropies = np.concatenate(batches, axis=2)
+    entropies = np.concatenate(batches, axis=-1)
     entropy, draws = entropies[..., 0], entropies[..., 1:]
-    mean, std = draws.mean(axis=2), draws.std(axis=2, ddof=1)
+    mean, std = draws.mean(axis=-1), draws.std(axis=-1, ddof=1)
     std[std <= _ROUNDING * (mean + 1000)] = 0
     scale = np.where(std > 0, std, np.nan)
     theta = (mean - entropy) / scale
     # Each draw's pull on theta, through the mean and through the standard deviation.
     z = (draws - mean[..., None]) / scale[..., None]
     pulls = z - theta[..., None] * (z * z - 1) / 2
-    return np.stack([entropy, mean, std, theta, pulls.std(axis=2) / np.sqrt(draws.shape[2])])
+    return np.stack([entropy, mean, std, theta, pulls.std(axis=-1) / np.sqrt(draws.shape[-1])])

@@ -13,6 +13,7 @@ from mxdask.errors import OptionError
 from mxdask.execution.jobs import Job, combine, job
 from mxdask.execution.scheduler import compute
 from mxdask.execution.settings import edges_per_task
+from mxdask.kernels.runs import held_by
 from mxdask.measures.activity import active_nodes, among
 from mxdask.measures.evidence import INFLUENCE, SAMPLES, finish_influence, information_in
 from mxdask.measures.questions import influence_question, one_layer
@@ -91,17 +92,18 @@ def explain_influence(
     ((_, counted),) = count_tables(layout, one, scope)
     jobs = [counted, _listed_pairs(layout, one, scope, most)] if most else [counted]
     counts, *listed = compute(jobs, "Counting pairs")
-    cell, first, second = listed[0] if listed else np.empty((3, 0), np.int64)
+    by_cell = listed[0] if listed else [np.empty(0, np.int64)]
+    cell = np.repeat(np.arange(len(by_cell)), list(map(len, by_cell)))
+    first, second = np.divmod(np.concatenate(by_cell), 1 << 32)
     once = np.ones((1, 1), np.int64)
     values = finish_influence(information_in(counts), once, once > 0)
-    nodes = layout.nodes.to_numpy()
     variables = {
         **{name: ((), values[name].item(), INFLUENCE[name].attrs) for name in _SUMMARY},
         **{name: ((), bits, PARTS[name].attrs) for name, bits in _parts(counts).items()},
         "samples": ((), values["samples"].item(), SAMPLES.attrs),
         **{n: (("in_source", "change"), t, _TABLE[n].attrs) for n, t in _table(counts).items()},
-        "source_node": ("pair", nodes[first]),
-        "target_node": ("pair", nodes[second]),
+        "source_node": ("pair", layout.nodes[first].to_numpy()),
+        "target_node": ("pair", layout.nodes[second].to_numpy()),
         "pair_change": ("pair", CHANGES[cell % 4]),
         "pair_in_source": ("pair", cell < 4),
     }
@@ -149,7 +151,7 @@ def _parts(counts: Ints) -> dict[str, float]:
 
 
 def _listed_pairs(layout: Layout, one: Comparison, scope: Scope, most: int) -> Job:
-    """A job that gives rows of cell (4 × not in the source + change), node and node."""
+    """A job that gives, by cell (4 × not in the source + change), pairs as node << 32 | node."""
     members = one.targets[0, 0]
     named = [one.sources[0, 0], *members[:2], *members[-1:][: scope.within]]
     cells, places = np.unique(named, return_inverse=True)
@@ -172,19 +174,19 @@ def _list(
     positions: Ints | None,
     ordered: bool,
     most: int,
-) -> Ints:
+) -> list[Ints]:
     source, after, before, *within = (shard[place].keys for place in places)
-    keys = among(np.union1d(before, after), active)
+    keys = among(np.concatenate([after, before[~held_by(before, after)]]), active)
     for allowed in within:
-        keys = np.intersect1d(keys, allowed, assume_unique=True)
-    outside, was, now = ~np.isin(keys, source), np.isin(keys, before), np.isin(keys, after)
-    ends = np.array(node_pairs(keys, positions))
-    rows = np.vstack([4 * outside + 2 * was + now, ends if ordered else np.sort(ends, axis=0)])
-    return _first_of_each_cell([rows], most)
+        keys = keys[held_by(keys, allowed)]
+    cells = 4 * ~held_by(keys, source) + 2 * held_by(keys, before) + held_by(keys, after)
+    first, second = node_pairs(keys, positions)
+    if not ordered:
+        first, second = np.minimum(first, second), np.maximum(first, second)
+    pairs = first.astype(np.int64) << 32 | second
+    return _first_of_each_cell([[pairs[cells == cell] for cell in range(8)]], most)
 
 
-def _first_of_each_cell(parts: list[Ints], most: int) -> Ints:
-    rows = np.hstack(parts)
-    rows = rows[:, np.lexsort(rows[::-1])]
-    rank = np.arange(rows.shape[1]) - np.searchsorted(rows[0], rows[0])
-    return np.asarray(rows[:, rank < most])
+def _first_of_each_cell(parts: list[list[Ints]], most: int) -> list[Ints]:
+    joined = map(np.concatenate, zip(*parts, strict=True))
+    return [np.sort(np.partition(own, most)[:most] if len(own) > most else own) for own in joined]
