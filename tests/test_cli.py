@@ -171,3 +171,9 @@ def test_the_installed_command_runs_on_worker_processes(edges):
     done = subprocess.run(words, capture_output=True, text=True, check=True)
     assert done.stdout == run("iinf", edges).stdout
     assert "127.0.0.1" in done.stderr
+
+
+def test_a_warning_is_one_plain_line(edges):
+    TABLE.replace({"source": {"n1": "N1"}}).to_csv(edges, index=False)
+    (line,) = [line for line in run("mi", edges).stderr.splitlines() if "'N1', 'n1'" in line]
+    assert line.startswith("Warning: Some nodes differ only in how they are typed")

@@ -1,4 +1,5 @@
 import math
+import tracemalloc
 from collections import Counter
 from itertools import combinations, product
 
@@ -218,3 +219,15 @@ def test_a_large_result_asks_to_be_lazy():
         with pytest.raises(mx.LimitError, match="compute=False"):
             mx.iinf(net)
         assert mx.iinf(net, compute=False).sizes["time"] == 5
+
+
+@pytest.mark.parametrize("measure", [mx.iinf, mx.mutual_information])
+def test_a_result_past_the_limit_is_refused_before_anything_of_its_size_is_made(measure):
+    layers = np.arange(20_000)
+    net = mx.read(pd.DataFrame({"u": 0, "v": 1, "layer": layers, "time": layers % 2}))
+    tracemalloc.start()
+    with pytest.raises(mx.LimitError, match="result-size"):
+        measure(net)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < len(layers) ** 2 / 10

@@ -170,5 +170,12 @@ def test_many_labels_are_numbered_as_few_are(monkeypatch, tiny_chunks, kind):
 
 
 def test_the_summary_points_out_labels_that_look_alike():
-    assert "'BOB.', 'Bob'" in repr(mx.read({"x": [("Bob", "BOB.")]}))
+    with pytest.warns(UserWarning, match="spell them alike"):
+        assert "'BOB.', 'Bob'" in repr(mx.read({"x": [("Bob", "BOB.")]}))
     assert "kept apart" not in repr(mx.read({"x": [("Bob", "Rob")]}))
+
+
+def test_the_summary_points_out_times_that_may_be_a_spreadsheets_dates():
+    table = pd.DataFrame({"u": "a", "v": "b", "time": [43_831, 43_832]})
+    assert "time_format='excel'" in repr(mx.read(table))
+    assert "time_format='excel'" not in repr(mx.read(table.assign(time=[2020, 2021])))

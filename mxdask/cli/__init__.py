@@ -1,5 +1,6 @@
 """The command line: arguments in, tables out. Tables go to stdout, and all else to stderr."""
 
+import warnings
 from importlib import import_module
 from typing import Any
 
@@ -47,7 +48,11 @@ class _Commands(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            return super().invoke(ctx)
+            with warnings.catch_warnings():
+                warnings.showwarning = lambda message, *_, **__: click.echo(
+                    f"Warning: {message}", err=True
+                )
+                return super().invoke(ctx)
         except MxdaskError as error:
             raise _BadInput(str(error)) from error
 

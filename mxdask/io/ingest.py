@@ -1,5 +1,6 @@
 """From an edge table to a network. Only labels and a sample of rows reach the client."""
 
+import warnings
 from collections import Counter
 from contextlib import nullcontext
 from dataclasses import replace
@@ -29,6 +30,7 @@ from mxdask.network.layout import Layout
 from mxdask.network.timeline import Timeline, fringe_of
 
 _SAMPLES_PER_BLOCK = 512
+_SERIAL_DATES = 25_569, 54_789  # 1970 to 2050, as a spreadsheet counts days.
 
 
 class _Survey(NamedTuple):
@@ -64,7 +66,11 @@ def ingest(table: EdgeTable, options: ReadOptions) -> Layout:
         declared = labels.normalised(labels.label_array(attributes.index))
         positions = labels.positions_in(vocabulary.nodes, declared)
         attributes = attributes.set_axis(nodes[positions]).reindex(nodes)
-    notes = (*table.notes, *_notes(survey.tally, both_ways, directed), *_doubts(vocabulary))
+    notes = (
+        *table.notes,
+        *_notes(survey.tally, both_ways, directed),
+        *_doubts(vocabulary, options),
+    )
     return Layout(
         nodes,
         layers,
@@ -186,9 +192,17 @@ def _notes(tally: Counter[str], both_ways: int, directed: Bools) -> list[str]:
     return [sentence.format(count) for count, sentence in findings if count]
 
 
-def _doubts(vocabulary: Vocabulary) -> list[str]:
-    return [
+def _doubts(vocabulary: Vocabulary, options: ReadOptions) -> list[str]:
+    """What only the user can settle. Lookalikes may split a node in two, so they also warn."""
+    doubts = [
         f"Some {kind} differ only in how they are typed, and are kept apart: {listing(pair)}."
         for kind, known in (("nodes", vocabulary.nodes), ("layers", vocabulary.layers))
         if (pair := labels.lookalikes(known))
     ]
+    for doubt in doubts:
+        warnings.warn(f"{doubt} If they are one, spell them alike.", stacklevel=2)
+    times = vocabulary.timeline.labels
+    is_bare = options.time_format is None and times.dtype.kind in "if"
+    if is_bare and times[0] >= _SERIAL_DATES[0] and times[-1] < _SERIAL_DATES[1]:
+        doubts.append("If the times are a spreadsheet's dates, pass time_format='excel'.")
+    return doubts

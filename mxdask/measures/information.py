@@ -139,7 +139,8 @@ def iinf(
 def _measure(
     layout: Layout, question: Question, pooled: bool, test: NullTest | None, compute: bool
 ) -> xr.Dataset:
-    comparison, scope, tested, parameters, symmetric = question
+    comparison, scope, symmetric = question.comparison, question.scope, question.symmetric
+    parameters = question.parameters
     if test is not None and not compute:
         raise OptionError("A null decides as it goes when to stop, so it cannot be left lazy.")
     dimensions = ("layer_a", "layer_b") if symmetric else ("source_layer", "target_layer")
@@ -150,7 +151,7 @@ def _measure(
     held = variables if test is None else variables | NULL_VARIABLES
     check_series_size(held, sizes, 1 if pooled else steps, lazy=not compute)
     ordered = comparison.ordered(layout)
-    how = 1 + (ordered.any() & ~ordered), tested, symmetric, tuple(variables)
+    how = 1 + (ordered.any() & ~ordered), question.tested, symmetric, tuple(variables)
     tables = count_tables(layout, comparison, scope)
     if pooled:
         windows = [(1, job("information", _finish, pooled_information(tables), *how))]

@@ -1,7 +1,9 @@
 """What mutual information or IINF compares: which cells, over which pairs of nodes."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -15,19 +17,33 @@ from mxdask.network.timeline import period_numbers, time_text
 MAX_CONDITIONS = 12
 
 
-class Question(NamedTuple):
+@dataclass(frozen=True)
+class Question:
     comparison: Comparison
     scope: Scope
-    tested: Bools  # By [source, target]: the distinct tests of one step.
     parameters: dict[str, Any]
     symmetric: bool
+
+    @cached_property
+    def tested(self) -> Bools:
+        """By [source, target]: the distinct tests of one step. Made only after the check of size.
+
+        A source that is itself a condition has no influence by definition, and is no test. Nor is
+        the layer ``within``, which is constant among its own edges.
+        """
+        sources, targets = (cells[0] for cells in self.comparison)
+        tested = ~np.tri(len(sources), dtype=bool) if self.symmetric else np.True_
+        for member in targets.T:
+            tested = tested & (sources[:, None] != member)
+        return np.asarray(
+            tested & (targets[:, 0] != targets[:, -1]) if self.scope.within else tested
+        )
 
 
 def mutual_question(layout: Layout, universe: str, within: Any) -> Question:
     cells = layout.cells()
     comparison = Comparison(cells, cells[:, :, None])
-    tested = np.triu(np.ones((layout.shape[1],) * 2, bool), 1)
-    question = Question(comparison, Scope(), tested, {"measure": "mutual_information"}, True)
+    question = Question(comparison, Scope(), {"measure": "mutual_information"}, True)
     return _restricted(layout, question, universe, within, member=0)
 
 
@@ -37,11 +53,9 @@ def influence_question(
     lag, history = whole_number("lag", lag, least=1), whole_number("history", history, least=1)
     conditions = np.unique(layout.layer_positions(condition_on))
     comparison = influence_comparison(layout, lag, history, conditions)
-    # A source that is itself a condition has no influence by definition, and is no test.
-    tested = ~(comparison.sources[0, :, None, None] == comparison.targets[0]).any(axis=2)
     given = layout.layers[conditions].tolist()
     parameters = {"measure": "iinf", "lag": lag, "history": history, "condition_on": given}
-    question = Question(comparison, Scope(), tested, parameters, False)
+    question = Question(comparison, Scope(), parameters, False)
     return _restricted(layout, question, universe, within, member=1)
 
 
@@ -90,13 +104,11 @@ def _restricted(
 ) -> Question:
     """Narrow the samples. The layer ``within`` is read in the snapshot of the given member."""
     active = one_of("universe", universe, ("all", "active")) == "active"
-    comparison, _, tested, parameters, symmetric = question
-    parameters = {**parameters, "universe": universe}
+    comparison = question.comparison
+    parameters = {**question.parameters, "universe": universe}
     if within is not None:
         layer, (sources, targets) = one_layer(layout, "within", within), comparison
         cells = targets[:, :, member] // layout.shape[1] * layout.shape[1] + layer
         comparison = Comparison(sources, np.dstack([targets, cells]))
-        # Among its own edges, a layer is constant.
-        tested = tested & (sources[0, :, None] != cells[0]) & (targets[0, :, 0] != cells[0])
         parameters["within"] = layout.layers.tolist()[layer]
-    return Question(comparison, Scope(within is not None, active), tested, parameters, symmetric)
+    return Question(comparison, Scope(within is not None, active), parameters, question.symmetric)
