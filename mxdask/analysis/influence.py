@@ -128,7 +128,8 @@ def _candidates(
     A test holds the layers' sizes fixed, so going by size is no peek at its outcome.
     """
     layout = last.layout
-    (sources, targets), _, tested, *_ = influence_question(layout, **options)
+    question = influence_question(layout, **options)
+    (sources, targets), tested = question.comparison, question.tested
     cells, counts, loops = edge_counts(layout)
     edges = np.zeros(layout.cells().size, np.int64)
     edges[cells] = counts - loops
