@@ -1,53 +1,43 @@
 """Block entropy: ln of the number of graphs with the same edge counts between classes of nodes.
 
 A class is a degree class and a feature value, and a block is two classes. The j-th edge of a block
-(from j = 0) multiplies that number by (room − j)/(j + 1), where room counts the block's pairs of
-nodes. So the work is to find j, among the edges whose ends have the same two degree classes. Each
-lane of a vector holds another draw, and one instruction serves up to 32 of them.
+(from j = 0) adds ln((room − j)/(j + 1)), where room counts the block's pairs of nodes. Most edges
+are the first of their block, and their terms add up class by class. The others are found by
+sorting the edges whose ends have the same two degree classes. Each lane of a vector holds another
+draw, so one instruction serves up to 32 draws.
 """
 
 import math
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 
 from mxdask.arrays import Floats, Ints
 from mxdask.kernels.degree_groups import GroupedLayers
-from mxdask.kernels.jit import borrowing_kernel, kernel, signed, unsigned
-from mxdask.kernels.lanes import (
-    VECTOR_BYTES,
-    LaneRows,
-    Lanes,
-    Width,
-    aligned_zeros,
-    as_floats,
-    in_lanes,
-    repeated,
-    split_exponent,
-    transpose,
-)
-from mxdask.kernels.random import GOLDEN, random_below, random_bits
+from mxdask.kernels.jit import borrowing_kernel, popcount, signed, unsigned
+from mxdask.kernels.lane_sorting import room_to_sort, sort_lanes
+from mxdask.kernels.lanes import VECTOR_BYTES, Width, aligned_zeros, in_lanes, lane_bits, transpose
+from mxdask.kernels.random import random_below, random_bits
 
 MOST_LANES = VECTOR_BYTES // 2
 _MOST_SCRATCH = 1 << 28  # Bytes. Larger layers get fewer lanes.
-_CACHED = 1 << 17  # A table of this many entries stays in the cache.
-_FEW_EDGES = 192  # Up to here, comparing all pairs of edges in every lane beats a table a lane.
-_FACTORS = 16  # This many rooms can be multiplied without overflow.
-
-Product: TypeAlias = tuple[Lanes, Lanes]  # A factor, and a power of 2.
+_LOW = (1 << 32) - 1
 
 
 class _Scratch(NamedTuple):
-    values: Ints  # [node, lane]: the node's feature value,
-    sizes: Ints  # and the size of its class.
-    tally: Ints  # [value, lane]
-    blocks: Ints  # [edge, lane], for a few edges: a number for the two values,
-    earlier: Ints  # and j.
-    by_lane: Ints  # [lane, node or edge], for the steps that take a lane at a time.
-    links: Ints  # By node or edge, for the same.
-    found: Ints
-    table: Ints  # Holds numbers on top of a rising floor, so that it need not be cleared.
-    floor: Ints
+    """A slot stands for one class. A degree class has one for each value or node, if fewer."""
+
+    slot_offsets: Ints  # By degree class.
+    logs: Floats  # Of the possible sizes of a class.
+    swaps: Ints  # By node, for one shuffle.
+    values: Ints  # [node, lane]
+    slots: Ints  # [position, lane]: the node's slot among those of its degree class.
+    slot_of: Ints  # [value, lane]
+    tally: Ints  # [slot, lane]: the class's sum of degrees << 32 | its size.
+    blocks: Ints  # [edge of a group, lane]: two slots, each in half of the bits.
+    repeats: Ints  # By lane: j.
+    above: Floats  # By lane: factors whose logarithm is not taken yet.
+    below: Floats
 
 
 def block_entropies(layers: GroupedLayers, features: Ints, streams: Ints, draws: Ints) -> Floats:
@@ -55,55 +45,44 @@ def block_entropies(layers: GroupedLayers, features: Ints, streams: Ints, draws:
 
     ``layers`` holds each time's in turn. Draw 0 is a feature as given; the others permute it.
     """
-    scratch, width = _scratch_for(layers, features)
-    times, feature_count = streams.shape
+    scratch = _scratch_for(layers, features)
+    (times, feature_count), width = streams.shape, len(scratch.above)
     layer_count = (len(layers.layer_groups) - 1) // times
-    shape = times, feature_count, -(-len(draws) // width), layer_count, width
-    factors, powers = np.empty(shape), np.empty(shape, np.int64)
+    entropies = np.zeros((times, layer_count, feature_count, -(-len(draws) // width), width))
     features = features.astype(scratch.values.dtype)
-    _score(layers, features, streams.copy(), draws.copy(), (0,) * width, scratch, factors, powers)
-    entropies: Floats = np.maximum(np.log(factors) + powers * math.log(2), 0)
-    by_draw = entropies.transpose(0, 3, 1, 2, 4).reshape(times, layer_count, feature_count, -1)
-    return by_draw[..., : len(draws)]
+    _score(layers, features, streams.copy(), draws.copy(), (0,) * width, scratch, entropies)
+    return np.maximum(
+        entropies.reshape(times, layer_count, feature_count, -1)[..., : len(draws)], 0
+    )
 
 
-def _scratch_for(layers: GroupedLayers, features: Ints) -> tuple[_Scratch, int]:
-    """Room in the narrowest type that holds every number, and how many lanes it has."""
+def _scratch_for(layers: GroupedLayers, features: Ints) -> _Scratch:
+    """Room in the narrowest type that holds every number, for as many lanes as are affordable."""
     nodes, values = features.shape[2], int(features.max()) + 1
-    largest = int(np.diff(layers.group_offsets).max(initial=0))
-    largest_class = int(np.diff(layers.class_offsets).max(initial=0))
-    kind = np.min_scalar_type(max(values**2 - 1, largest_class, largest, 1 << 8))
-    longest = max(nodes, largest) + 2 * MOST_LANES
-    per_lane = kind.itemsize * (2 * nodes + values + longest)
+    class_sizes = np.diff(layers.class_offsets)
+    largest_class, largest_group = (
+        int(sizes.max(initial=0)) for sizes in (class_sizes, np.diff(layers.group_offsets))
+    )
+    slot_offsets = np.append(0, np.cumsum(np.minimum(class_sizes, values)))
+    slots = int(np.diff(slot_offsets[layers.layer_classes]).max())
+    highest = max(min(values, largest_class) ** 2 - 1, values, largest_group, 1 << 8)
+    kind, blocks = np.min_scalar_type(highest), room_to_sort(largest_group)
+    per_lane = kind.itemsize * (2 * nodes + values + blocks) + 8 * slots
     fitting = (w for w in (VECTOR_BYTES // kind.itemsize, 4) if w * per_lane <= _MOST_SCRATCH)
     width = next(fitting, 1)
-    scratch = _Scratch(
+    return _Scratch(
+        slot_offsets,
+        logs=np.log(np.maximum(np.arange(largest_class + 1), 1)),
+        swaps=np.empty(nodes, np.uint32),
         values=aligned_zeros((nodes + width) * width, kind),
-        sizes=aligned_zeros(nodes * width, kind),
-        tally=aligned_zeros(values * width, kind),
-        blocks=aligned_zeros(_FEW_EDGES * width, kind),
-        earlier=aligned_zeros(_FEW_EDGES * width, kind),
-        by_lane=aligned_zeros(longest * width, kind),
-        links=np.empty(longest, np.uint32),
-        found=np.zeros(longest, kind),
-        table=np.zeros(max(_CACHED, 1 << _table_bits(largest)), np.uint32),
-        floor=np.zeros(1, np.int64),
+        slots=aligned_zeros((nodes + 2 * width) * width, kind),
+        slot_of=aligned_zeros(values * width, kind),
+        tally=aligned_zeros(slots * width, np.int64),
+        blocks=aligned_zeros(blocks * width, kind),
+        repeats=aligned_zeros(width, kind),
+        above=np.ones(width),
+        below=np.ones(width),
     )
-    return scratch, width
-
-
-@kernel
-def _table_bits(edges: int) -> int:
-    bits = 4
-    while 1 << bits < max(min(64 * edges, _CACHED), 4 * edges):
-        bits += 1
-    return bits
-
-
-@kernel
-def _row_step(count: int, width: int) -> int:
-    """The rows that one lane takes in ``by_lane``. An odd number spreads them over the cache."""
-    return (count + width - 1) // width | 1
 
 
 @borrowing_kernel
@@ -114,172 +93,131 @@ def _score(
     draws: Ints,
     lanes: Width,
     scratch: _Scratch,
-    factors: Floats,
-    powers: Ints,
+    entropies: Floats,
 ) -> None:
-    """Each number of graphs, as a factor times a power of 2, by [time, feature, batch, layer]."""
-    times, feature_count, batches, layer_count, width = factors.shape
+    times, layer_count, feature_count, batches, width = entropies.shape
     for time, feature, batch in np.ndindex((times, feature_count, batches)):
         own = draws[batch * width : (batch + 1) * width]
         _permute(features[time, feature], streams[time, feature], own, lanes, scratch)
-        for layer in range(layer_count):
-            factor, power = _count_graphs(layers, time * layer_count + layer, lanes, scratch)
-            in_lanes(factors[time, feature, batch], lanes)[layer] = factor
-            in_lanes(powers[time, feature, batch], lanes)[layer] = power
+        for place in range(layer_count):
+            layer, totals = time * layer_count + place, entropies[time, place, feature, batch]
+            first = layers.layer_classes[layer]
+            for degree_class in range(first, layers.layer_classes[layer + 1]):
+                _add_first_terms(layers, first, degree_class, lanes, scratch, totals)
+            for group in range(layers.layer_groups[layer], layers.layer_groups[layer + 1]):
+                _add_corrections(layers, first, group, lanes, scratch, totals)
+            for lane in range(width):
+                _take_logarithm(scratch, lane, totals)
 
 
 @borrowing_kernel
 def _permute(feature: Ints, stream: int, draws: Ints, lanes: Width, scratch: _Scratch) -> None:
     """Give each lane a uniform permutation of the feature: the inside-out Fisher–Yates shuffle."""
-    width, others = len(lanes), scratch.links
-    step = _row_step(len(feature), width)
+    width, swaps, room = len(lanes), scratch.swaps, scratch.slots
+    step = (len(feature) + width - 1) // width | 1  # An odd step spreads the lanes over the cache.
     for lane in range(width):
-        shuffled = scratch.by_lane[lane * step * width :]
+        shuffled = room[lane * step * width :]
         if lane >= len(draws) or draws[lane] == 0:
             for i in range(len(feature)):
                 shuffled[i] = feature[i]
             continue
         own = random_bits(stream, draws[lane])
         for i in range(len(feature)):
-            others[i] = random_below(own, i, i + 1)
+            swaps[i] = random_below(own, i, i + 1)
         for i in range(len(feature)):
-            other = others[i]
+            other = swaps[i]
             shuffled[i] = shuffled[other]
             shuffled[other] = feature[i]
-    by_lane, values = in_lanes(scratch.by_lane, lanes), in_lanes(scratch.values, lanes)
+    by_lane, values = in_lanes(room, lanes), in_lanes(scratch.values, lanes)
     for first in range(0, len(feature), width):
         transpose(by_lane, (first // width, step), values, (first, 1))
 
 
 @borrowing_kernel
-def _count_graphs(layers: GroupedLayers, layer: int, lanes: Width, scratch: _Scratch) -> Product:
-    for own in range(layers.layer_classes[layer], layers.layer_classes[layer + 1]):
-        nodes = layers.nodes[layers.class_offsets[own] : layers.class_offsets[own + 1]]
-        _size_classes(nodes, lanes, scratch)
-    product = repeated(1.0, lanes), repeated(0, lanes)
-    for group in range(layers.layer_groups[layer], layers.layer_groups[layer + 1]):
-        ends = layers.ends[layers.group_offsets[group] : layers.group_offsets[group + 1]]
-        product = _times_group(product, ends, layers.within_class[group], lanes, scratch)
-    return product
+def _own_slots(scratch: _Scratch, first_class: int, degree_class: int, width: int) -> slice:
+    offsets, base = scratch.slot_offsets, scratch.slot_offsets[first_class]
+    start, stop = offsets[degree_class] - base, offsets[degree_class + 1] - base
+    return slice(start * width, stop * width)
 
 
 @borrowing_kernel
-def _size_classes(nodes: Ints, lanes: Width, scratch: _Scratch) -> None:
-    """For the nodes of one degree class: how many of them share each one's value."""
-    values, sizes, tally, width = scratch.values, scratch.sizes, scratch.tally, unsigned(len(lanes))
-    for node in nodes:
-        for lane in range(width):
-            tally[values[node * width + lane] * width + lane] += 1
-    for node in nodes:
-        for lane in range(width):
-            sizes[node * width + lane] = tally[values[node * width + lane] * width + lane]
-    if len(nodes) * len(lanes) ** 2 > len(tally):
-        for i in range(len(tally)):
-            tally[i] = 0
-    else:
-        for node in nodes:
+def _add_first_terms(
+    layers: GroupedLayers,
+    first_class: int,
+    degree_class: int,
+    lanes: Width,
+    scratch: _Scratch,
+    totals: Floats,
+) -> None:
+    """Put a degree class's nodes in their slots, and add ln(size) for each end of an edge."""
+    start, stop = layers.class_offsets[degree_class], layers.class_offsets[degree_class + 1]
+    nodes, degrees, width = layers.nodes[start:stop], layers.degrees[start:], unsigned(len(lanes))
+    slots = scratch.slots[(start - layers.class_offsets[first_class]) * len(lanes) :]
+    values, rows, slot_of = in_lanes(scratch.values, lanes), in_lanes(slots, lanes), scratch.slot_of
+    tally = scratch.tally[_own_slots(scratch, first_class, degree_class, len(lanes))]
+    for i in range(len(nodes)):
+        rows[i] = values[nodes[i]]
+    if len(tally) < len(slot_of):  # The last node with a value lends it its slot.
+        for i in range(unsigned(len(nodes))):
             for lane in range(width):
-                tally[values[node * width + lane] * width + lane] = 0
-
-
-@borrowing_kernel
-def _times_group(
-    product: Product, ends: Ints, within: bool, lanes: Width, scratch: _Scratch
-) -> Product:
-    blocks, earlier = in_lanes(scratch.blocks, lanes), in_lanes(scratch.earlier, lanes)
-    by_lane, width = in_lanes(scratch.by_lane, lanes), len(lanes)
-    few, step = len(ends) <= _FEW_EDGES, _row_step(len(ends), width)
-    at_once = _FEW_EDGES if few else width
-    for first in range(0, len(ends), at_once):
-        _number_blocks(ends[first : first + at_once], within, lanes, scratch)
-        if not few:
-            transpose(blocks, (0, 1), by_lane, (first // width, step))
-    if few:
-        _compare_edges(blocks, len(ends), earlier)
-    else:
+                slot_of[slots[i * width + lane] * width + lane] = i
+        for i in range(unsigned(len(nodes))):
+            for lane in range(width):
+                slots[i * width + lane] = slot_of[slots[i * width + lane] * width + lane]
+    for i in range(len(tally)):
+        tally[i] = 0
+    for i in range(unsigned(len(nodes))):
+        one = signed(degrees[i]) << 32 | 1
         for lane in range(width):
-            start = lane * step * width
-            _look_up_edges(scratch.by_lane[start : start + len(ends)], width, scratch)
-    for first in range(0, len(ends), at_once):
-        if not few:
-            transpose(by_lane, (first // width, step), earlier, (0, 1))
-        product = _times_edges(product, ends[first : first + at_once], within, lanes, scratch)
-    return product
+            tally[slots[i * width + lane] * width + lane] += one
+    for slot in range(unsigned(len(tally)) // width):
+        for lane in range(width):
+            counts = tally[slot * width + lane]
+            totals[lane] += (counts >> 32) * scratch.logs[unsigned(counts & _LOW)]
 
 
 @borrowing_kernel
-def _number_blocks(ends: Ints, within: bool, lanes: Width, scratch: _Scratch) -> None:
-    """A number for each edge's two feature values; unordered, if its degree classes are one."""
-    values, blocks = in_lanes(scratch.values, lanes), in_lanes(scratch.blocks, lanes)
-    count = len(scratch.tally) // len(lanes)
-    for edge in range(len(ends)):
-        p, q = values[ends[edge, 0]], values[ends[edge, 1]]
-        blocks[edge] = min(p, q) * count + max(p, q) if within else p * count + q
-
-
-@borrowing_kernel
-def _compare_edges(blocks: LaneRows, count: int, earlier: LaneRows) -> None:
-    """Find j by comparing each edge with those before it, four edges at a time."""
-    for edge in range(0, count, 4):
-        a, b, c, d = blocks[edge], blocks[edge + 1], blocks[edge + 2], blocks[edge + 3]
-        like_a, like_b = a * 0, b == a
-        like_c, like_d = (c == a) + (c == b), (d == a) + (d == b) + (d == c)
-        for other in range(edge):
-            block = blocks[other]
-            like_a += a == block
-            like_b += b == block
-            like_c += c == block
-            like_d += d == block
-        earlier[edge], earlier[edge + 1] = like_a, like_b
-        earlier[edge + 2], earlier[edge + 3] = like_c, like_d
-
-
-@borrowing_kernel
-def _look_up_edges(blocks: Ints, width: int, scratch: _Scratch) -> None:
-    """Replace one lane's blocks by j, with a table: of counts if all blocks fit, else of edges."""
-    table, links, found = scratch.table, scratch.links, scratch.found
-    if scratch.floor[0] + len(blocks) >= 1 << 32:
-        scratch.floor[0] = 0
-        for slot in range(len(table)):
-            table[slot] = 0
-    floor = scratch.floor[0]
-    scratch.floor[0] += len(blocks)
-    if (len(scratch.tally) // width) ** 2 <= len(table):
-        for edge in range(len(blocks)):
-            block = blocks[edge]
-            seen = max(signed(table[block]), floor)
-            table[block], blocks[edge] = seen + 1, seen - floor
+def _add_corrections(
+    layers: GroupedLayers,
+    first_class: int,
+    group: int,
+    lanes: Width,
+    scratch: _Scratch,
+    totals: Floats,
+) -> None:
+    """What the first terms miss in a group: edges that are not first, and edges inside a class."""
+    ends = layers.ends[layers.group_offsets[group] : layers.group_offsets[group + 1]]
+    lower, higher = layers.group_classes[group, 0], layers.group_classes[group, 1]
+    if len(ends) == 1 and lower != higher:
         return
-    shift = unsigned(64 - _table_bits(len(blocks)))
-    for edge in range(len(blocks)):
-        slot = unsigned(blocks[edge]) * unsigned(GOLDEN) >> shift
-        link = signed(table[slot])
-        table[slot], links[edge] = floor + edge + 1, link
-        while link > floor:  # The edges before it in this slot, from the last.
-            other = unsigned(link - floor - 1)
-            if blocks[other] == blocks[edge]:
-                found[edge] = found[other] + 1
-                break
-            link = signed(links[other])
-    for edge in range(len(blocks)):
-        blocks[edge], found[edge] = found[edge], 0
+    slots, blocks = in_lanes(scratch.slots, lanes), in_lanes(scratch.blocks, lanes)
+    width, half = len(lanes), 4 * scratch.blocks.itemsize
+    for edge in range(len(ends)):
+        p, q = slots[ends[edge, 0]], slots[ends[edge, 1]]
+        blocks[edge] = (min(p, q) << half) + max(p, q) if lower == higher else (p << half) + q
+    sort_lanes(blocks, len(ends))
+    firsts = scratch.tally[_own_slots(scratch, first_class, lower, width)]
+    seconds = scratch.tally[_own_slots(scratch, first_class, higher, width)]
+    previous, j, low = blocks[0] + 1, blocks[0] * 0, (1 << half) - 1
+    for edge in range(len(ends)):
+        block = blocks[edge]
+        previous, j = block, (j + 1) * (block == previous)
+        marked = lane_bits(j) | (lane_bits(block >> half == block & low) if lower == higher else 0)
+        in_lanes(scratch.repeats, lanes)[0] = j
+        while marked:
+            lane, marked = popcount((marked & -marked) - 1), marked & marked - 1
+            pair = signed(scratch.blocks[unsigned(edge * width + lane)])
+            p_slot, q_slot, before = pair >> half & low, pair & low, scratch.repeats[unsigned(lane)]
+            size = float(firsts[unsigned(p_slot * width + lane)] & _LOW)
+            assumed = size * (seconds[unsigned(q_slot * width + lane)] & _LOW)
+            room = (assumed - size) / 2 if (lower == higher) & (p_slot == q_slot) else assumed
+            scratch.above[unsigned(lane)] *= room - before
+            scratch.below[unsigned(lane)] *= assumed * (before + 1.0)
+            if scratch.below[unsigned(lane)] > 1e270:  # One logarithm serves many factors.
+                _take_logarithm(scratch, lane, totals)
 
 
 @borrowing_kernel
-def _times_edges(
-    product: Product, ends: Ints, within: bool, lanes: Width, scratch: _Scratch
-) -> Product:
-    values, sizes = in_lanes(scratch.values, lanes), in_lanes(scratch.sizes, lanes)
-    earlier, (above, powers) = in_lanes(scratch.earlier, lanes), product
-    for first in range(0, len(ends), _FACTORS):
-        below = repeated(1.0, lanes)
-        for edge in range(first, min(first + _FACTORS, len(ends))):
-            u, v = ends[unsigned(edge), 0], ends[unsigned(edge), 1]
-            size, partners, j = as_floats(sizes[u]), as_floats(sizes[v]), as_floats(earlier[edge])
-            if within:  # Inside one class, a pair is unordered and its nodes differ.
-                partners = partners - as_floats(values[u] == values[v]) * (size + 1) * 0.5
-            above *= size * partners - j
-            below *= j + 1
-        above, power = split_exponent(above / below)
-        powers += power
-    return above, powers
+def _take_logarithm(scratch: _Scratch, lane: int, totals: Floats) -> None:
+    totals[lane] += math.log(scratch.above[lane] / scratch.below[lane])
+    scratch.above[lane] = scratch.below[lane] = 1

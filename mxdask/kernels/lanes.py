@@ -1,8 +1,8 @@
 """Several numbers that the processor treats as one, for loops that numba does not vectorise well.
 
-``in_lanes(array, width)`` views an array as rows of ``width`` numbers. A row is a value: it takes
-arithmetic, ``==``, ``min`` and ``max`` lane by lane, also with a plain number, and keeps its type.
-LLVM turns that into whatever vector instructions the machine has.
+``in_lanes(array, width)`` views an array as rows of ``width`` whole numbers. A row is a value: it
+takes arithmetic, ``==``, ``min`` and ``max`` lane by lane, without signs, also with a plain number,
+and keeps its type. LLVM turns that into whatever vector instructions the machine has.
 
 A width must be known when compiling, so it is given as any tuple of that length.
 """
@@ -75,34 +75,30 @@ def _spread(context: Any, builder: Any, value: Any, kind: Any, lanes: _Lanes) ->
     return _picked(builder, one, blank, [0] * lanes.width)
 
 
-def _define(function: Any, on_integers: Any, on_floats: Any = None) -> None:
-    """Give lanes an operation, from what emits it. Integers are taken as unsigned."""
+def _define(function: Any, operation: Any) -> None:
+    """Give lanes an operation, from what emits it."""
 
     def typer(left: Any, right: Any) -> Any:
-        fits = isinstance(left, _Lanes) and (left == right or isinstance(right, types.Number))
+        fits = isinstance(left, _Lanes) and (left == right or isinstance(right, types.Integer))
         return left if fits else None
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         lanes, other = signature.args
-        operation = on_floats if isinstance(lanes.dtype, types.Float) else on_integers
         return operation(
             builder, arguments[0], _spread(context, builder, arguments[1], other, lanes)
         )
 
     type_callable(function)(lambda _: typer)
     lower_builtin(function, _Lanes, _Lanes)(emit)
-    lower_builtin(function, _Lanes, types.Number)(emit)
+    lower_builtin(function, _Lanes, types.Integer)(emit)
 
 
-_emit = ir.IRBuilder
-for _function in (operator.add, operator.iadd):
-    _define(_function, _emit.add, _emit.fadd)
-for _function in (operator.mul, operator.imul):
-    _define(_function, _emit.mul, _emit.fmul)
-_define(operator.sub, _emit.sub, _emit.fsub)
-_define(operator.truediv, _emit.udiv, _emit.fdiv)
-_define(operator.and_, _emit.and_)
-_define(operator.xor, _emit.xor)
+_define(operator.add, ir.IRBuilder.add)
+_define(operator.mul, ir.IRBuilder.mul)
+_define(operator.and_, ir.IRBuilder.and_)
+_define(operator.xor, ir.IRBuilder.xor)
+_define(operator.lshift, ir.IRBuilder.shl)
+_define(operator.rshift, ir.IRBuilder.lshr)
 _define(operator.eq, lambda to, a, b: to.zext(to.icmp_unsigned("==", a, b), a.type))
 _define(min, lambda to, a, b: to.select(to.icmp_unsigned("<", a, b), a, b))
 _define(max, lambda to, a, b: to.select(to.icmp_unsigned(">", a, b), a, b))
@@ -155,31 +151,14 @@ def repeated(_: Any, number: Any, width: Any) -> Any:
 
 
 @_instruction
-def as_floats(_: Any, counts: Any) -> Any:
-    """Whole numbers from 0 to below 2³¹."""
-    floats = _Lanes(types.float64, counts.width)
+def lane_bits(_: Any, lanes: Any) -> Any:
+    """A number with a bit set for each lane that is not 0."""
 
-    def emit(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
-        resize = builder.zext if counts.dtype.bitwidth < 32 else builder.trunc
-        words = resize(arguments[0], ir.VectorType(_INDEX, counts.width))
-        return builder.sitofp(words, context.get_value_type(floats))
+    def emit(_: Any, builder: Any, __: Any, arguments: Any) -> Any:
+        marks = builder.icmp_unsigned("!=", arguments[0], arguments[0].type(None))
+        return builder.zext(builder.bitcast(marks, ir.IntType(lanes.width)), ir.IntType(64))
 
-    return floats(counts), emit
-
-
-@_instruction
-def split_exponent(_: Any, floats: Any) -> Any:
-    """Positive floats as a factor from 1 to 2, and the whole power of 2 that it lacks."""
-    pair = types.Tuple([floats, _Lanes(types.int64, floats.width)])
-
-    def emit(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
-        words = context.get_value_type(pair[1])
-        bits, shift = builder.bitcast(arguments[0], words), words(52)
-        power = builder.sub(builder.lshr(bits, shift), words(1023))
-        factor = builder.bitcast(builder.sub(bits, builder.shl(power, shift)), arguments[0].type)
-        return context.make_tuple(builder, pair, [factor, power])
-
-    return pair(floats), emit
+    return types.int64(lanes), emit
 
 
 def _call(builder: Any, name: str, result: Any, lanes: Any) -> Any:
