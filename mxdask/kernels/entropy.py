@@ -16,11 +16,12 @@ from mxdask.arrays import Floats, Ints
 from mxdask.kernels.degree_groups import GroupedLayers
 from mxdask.kernels.jit import borrowing_kernel, popcount, signed, unsigned
 from mxdask.kernels.lane_sorting import room_to_sort, sort_lanes
-from mxdask.kernels.lanes import VECTOR_BYTES, Width, aligned_zeros, in_lanes, lane_bits, transpose
+from mxdask.kernels.lanes import VECTOR_BYTES, Lanes, Width, aligned_zeros, in_lanes, lane_bits, transpose
 from mxdask.kernels.random import random_below, random_bits
 
 MOST_LANES = VECTOR_BYTES // 2
 _MOST_SCRATCH = 1 << 28  # Bytes. Larger layers get fewer lanes.
+_TILE = 128
 _LOW = (1 << 32) - 1
 
 
@@ -35,7 +36,8 @@ class _Scratch(NamedTuple):
     slot_of: Ints  # [value, lane]
     tally: Ints  # [slot, lane]: the class's sum of degrees << 32 | its size.
     blocks: Ints  # [edge of a group, lane]: two slots, each in half of the bits.
-    repeats: Ints  # By lane: j.
+    repeats: Ints  # [edge of a tile, lane]: j.
+    marked: Ints  # Places in that tile.
     above: Floats  # By lane: factors whose logarithm is not taken yet.
     below: Floats
 
@@ -79,7 +81,8 @@ def _scratch_for(layers: GroupedLayers, features: Ints) -> _Scratch:
         slot_of=aligned_zeros(values * width, kind),
         tally=aligned_zeros(slots * width, np.int64),
         blocks=aligned_zeros(blocks * width, kind),
-        repeats=aligned_zeros(width, kind),
+        repeats=aligned_zeros(_TILE * width, kind),
+        marked=np.empty(_TILE * width + 4, np.uint32),
         above=np.ones(width),
         below=np.ones(width),
     )
@@ -198,23 +201,47 @@ def _add_corrections(
     sort_lanes(blocks, len(ends))
     firsts = scratch.tally[_own_slots(scratch, first_class, lower, width)]
     seconds = scratch.tally[_own_slots(scratch, first_class, higher, width)]
-    previous, j, low = blocks[0] + 1, blocks[0] * 0, (1 << half) - 1
-    for edge in range(len(ends)):
+    state = blocks[0] + 1, blocks[0] * 0
+    for start in range(0, len(ends), _TILE):
+        tile = scratch.blocks[start * width : min(start + _TILE, len(ends)) * width]
+        count, state = _mark_edges(tile, lower == higher, state, lanes, scratch)
+        for place in scratch.marked[:count]:
+            lane, j = place % unsigned(width), scratch.repeats[place]
+            p_slot, q_slot = tile[place] >> unsigned(half), tile[place] & unsigned((1 << half) - 1)
+            size = float(firsts[p_slot * unsigned(width) + lane] & _LOW)
+            assumed = size * (seconds[q_slot * unsigned(width) + lane] & _LOW)
+            room = (assumed - size) / 2 if (lower == higher) & (p_slot == q_slot) else assumed
+            scratch.above[lane] *= room - j
+            scratch.below[lane] *= assumed * (j + 1.0)
+            if scratch.below[lane] > 1e270:  # One logarithm serves many factors.
+                _take_logarithm(scratch, signed(lane), totals)
+
+
+@borrowing_kernel
+def _mark_edges(
+    tile: Ints, within: bool, state: tuple[Lanes, Lanes], lanes: Width, scratch: _Scratch
+) -> tuple[int, tuple[Lanes, Lanes]]:
+    """Find j for sorted blocks, and list those that need a correction. Returns their number.
+
+    The state, given and returned, is the row before and its j.
+    """
+    blocks, repeats, marked = in_lanes(tile, lanes), in_lanes(scratch.repeats, lanes), scratch.marked
+    (previous, j), half, count = state, 4 * tile.itemsize, 0
+    for edge in range(len(tile) // len(lanes)):
         block = blocks[edge]
         previous, j = block, (j + 1) * (block == previous)
-        marked = lane_bits(j) | (lane_bits(block >> half == block & low) if lower == higher else 0)
-        in_lanes(scratch.repeats, lanes)[0] = j
-        while marked:
-            lane, marked = popcount((marked & -marked) - 1), marked & marked - 1
-            pair = signed(scratch.blocks[unsigned(edge * width + lane)])
-            p_slot, q_slot, before = pair >> half & low, pair & low, scratch.repeats[unsigned(lane)]
-            size = float(firsts[unsigned(p_slot * width + lane)] & _LOW)
-            assumed = size * (seconds[unsigned(q_slot * width + lane)] & _LOW)
-            room = (assumed - size) / 2 if (lower == higher) & (p_slot == q_slot) else assumed
-            scratch.above[unsigned(lane)] *= room - before
-            scratch.below[unsigned(lane)] *= assumed * (before + 1.0)
-            if scratch.below[unsigned(lane)] > 1e270:  # One logarithm serves many factors.
-                _take_logarithm(scratch, lane, totals)
+        repeats[edge], marks = j, lane_bits(j)
+        if within:
+            marks |= lane_bits(block >> half == block & (1 << half) - 1)
+        filled, count = count, count + popcount(marks)
+        while True:  # Four at a time, needed or not: a loop that ends sooner is mispredicted.
+            for spare in range(4):
+                marked[unsigned(filled + spare)] = edge * len(lanes) + popcount(~marks & marks - 1)
+                marks &= marks - 1
+            filled += 4
+            if not marks:
+                break
+    return count, (previous, j)
 
 
 @borrowing_kernel

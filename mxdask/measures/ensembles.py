@@ -62,7 +62,7 @@ def score_features(
     node_count, draws = len(layout.nodes), np.arange(ensemble.permutations + 1)
     edges = layout.planned_edges(layout.cells().ravel()).reshape(layout.shape)
     costs = (edges.sum(axis=1) + node_count) * float(max(len(draws), MOST_LANES))  # Of one feature.
-    work = min(max(costs.sum() * len(names) / (4 * thread_count()), _LEAST_WORK), _MOST_WORK)
+    work = min(max(costs.sum() * len(names) / (8 * thread_count()), _LEAST_WORK), _MOST_WORK)
     listed = node_count // 4 if ensemble.degree_classes == "none" else 0  # In every layer.
     most_cells = max(setting("task-counts") // max(len(draws) + MOST_LANES, listed), 1)
     moments = map(layout.timeline.seed_label, range(layout.shape[0]))
@@ -71,7 +71,8 @@ def score_features(
     places, jobs = [], []
     for times in _slices(costs * len(names), work, most_times):
         loads = edges[times].sum(axis=0)
-        groups = _slices(loads, setting("least-task-edges"), most_cells)
+        # The more layers share a permutation, the less it costs.
+        groups = _slices(loads, min(work / MOST_LANES, setting("block-edges")), most_cells)
         shares = [_grouped(layout, times, own, ensemble.degree_classes) for own in groups]
         cost = costs[times].sum() / len(groups)
         size = MOST_LANES * math.ceil(len(draws) * work / cost / MOST_LANES)
