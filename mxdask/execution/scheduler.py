@@ -1,8 +1,10 @@
 """Running jobs on the active Dask scheduler: a ``distributed.Client``, or else threads."""
 
+import os
 import sys
+import threading
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any
 
@@ -17,6 +19,7 @@ from mxdask.execution.jobs import Job, constant, graph_of
 
 _in_process: ContextVar[bool] = ContextVar("in_process", default=False)
 _rehearsing: ContextVar[bool] = ContextVar("rehearsing", default=False)
+_own = threading.local()
 
 
 class Rehearsed(Exception):
@@ -73,13 +76,28 @@ def compute(jobs: Sequence[Job], label: str | None = None) -> list[Any]:
 
         return remote.values(client, graph, keys, label)
     get = _active_get()
-    with progress.local_callbacks(label) as options, ExitStack() as stack:
-        if label and get is dask.threaded.get and not dask.config.get("pool", None):
-            # Leaving this pool waits for its running tasks, so that after an error or Ctrl-C none
-            # is still writing when the caller cleans up.
-            pool = dask.threaded.ContextAwareThreadPoolExecutor(thread_count())
-            options["pool"] = stack.enter_context(pool)
-        return list(get(graph, keys, **options))
+    with progress.local_callbacks(label) as options:
+        if get is not dask.threaded.get or dask.config.get("pool", None):
+            return list(get(graph, keys, **options))
+        with _thread_pool() as pool:
+            return list(get(graph, keys, pool=pool, **options))
+
+
+@contextmanager
+def _thread_pool() -> Iterator[Any]:
+    """The calling thread's pool, kept between calls, as new threads take milliseconds to spread.
+
+    After an error or Ctrl-C this waits for its running tasks, so that none is still writing when
+    the caller cleans up.
+    """
+    pools, key = vars(_own), (os.getpid(), thread_count())
+    pool = pools.pop(key, None) or dask.threaded.ContextAwareThreadPoolExecutor(key[1])
+    try:
+        yield pool
+    except BaseException:
+        pool.shutdown(cancel_futures=True)
+        raise
+    pools[key] = pool
 
 
 def persist(jobs: Sequence[Job], label: str | None = None) -> list[Job]:

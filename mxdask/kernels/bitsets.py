@@ -7,6 +7,7 @@ import numpy as np
 from mxdask.arrays import Ints
 from mxdask.kernels.jit import borrowing_kernel, kernel, keys_at, unsigned
 from mxdask.kernels.lanes import Lanes, in_lanes, lane_sum, popcounts, repeated
+from mxdask.kernels.prefetching import prefetch
 
 _WORDS = (0,) * 8  # The lanes of a vector.
 _Three: TypeAlias = tuple[Lanes, Lanes, Lanes]
@@ -15,8 +16,8 @@ _Three: TypeAlias = tuple[Lanes, Lanes, Lanes]
 @kernel
 def pair_number(key: int, ordered: int) -> int:
     """The place of a pair of nodes among all pairs, in key order."""
-    higher = key >> 32
-    return (higher * (higher - 1) + (key & 0xFFFFFFFF)) >> (1 - ordered)
+    higher = key >> 32 & 0x7FFFFFFF  # The masks let a vector multiply halves of words.
+    return (higher * (higher - 1 & 0xFFFFFFFF) + (key & 0xFFFFFFFF)) >> (1 - ordered)
 
 
 @kernel
@@ -36,11 +37,19 @@ def set_bits_by_number(
     """Give each edge the bit of its pair number, for layers that hold many of all pairs."""
     # Bytes take a plain store each, where bits would each wait for the one before.
     flags = np.zeros(bits.shape[1] * 64, np.uint8)
-    eights = flags.view(np.int64)
+    eights, places = flags.view(np.int64), np.empty(len(flags) + 8, np.uint32)
     for run in range(len(addresses)):
         keys = keys_at(addresses[run], stops[run])[starts[run] :]
+        following = min(run + 1, len(addresses) - 1)
+        coming = keys_at(addresses[following], stops[following])[starts[following] :]
         for i in range(len(keys)):
-            flags[unsigned(pair_number(keys[i], ordered) - first_pair)] = 1
+            places[i] = pair_number(keys[i], ordered) - first_pair
+        for i in range(8):
+            places[len(keys) + i] = places[0]
+        for line in range(0, len(keys), 8):
+            prefetch(coming, line)  # Memory delivers the next run while this one is stored.
+            for i in range(8):
+                flags[places[unsigned(line + i)]] = 1
         # Any order of the bits will do, so eight words of flags are simply interleaved.
         row = bits[run]
         for shift in range(8):

@@ -37,15 +37,21 @@ def count_states(
     counts = np.zeros((steps, target_count, 1 << members, sources.shape[1] + 1), np.int64)
     edges = int(lengths.sum())
     if edges:
-        sample = np.sort(_sample_keys(addresses, lengths, max(edges // 256, 1)))
-        pairs = pair_number(sample[-1], int(ordered)) - pair_number(sample[0], int(ordered)) + 1
-        tile_edges = max(TILE_PAIRS * max(edges / pairs, 1), 32 * len(lengths))
-        sample = np.sort(_sample_keys(addresses, lengths, int(tile_edges / _SAMPLES_PER_TILE) | 1))
-        tiles = max(round(edges / tile_edges), 1)
-        cuts = np.append(sample[np.arange(1, tiles) * len(sample) // tiles], END_OF_KEYS)
+        cuts = _tile_cuts(addresses, lengths, edges, int(ordered))
         _count_tiles(addresses, lengths, cuts, sources, targets, int(ordered), counts)
         _count_absent(lengths, sources, counts)
     return counts
+
+
+def _tile_cuts(addresses: Ints, lengths: Ints, edges: int, ordered: int) -> Ints:
+    sample = _sample_keys(addresses, lengths, max(edges // 256, 1))
+    pairs = pair_number(sample.max(), ordered) - pair_number(sample.min(), ordered) + 1
+    # A pair takes less room in a tile of bitsets than in a hash table.
+    tile_edges = max(TILE_PAIRS * max(2 * edges / pairs, 1), 32 * len(lengths))
+    tiles = max(round(edges / tile_edges), 1)
+    if tiles > 1:
+        sample = np.sort(_sample_keys(addresses, lengths, int(tile_edges / _SAMPLES_PER_TILE) | 1))
+    return np.append(sample[np.arange(1, tiles) * len(sample) // tiles], END_OF_KEYS)
 
 
 @kernel
@@ -64,13 +70,14 @@ def _sample_keys(addresses: Ints, lengths: Ints, stride: int) -> Ints:
 
 @kernel
 def _count_absent(lengths: Ints, sources: Ints, counts: Ints) -> None:
-    for step in range(len(counts)):
-        for table in counts[step]:
-            for source in range(sources.shape[1]):
-                table[0, source] = lengths[sources[step, source]]
-            for state in range(1, len(table)):
-                for source in range(table.shape[1]):
-                    table[0, source] -= table[state, source]
+    for step, target in np.ndindex(counts.shape[:2]):
+        absent = counts[step, target, 0]
+        for source in range(sources.shape[1]):
+            absent[source] = lengths[unsigned(sources[step, source])]
+        for state in range(1, counts.shape[2]):
+            present = counts[step, target, state]
+            for source in range(len(absent)):
+                absent[source] -= present[source]
 
 
 @kernel

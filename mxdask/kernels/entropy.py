@@ -16,7 +16,15 @@ from mxdask.arrays import Floats, Ints
 from mxdask.kernels.degree_groups import GroupedLayers
 from mxdask.kernels.jit import borrowing_kernel, popcount, signed, unsigned
 from mxdask.kernels.lane_sorting import room_to_sort, sort_lanes
-from mxdask.kernels.lanes import VECTOR_BYTES, Lanes, Width, aligned_zeros, in_lanes, lane_bits, transpose
+from mxdask.kernels.lanes import (
+    VECTOR_BYTES,
+    Lanes,
+    Width,
+    aligned_zeros,
+    in_lanes,
+    lane_bits,
+    transpose,
+)
 from mxdask.kernels.random import random_below, random_bits
 
 MOST_LANES = VECTOR_BYTES // 2
@@ -225,7 +233,11 @@ def _mark_edges(
 
     The state, given and returned, is the row before and its j.
     """
-    blocks, repeats, marked = in_lanes(tile, lanes), in_lanes(scratch.repeats, lanes), scratch.marked
+    blocks, repeats, marked = (
+        in_lanes(tile, lanes),
+        in_lanes(scratch.repeats, lanes),
+        scratch.marked,
+    )
     (previous, j), half, count = state, 4 * tile.itemsize, 0
     for edge in range(len(tile) // len(lanes)):
         block = blocks[edge]

@@ -9,7 +9,7 @@ from mxdask.kernels.jit import borrowing_kernel, kernel, signed
 
 _TWO_TO_64 = 2.0**64
 # The series of (artanh t − t)/t³ in t², highest power first. Exact to rounding for |t| ≤ 0.2.
-_SERIES = tuple(1 / odd for odd in range(23, 1, -2))
+_SERIES = tuple(1 / odd for odd in range(25, 1, -2))
 
 # The next three have no branch and call no library, so that a loop over them vectorises.
 
@@ -33,11 +33,12 @@ def divergence(observed: int, expected: float, excess: float) -> float:
     k = (count.view(np.int64) - bits + (1 << 51)) >> 52
     near = np.int64(bits + (k << 52)).view(np.float64)
     t = (excess if k == 0 else count - near) / (count + near)
-    series = 0.0
-    for i in range(len(_SERIES)):
-        series = series * (t * t) + _SERIES[i]
+    square, odd, even = t * t, _SERIES[0], _SERIES[1]
+    for i in range(2, len(_SERIES), 2):  # Two short chains are quicker than one long one.
+        odd, even = odd * square**2 + _SERIES[i], even * square**2 + _SERIES[i + 1]
+    series = odd * square + even
     first = excess * t if k == 0 else count * (k * math.log(2) + 2 * t) - excess
-    return float(first + 2 * count * t * t * t * series if observed else expected)
+    return float(first + 2 * count * t * square * series if observed else expected)
 
 
 @borrowing_kernel

@@ -36,7 +36,7 @@ kernel = _compiler()
 inlined_kernel = _compiler(inline="always")
 # The same where the arrays come in tuples, whose references even an inlined helper would count.
 # Such a helper cannot allocate.
-borrowing_kernel = _compiler(_nrt=False, forceinline=True)
+borrowing_kernel = _compiler(_nrt=False, forceinline=True, fastmath={"contract"})
 # For loops whose sums may be taken in any order, so that they vectorise.
 summing_kernel = _compiler(fastmath={"reassoc", "contract", "nsz"})
 

@@ -33,6 +33,8 @@ def advance_tile(
 @kernel
 def _gallop(keys: Ints, start: int, bound: int) -> int:
     """A search that stays near ``start``, in memory that the tile is about to read anyway."""
+    if start == len(keys) or keys[-1] < bound:
+        return len(keys)
     reach = 64
     while start + reach < len(keys) and keys[start + reach] < bound:
         start += reach

@@ -54,7 +54,7 @@ class Drawer:
 
     def __init__(self, layout: Layout, question: Question, test: NullTest) -> None:
         self._layout, self._comparison, self._test = layout, question.comparison, test
-        ordered = self._comparison.ordered(layout).any()
+        ordered = self._comparison.any_ordered(layout)
         self._rules = _Rules(test.null, bool(ordered), question.scope.within, len(layout.nodes))
         self._shared = constant("nodes", (layout.node_positions, test.groups))
         self._labels = layout.layers.tolist()

@@ -8,9 +8,12 @@ import numpy as np
 
 from mxdask.arrays import Array, Bools, Floats, Ints
 from mxdask.execution.jobs import Job, combine, job
+from mxdask.kernels.evidence import mirror
 from mxdask.kernels.information import conditional_information
 from mxdask.measures.results import Variable
 from mxdask.measures.significance import benjamini_hochberg, gamma_log_tail
+
+_LEAST_LOG = -707  # Below, a float loses digits.
 
 SAMPLES = Variable("pairs of nodes compared", "pairs", np.int64)
 _EVIDENCE = {
@@ -78,37 +81,42 @@ def _pool(parts: list[Information]) -> Information:
 def finish_mutual(found: Information, repeats: Ints, tested: Bools) -> dict[str, Array]:
     """The variables of ``MUTUAL``. ``repeats[source, target]`` is 2 where the tables count
     unordered pairs in both orders."""
-    values = _evidence(found, repeats, tested)
-    values["mutual_information"] = found.bits
-    # Rounding may differ between the two halves; the result is exactly symmetric.
-    below = np.tri(len(tested), k=-1, dtype=bool)
-    return values | {n: np.where(below, values[n].swapaxes(1, 2), values[n]) for n in MUTUAL}
+    bits, excess = found.bits.copy(), found.excess.copy()
+    mirror(bits)  # Rounding may differ between the two halves.
+    mirror(excess)
+    values = _evidence(found._replace(bits=bits, excess=excess), repeats, tested, np.nan)
+    mirror(values["q_value"])
+    return values | {"mutual_information": bits}
 
 
 def finish_influence(found: Information, repeats: Ints, tested: Bools) -> dict[str, Array]:
     """The variables of ``INFLUENCE``."""
-    values = _evidence(found, repeats, tested)
-    values["iinf"] = found.bits
-    values["q_value"][:, ~tested] = 1
+    values = _evidence(found, repeats, tested, 1.0)
     with np.errstate(invalid="ignore"):
-        values["normalized"] = np.minimum(found.bits / found.left, 1)
-        values["entropy_share"] = np.minimum(found.bits / found.whole, 1)
-    return values
+        for name, entropy in (("normalized", found.left), ("entropy_share", found.whole)):
+            share = found.bits / entropy
+            values[name] = np.minimum(share, 1, out=share)
+    return values | {"iinf": found.bits}
 
 
-def _evidence(found: Information, repeats: Ints, tested: Bools) -> dict[str, Array]:
+def _evidence(
+    found: Information, repeats: Ints, tested: Bools, untested: float
+) -> dict[str, Array]:
     observed, excess, samples = found.observed, found.excess, found.pairs
     if repeats.max() > 1:
         observed, excess, samples = observed // repeats, excess / repeats, samples // repeats
     log_p = gamma_log_tail(found.shape, found.bits * (samples * math.log(2)))
     # Underflow makes exp slow, and real data nearly always underflows.
-    p_value = np.exp(log_p, out=np.zeros_like(log_p), where=log_p > -746)
+    p_value = np.maximum(log_p, _LEAST_LOG)
+    np.exp(p_value, out=p_value)
+    p_value *= log_p > _LEAST_LOG
+    log_p *= 1 / math.log(10)
     return {
         "samples": np.broadcast_to(samples, observed.shape),
-        "sign": np.sign(excess).astype(np.int8),
+        "sign": (excess > 0).view(np.int8) - (excess < 0).view(np.int8),
         "observed": observed,
         "expected": observed - excess,
         "p_value": p_value,
-        "log10_p": log_p / math.log(10),
-        "q_value": benjamini_hochberg(p_value, tested),
+        "log10_p": log_p,
+        "q_value": benjamini_hochberg(p_value, tested, untested),
     }

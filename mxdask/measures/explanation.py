@@ -157,7 +157,7 @@ def _listed_pairs(layout: Layout, one: Comparison, scope: Scope, most: int) -> J
     cells, places = np.unique(named, return_inverse=True)
     active = active_nodes(layout, one.snapshots(layout))[0] if scope.active else None
     ordered, budget = (
-        bool(one.ordered(layout).any()),
+        one.any_ordered(layout),
         edges_per_task(layout.planned_edges(cells).sum()),
     )
     found = [

@@ -22,7 +22,7 @@ def shifted_values(layout: Layout, question: Question, wanted: Bools) -> tuple[F
     """
     layout = replace(layout, kept=None)  # Counts kept from other runs know no shifted sources.
     (all_sources, all_targets), steps = question.comparison, len(question.comparison.sources)
-    all_ordered = question.comparison.ordered(layout).any()
+    all_ordered = question.comparison.any_ordered(layout)
     blocks, jobs = [], []
     for sources, targets, shifts in _blocks(wanted, steps):
         # The unshifted sources come first, as they tell which snapshots a step compares.
@@ -30,7 +30,7 @@ def shifted_values(layout: Layout, question: Question, wanted: Bools) -> tuple[F
         cells = all_sources[:, sources][earlier].reshape(steps, -1)
         comparison = Comparison(cells, all_targets[:, targets])
         # As if counted with the other layers, in ordered pairs.
-        scale = 1 + (all_ordered and not comparison.ordered(layout).any())
+        scale = 1 + (all_ordered and not comparison.any_ordered(layout))
         blocks.append((sources, targets, shifts, scale))
         jobs.append(pooled_information(count_tables(layout, comparison, question.scope)))
     test_of = np.cumsum(wanted).reshape(wanted.shape) - 1

@@ -3,6 +3,7 @@
 import numpy as np
 
 from mxdask.arrays import Bools, Floats
+from mxdask.kernels.evidence import step_up
 
 _SMALLEST_TRUSTED = 1e-280
 
@@ -14,7 +15,8 @@ def gamma_log_tail(shape: float, x: Floats) -> Floats:
     from scipy.special import erfcx, gammaincc, gammaln
 
     if shape == 0.5:
-        return np.asarray(np.log(erfcx(np.sqrt(x))) - x)
+        scaled = erfcx(np.sqrt(x))
+        return np.asarray(np.subtract(np.log(scaled, out=scaled), x, out=scaled))
     tail = gammaincc(shape, x)
     logs: Floats = np.log(np.maximum(tail, _SMALLEST_TRUSTED))
     far = tail < _SMALLEST_TRUSTED
@@ -29,15 +31,9 @@ def gamma_log_tail(shape: float, x: Floats) -> Floats:
     return logs
 
 
-def benjamini_hochberg(p_values: Floats, tested: Bools) -> Floats:
-    """q-values within each ``p_values[row]``, over the entries marked; NaN for the others."""
-    family = p_values[:, tested]
-    order = np.argsort(family, axis=1)
-    scaled = np.take_along_axis(family, order, axis=1)
-    scaled *= family.shape[1] / np.arange(1, family.shape[1] + 1)
-    np.put_along_axis(
-        family, order, np.minimum.accumulate(scaled[:, ::-1], axis=1)[:, ::-1], axis=1
-    )
-    q_values = np.full(p_values.shape, np.nan)
-    q_values[:, tested] = family
+def benjamini_hochberg(p_values: Floats, tested: Bools, untested: float = np.nan) -> Floats:
+    """q-values within each ``p_values[row]``, over the entries marked."""
+    places, q_values = np.flatnonzero(tested), np.full(p_values.shape, untested)
+    family = p_values.reshape(len(p_values), -1).take(places, axis=1)
+    step_up(family, family.argsort(axis=1), places, q_values.reshape(len(p_values), -1))
     return q_values

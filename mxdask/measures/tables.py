@@ -32,6 +32,9 @@ class Comparison(NamedTuple):
         """The snapshots that each step draws on."""
         return np.column_stack([self.sources[:, 0], self.targets[:, 0]]) // layout.shape[1]
 
+    def any_ordered(self, layout: Layout) -> bool:
+        return any(layout.directed[cells[0] % layout.shape[1]].any() for cells in self)
+
     def ordered(self, layout: Layout) -> Bools:
         """By [source, target]: whether a layer compared is directed, so that pairs are ordered."""
         sources, targets = (layout.directed[cells[0] % layout.shape[1]] for cells in self)
@@ -61,7 +64,7 @@ def count_tables(
     stands for all pairs. If any layer compared is directed, all counts are of ordered pairs,
     which doubles the tables of undirected layers and leaves their information as it is.
     """
-    ordered = bool(comparison.ordered(layout).any())
+    ordered = comparison.any_ordered(layout)
     if scope.active:
         for step, active in enumerate(active_nodes(layout, comparison.snapshots(layout))):
             one = Comparison(*(cells[step : step + 1] for cells in comparison))
@@ -81,13 +84,18 @@ def raw_counts(
     layout: Layout, comparison: Comparison, active: Job | None = None
 ) -> Iterator[tuple[range, Job]]:
     """As ``count_tables``, before ``completed``: nothing in them depends on the number of nodes."""
-    ordered = bool(comparison.ordered(layout).any())
+    ordered = comparison.any_ordered(layout)
     _, target_count, members = comparison.targets.shape
     per_target = (comparison.sources.shape[1] + 1) << members
     blocks = consecutive_groups(np.full(target_count, per_target), setting("task-counts"))
     snapshots = comparison.snapshots(layout)
     budget = edges_per_task(layout.snapshot_edges[np.unique(snapshots)].sum())
-    for window in _windows(layout, snapshots, budget, per_target * target_count):
+    # Windows need no adding up, so where there are enough of them, one for each thread is best.
+    wide = min(2 * budget, setting("task-edges"))
+    windows = _windows(layout, snapshots, wide, per_target * target_count)
+    if len(windows) >= thread_count():
+        budget = min(wide + wide // 4, setting("task-edges"))
+    for window in windows:
         sources, targets = (cells[window.start : window.stop] for cells in comparison)
         tables = [
             _count_block(layout, sources, targets[:, b.start : b.stop], budget, ordered, active)
@@ -119,7 +127,7 @@ def _windows(layout: Layout, snapshots: Ints, budget: int, counters: int) -> lis
     # A task holds a block of each snapshot in its window.
     held = setting("task-edges") // max(min(setting("block-edges"), edges.max()), 1)
     least = max(min(_STEPS_PER_WINDOW * overlap, held - overlap), 1)
-    shared = max(len(edges) * counters // (2 * thread_count()), setting("least-task-edges") // 4)
+    shared = max(len(edges) * counters // thread_count(), setting("least-task-edges") // 4)
     most = -(-min(shared, setting("task-counts")) // counters)
     return consecutive_groups(np.minimum(edges, budget // least), budget, most)
 
@@ -127,8 +135,11 @@ def _windows(layout: Layout, snapshots: Ints, budget: int, counters: int) -> lis
 def _count_block(
     layout: Layout, sources: Ints, targets: Ints, budget: int, ordered: bool, active: Job | None
 ) -> Job:
-    cells = np.union1d(sources, targets)
-    places = np.searchsorted(cells, sources), np.searchsorted(cells, targets)
+    cells, place_of = np.unique(np.append(sources, targets), return_inverse=True)
+    places = (
+        place_of[: sources.size].reshape(sources.shape),
+        place_of[sources.size :].reshape(targets.shape),
+    )
     parts = shards(layout, cells, budget, ordered=ordered, self_loops=False)
     counted = [job("count-pairs", _count, part, *places, ordered, active) for part in parts]
     return combine("add-counts", add, counted)

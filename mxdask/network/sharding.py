@@ -109,11 +109,19 @@ def _cuts(needs: list[_Need], max_edges: float) -> Ints:
         np.searchsorted(borders, n.chunk.high) == i + 1
         for n, i in zip(needs, border_of, strict=True)
     )
-    if aligned and between.max() <= 1.25 * max_edges:
-        # A shard that spans chunks has to copy them, which pays only if they are small.
-        small = between.mean() < min(max_edges, setting("block-edges")) / 4
-        groups = consecutive_groups(between, max_edges if small else 0)
-        return np.asarray(borders[[group.start for group in groups[1:]]])
+    if not aligned:
+        return _even_cuts(needs, parts)
+    # A shard that spans chunks has to copy them, which pays only if they are small.
+    small = between.mean() < min(max_edges, setting("block-edges")) / 4
+    groups = consecutive_groups(between, max_edges if small else 0)
+    cuts = [borders[[group.start for group in groups[1:]]]]
+    for border in np.flatnonzero(between > 1.25 * max_edges):
+        own = [needs[i] for i in np.flatnonzero(border_of == border)]
+        cuts.append(_even_cuts(own, int(np.ceil(between[border] / max_edges))))
+    return np.unique(np.concatenate(cuts))
+
+
+def _even_cuts(needs: list[_Need], parts: int) -> Ints:
     marks = np.concatenate([need.chunk.marks for need in needs])
     masses = [np.full(len(n.chunk.marks), n.edges / len(n.chunk.marks)) for n in needs]
     return quantile_cuts(marks, np.concatenate(masses), parts)
