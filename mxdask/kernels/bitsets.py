@@ -6,7 +6,7 @@ import numpy as np
 
 from mxdask.arrays import Ints
 from mxdask.kernels.jit import borrowing_kernel, kernel, keys_at, unsigned
-from mxdask.kernels.lanes import Lanes, in_lanes, lane_sum, popcounts, repeated
+from mxdask.kernels.lanes import Lanes, aligned_zeros, in_lanes, lane_sum, popcounts, repeated
 from mxdask.kernels.prefetching import prefetch
 
 _WORDS = (0,) * 8  # The lanes of a vector.
@@ -21,10 +21,15 @@ def pair_number(key: int, ordered: int) -> int:
 
 
 @kernel
+def _aligned_rows(rows: int, words: int) -> Ints:
+    return aligned_zeros(rows * words, np.int64).reshape(rows, words)
+
+
+@kernel
 def empty_bitsets(runs: int, pairs: int) -> Ints:
     """Rows of zeros, and one more of ones: run -1 holds every pair."""
     words = (pairs + 511) // 512 * len(_WORDS)
-    bits = np.zeros((runs + 1, words), np.int64)
+    bits = _aligned_rows(runs + 1, words)
     for word in range(words):
         bits[runs, word] = -1
     return bits
@@ -114,7 +119,7 @@ def count_with_bitsets(bits: Ints, sources: Ints, targets: Ints, counts: Ints) -
     runs = np.full(len(sources) // 4 * 4 + 4, len(bits) - 1)
     for column in range(len(sources)):
         runs[column] = sources[column]
-    selected, found = np.empty((3, bits.shape[1]), np.int64), np.empty((3, len(runs)), np.int64)
+    selected, found = _aligned_rows(3, bits.shape[1]), np.empty((3, len(runs)), np.int64)
     for first in range(0, total, 3):
         batch = min(3, total - first)
         for i in range(batch):

@@ -18,6 +18,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 from mxdask.arrays import Array
+from mxdask.kernels.jit import compilable, signed
 
 Lanes: TypeAlias = Any
 LaneRows: TypeAlias = Any
@@ -28,11 +29,12 @@ _instruction = cast(Callable[[Callable[..., Any]], Callable[..., Any]], intrinsi
 _INDEX = ir.IntType(32)
 
 
+@compilable
 def aligned_zeros(count: int, dtype: Any) -> Array:
     """An array none of whose rows straddles two cache lines, which would double their cost."""
-    room = np.zeros(count * np.dtype(dtype).itemsize + VECTOR_BYTES, np.uint8)
-    start = -room.ctypes.data % VECTOR_BYTES
-    return np.asarray(room[start : start + len(room) - VECTOR_BYTES].view(dtype))
+    room = np.zeros(count + VECTOR_BYTES, dtype)
+    start = (VECTOR_BYTES - signed(room.ctypes.data) % VECTOR_BYTES) // room.itemsize
+    return room[start : start + count]
 
 
 class _Lanes(types.Type):  # type: ignore[misc]

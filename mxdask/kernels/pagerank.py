@@ -7,9 +7,12 @@ import numpy as np
 
 from mxdask.arrays import Bools, Floats, Ints
 from mxdask.kernels.arcs import Rows
-from mxdask.kernels.jit import kernel, summing_kernel, unsigned
+from mxdask.kernels.jit import borrowing_kernel, kernel, summing_kernel, unsigned
+from mxdask.kernels.prefetching import prefetch
 
 SCORE_FLOOR = 1e-300
+_LONG_ROW = 16
+_AHEAD = 512  # Arcs.
 
 
 class System(NamedTuple):
@@ -60,24 +63,43 @@ def rescaled(rows: Rows, log_bias: Floats, largest: Floats) -> Rows:
     return Rows(rows.first, rows.offsets, rows.sources, weights)
 
 
-@summing_kernel
+@kernel
 def sweep(rows: Rows, gains: Floats, constants: Floats, flows: Floats, out: Floats) -> None:
     """Give each row ``constant + gain · Σ weight · flow``, in the precision of the flows.
 
     If ``out`` is the rows' own part of ``flows``, later rows see the new values: Gauss–Seidel.
+    The sums keep their order: vectorised, they would gather the flows, which is slower.
     """
     _, offsets, sources, weights = rows
     for row in range(len(out)):
+        start, stop = unsigned(offsets[row]), unsigned(offsets[row + 1])
+        prefetch(sources, start + unsigned(_AHEAD))
         if len(weights):
             weighted = 0.0
-            for arc in range(unsigned(offsets[row]), unsigned(offsets[row + 1])):
+            for arc in range(start, stop):
                 weighted += weights[arc] * flows[sources[arc]]
             out[row] = constants[row] + gains[row] * weighted
-        else:
+        elif stop - start < _LONG_ROW:
             arriving = flows.dtype.type(0)
-            for arc in range(unsigned(offsets[row]), unsigned(offsets[row + 1])):
+            for arc in range(start, stop):
                 arriving += flows[sources[arc]]
             out[row] = constants[row] + gains[row] * arriving
+        else:
+            out[row] = constants[row] + gains[row] * _long_sum(sources, flows, start, stop)
+
+
+@borrowing_kernel
+def _long_sum(sources: Ints, flows: Floats, arc: int, stop: int) -> float:
+    """Four terms at a time, into double precision."""
+    total, one, two, three, four = 0.0, unsigned(1), unsigned(2), unsigned(3), unsigned(4)
+    while arc + four <= stop:
+        prefetch(sources, arc + unsigned(_AHEAD))
+        pair = flows[sources[arc]] + flows[sources[arc + one]]
+        total += pair + (flows[sources[arc + two]] + flows[sources[arc + three]])
+        arc += four
+    for last in range(arc, stop):
+        total += flows[sources[last]]
+    return total
 
 
 @kernel
