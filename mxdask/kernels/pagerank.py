@@ -11,8 +11,9 @@ from mxdask.kernels.jit import borrowing_kernel, kernel, summing_kernel, unsigne
 from mxdask.kernels.prefetching import prefetch
 
 SCORE_FLOOR = 1e-300
-_LONG_ROW = 16
-_AHEAD = 512  # Arcs.
+_LONG_ROW = 32
+# Unsigned, as an unsigned index plus a signed number would be signed.
+_ONE, _TWO, _THREE, _FOUR, _AHEAD = map(unsigned, (1, 2, 3, 4, 512))
 
 
 class System(NamedTuple):
@@ -71,32 +72,53 @@ def sweep(rows: Rows, gains: Floats, constants: Floats, flows: Floats, out: Floa
     The sums keep their order: vectorised, they would gather the flows, which is slower.
     """
     _, offsets, sources, weights = rows
-    for row in range(len(out)):
-        start, stop = unsigned(offsets[row]), unsigned(offsets[row + 1])
-        prefetch(sources, start + unsigned(_AHEAD))
+    row, count = unsigned(0), unsigned(len(out))
+    while row < count:
+        start, stop = unsigned(offsets[row]), unsigned(offsets[row + _ONE])
         if len(weights):
-            weighted = 0.0
+            arriving = 0.0
             for arc in range(start, stop):
-                weighted += weights[arc] * flows[sources[arc]]
-            out[row] = constants[row] + gains[row] * weighted
-        elif stop - start < _LONG_ROW:
-            arriving = flows.dtype.type(0)
-            for arc in range(start, stop):
-                arriving += flows[sources[arc]]
-            out[row] = constants[row] + gains[row] * arriving
+                arriving += weights[arc] * flows[sources[arc]]
+        elif row + _FOUR <= count and stop - start < _LONG_ROW and _are_alike(offsets, row):
+            for short in _four_sums(sources, flows, start, stop):
+                out[row] = constants[row] + gains[row] * short
+                row += _ONE
+            continue
         else:
-            out[row] = constants[row] + gains[row] * _long_sum(sources, flows, start, stop)
+            arriving = _long_sum(sources, flows, start, stop)
+        out[row] = constants[row] + gains[row] * arriving
+        row += _ONE
+
+
+@borrowing_kernel
+def _are_alike(offsets: Ints, row: int) -> bool:
+    """Whether four rows have one length, as most neighbours do."""
+    start, second, third = offsets[row], offsets[row + _ONE], offsets[row + _TWO]
+    fourth, stop, length = offsets[row + _THREE], offsets[row + _FOUR], second - start
+    return bool((third - second == length) & (fourth - third == length) & (stop - fourth == length))
+
+
+@borrowing_kernel
+def _four_sums(sources: Ints, flows: Floats, start: int, stop: int) -> tuple[float, ...]:
+    """Of a row and of the next three, which are as long."""
+    a = b = c = d = flows.dtype.type(0)
+    length = stop - start
+    for arc in range(start, stop):
+        prefetch(sources, start + _AHEAD + _FOUR * (arc - start))
+        a, b = a + flows[sources[arc]], b + flows[sources[arc + length]]
+        c, d = c + flows[sources[arc + _TWO * length]], d + flows[sources[arc + _THREE * length]]
+    return a, b, c, d
 
 
 @borrowing_kernel
 def _long_sum(sources: Ints, flows: Floats, arc: int, stop: int) -> float:
     """Four terms at a time, into double precision."""
-    total, one, two, three, four = 0.0, unsigned(1), unsigned(2), unsigned(3), unsigned(4)
-    while arc + four <= stop:
-        prefetch(sources, arc + unsigned(_AHEAD))
-        pair = flows[sources[arc]] + flows[sources[arc + one]]
-        total += pair + (flows[sources[arc + two]] + flows[sources[arc + three]])
-        arc += four
+    total = 0.0
+    while arc + _FOUR <= stop:
+        prefetch(sources, arc + _AHEAD)
+        pair = flows[sources[arc]] + flows[sources[arc + _ONE]]
+        total += pair + (flows[sources[arc + _TWO]] + flows[sources[arc + _THREE]])
+        arc += _FOUR
     for last in range(arc, stop):
         total += flows[sources[last]]
     return total

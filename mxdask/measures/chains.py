@@ -18,7 +18,8 @@ from mxdask.kernels.arcs import Rows
 from mxdask.kernels.small_walks import Layers, Ranks, solve_chains
 from mxdask.kernels.stationary import Step, Workspace, solve
 from mxdask.measures.results import check_result_size
-from mxdask.measures.walk import SpreadWalk
+from mxdask.measures.row_blocks import by_degree
+from mxdask.measures.walk import SpreadWalk, by_community
 from mxdask.network.block import Edges
 from mxdask.network.layout import Layout
 from mxdask.network.shard import Shard
@@ -191,14 +192,18 @@ def _edges(shard: Shard, weighted: bool) -> Edges:
 
 
 def _spread_walk(layout: Layout, cell: Ints, arcs: int, weighted: bool) -> SpreadWalk:
-    threads = thread_count()
+    """A persisted network keeps the rows, and orders them by community once they are used again."""
+    threads, node_count = thread_count(), len(layout.nodes)
     blocks = threads * math.ceil(arcs / (threads * setting("task-edges")))
     kept = {} if layout.kept is None else layout.kept
     key = "walk", int(cell[0]), weighted, blocks, id(active_client())
-    if key not in kept:
+    walk, is_final = kept.get(key, (None, False))
+    if not is_final:
         size = min(layout.planned_edges(cell)[0] / threads + 1, setting("task-edges") / 2)
         parts = [inline(_edges, shard, weighted) for shard in shards(layout, cell, size)]
         directed = bool(layout.directed[cell[0] % layout.shape[1]])
-        localise = layout.kept is not None and len(layout.nodes) > setting("least-task-edges")
-        kept[key] = SpreadWalk.build(parts, directed, len(layout.nodes), blocks, localise)
-    return cast(SpreadWalk, kept[key])
+        order = by_community(walk) if walk else by_degree(parts, directed, node_count)
+        is_final = bool(walk) or len(order.nodes) <= setting("least-task-edges")
+        walk = SpreadWalk.build(parts, directed, order, blocks)
+        kept[key] = walk, is_final
+    return cast(SpreadWalk, walk)

@@ -12,17 +12,16 @@ from mxdask.execution.jobs import Job, add, combine, constant, job
 from mxdask.execution.scheduler import compute, persist
 from mxdask.kernels import arcs, pagerank
 from mxdask.kernels.arcs import Rows
-from mxdask.measures.row_blocks import RowOrder, by_degree, row_blocks
+from mxdask.measures.row_blocks import RowOrder, row_blocks
 
-_LABEL_ROUNDS, _WINDOW = 5, 1 << 12
+_LABEL_ROUNDS, _WINDOW = 7, 1 << 12
 
 
 @dataclass(frozen=True)
 class SpreadWalk:
     """A ``stationary.Walk`` whose passes are Dask tasks, one for each block of rows."""
 
-    nodes: Ints
-    dead_ends: Bools
+    order: RowOrder
     cuts: Ints  # Block b has the rows from cuts[b] to cuts[b + 1].
     blocks: list[Job]
     report: Callable[[int, float], None] = lambda sweeps, bound: None
@@ -30,15 +29,18 @@ class SpreadWalk:
 
     @classmethod
     def build(
-        cls, parts: Sequence[Job], directed: bool, node_count: int, blocks: int, localise: bool
+        cls, parts: Sequence[Job], directed: bool, order: RowOrder, blocks: int
     ) -> "SpreadWalk":
         """Sort the arcs of a layer, given as jobs for ``Edges``, into blocks of rows."""
-        order = by_degree(parts, directed, node_count)
-        cuts, rows = row_blocks(parts, directed, order, blocks)
-        if localise:
-            order = _by_community(order, rows)
-            cuts, rows = row_blocks(parts, directed, order, blocks)
-        return cls(order.nodes, order.dead_ends, cuts, rows)
+        return cls(order, *row_blocks(parts, directed, order, blocks))
+
+    @property
+    def nodes(self) -> Ints:
+        return self.order.nodes
+
+    @property
+    def dead_ends(self) -> Bools:
+        return self.order.dead_ends
 
     def out_weights(self, bias: Floats) -> Floats:
         if len(bias):
@@ -75,20 +77,22 @@ class SpreadWalk:
         return np.asarray(compute([combine("add-weights", reduce, parts)])[0])
 
 
-def _by_community(order: RowOrder, blocks: list[Job]) -> RowOrder:
+def by_community(walk: SpreadWalk) -> RowOrder:
     """An order with each community's rows close together, which pays over many solves.
 
     Most arcs then read from the nearest cache, and stay within one block, where a sweep sees the
     newest values.
     """
-    labels = np.arange(len(order.nodes), dtype=np.int32)
+    labels = np.arange(len(walk.nodes), dtype=np.int32)
     for _ in range(_LABEL_ROUNDS):
         shared = constant("vector", labels)
-        labels = np.concatenate(compute([job("order-nodes", _adopt, b, shared) for b in blocks]))
+        labels = np.concatenate(
+            compute([job("order-nodes", _adopt, b, shared) for b in walk.blocks])
+        )
     # Within a window the order stays by degree, which keeps the loops predictable.
     windows = np.empty_like(labels)
     windows[np.argsort(labels, kind="stable")] = np.arange(len(labels)) // _WINDOW
-    return order.taken(np.argsort(windows, kind="stable"))
+    return walk.order.taken(np.argsort(windows, kind="stable"))
 
 
 def _adopt(rows: Rows, labels: Ints) -> Ints:

@@ -161,9 +161,9 @@ class Multiplex:
     def persist(self) -> "Multiplex":
         """The same network, merged and held in memory: the workers', if there is a cluster.
 
-        Worth doing before several measures on a stored or aggregated network. The first PageRank
-        of a large layer then takes longer and later ones less: it orders the layer by community,
-        and keeps it so (4 bytes an arc, 12 if weighted).
+        Worth doing before several measures on a stored or aggregated network. PageRank then keeps
+        a large layer's sorted rows (4 bytes an arc, 12 if weighted). Its second solve of that layer
+        takes longer and later ones less, as it orders the rows by community.
 
         >>> import mxdask as mx
         >>> net = mx.read({"talk": [("a", "b")], "work": [("b", "c")]})
