@@ -17,8 +17,14 @@ from mxdask.execution.settings import setting
 from mxdask.io.labels import positions_in
 from mxdask.io.numbering import Directory
 from mxdask.io.parsing import Parsed
-from mxdask.kernels.keys import END_OF_KEYS, arc_keys
-from mxdask.kernels.routing import find_blocks, group_by_block
+from mxdask.kernels.keys import END_OF_KEYS
+from mxdask.kernels.routing import (
+    add_counts,
+    encode_cells,
+    encode_keys,
+    find_blocks,
+    group_by_block,
+)
 from mxdask.network.block import Block, Census
 from mxdask.network.layout import Chunk
 from mxdask.network.reblocking import Extent, catalogue
@@ -67,6 +73,10 @@ class _Code(NamedTuple):
     plan: _Plan
     weighted: bool
 
+    @property
+    def cell_type(self) -> str:
+        return "i4" if len(self.timeline) * len(self.layers) < 2**31 else "i8"
+
 
 def sorted_blocks(
     parts: list[Job],
@@ -78,12 +88,13 @@ def sorted_blocks(
     nodes = Directory(vocabulary.nodes)
     plan = _plan(samples, nodes, vocabulary.timeline)
     weighted = any(sample.weights is not None for sample, _ in samples)
-    code = constant("labels", _Code(nodes, vocabulary.layers, vocabulary.timeline, plan, weighted))
+    coding = _Code(nodes, vocabulary.layers, vocabulary.timeline, plan, weighted)
+    code = constant("labels", coding)
     blocks = range(len(plan.ranges))
     if len(blocks) > 1 and active_client() is not None:
         encoded = [job("encode-rows", _frames, part, code) for part in parts]
         frames = [job("select-rows", getitem, e, i) for e in encoded for i in range(_SLICES)]
-        shuffled = _shuffled(frames, len(blocks), weighted)
+        shuffled = _shuffled(frames, len(blocks), coding)
         arrived = [[inline(_columns_of, frame)] for frame in shuffled]
     else:  # Threads share their memory, so each block takes its rows where they lie.
         splits = [job("encode-rows", _split, part, code) for part in parts]
@@ -100,8 +111,8 @@ def sorted_blocks(
 def _spread(part: Parsed, timeline: Timeline) -> tuple[Parsed, Ints]:
     """The rows and their snapshots. An interval becomes a row in each snapshot that it spans."""
     if part.times is None:
-        return part, np.zeros(len(part.sources), np.int64)
-    snapshots = timeline.snapshot_of(part.times.values)
+        return part, np.zeros(len(part.sources), np.int32)
+    snapshots = timeline.snapshot_of(part.times.values).astype(np.int32)
     firsts = snapshots[part.times.codes]
     if part.ends is None:
         return part, firsts
@@ -113,12 +124,14 @@ def _spread(part: Parsed, timeline: Timeline) -> tuple[Parsed, Ints]:
             "end, give a longer period, or lower the setting mxdask.partition-rows."
         )
     rows = np.repeat(np.arange(len(spans)), spans)
-    return part.take(rows), np.arange(len(rows)) + (firsts + spans - np.cumsum(spans))[rows]
+    times = np.arange(len(rows)) + (firsts + spans - np.cumsum(spans))[rows]
+    return part.take(rows), times.astype(np.int32)
 
 
 def _keys(part: Parsed, nodes: Directory) -> Ints:
-    ids = nodes.positions(part.nodes)
-    return arc_keys(ids.take(part.sources), ids.take(part.targets))
+    keys = np.empty(len(part.sources), np.int64)
+    encode_keys(part.sources, part.targets, nodes.positions(part.nodes), keys)
+    return keys
 
 
 def _plan(samples: Sequence[tuple[Parsed, float]], nodes: Directory, timeline: Timeline) -> _Plan:
@@ -139,6 +152,7 @@ def _plan(samples: Sequence[tuple[Parsed, float]], nodes: Directory, timeline: T
             np.searchsorted(cuts, keys[own], side="right"), masses[own], len(cuts) + 1
         )
         needed = int(np.ceil(loads.sum() / size))
+        needed += needed % 2 * (needed > 1)  # An odd block would leave a thread idle.
         # Keep the last snapshot's cuts while they serve: aligned blocks are compared in place.
         if loads.max() > 1.25 * size or len(loads) > 2 * needed:
             cuts = quantile_cuts(keys[own], masses[own], needed)
@@ -150,9 +164,10 @@ def _encoded(part: Parsed, code: _Code) -> tuple[Ints, Columns]:
     """Each row's block, and its cell, key and weight."""
     part, times = _spread(part, code.timeline)
     keys = _keys(part, code.nodes)
-    cells = times * len(code.layers)
+    cells = np.empty(len(keys), code.cell_type)
     if len(keys):
-        cells += positions_in(code.layers, part.layers.values).take(part.layers.codes)
+        layers = positions_in(code.layers, part.layers.values)
+        encode_cells(times, part.layers.codes, layers, len(code.layers), cells)
     columns: Columns = {"cell": cells, "key": keys}
     if code.weighted:
         columns["weight"] = np.ones(len(keys)) if part.weights is None else part.weights
@@ -161,7 +176,8 @@ def _encoded(part: Parsed, code: _Code) -> tuple[Ints, Columns]:
 
 def _split(part: Parsed, code: _Code) -> list[Columns]:
     blocks, columns = _encoded(part, code)
-    sizes = np.bincount(blocks, minlength=len(code.plan.ranges))
+    sizes = np.zeros(len(code.plan.ranges), np.int64)
+    add_counts(blocks, sizes)
     starts = np.concatenate([[0], np.cumsum(sizes)])
     if np.count_nonzero(sizes) > 1:
         for name, column in columns.items():
@@ -182,12 +198,13 @@ def _columns_of(frame: pd.DataFrame) -> Columns:
     return {name: column.to_numpy() for name, column in frame.items()}
 
 
-def _shuffled(frames: list[Job], blocks: int, weighted: bool) -> list[Job]:
+def _shuffled(frames: list[Job], blocks: int, code: _Code) -> list[Job]:
     import dask.dataframe
     from dask.delayed import Delayed
 
     active_client().run(_bound_shuffle_buffer, on_error="ignore")
-    kinds = {"block": "i4", "cell": "i8", "key": "i8"} | ({"weight": "f8"} if weighted else {})
+    kinds = {"block": "i4", "cell": code.cell_type, "key": "i8"}
+    kinds |= {"weight": "f8"} if code.weighted else {}
     meta = pd.DataFrame({name: np.empty(0, kind) for name, kind in kinds.items()})
     delayed = [Delayed(frame.key, graph_of([frame])) for frame in frames]
     table = dask.dataframe.from_delayed(delayed, meta, verify_meta=False)
@@ -215,8 +232,8 @@ def _build(pieces: list[Columns], directed: Bools) -> tuple[Block, tuple[Ints, C
 
 def _runs(cells: Ints) -> tuple[Ints, Ints]:
     """Each row's run, and each run's cell. Where the cells are few, runs may be empty."""
-    first, last = (cells.min(), cells.max()) if len(cells) else (0, 0)
+    first, last = (int(cells.min()), int(cells.max())) if len(cells) else (0, 0)
     if 64 * (last - first) < len(cells):
         return np.subtract(cells, first, out=cells), np.arange(first, last + 1)
     runs, filled = pd.factorize(cells, sort=True)
-    return runs, filled
+    return runs, filled.astype(np.int64)

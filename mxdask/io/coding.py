@@ -8,7 +8,7 @@ import pandas as pd
 import pyarrow as pa
 
 from mxdask.arrays import Array, Ints
-from mxdask.io.labels import TEXT, as_whole_numbers, normalised, tidied
+from mxdask.io.labels import TEXT, as_whole_numbers, normalised, settled, tidied
 from mxdask.io.numbering import numbered
 
 
@@ -58,8 +58,9 @@ def coded_labels(columns: Sequence[pa.ChunkedArray], padded: bool, floats: bool 
         chunks = [normalised(chunk).cast(TEXT) for chunk in chunks]
     values, codes = distinct(pa.chunked_array(chunks, None if chunks else TEXT))
     may_meet, values = pa.types.is_floating(values.type), normalised(values)  # As 0.0 and -0.0 do.
+    values = settled(values)  # Integers are quicker to check, merge and find.
     tidy = tidied(values) if padded and values.type == TEXT else values
-    if padded and floats:
+    if padded and floats and tidy.type == TEXT:
         tidy = as_whole_numbers(tidy)
     if may_meet or not tidy.equals(values):
         values, merged = distinct(pa.chunked_array([tidy]))

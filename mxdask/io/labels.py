@@ -17,6 +17,7 @@ _SLIPS = r"\.0*$|[\s'‘’\x22“”]"  # A final point, spaces, and quotes of 
 # From 1E+11 on, a spreadsheet has dropped digits, and the label should show it.
 _FLOAT = r"^-?((0|[1-9][0-9]{0,14})\.0+|[0-9](\.[0-9]+)?[eE]\+(0[0-9]|10))$"
 _PLAIN_INTEGER = r"^(0|-?[1-9][0-9]{0,17})$"
+_TOO_LONG = 10**18
 
 
 def label_array(values: Iterable[Any]) -> pa.Array:
@@ -99,13 +100,19 @@ def union(parts: Sequence[pa.Array]) -> pa.Array:
 
 
 def settled(labels: pa.Array) -> pa.Array:
-    """All of a network's labels in their final type."""
+    """The labels as integers, if all are written plainly as such."""
     if labels.type != TEXT or not len(labels):
         return labels
-    for some in (labels[:100], labels):  # The first few rule out most text.
-        if not pc.all(pc.match_substring_regex(some, _PLAIN_INTEGER)).as_py():
-            return labels
-    return labels.cast(pa.int64())
+    if not pc.all(pc.match_substring_regex(labels[:100], _PLAIN_INTEGER)).as_py():
+        return labels
+    try:
+        numbers = labels.cast(pa.int64())
+    except pa.ArrowInvalid:
+        return labels
+    # Writing them back is quicker than the pattern.
+    least, most = (end.as_py() for end in pc.min_max(numbers).values())
+    is_plain = least > -_TOO_LONG and most < _TOO_LONG and numbers.cast(TEXT).equals(labels)
+    return numbers if is_plain else labels
 
 
 def positions_in(known: pa.Array, labels: pa.Array) -> Ints:

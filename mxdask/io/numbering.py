@@ -16,15 +16,14 @@ _AT_ONCE = 1 << 16  # So that the work on a slice stays in the cache.
 _TEXT = pa.large_string()
 
 
-def _words(texts: pa.Array) -> tuple[Array, Ints]:
-    """The eight bytes from each byte on, and where each text starts and the last one ends."""
+def _bytes_of(texts: pa.Array) -> tuple[Array, Ints]:
+    """Views of Arrow's bytes, and of where each text starts and the last one ends."""
     _, ends, data = texts.buffers()
     kind: Any = np.int64 if texts.type == _TEXT else np.int32
-    offsets: Ints = np.frombuffer(ends, kind, texts.offset + len(texts) + 1)[texts.offset :]
-    size = int(offsets[-1] - offsets[0])
-    padded = np.zeros(size + 16, np.uint8)
-    padded[:size] = np.frombuffer(data, np.uint8, size, offsets[0])
-    return np.ndarray(size + 9, "<u8", padded, strides=(1,)), offsets - np.int64(offsets[0])
+    views = np.frombuffer(data, np.uint8), np.frombuffer(ends, kind, texts.offset + len(texts) + 1)
+    for view in views:  # One type of array, and so one compiled kernel, whatever Arrow allows.
+        view.flags.writeable = False
+    return views[0], views[1][texts.offset :]
 
 
 def _fingerprints(*chunks: pa.Array) -> Iterator[tuple[slice, pa.Array, Array]]:
@@ -33,11 +32,11 @@ def _fingerprints(*chunks: pa.Array) -> Iterator[tuple[slice, pa.Array, Array]]:
     for chunk in chunks:
         for start in range(0, len(chunk), _AT_ONCE):
             labels = chunk[start : start + _AT_ONCE]
-            prints = np.zeros((len(labels), 2), np.uint64)
+            prints = np.empty((len(labels), 2), np.uint64)
             if labels.type == pa.int64():
-                prints[:, 0] = labels.to_numpy().view(np.uint64)
+                prints[:, 0], prints[:, 1] = labels.to_numpy().view(np.uint64), 0
             else:
-                kernels.fingerprint_texts(*_words(labels), prints)
+                kernels.fingerprint_texts(*_bytes_of(labels), prints)
             yield slice(row, row + len(labels)), labels, prints
             row += len(labels)
 
@@ -115,10 +114,9 @@ def sorted_labels(labels: pa.Array) -> pa.Array:
         return pa.array(np.sort(labels.to_numpy()))
     # Eight bytes after the common start order most texts, as numbers. Arrow settles the ties.
     ends = [end.as_py().encode() for end in pc.min_max(labels).values()]
-    words, offsets = _words(labels)
-    starts = offsets[:-1] + len(os.path.commonprefix(ends))  # noqa: RUF071
-    beyond = 8 * np.clip(8 - (offsets[1:] - starts), 0, 8).astype(np.uint64)
-    keys = words[starts].byteswap() >> beyond << beyond
+    keys = np.empty(len(labels), np.uint64)
+    kernels.leading_words(*_bytes_of(labels), len(os.path.commonprefix(ends)), keys)  # noqa: RUF071
+    keys.byteswap(inplace=True)
     order = np.argsort(keys)
     repeats = np.diff(keys[order]) == 0
     tied = np.append(repeats, False) | np.append(False, repeats)

@@ -5,9 +5,9 @@ from typing import TypeAlias
 import numpy as np
 
 from mxdask.arrays import Ints
-from mxdask.kernels.jit import borrowing_kernel, kernel, keys_at, unsigned
+from mxdask.kernels.instructions import keys_at, prefetch
+from mxdask.kernels.jit import borrowing_kernel, kernel, unsigned
 from mxdask.kernels.lanes import Lanes, aligned_zeros, in_lanes, lane_sum, popcounts, repeated
-from mxdask.kernels.prefetching import prefetch
 
 _WORDS = (0,) * 8  # The lanes of a vector.
 _Three: TypeAlias = tuple[Lanes, Lanes, Lanes]

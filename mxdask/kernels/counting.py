@@ -15,7 +15,8 @@ from mxdask.kernels.bitsets import (
     set_bits_by_id,
     set_bits_by_number,
 )
-from mxdask.kernels.jit import kernel, keys_at, unsigned
+from mxdask.kernels.instructions import keys_at
+from mxdask.kernels.jit import kernel, unsigned
 from mxdask.kernels.keys import END_OF_KEYS
 from mxdask.kernels.tiles import TILE_PAIRS, advance_tile, identify_pairs
 

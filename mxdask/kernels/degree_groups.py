@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from mxdask.arrays import Ints
-from mxdask.kernels.jit import kernel, keys_at, signed, unsigned
+from mxdask.kernels.instructions import keys_at
+from mxdask.kernels.jit import kernel, signed, unsigned
 from mxdask.kernels.keys import arc_ends
 
 BINNINGS = "exact", "log2", "none"

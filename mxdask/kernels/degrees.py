@@ -3,7 +3,8 @@
 import numpy as np
 
 from mxdask.arrays import Array, Bools, Floats, Ints
-from mxdask.kernels.jit import kernel, keys_at, popcount, summing_kernel, unsigned
+from mxdask.kernels.instructions import keys_at, popcount
+from mxdask.kernels.jit import kernel, summing_kernel, unsigned
 from mxdask.kernels.keys import MAX_NODES, arc_ends, first_at_least
 
 _TILE = 256

@@ -14,7 +14,8 @@ import numpy as np
 
 from mxdask.arrays import Floats, Ints
 from mxdask.kernels.degree_groups import GroupedLayers
-from mxdask.kernels.jit import borrowing_kernel, popcount, signed, unsigned
+from mxdask.kernels.instructions import popcount
+from mxdask.kernels.jit import borrowing_kernel, signed, unsigned
 from mxdask.kernels.lane_sorting import room_to_sort, sort_lanes
 from mxdask.kernels.lanes import (
     VECTOR_BYTES,

@@ -1,16 +1,15 @@
-"""The compiler options, and the machine instructions that numba has no name for."""
+"""The compiler options of each kind of kernel."""
 
 import inspect
 from collections.abc import Callable
 from functools import wraps
-from typing import TYPE_CHECKING, Any, TypeVar, cast
+from typing import Any, TypeVar, cast
 
 import numba
 from numba import types
 from numba.core import event
-from numba.extending import intrinsic, overload_method, register_jitable
+from numba.extending import overload_method, register_jitable
 
-from mxdask.arrays import Ints
 from mxdask.kernels.caching import keep_compiled
 from mxdask.kernels.notice import Announcer
 
@@ -62,31 +61,6 @@ def with_compiled_methods(fields: type[Fields]) -> type[Fields]:
     return fields
 
 
-if TYPE_CHECKING:
-
-    def popcount(word: Any) -> int: ...
-    def keys_at(address: Any, length: Any) -> Ints: ...
-    def signed(number: Any) -> int: ...
-    def unsigned(index: Any) -> int: ...
-
-else:
-    # An unsigned index spares numba its test for a negative one, which costs a tight loop dearly.
-    signed, unsigned = numba.int64, numba.uint64
-
-    @intrinsic
-    def popcount(typing_context, word):
-        return types.int64(types.int64), lambda context, builder, _, args: builder.ctpop(args[0])
-
-    @intrinsic
-    def _pointer(typing_context, address):
-        pointer = types.CPointer(types.int64)
-
-        def emit(context, builder, _, args):
-            return builder.inttoptr(args[0], context.get_value_type(pointer))
-
-        return pointer(types.int64), emit
-
-    @kernel
-    def keys_at(address, length):
-        """View keys by address, so that one call can read many blocks without a copy."""
-        return numba.carray(_pointer(address), length)
+# An unsigned index spares numba its test for a negative one, which costs a tight loop dearly.
+signed: Callable[[Any], int] = numba.int64
+unsigned: Callable[[Any], int] = numba.uint64

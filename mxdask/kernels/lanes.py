@@ -8,16 +8,16 @@ A width must be known when compiling, so it is given as any tuple of that length
 """
 
 import operator
-from collections.abc import Callable
-from typing import Any, TypeAlias, cast
+from typing import Any, TypeAlias
 
 import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+from numba.extending import lower_builtin, models, register_model, type_callable
 
 from mxdask.arrays import Array
+from mxdask.kernels.instructions import instruction
 from mxdask.kernels.jit import compilable, signed
 
 Lanes: TypeAlias = Any
@@ -25,7 +25,6 @@ LaneRows: TypeAlias = Any
 Width: TypeAlias = tuple[int, ...]
 VECTOR_BYTES = 64
 
-_instruction = cast(Callable[[Callable[..., Any]], Callable[..., Any]], intrinsic)
 _INDEX = ir.IntType(32)
 
 
@@ -131,7 +130,7 @@ lower_builtin(operator.getitem, _Rows, types.Integer)(_load)
 lower_builtin(operator.setitem, _Rows, types.Integer, types.Any)(_store)
 
 
-@_instruction
+@instruction
 def in_lanes(_: Any, array: Any, width: Any) -> Any:
     """A contiguous array as rows. The view checks no index and does not keep the array alive."""
     rows = _Rows(_Lanes(array.dtype, len(width)))
@@ -143,7 +142,7 @@ def in_lanes(_: Any, array: Any, width: Any) -> Any:
     return rows(array, width), emit
 
 
-@_instruction
+@instruction
 def repeated(_: Any, number: Any, width: Any) -> Any:
     """A number in every lane."""
     lanes = _Lanes(types.unliteral(number), len(width))
@@ -152,7 +151,7 @@ def repeated(_: Any, number: Any, width: Any) -> Any:
     )
 
 
-@_instruction
+@instruction
 def lane_bits(_: Any, lanes: Any) -> Any:
     """A number with a bit set for each lane that is not 0."""
 
@@ -169,7 +168,7 @@ def _call(builder: Any, name: str, result: Any, lanes: Any) -> Any:
     return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), [lanes])
 
 
-@_instruction
+@instruction
 def popcounts(_: Any, words: Any) -> Any:
     """The number of set bits in each lane."""
     return words(words), lambda _, builder, __, arguments: _call(
@@ -177,7 +176,7 @@ def popcounts(_: Any, words: Any) -> Any:
     )
 
 
-@_instruction
+@instruction
 def lane_sum(_: Any, counts: Any) -> Any:
     """The sum of whole numbers over the lanes."""
     return counts.dtype(counts), lambda _, builder, __, arguments: _call(
@@ -185,7 +184,7 @@ def lane_sum(_: Any, counts: Any) -> Any:
     )
 
 
-@_instruction
+@instruction
 def transpose(_: Any, source: Any, taken: Any, target: Any, put: Any) -> Any:
     """Turn a square of rows over. ``taken`` and ``put`` each give a first row and a step."""
     width = source.row.width

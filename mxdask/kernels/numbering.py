@@ -9,9 +9,11 @@ from typing import Any
 import numpy as np
 
 from mxdask.arrays import Array, Ints
-from mxdask.kernels.jit import inlined_kernel, kernel, unsigned
+from mxdask.kernels.instructions import prefetch, word_at
+from mxdask.kernels.jit import borrowing_kernel, inlined_kernel, kernel, signed, unsigned
+from mxdask.kernels.random import GOLDEN
 
-_ODD = np.uint64(0x9E3779B97F4A7C15)
+_ODD = np.uint64(GOLDEN % (1 << 64))
 _OTHER_ODD = np.uint64(0xD6E8FEB86659FD93)
 _FIRST_BYTES = np.array([(1 << 8 * count) - 1 for count in range(9)], np.uint64)
 _HASHED = np.uint64(1 << 63)
@@ -25,23 +27,39 @@ def _mixed(word: Any, odd: Any) -> Any:
     return word ^ word >> unsigned(32)
 
 
+@borrowing_kernel
+def _word(data: Array, start: int, size: int) -> Any:
+    """Up to eight bytes from ``start`` on, the first lowest."""
+    if start + 8 <= len(data):
+        return word_at(data, start) & _FIRST_BYTES[unsigned(max(min(size, 8), 0))]
+    word = unsigned(0)
+    for byte in range(size):
+        word |= unsigned(data[start + byte]) << unsigned(8 * byte)
+    return word
+
+
 @kernel
-def fingerprint_texts(words: Array, offsets: Ints, prints: Array) -> None:
-    """``words[i]`` is the eight bytes from byte i on, the first lowest. 16 spare bytes follow."""
+def fingerprint_texts(data: Array, offsets: Ints, prints: Array) -> None:
     for i in range(len(prints)):
-        start, stop = offsets[i], offsets[i + 1]
+        start, stop = signed(offsets[i]), signed(offsets[i + 1])
         size = stop - start
         if size < 16:
-            one = words[unsigned(start)] & _FIRST_BYTES[unsigned(min(size, 8))]
-            two = words[unsigned(start + 8)] & _FIRST_BYTES[unsigned(max(size - 8, 0))]
-            two |= unsigned(size) << unsigned(56)
+            one = _word(data, start, size)
+            two = _word(data, start + 8, size - 8) | unsigned(size) << unsigned(56)
         else:
             one = two = unsigned(size) * _ODD
             for at in range(start, stop, 8):
-                word = words[unsigned(min(at, stop - 8))]
+                word = word_at(data, min(at, stop - 8))
                 one, two = _mixed(one ^ word, _ODD), _mixed(two + word, _OTHER_ODD)
             two |= _HASHED
         prints[i, 0], prints[i, 1] = one, two
+
+
+@kernel
+def leading_words(data: Array, offsets: Ints, skipped: int, words: Array) -> None:
+    """Each text's eight bytes after the skipped ones."""
+    for i in range(len(words)):
+        words[i] = _word(data, offsets[i] + skipped, offsets[i + 1] - offsets[i] - skipped)
 
 
 @kernel
@@ -67,6 +85,8 @@ def number(prints: Array, slots: Ints, known: Array, count: int, codes: Ints, fi
             differs = known[place, 0] ^ batch[i, 0] | known[place, 1] ^ batch[i, 1]
             missed[unsigned(misses)] = i
             misses += (differs != 0) | (out[i] < 0)
+        for i in missed[:misses]:
+            prefetch(known, 2 * max(slots[homes[i] + unsigned(1) & last], 0))
         for i in missed[:misses]:
             one, two, slot = batch[i, 0], batch[i, 1], homes[i]
             while slots[slot] >= 0:

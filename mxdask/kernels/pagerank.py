@@ -7,8 +7,8 @@ import numpy as np
 
 from mxdask.arrays import Bools, Floats, Ints
 from mxdask.kernels.arcs import Rows
+from mxdask.kernels.instructions import prefetch
 from mxdask.kernels.jit import borrowing_kernel, kernel, summing_kernel, unsigned
-from mxdask.kernels.prefetching import prefetch
 
 SCORE_FLOOR = 1e-300
 _LONG_ROW = 32

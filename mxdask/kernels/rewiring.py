@@ -10,9 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 from mxdask.arrays import Ints
+from mxdask.kernels.instructions import prefetch
 from mxdask.kernels.jit import borrowing_kernel, kernel, unsigned
 from mxdask.kernels.keys import arc_ends
-from mxdask.kernels.prefetching import prefetch
 from mxdask.kernels.random import GOLDEN, random_below, random_bits
 
 # Nearly every slot is empty, so the processor guesses right and overlaps the look-ups.

@@ -5,6 +5,7 @@ import numpy as np
 from mxdask.arrays import Array, Bools, Floats, Ints
 from mxdask.kernels.jit import kernel, unsigned
 from mxdask.kernels.keys import first_at_least
+from mxdask.kernels.routing import add_counts
 
 # Shorter runs are sorted as they are filled; longer ones are left to NumPy's vectorised sort.
 _SHORT_RUN = 48
@@ -68,22 +69,28 @@ def _group(
 
 
 @kernel
-def _add_repeats(keys: Ints, weights: Floats, offsets: Ints, directed: Bools) -> int:
-    """Merge equal edges in place, and count the pairs of nodes that were listed both ways."""
+def _add_repeats(
+    keys: Ints, weights: Floats, weighted: bool, offsets: Ints, directed: Bools
+) -> int:
+    """Merge equal edges in place, and count the pairs of nodes that were listed both ways.
+
+    Weights that are not given are filled in only once there is a repeat.
+    """
     kept = both_ways = start = 0
     for run in range(len(directed)):
         mask = -1 if directed[run] else -2
-        previous = -2
+        previous, total = -2, 0.0
         for i in range(start, offsets[run + 1]):
-            key = keys[i]
+            key = keys[unsigned(i)]
             both_ways += key ^ previous == 1
-            if (key ^ previous) & mask == 0:
-                weights[kept - 1] += weights[i]
-            else:
-                keys[kept] = key & mask
-                weights[kept] = weights[i]
-                kept += 1
-            previous = key
+            is_new = (key ^ previous) & mask != 0
+            if kept == i and not weighted and not is_new:
+                weights[:kept], total = 1, 1
+            kept += is_new
+            keys[unsigned(kept - 1)], previous = key & mask, key
+            if weighted or kept <= i:
+                total = (0.0 if is_new else total) + (weights[unsigned(i)] if weighted else 1.0)
+                weights[unsigned(kept - 1)] = total
         start = offsets[run + 1]
         offsets[run + 1] = kept
     return both_ways
@@ -98,8 +105,10 @@ def sort_runs(
     the weights (None if all are 1), the runs' offsets, and the pairs listed both ways.
     """
     offsets = np.zeros(len(directed) + 1, np.int64)
-    np.cumsum(np.bincount(runs, minlength=len(directed)), out=offsets[1:])
-    out_keys, out_weights = np.empty(len(keys), np.int64), np.ones(len(keys))
+    runs = runs.astype(np.int32, copy=False)
+    add_counts(runs, offsets[1:])
+    np.cumsum(offsets, out=offsets)
+    out_keys, out_weights = np.empty(len(keys), np.int64), np.empty(len(keys))
     given = np.empty(0) if weights is None else weights
     unsorted = _group(runs, keys, given, offsets, out_keys, out_weights)
     for run in np.flatnonzero(unsorted):
@@ -107,9 +116,9 @@ def sort_runs(
         if weights is not None:
             out_weights[span] = out_weights[span][out_keys[span].argsort()]
         out_keys[span].sort()
-    both_ways = _add_repeats(out_keys, out_weights, offsets, directed)
+    both_ways = _add_repeats(out_keys, out_weights, weights is not None, offsets, directed)
     kept = offsets[-1]
-    out_keys, out_weights = out_keys[:kept], out_weights[:kept]
-    if kept < 0.9 * len(keys):  # Give back the memory of the repeats.
-        out_keys, out_weights = out_keys.copy(), out_weights.copy()
-    return out_keys, None if (out_weights == 1).all() else out_weights, offsets, both_ways
+    for column in (out_keys, out_weights):  # Gives back the memory of the repeats.
+        column.resize(kept, refcheck=False)
+    is_plain = kept == len(keys) if weights is None else (out_weights == 1).all()
+    return out_keys, None if is_plain else out_weights, offsets, both_ways

@@ -7,7 +7,8 @@ import numpy as np
 from mxdask.arrays import Bools, Floats, Ints
 from mxdask.kernels import pagerank
 from mxdask.kernels.arcs import Arcs, Rows, count_arcs, fill_rows, order_by_degree, route
-from mxdask.kernels.jit import kernel, keys_at, with_compiled_methods
+from mxdask.kernels.instructions import keys_at
+from mxdask.kernels.jit import kernel, with_compiled_methods
 from mxdask.kernels.stationary import Step, Workspace, solve
 
 _TILE = 4096  # Edges that are renumbered at a time.

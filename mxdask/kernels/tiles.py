@@ -3,7 +3,8 @@
 import numpy as np
 
 from mxdask.arrays import Ints
-from mxdask.kernels.jit import kernel, keys_at, signed, unsigned
+from mxdask.kernels.instructions import keys_at
+from mxdask.kernels.jit import kernel, signed, unsigned
 from mxdask.kernels.keys import END_OF_KEYS, first_at_least
 from mxdask.kernels.random import GOLDEN
 

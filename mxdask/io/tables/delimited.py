@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import islice
+from typing import NamedTuple
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -26,6 +27,7 @@ _HEAD_BYTES = 1 << 20
 _FOOTER_BYTES = 1 << 12
 _BYTES_A_ROW = 32
 _USUAL_PACKING = 5
+_ROW_END = re.compile(rb"\n|\r(?=[^\n])")
 _LINE_END = re.compile(r"\r\n|\r|\n")
 
 
@@ -38,6 +40,17 @@ class _File:
     selection: Selection
     lines_above: int  # Before the data.
     header: bytes  # The line as it is written, or nothing.
+
+    @property
+    def can_cut(self) -> bool:
+        """Whether a line ends in the byte that it does in UTF-8."""
+        return "\n".encode(self.encoding) == b"\n"
+
+
+class _Piece(NamedTuple):
+    data: bytearray  # Whole rows, in UTF-8.
+    place: Callable[[int], str]  # Words one of its lines.
+    is_last: bool
 
 
 def read_delimited(path: str, options: ReadOptions) -> EdgeTable:
@@ -61,14 +74,13 @@ def read_delimited(path: str, options: ReadOptions) -> EdgeTable:
     if heading.header:
         line = heading.header.line
         header = _LINE_END.split(text, maxsplit=line)[line - 1].encode()
-    file = _File(
-        files.absolute(path), name, encoding, dialect, heading.selection, lines_above, header
-    )
     size = len(head) if is_whole else files.size_of(path) or 0
     if files.compression_of(path) and not is_whole:
         size *= _USUAL_PACKING
-    can_cut = "\n".encode(encoding) == b"\n"
-    count = share_count(size, setting("partition-rows") * _BYTES_A_ROW) if can_cut else 1
+    file = _File(
+        files.absolute(path), name, encoding, dialect, heading.selection, lines_above, header
+    )
+    count = share_count(size, setting("partition-rows") * _BYTES_A_ROW) if file.can_cut else 1
     # The first piece holds whatever is above the data.
     above = max((end.end() for end in islice(_LINE_END.finditer(text), lines_above)), default=0)
     spans = (
@@ -139,21 +151,26 @@ def _row_start(window: bytes, file: _File) -> int:
     )
     row = rf"{cell}(?:{separator}{cell}){{{len(file.selection.names) - 1}}}[\r\n]+"
     rows = re.compile(rf"(?:{row}){{3}}|(?:{row})*\Z".encode())
-    starts = [end.end() for end in islice(re.finditer(rb"\n|\r(?=[^\n])", window), 1000)]
-    if not starts and len(window) == WINDOW:
+    first = _ROW_END.search(window)
+    if first is None and len(window) == WINDOW:
         raise LimitError(f"{file.name} has a row of over {WINDOW >> 20} MiB. Is it a table?")
-    return next((at for at in starts if rows.match(window, at)), (*starts, len(window))[0])
+    starts = (end.end() for end in islice(_ROW_END.finditer(window), 1000))
+    return next(
+        (at for at in starts if rows.match(window, at)), first.end() if first else len(window)
+    )
 
 
-def _piece(file: _File, span: Span) -> tuple[bytearray, int]:
-    """A piece's rows in UTF-8, and where in the file they start."""
-    data, (start, stop, _) = span.read(file.path), span
+def _pieces(file: _File, span: Span) -> Iterator[_Piece]:
+    return (_piece(file, *part) for part in span.parts(file.path, file.can_cut))
+
+
+def _piece(file: _File, start: int, stop: int | None, data: bytearray) -> _Piece:
     margin = _row_start(bytes(data[:WINDOW]), file) if start else 0
     if stop is not None:
         del data[stop - start + _row_start(bytes(data[stop - start :]), file) :]
     del data[:margin]
     first = start + margin
-    if not data.isascii() or "\n".encode(file.encoding) != b"\n" or "2022" in file.encoding:
+    if not data.isascii() or not file.can_cut or "2022" in file.encoding:
         try:
             data = bytearray(data.decode(file.encoding), "utf-8")
         except UnicodeError as error:
@@ -168,7 +185,7 @@ def _piece(file: _File, span: Span) -> tuple[bytearray, int]:
             rb"(?:\xef\xbb\xbf)?(?:[^\r\n]*(?:\r\n?|\n|\Z)){%d}" % file.lines_above, data
         )
         del data[: above.end() if above else 0]
-    return data, first
+    return _Piece(data, partial(_line_in_piece, file, first), stop is None)
 
 
 def _lines_before(file: _File, offset: int) -> int:
@@ -186,25 +203,41 @@ def _line_in_piece(file: _File, first: int, line: int) -> str:
 
 def _place(file: _File, span: Span, row: int) -> str:
     """Only an error needs a row's line, so the piece is read again to find it."""
-    data, first = _piece(file, span)
-    place = partial(_line_in_piece, file, first)
-    return place(next(islice(file.dialect.records(data.decode(), place), row, None)).line)
+    rows = (
+        (place, record.line)
+        for data, place, _ in _pieces(file, span)
+        for record in file.dialect.records(data.decode(), place)
+    )
+    place, line = next(islice(rows, row, None))
+    return place(line)
 
 
 def _rows(file: _File, span: Span) -> Rows:
-    data, first = _piece(file, span)
-    place, selection = partial(_line_in_piece, file, first), file.selection
-    footer = _cut_footer(data, file) if span.stop is None else 0
-    _refuse_second_header(data, file.header, place)
+    parts = [_columns(file, piece) for piece in _pieces(file, span)]
+    columns = {at: _end_to_end([own[at] for own, _ in parts]) for at in parts[0][0]}
+    semicolons = file.dialect.separator == ";"
+    locate = partial(_place, file, span._replace(frames=None))
+    rows = file.selection.rows(columns, locate, from_text=True, semicolons=semicolons)
+    return replace(rows, footer=parts[-1][1])
+
+
+def _end_to_end(parts: list[pa.ChunkedArray]) -> pa.ChunkedArray:
+    return pa.chunked_array(
+        [c for part in parts for c in part.cast(pa.string()).chunks], pa.string()
+    )
+
+
+def _columns(file: _File, piece: _Piece) -> tuple[dict[int, pa.ChunkedArray], int]:
+    """The needed columns by position, and the number of rows in the footer."""
+    (data, place, is_last), selection = piece, file.selection
+    footer = _cut_footer(data, file) if is_last else 0
     columns = _regular_columns(data, file)
+    if columns is None or _may_hold_header(columns, file):
+        _refuse_second_header(data, file.header, place)
     if columns is None:
         records = file.dialect.records(data.decode(), place)
         columns = gather(records, selection.names, selection.positions, place)
-    del data
-    semicolons = file.dialect.separator == ";"
-    locate = partial(_place, file, span._replace(frames=None))
-    rows = selection.rows(columns, locate, from_text=True, semicolons=semicolons)
-    return replace(rows, footer=footer)
+    return columns, footer
 
 
 def _cut_footer(data: bytearray, file: _File) -> int:
@@ -224,6 +257,13 @@ def _cut_footer(data: bytearray, file: _File) -> int:
         del data[-len(line) :]
         rows += len(records)
     return rows
+
+
+def _may_hold_header(columns: dict[int, pa.ChunkedArray], file: _File) -> bool:
+    """Looking for a name in one column is quicker than looking for the line in all the bytes."""
+    header = _regular_columns(bytearray(file.header), file) if file.header else None
+    at = next(iter(columns))
+    return header is None or bool(pc.index(columns[at], header[at][0]).as_py() >= 0)
 
 
 def _refuse_second_header(data: bytearray, header: bytes, place: Callable[[int], str]) -> None:

@@ -1,7 +1,10 @@
 """A file's bytes, shared out among tasks. Each also gets a window on what follows its share."""
 
+import io
+from collections.abc import Iterator
+from contextlib import contextmanager
 from itertools import pairwise
-from typing import NamedTuple
+from typing import IO, NamedTuple
 
 import pyarrow as pa
 
@@ -10,6 +13,7 @@ from mxdask.execution.scheduler import thread_count
 from mxdask.io import files
 
 WINDOW = 1 << 20
+_PART = 8 * WINDOW
 _CODEC = "zstd"
 
 
@@ -18,27 +22,49 @@ class Span(NamedTuple):
     stop: int | None  # None at the end of the file.
     frames: list[tuple[bytes, int]] | None = None  # A stream's bytes, packed, and their sizes.
 
-    def read(self, path: str) -> bytearray:
-        """The bytes from start to a window past stop."""
-        data = bytearray()
+    def parts(self, path: str, can_cut: bool) -> Iterator[tuple[int, int | None, bytearray]]:
+        """Each part's start and stop, and its bytes up to a window past the stop.
+
+        A part is small enough to be read into the memory that the one before gave back.
+        """
+        with self._opened(path) as stream:
+            start, window = self.start, stream.read(WINDOW if can_cut else -1)
+            while can_cut:
+                size = _PART if self.stop is None else min(self.stop - start, _PART)
+                data = _followed_by(window, stream, size)
+                if self.stop is None and len(data) < size + WINDOW:
+                    yield start, None, data
+                    return
+                window = bytes(memoryview(data)[size:])
+                yield start, start + size, data
+                if (start := start + size) == self.stop:
+                    return
+            yield start, None, bytearray(window)
+
+    @contextmanager
+    def _opened(self, path: str) -> Iterator[IO[bytes]]:
         if self.frames is not None:
-            for frame, size in self.frames:
-                data += pa.decompress(frame, size, _CODEC)
-            return data
+            yield io.BytesIO(b"".join(pa.decompress(*frame, _CODEC) for frame in self.frames))
+            return
         with files.open_bytes(path) as stream:
             files.skip(stream, self.start)
-            if self.stop is None:
-                while block := stream.read(WINDOW):
-                    data += block
-            else:
-                data = bytearray(self.stop - self.start + WINDOW)
-                del data[stream.readinto(data) :]  # type: ignore[attr-defined]
-        return data
+            yield stream
+
+
+def _followed_by(window: bytes, stream: IO[bytes], size: int) -> bytearray:
+    # Not ``readinto``, after which a remote file may keep the array from being resized.
+    data, filled, block = bytearray(len(window) + size * (len(window) == WINDOW)), 0, window
+    while block:
+        memoryview(data)[filled : filled + len(block)] = block
+        filled += len(block)
+        block = stream.read(min(len(data) - filled, WINDOW))
+    del data[filled:]
+    return data
 
 
 def share_count(size: int, share: int) -> int:
     """How many shares of about this size there are, if each thread gets equally many."""
-    count = max(-(-size // share), 1)
+    count = max(-(-size // share), min(size // (2 * WINDOW), thread_count()), 1)
     return count + -count % min(count, thread_count())
 
 
