@@ -123,16 +123,33 @@ def test_compressed_files_are_read_and_cut_ones_refused(tmp_path, suffix):
 
 
 @pytest.mark.parametrize("rows", [20, 300])
-def test_a_large_archive_is_cut_into_pieces(tmp_path, monkeypatch, rows):
+@pytest.mark.parametrize("part", [700, 1500, 10**6])
+@pytest.mark.parametrize(("suffix", "pack"), [("csv", bytes), ("csv.gz", gzip.compress)])
+def test_a_large_file_is_cut_into_pieces(tmp_path, monkeypatch, rows, part, suffix, pack):
+    monkeypatch.setattr("mxdask.io.tables.spans._PART", part)
     for name in ("delimited._HEAD_BYTES", "delimited.WINDOW", "spans.WINDOW"):
         monkeypatch.setattr(f"mxdask.io.tables.{name}", 1000)
     table = [(f"n{i * i % 997}", f"x\n{i % 7}", "edges", i % 5) for i in range(500)]
     text = "u,v,w\n" + "".join(f'{u},"{v}",{w}\n' for u, v, _, w in table)
     with dask.config.set({"mxdask.partition-rows": rows}):
-        net = mx.read(saved(tmp_path, gzip.compress(f"{text}Total,,1000".encode()), "a.csv.gz"))
-        message = refusal(saved(tmp_path, gzip.compress(f"{text}a,b,-1".encode()), "b.csv.gz"))
+        net = mx.read(saved(tmp_path, pack(f"{text}Total,,1000".encode()), f"a.{suffix}"))
+        message = refusal(saved(tmp_path, pack(f"{text}a,b,-1".encode()), f"b.{suffix}"))
     assert edges(net) == added_up(table)
     assert "line 1002" in message
+
+
+@pytest.mark.parametrize("odd", [",", " , ", "long source name,v"])
+def test_an_odd_row_is_found_among_many(tmp_path, odd):
+    rows = [f"n{i % 300},m{i % 7}\n" for i in range(80_000)]
+    path = saved(tmp_path, "".join(["long source name,v\n", *rows[:-9], f"{odd}\n", *rows[-9:]]))
+    if "name" in odd:
+        assert "line 79993 repeats the header" in refusal(
+            path, source="long source name", target="v"
+        )
+    else:
+        assert mx.read(path, source="long source name", target="v").to_pandas().weight.sum() == len(
+            rows
+        )
 
 
 def test_an_archive_that_expands_too_far_is_refused(tmp_path, monkeypatch):

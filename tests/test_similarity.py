@@ -155,3 +155,11 @@ def test_a_layer_too_large_for_infomap_names_the_way_round(planted, limit):
         pytest.raises(mx.LimitError, match="features="),
     ):
         mx.layer_similarity(planted)
+
+
+def test_a_large_star_has_one_graph_whatever_the_feature():
+    leaves = np.arange(1, 100_000)
+    net = mx.read(pd.DataFrame({"source": 0, "target": leaves}))
+    result = mx.feature_relevance(net, pd.Series(np.arange(len(leaves) + 1) % 17), permutations=9)
+    assert (result.entropy.item(), result.null_std.item()) == (0, 0)
+    assert result.theta.isnull().all()

@@ -25,6 +25,7 @@ from mxdask.kernels.routing import (
     find_blocks,
     group_by_block,
 )
+from mxdask.kernels.runs import Piece
 from mxdask.network.block import Block, Census
 from mxdask.network.layout import Chunk
 from mxdask.network.reblocking import Extent, catalogue
@@ -223,17 +224,19 @@ def _bound_shuffle_buffer(dask_worker: Any) -> None:
 
 
 def _build(pieces: list[Columns], directed: Bools) -> tuple[Block, tuple[Ints, Census, int]]:
-    columns = {name: np.concatenate([piece[name] for piece in pieces]) for name in pieces[0]}
-    runs, cells = _runs(columns.pop("cell"))
-    keys, weights = columns["key"], columns.get("weight")
-    block, both_ways = Block.from_edges(runs, keys, weights, directed[cells % len(directed)])
+    runs, cells = _runs([piece["cell"] for piece in pieces])
+    edges = [Piece.of(own, p["key"], p.get("weight")) for own, p in zip(runs, pieces, strict=True)]
+    block, both_ways = Block.from_edges(edges, directed[cells % len(directed)])
     return block, (cells, block.census(), both_ways)
 
 
-def _runs(cells: Ints) -> tuple[Ints, Ints]:
+def _runs(pieces: list[Ints]) -> tuple[list[Ints], Ints]:
     """Each row's run, and each run's cell. Where the cells are few, runs may be empty."""
-    first, last = (int(cells.min()), int(cells.max())) if len(cells) else (0, 0)
-    if 64 * (last - first) < len(cells):
-        return np.subtract(cells, first, out=cells), np.arange(first, last + 1)
-    runs, filled = pd.factorize(cells, sort=True)
-    return runs, filled.astype(np.int64)
+    ends = [int(end) for cells in pieces if len(cells) for end in (cells.min(), cells.max())]
+    first, last = min(ends, default=0), max(ends, default=0)
+    if 64 * (last - first) < sum(map(len, pieces)):
+        return [cells - first if first else cells for cells in pieces], np.arange(first, last + 1)
+    runs, filled = pd.factorize(np.concatenate(pieces), sort=True)
+    return np.split(
+        runs, np.cumsum([len(cells) for cells in pieces[:-1]], dtype=int)
+    ), filled.astype(np.int64)

@@ -83,6 +83,16 @@ def numbered(column: pa.ChunkedArray) -> tuple[pa.Array, Ints]:
     return pa.concat_arrays(new), codes
 
 
+def may_hold(column: pa.ChunkedArray, name: str) -> bool:
+    """False only if no text is blank or is ``name``. Far quicker than finding one."""
+    wanted = np.frombuffer(name.encode(), np.uint8)
+    return len(column) <= FEW or any(
+        kernels.any_blank_or_like(*_bytes_of(chunk), wanted)
+        for chunk in column.chunks
+        if len(chunk)
+    )
+
+
 class Directory:
     """The positions of distinct labels, for many look-ups of labels that are among them."""
 

@@ -56,6 +56,19 @@ def fingerprint_texts(data: Array, offsets: Ints, prints: Array) -> None:
 
 
 @kernel
+def any_blank_or_like(data: Array, offsets: Ints, name: Array) -> bool:
+    """Whether a text is empty, starts with a space, or starts and is as long as ``name``."""
+    found, start_of_name = False, _word(name, signed(0), len(name))
+    for i in range(len(offsets) - 1):
+        size = offsets[i + 1] - offsets[i]
+        word = _word(data, signed(offsets[i]), size)
+        found |= (word & unsigned(0xFF) <= ord(" ")) | (
+            (word == start_of_name) & (size == len(name))
+        )
+    return found
+
+
+@kernel
 def leading_words(data: Array, offsets: Ints, skipped: int, words: Array) -> None:
     """Each text's eight bytes after the skipped ones."""
     for i in range(len(words)):

@@ -1,5 +1,8 @@
 """Sorting edges into runs. A run is the sorted keys of one layer in one snapshot."""
 
+from collections.abc import Sequence
+from typing import NamedTuple
+
 import numpy as np
 
 from mxdask.arrays import Array, Bools, Floats, Ints
@@ -9,6 +12,18 @@ from mxdask.kernels.routing import add_counts
 
 # Shorter runs are sorted as they are filled; longer ones are left to NumPy's vectorised sort.
 _SHORT_RUN = 48
+
+
+class Piece(NamedTuple):
+    """Edges in any order."""
+
+    runs: Ints
+    keys: Ints
+    weights: Floats  # Empty if all are 1, in this piece and the others.
+
+    @classmethod
+    def of(cls, runs: Ints, keys: Ints, weights: Floats | None) -> "Piece":
+        return cls(runs, keys, np.empty(0) if weights is None else weights)
 
 
 @kernel
@@ -44,14 +59,13 @@ def copy_runs(values: Array, starts: Ints, stops: Ints, out: Array, places: Ints
 
 @kernel
 def _group(
-    runs: Ints, keys: Ints, weights: Floats, offsets: Ints, out_keys: Ints, out_weights: Floats
-) -> Bools:
-    """Bring each run's edges together, and say which runs are still out of order."""
+    piece: Piece, offsets: Ints, cursors: Ints, out_keys: Ints, out_weights: Floats, unsorted: Bools
+) -> None:
+    """Move edges to their runs' cursors, and mark the runs that are left out of order."""
+    runs, keys, weights = piece
     weighted = len(weights) > 0
-    cursors = offsets[:-1].copy()
-    unsorted = np.zeros(len(cursors), np.bool_)
     for i in range(len(keys)):
-        run = runs[i]
+        run = unsigned(runs[i])
         start, place = offsets[run], cursors[run]
         cursors[run] += 1
         if offsets[run + 1] - start <= _SHORT_RUN:
@@ -61,11 +75,10 @@ def _group(
                     out_weights[place] = out_weights[place - 1]
                 place -= 1
         elif place > start:
-            unsorted[run] |= out_keys[place - 1] > keys[i]
-        out_keys[place] = keys[i]
+            unsorted[run] |= out_keys[unsigned(place - 1)] > keys[i]
+        out_keys[unsigned(place)] = keys[i]
         if weighted:
             out_weights[place] = weights[i]
-    return unsorted
 
 
 @kernel
@@ -96,29 +109,29 @@ def _add_repeats(
     return both_ways
 
 
-def sort_runs(
-    runs: Ints, keys: Ints, weights: Floats | None, directed: Bools
-) -> tuple[Ints, Floats | None, Ints, int]:
+def sort_runs(pieces: Sequence[Piece], directed: Bools) -> tuple[Ints, Floats | None, Ints, int]:
     """Sort edges by run and key, adding the weights of repeats.
 
     ``directed`` has one entry a run; the other runs drop their direction bit. Returns the keys,
     the weights (None if all are 1), the runs' offsets, and the pairs listed both ways.
     """
-    offsets = np.zeros(len(directed) + 1, np.int64)
-    runs = runs.astype(np.int32, copy=False)
-    add_counts(runs, offsets[1:])
-    np.cumsum(offsets, out=offsets)
-    out_keys, out_weights = np.empty(len(keys), np.int64), np.empty(len(keys))
-    given = np.empty(0) if weights is None else weights
-    unsorted = _group(runs, keys, given, offsets, out_keys, out_weights)
+    pieces = [piece._replace(runs=piece.runs.astype(np.int32, copy=False)) for piece in pieces]
+    offsets, weighted = np.zeros(len(directed) + 1, np.int64), any(len(p.weights) for p in pieces)
+    for piece in pieces:
+        add_counts(piece.runs, offsets[1:])
+    count = np.cumsum(offsets, out=offsets)[-1]
+    out_keys, out_weights = np.empty(count, np.int64), np.empty(count)
+    cursors, unsorted = offsets.copy(), np.zeros(len(directed), bool)
+    for piece in pieces:
+        _group(piece, offsets, cursors, out_keys, out_weights, unsorted)
     for run in np.flatnonzero(unsorted):
         span = slice(offsets[run], offsets[run + 1])
-        if weights is not None:
+        if weighted:
             out_weights[span] = out_weights[span][out_keys[span].argsort()]
         out_keys[span].sort()
-    both_ways = _add_repeats(out_keys, out_weights, weights is not None, offsets, directed)
+    both_ways = _add_repeats(out_keys, out_weights, weighted, offsets, directed)
     kept = offsets[-1]
     for column in (out_keys, out_weights):  # Gives back the memory of the repeats.
         column.resize(kept, refcheck=False)
-    is_plain = kept == len(keys) if weights is None else (out_weights == 1).all()
+    is_plain = (out_weights == 1).all() if weighted else kept == count
     return out_keys, None if is_plain else out_weights, offsets, both_ways

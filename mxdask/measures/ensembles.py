@@ -23,8 +23,8 @@ DegreeClasses: TypeAlias = Literal["exact", "log2", "none"]
 
 # Edges scored in one task: enough to hide the task's cost, few enough to show progress.
 _LEAST_WORK, _MOST_WORK = 2e6, 1e9
-# Entropies that differ by less than this share differ only by rounding.
-_ROUNDING = 1e-12
+# Entropies that differ by less than this many nats an edge differ only by rounding.
+_ROUNDING = 1e-11
 
 
 class Ensemble(NamedTuple):
@@ -82,7 +82,7 @@ def score_features(
             given = constant("feature", features[times, chosen]), streams[times, chosen]
             for layers, grouped in zip(groups, shares, strict=True):
                 drawn = [job("permute", block_entropies, grouped, *given, own) for own in batches]
-                jobs.append(job("z-scores", _z_scores, drawn))
+                jobs.append(job("z-scores", _z_scores, drawn, edges[times, layers]))
                 places.append((slice(None), times, layers, chosen))
     scores = np.empty((len(Scores._fields), *layout.shape, len(names)))
     for place, part in zip(places, compute(jobs, "Permuting"), strict=True):
@@ -107,11 +107,12 @@ def _group(shard: Shard, nodes: int, positions: Ints | None, degree_classes: str
     return group_layers(shard.addresses, shard.sizes, positions, degree_classes)
 
 
-def _z_scores(batches: list[Floats]) -> Floats:
+def _z_scores(batches: list[Floats], edges: Ints) -> Floats:
     entropies = np.concatenate(batches, axis=-1)
     entropy, draws = entropies[..., 0], entropies[..., 1:]
     mean, std = draws.mean(axis=-1), draws.std(axis=-1, ddof=1)
-    std[std <= _ROUNDING * (mean + 1000)] = 0
+    rounding = _ROUNDING * (edges[..., None] + 100)
+    entropy, mean, std = (np.where(values > rounding, values, 0) for values in (entropy, mean, std))
     scale = np.where(std > 0, std, np.nan)
     theta = (mean - entropy) / scale
     # Each draw's pull on theta, through the mean and through the standard deviation.

@@ -1,5 +1,6 @@
 """Edges as flat arrays: what the workers hold and the kernels read."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -8,7 +9,7 @@ import numpy as np
 from mxdask.arrays import Array, Bools, Floats, Ints
 from mxdask.errors import InputError
 from mxdask.kernels.keys import END_OF_KEYS, FIRST_PAIR
-from mxdask.kernels.runs import copy_runs, seek, sort_runs
+from mxdask.kernels.runs import Piece, copy_runs, seek, sort_runs
 
 _MARKS = 32
 
@@ -29,6 +30,12 @@ class Census(NamedTuple):
     weighted: bool
 
 
+def finite(sums: Floats) -> Floats:
+    if not sums.max() < np.inf:
+        raise InputError("The weights of a repeated edge add up to infinity. Scale them down.")
+    return sums
+
+
 @dataclass(frozen=True, eq=False)
 class Block:
     """Runs of sorted, distinct keys: run r is ``keys[starts[r]:stops[r]]``."""
@@ -39,13 +46,10 @@ class Block:
     stops: Ints
 
     @classmethod
-    def from_edges(
-        cls, runs: Ints, keys: Ints, weights: Floats | None, directed: Bools
-    ) -> tuple["Block", int]:
+    def from_edges(cls, pieces: Sequence[Piece], directed: Bools) -> tuple["Block", int]:
         """Sort edges into runs, adding repeats. Also counts the pairs listed both ways."""
-        keys, weights, offsets, both_ways = sort_runs(runs, keys, weights, directed)
-        if weights is not None and not np.isfinite(weights).all():
-            raise InputError("The weights of a repeated edge add up to infinity. Scale them down.")
+        keys, weights, offsets, both_ways = sort_runs(pieces, directed)
+        weights = None if weights is None else finite(weights)
         return cls(keys, weights, offsets[:-1], offsets[1:]), both_ways
 
     @property

@@ -8,7 +8,7 @@ from mxdask.arrays import Array, Bools, Floats, Ints
 from mxdask.execution.jobs import Job, constant, job
 from mxdask.execution.scheduler import compute
 from mxdask.kernels.keys import endpoints
-from mxdask.kernels.runs import sort_runs
+from mxdask.kernels.runs import Piece, sort_runs
 from mxdask.network.layout import Layout
 from mxdask.network.reblocking import even_shards
 from mxdask.network.shard import Shard
@@ -79,7 +79,9 @@ def _sorted(
     """``runs`` gives each row's place among the cells."""
     pairs = sources.astype(np.int64) << 32
     pairs |= targets
-    pairs, weights, offsets, _ = sort_runs(runs, pairs, weights, np.ones(len(cells), bool))
+    pairs, weights, offsets, _ = sort_runs(
+        [Piece.of(runs, pairs, weights)], np.ones(len(cells), bool)
+    )
     times, layers = (
         np.repeat(axis.astype(np.int32), np.diff(offsets)) for axis in np.divmod(cells, layer_count)
     )

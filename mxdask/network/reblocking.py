@@ -25,9 +25,9 @@ class Extent(NamedTuple):
     high: int
 
 
-def even_shards(layout: Layout) -> Iterator[tuple[Extent, Job]]:
+def even_shards(layout: Layout, size: int | None = None) -> Iterator[tuple[Extent, Job]]:
     """All edges, as inline jobs that each give a ``Shard`` of about the size of a block."""
-    size = setting("block-edges")
+    size = size or setting("block-edges")
     filled = np.unique(layout.run_cells)
     for times in consecutive_groups(layout.snapshot_edges, size):
         start, stop = np.searchsorted(filled, np.array([times.start, times.stop]) * layout.shape[1])

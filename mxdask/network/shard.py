@@ -12,8 +12,9 @@ import numpy as np
 
 from mxdask.arrays import Array, Bools, Ints
 from mxdask.kernels.keys import FIRST_PAIR
+from mxdask.kernels.merging import merge_runs
 from mxdask.kernels.runs import copy_runs
-from mxdask.network.block import Block, Edges
+from mxdask.network.block import Block, Edges, finite
 
 _NO_EDGES = Block(np.empty(0, np.int64), None, np.empty(0, np.int64), np.empty(0, np.int64))
 
@@ -107,12 +108,13 @@ def _merge(parts: list[tuple[Block, Placement]], cell_count: int) -> Block:
     order = filled[np.argsort(cell_of_run[filled], kind="stable")]
     joined, cell_of_run = _end_to_end(blocks, order), cell_of_run[order]
     seams = joined.starts[1:][np.diff(cell_of_run) == 0]
-    if (joined.keys[seams - 1] < joined.keys[seams]).all():  # Neighbouring ranges need no sort.
-        bounds = np.append(joined.starts, len(joined.keys))
-        offsets = bounds[np.searchsorted(cell_of_run, np.arange(cell_count + 1))]
-        return Block(joined.keys, joined.weights, offsets[:-1], offsets[1:])
-    runs = np.repeat(cell_of_run, joined.sizes)
-    return Block.from_edges(runs, joined.keys, joined.weights, np.ones(cell_count, bool))[0]
+    keys, weights, bounds = joined.keys, joined.weights, np.append(joined.starts, len(joined.keys))
+    if (keys[seams - 1] >= keys[seams]).any():  # Else they are neighbouring ranges.
+        given = np.ones(len(keys)) if weights is None else weights
+        keys, sums, bounds, cell_of_run = merge_runs(keys, given, bounds, cell_of_run)
+        weights = None if weights is None and len(keys) == joined.stops[-1] else finite(sums)
+    offsets = bounds[np.searchsorted(cell_of_run, np.arange(cell_count + 1))]
+    return Block(keys, weights, offsets[:-1], offsets[1:])
 
 
 def _end_to_end(blocks: Sequence[Block], order: Ints) -> Block:

@@ -105,7 +105,8 @@ def _write_table(suffix: str, data: Input) -> Contest:
         return lambda: _WRITERS[suffix](pa.Table.from_pandas(table()), theirs) or theirs
 
     def outputs(path: Path) -> Outputs:
-        return _strengths(Edges.from_table(_READERS[suffix](path), data.directed))
+        rows = _READERS[suffix](path).query("weight > 0")  # The others only declare labels.
+        return _strengths(Edges.from_table(rows, data.directed))
 
     return Contest(lambda: mx.write(net, ours, overwrite=True) or ours, {"Arrow": script}, outputs)
 

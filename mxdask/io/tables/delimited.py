@@ -18,6 +18,7 @@ from mxdask.execution.settings import setting
 from mxdask.io import files
 from mxdask.io.columns import Selection
 from mxdask.io.edge_table import EdgeTable, ReadOptions, Rows
+from mxdask.io.numbering import may_hold
 from mxdask.io.tables.dialects import Dialect, dialects_for
 from mxdask.io.tables.margins import is_footer
 from mxdask.io.tables.records import HEAD_ROWS, Heading, Record, find_heading, gather, least_width
@@ -231,13 +232,20 @@ def _columns(file: _File, piece: _Piece) -> tuple[dict[int, pa.ChunkedArray], in
     """The needed columns by position, and the number of rows in the footer."""
     (data, place, is_last), selection = piece, file.selection
     footer = _cut_footer(data, file) if is_last else 0
-    columns = _regular_columns(data, file)
-    if columns is None or _may_hold_header(columns, file):
+    table = _regular_table(data, file)
+    # One quick look at a column rules out both a second header and rows of bare separators.
+    if table is None or may_hold(table.column(0), _first_name(file)):
         _refuse_second_header(data, file.header, place)
-    if columns is None:
-        records = file.dialect.records(data.decode(), place)
-        columns = gather(records, selection.names, selection.positions, place)
-    return columns, footer
+        if table is None or _has_blank_row(table):
+            records = file.dialect.records(data.decode(), place)
+            return gather(records, selection.names, selection.positions, place), footer
+    return dict(zip(selection.positions, table.columns, strict=True)), footer
+
+
+def _first_name(file: _File) -> str:
+    """The header's cell in the first column that is read."""
+    header = _regular_table(bytearray(file.header), file) if file.header else None
+    return "" if header is None else str(header.column(0)[0])
 
 
 def _cut_footer(data: bytearray, file: _File) -> int:
@@ -259,13 +267,6 @@ def _cut_footer(data: bytearray, file: _File) -> int:
     return rows
 
 
-def _may_hold_header(columns: dict[int, pa.ChunkedArray], file: _File) -> bool:
-    """Looking for a name in one column is quicker than looking for the line in all the bytes."""
-    header = _regular_columns(bytearray(file.header), file) if file.header else None
-    at = next(iter(columns))
-    return header is None or bool(pc.index(columns[at], header[at][0]).as_py() >= 0)
-
-
 def _refuse_second_header(data: bytearray, header: bytes, place: Callable[[int], str]) -> None:
     """Files that were joined end to end keep their headers, which would pass for edges."""
     at = data.find(header) if len(header) > len("i,j") else -1
@@ -279,14 +280,14 @@ def _refuse_second_header(data: bytearray, header: bytes, place: Callable[[int],
         at = data.find(header, at + 1)
 
 
-def _regular_columns(data: bytearray, file: _File) -> dict[int, pa.ChunkedArray] | None:
-    """The columns, unless the piece has ragged rows, rows of bare separators or odd quotes."""
+def _regular_table(data: bytearray, file: _File) -> pa.Table | None:
+    """The needed columns, unless the piece has ragged rows or odd quotes."""
     if not file.dialect.is_regular(data):
         return None
     needed = list(map(str, file.selection.positions))
     has_quotes = file.dialect.quoted and b'"' in data
     with suppress(pa.ArrowInvalid):
-        table = pyarrow.csv.read_csv(
+        return pyarrow.csv.read_csv(
             pa.BufferReader(data),
             pyarrow.csv.ReadOptions(
                 use_threads=False, column_names=list(map(str, range(len(file.selection.names))))
@@ -302,8 +303,6 @@ def _regular_columns(data: bytearray, file: _File) -> dict[int, pa.ChunkedArray]
                 column_types=dict.fromkeys(needed, pa.string()),
             ),
         )
-        if not _has_blank_row(table):
-            return dict(zip(file.selection.positions, table.columns, strict=True))
     return None
 
 

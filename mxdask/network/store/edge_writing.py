@@ -13,6 +13,7 @@ from mxdask.execution.jobs import Job, constant, inline, job
 from mxdask.execution.scheduler import compute
 from mxdask.execution.settings import setting
 from mxdask.kernels.keys import END_OF_KEYS, arc_keys
+from mxdask.kernels.runs import Piece
 from mxdask.network.block import Block, Census
 from mxdask.network.edge_rows import node_pairs
 from mxdask.network.layout import Layout
@@ -53,7 +54,10 @@ def write_edges(
     hashes = np.zeros(ids.nodes.max() + 1, np.int64)
     hashes[ids.nodes] = label_hashes(layout.nodes)
     shared = constant("labels", hashes)
-    planned, renumbering = list(even_shards(layout)), by_key_id(layout, ids.nodes)
+    planned, renumbering = (
+        list(even_shards(layout, _block_size(layout))),
+        by_key_id(layout, ids.nodes),
+    )
     if (np.diff(renumbering) < 0).any() and any(extent.low for extent, _ in planned):
         # New ids scatter each block over all keys. A second pass, through files so that memory
         # stays bounded, gathers ranges of keys again, and spares every later reader the merge.
@@ -64,6 +68,12 @@ def write_edges(
         renumbering = np.arange(0)
     written = _write_all(folder, place, layout, planned, ids, renumbering, shared, False)
     return _tables(written)
+
+
+def _block_size(layout: Layout) -> int:
+    """A network that would fill about one block gets two, so that two tasks write and read it."""
+    size = setting("block-edges")
+    return min(size, max(int(0.55 * layout.snapshot_edges.sum()), size // 8, 1))
 
 
 def _write_all(
@@ -102,7 +112,7 @@ def _write_all(
 def _renumbered(block: Block, directed: Bools, new_ids: Ints) -> Block:
     keys = arc_keys(*node_pairs(block.keys, new_ids))
     runs = np.repeat(np.arange(len(directed)), block.sizes)
-    return Block.from_edges(runs, keys, block.weights, directed)[0]
+    return Block.from_edges([Piece.of(runs, keys, block.weights)], directed)[0]
 
 
 def _write(
