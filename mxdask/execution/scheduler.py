@@ -10,6 +10,7 @@ from typing import Any
 
 import dask
 import dask.base
+import dask.local
 import dask.threaded
 from dask.system import CPU_COUNT
 
@@ -57,6 +58,11 @@ def _active_get() -> Any:
 def active_client() -> Any:
     """The ``distributed.Client`` that jobs would run on, or None."""
     return getattr(_active_get(), "__self__", None)
+
+
+def shares_memory() -> bool:
+    """Whether tasks run in this process, where they can fill the result in place."""
+    return _active_get() in (dask.threaded.get, dask.local.get_sync)
 
 
 def thread_count() -> int:

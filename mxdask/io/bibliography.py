@@ -1,26 +1,30 @@
 """A table of papers as the collaboration and citation layers of its authors."""
 
 import re
-import unicodedata
 from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from mxdask.arrays import Bools, Ints
 from mxdask.checks import counted, whole_number
 from mxdask.errors import InputError, OptionError
 from mxdask.execution.jobs import inline
+from mxdask.io.coding import distinct
 from mxdask.io.edge_table import EdgeTable, ReadOptions, Rows
 from mxdask.io.formats.papers import read_papers
 from mxdask.io.frames import row_place
 from mxdask.io.ingest import ingest
-from mxdask.io.labels import TEXT
+from mxdask.io.labels import TEXT, tidied
 from mxdask.network.multiplex import Multiplex
 
+Matrix: TypeAlias = Any  # A SciPy sparse array.
+
+_DOI_PREFIX, _DOI = r"^(?:https?://(?:dx\.)?doi\.org/|doi: ?)", r"^10\.\d+/."
 _NOTHING = ("", "NA", "NULL")  # As R and databases write a cell with nothing in it.
 
 
@@ -70,32 +74,34 @@ def read_bibliography(
     papers = read_papers(data, wanted)
     columns = papers.columns
 
-    teams = [_items(cell, separator) for cell in columns["authors"]]
-    sizes = np.array([len(team) for team in teams], np.int64)
+    people, written_by = _listed(columns["authors"], separator, _cleaned)
+    sizes = np.diff(written_by.indptr)
     kept = (sizes > 0) & (sizes <= max_authors)
     if not kept.any():
         raise InputError(
             f"{papers.name} has no paper with 1 to {max_authors} authors in the column "
             f"{papers.headings['authors']!r}. Check authors= and max_authors=."
         )
-    teams = [team if is_kept else [] for team, is_kept in zip(teams, kept, strict=True)]
-    years = _years(columns["year"], kept, papers.place) if by_year else np.zeros_like(sizes)
-    citing, cited, outside = _citations(columns, separator, papers.place)
-    people, layers = _layers(teams, years, citing, cited, self_citations)
+    written_by = written_by.multiply(kept[:, None]).tocsr()
+    written_by.eliminate_zeros()
+    years = (
+        _years(columns["year"], kept, papers.place) if by_year else np.zeros(len(kept), np.int64)
+    )
+    cites, outside = _citations(columns, separator, papers.place)
+    layers = _layers(people, written_by, cites, years, self_citations)
     tables = [table if by_year else table.drop_columns("time") for table in layers.values()]
+    too_many = np.count_nonzero(sizes > max_authors)
     findings = {
         "Papers": kept.sum(),
-        f"Papers left out for having over {counted(max_authors, 'author')}": sum(
-            sizes > max_authors
-        ),
-        "Papers left out for having no author": sum(sizes == 0),
+        f"Papers left out for having over {counted(max_authors, 'author')}": too_many,
+        "Papers left out for having no author": np.count_nonzero(sizes == 0),
         "References to papers that are not in the table": outside,
     }
     notes = [f"{sentence}: {count:,}." for sentence, count in findings.items() if count]
     edge_table = EdgeTable(
         papers.name,
         [inline(Rows, table, partial(row_place, papers.name, 0)) for table in tables],
-        nodes=people,
+        nodes=people.filter(written_by.sum(axis=0) > 0).to_pandas(),
         layers=list(layers),
         times=np.unique(years[kept]).tolist() if by_year else (),
         directed_layers=["citation"],
@@ -105,90 +111,117 @@ def read_bibliography(
 
 
 def _layers(
-    teams: list[list[str]], years: Ints, citing: list[int], cited: list[int], self_citations: bool
-) -> tuple[list[str], dict[str, pa.Table]]:
-    """The authors, and each layer's edges, as products of sparse matrices."""
+    people: pa.Array, written_by: Matrix, cites: Matrix, years: Ints, self_citations: bool
+) -> dict[str, pa.Table]:
+    """Each layer's edges, as products of sparse matrices."""
     from scipy.sparse import csr_array
 
-    sizes = np.array([len(team) for team in teams])
-    paper_of = np.repeat(np.arange(len(teams)), sizes)
-    author_of, people = pd.factorize(pd.Index([author for team in teams for author in team]))
+    sizes, (paper_of, author_of) = np.diff(written_by.indptr), written_by.tocoo().coords
     # A row of the products is an author in one year, so that all years take one product.
     row_of, rows = pd.factorize(years[paper_of] * len(people) + author_of)
-    ones = np.ones(len(paper_of))
-    written_by = csr_array((ones, (paper_of, author_of)), (len(teams), len(people)))
-    wrote = csr_array((ones, (row_of, paper_of)), (len(rows), len(teams)))
-    cites = csr_array((np.ones(len(citing)), (citing, cited)), (len(teams), len(teams)))
+    wrote = csr_array((np.ones(len(paper_of)), (row_of, paper_of)), (len(rows), len(sizes)))
     products = {
         "collaboration": (wrote / np.maximum(sizes - 1, 1)).tocsr() @ written_by,
         "citation": wrote @ cites @ written_by,
     }
-    labels, layers = pa.array(people, TEXT), {}
+    (times, authors), layers = np.divmod(rows, len(people)), {}
     for layer, product in products.items():
         entries = product.tocoo()
-        (times, sources), targets = np.divmod(rows[entries.row], len(people)), entries.col
-        is_edge = (
-            (sources != targets) | self_citations if layer == "citation" else sources < targets
-        )
+        sources, targets = authors.astype(np.int32)[entries.row], entries.col.astype(np.int32)
+        own = (sources != targets) | self_citations if layer == "citation" else sources < targets
         columns = {
-            "source": labels.take(sources),
-            "target": labels.take(targets),
-            "layer": pa.repeat(layer, entries.nnz),
-            "time": times,
-            "weight": entries.data,
+            "source": pa.DictionaryArray.from_arrays(sources[own], people),
+            "target": pa.DictionaryArray.from_arrays(targets[own], people),
+            "layer": pa.DictionaryArray.from_arrays(np.zeros(own.sum(), np.int8), [layer]),
+            "time": times[entries.row[own]],
+            "weight": entries.data[own],
         }
-        layers[layer] = pa.table(columns).filter(is_edge)
-    return people.tolist(), layers
+        layers[layer] = pa.table(columns)
+    return layers
 
 
 def _text(value: Any) -> str:
     if pd.isna(value):
         return ""
-    text = str(value).removesuffix(".0") if isinstance(value, float) else str(value)
-    return " ".join(unicodedata.normalize("NFC", text).split())
+    return str(value).removesuffix(".0") if isinstance(value, float) else str(value)
 
 
-def _items(cell: Any, separator: str, clean: Callable[[Any], str] = _text) -> list[str]:
-    """A cell's distinct items, in order."""
-    items = cell.split(separator) if isinstance(cell, str) else cell
-    items = items if pd.api.types.is_list_like(items) else [items]
-    return [item for item in dict.fromkeys(map(clean, items)) if item not in _NOTHING]
+def _texts(cells: list[Any]) -> pa.Array:
+    try:
+        return pa.array(cells, TEXT, from_pandas=True).fill_null("")
+    except pa.ArrowException:
+        return pa.array(map(_text, cells), TEXT)
 
 
-def _identity(value: Any) -> str:
+def _cleaned(texts: pa.Array) -> pa.Array:
+    """With one space between words, and accents composed."""
+    words = pc.utf8_split_whitespace(tidied(texts)).cast(pa.list_(TEXT))
+    return pc.binary_join(words, pa.scalar(" ", TEXT))
+
+
+def _identities(texts: pa.Array) -> pa.Array:
     """A DOI is the same in any case, and as a link."""
-    text = _text(value)
-    doi = re.fullmatch(r"(?:https?://(?:dx\.)?doi\.org/|doi: ?)?(10\.\d+/.+)", text.lower())
-    return doi[1] if doi else text
+    texts = _cleaned(texts)
+    lowered = pc.utf8_lower(texts)
+    if pc.any(pc.match_substring(lowered, "doi")).as_py():
+        lowered = pc.replace_substring_regex(lowered, _DOI_PREFIX, "")
+    return pc.if_else(pc.match_substring_regex(lowered, _DOI), lowered, texts)
+
+
+def _listed(
+    cells: list[Any], separator: str, clean: Callable[[pa.Array], pa.Array]
+) -> tuple[pa.Array, Matrix]:
+    """The distinct items of the cells, and a matrix [cell, item] with 1 for those that it lists."""
+    from scipy.sparse import csr_array
+
+    if set(map(type, cells)) <= {str, float, type(None)}:
+        lists = pc.split_pattern(_texts(cells), separator)
+    else:
+        lists = pa.array([_items(cell, separator) for cell in cells], pa.list_(TEXT))
+    written, codes = distinct(pa.chunked_array([lists.flatten()]))
+    cleaned = clean(written)
+    is_item = pc.invert(pc.is_in(cleaned, pa.array(_NOTHING, TEXT)))
+    items, places = distinct(pa.chunked_array([cleaned.filter(is_item)]))
+    own = np.asarray(is_item)[codes]
+    rows, columns = (
+        np.asarray(lists.value_parent_indices())[own],
+        places[np.cumsum(is_item)[codes[own]] - 1],
+    )
+    return items, csr_array((np.ones(len(rows)), (rows, columns)), (len(cells), len(items))).sign()
+
+
+def _items(cell: Any, separator: str) -> list[str]:
+    if pd.api.types.is_list_like(cell):
+        return list(map(_text, cell))
+    return _text(cell).split(separator)
 
 
 def _citations(
     columns: dict[str, list[Any]], separator: str, place: Callable[[int], str]
-) -> tuple[list[int], list[int], int]:
-    """The rows of citing and of cited papers, and how many references lead outside the table."""
-    row_of: dict[str, int] = {}
-    for row, identity in enumerate(map(_identity, columns["paper"])):
-        if identity not in _NOTHING and row_of.setdefault(identity, row) != row:
-            raise InputError(
-                f"{place(row)}: the paper {identity!r} is listed twice, which would double its "
-                "weights. Keep one of the rows."
-            )
-    citing, cited, outside = [], [], 0
-    for row, cell in enumerate(columns["references"]):
-        for reference in _items(cell, separator, _identity):
-            if reference in row_of:
-                citing.append(row)
-                cited.append(row_of[reference])
-            else:
-                outside += 1
-    return citing, cited, outside
+) -> tuple[Matrix, int]:
+    """A matrix [citing, cited] of papers, and how many references lead outside the table."""
+    from scipy.sparse import csr_array
+
+    papers = _identities(_texts(columns["paper"]))
+    repeated = np.asarray(pc.index_in(papers, papers)) != np.arange(len(papers))
+    for row in np.flatnonzero(repeated & ~np.asarray(pc.is_in(papers, pa.array(_NOTHING, TEXT)))):
+        raise InputError(
+            f"{place(int(row))}: the paper {papers[row].as_py()!r} is listed twice, which would "
+            "double its weights. Keep one of the rows."
+        )
+    references, listed = _listed(columns["references"], separator, _identities)
+    citing, items = listed.tocoo().coords
+    cited = np.asarray(pc.index_in(references, papers).fill_null(-1))[items]
+    inside = cited >= 0
+    entries = np.ones(inside.sum()), (citing[inside], cited[inside])
+    return csr_array(entries, (len(papers), len(papers))), int((~inside).sum())
 
 
 def _years(column: list[Any], kept: Bools, place: Callable[[int], str]) -> Ints:
     years = np.zeros(len(column), np.int64)
     for row in np.flatnonzero(kept).tolist():
         value = column[row]
-        found = re.fullmatch(r"(\d{4})(\.0+|-\d\d.*)?", _text(value))
+        found = re.fullmatch(r"(\d{4})(\.0+|-\d\d.*)?", _text(value).strip())
         if found is None:
             raise InputError(f"{place(row)}: cannot read {value!r} as a year. Write it as 2013.")
         years[row] = int(found[1])

@@ -12,7 +12,13 @@ from mxdask.arrays import Bools, Floats, Ints
 from mxdask.errors import ConvergenceError
 from mxdask.execution.jobs import Job, constant, inline, job
 from mxdask.execution.progress import Bar, note
-from mxdask.execution.scheduler import active_client, compute, log_event, thread_count
+from mxdask.execution.scheduler import (
+    active_client,
+    compute,
+    log_event,
+    shares_memory,
+    thread_count,
+)
 from mxdask.execution.settings import edges_per_task, setting
 from mxdask.kernels.arcs import Rows
 from mxdask.kernels.small_walks import Layers, Ranks, solve_chains
@@ -56,7 +62,8 @@ def rank_chains(layout: Layout, chains: Ints, steps: Floats, weighted: bool) -> 
         while waiting:  # Letting go of each as it is copied keeps one copy of the result in memory.
             place = waiting.pop()[0]
             for field, part in zip(ranks, batches.pop(), strict=True):
-                field[place] = part
+                if not np.may_share_memory(field, part):
+                    field[place] = part
 
     for own, links, is_spread in _plan(arcs, node_count):
         cells = chains[own, links].ravel()
@@ -67,16 +74,24 @@ def rank_chains(layout: Layout, chains: Ints, steps: Floats, weighted: bool) -> 
             directed[own, links], steps[own, links], node_count, weighted, names, single_above
         )
         before = ranks.scores[own, links.start - 1, : node_count if links.start else 0]
+        part = Ranks._make(field[own, links] for field in ranks)
         if is_spread:
             if links.start:
                 collect()
-            part, last = Ranks._make(field[own, links] for field in ranks), None
+            last = None
             _rank_spread(layout, cells, int(arcs[own, links].sum()), batch, before[0], part)
         else:
             previous = (
                 inline(_last_scores, last) if links.start and last else constant("scores", before)
             )
-            last = job("pagerank", _rank_batch, whole(layout, cells), batch, previous)
+            last = job(
+                "pagerank",
+                _rank_batch,
+                whole(layout, cells),
+                batch,
+                previous,
+                part if shares_memory() else None,
+            )
             waiting.append(((own, links), last))
     collect()
     sweeps, bound = int(ranks.iterations.max()), float(ranks.error_bounds.max())
@@ -138,7 +153,8 @@ def _fill(ranks: Ranks, attempt: Callable[[Workspace], None], nodes: int, batch:
         )
 
 
-def _rank_batch(shard: Shard, batch: _Batch, previous: Floats) -> Ranks:
+def _rank_batch(shard: Shard, batch: _Batch, previous: Floats, ranks: Ranks | None) -> Ranks:
+    """Fills in the ranks if they are given, which spares a copy of what may be most of the work."""
     shape, directed = batch.directed.shape, np.ascontiguousarray(batch.directed)
     keys, sizes = shard.addresses.reshape(shape), shard.sizes.reshape(shape)
     weights = shard.weight_addresses.reshape(shape) * batch.weighted
@@ -146,7 +162,7 @@ def _rank_batch(shard: Shard, batch: _Batch, previous: Floats) -> Ranks:
     arcs, nodes = int((sizes * (2 - directed)).max()), min(batch.node_count, 2 * int(sizes.max()))
     offsets, sources = np.empty(nodes + 1, np.uint32), np.empty(arcs, np.uint32)
     room = Rows(0, offsets, sources, np.empty(arcs if weights.any() else 0))
-    ranks = _blank_ranks(shape, batch.node_count)
+    ranks = ranks or _blank_ranks(shape, batch.node_count)
     traces = np.zeros((*shape, _LOGGED_SWEEPS * bool(batch.names)))
     given = layers, batch.steps.copy(), previous.copy(), room
     _fill(ranks, lambda space: solve_chains(*given, space, ranks, traces), nodes, batch)

@@ -10,7 +10,7 @@ import xarray as xr
 from mxdask.arrays import Array, Bools, Floats, Ints
 from mxdask.execution.jobs import Job, add, combine, job
 from mxdask.execution.settings import edges_per_task, setting
-from mxdask.kernels.degrees import add_moments, list_degrees, rank_degrees
+from mxdask.kernels.degrees import add_moments, correlate, list_degrees, rank_degrees
 from mxdask.measures.results import Variable, joined_over_time
 from mxdask.measures.series import check_series_size
 from mxdask.measures.tables import Comparison, count_tables, pair_count
@@ -135,23 +135,21 @@ def _moments(pieces: list[tuple[Block, Block]], layers: int) -> Floats:
 
 
 def _finish(counts: Ints, samples: Ints, moments: Floats, node_count: int) -> dict[str, Array]:
-    repeats = samples.max() // np.maximum(samples, 1)  # Undirected pairs, if counted both ways.
+    most = samples.max()
+    repeats = most // samples if samples.min() < most else 1  # Undirected pairs may count twice.
     overlap, edges = counts[:, :, 1, :-1], counts[:, :, 1, -1].astype(float)
     first, second = edges[:, :, None], edges[:, None, :]
-    lower, sums = moments.swapaxes(0, 1)[..., :-1], moments.swapaxes(0, 1)[..., -1]
-    products = np.maximum(lower, lower.swapaxes(2, 3))
-    covariance = node_count * products - sums[..., None] * sums[..., None, :]
-    variance = covariance.diagonal(axis1=2, axis2=3)
+    shape = len(moments), *samples.shape
+    shared, pearson = np.empty(shape, np.int64), np.empty((3, *shape))
+    correlate(np.require(moments, requirements="W"), node_count, shared, pearson)
     with np.errstate(invalid="ignore", divide="ignore"):
-        scale = np.sqrt(variance[..., None] * variance[..., None, :])
-        activity, degree, rank = np.where(scale > 0, covariance / scale, np.nan).clip(-1, 1)
         return {
-            "overlap": overlap // np.maximum(repeats, 1),
-            "expected_overlap": first * second / (samples.max() * repeats),
+            "overlap": overlap // repeats if np.ndim(repeats) else overlap.copy(),
+            "expected_overlap": first * second / (most * repeats),
             "jaccard": overlap / (first + second - overlap),
             "overlap_share": overlap / first,
-            "shared_nodes": products[0].astype(np.int64),
-            "activity_correlation": activity,
-            "degree_correlation": degree,
-            "degree_rank_correlation": rank,
+            "shared_nodes": shared,
+            "activity_correlation": pearson[0],
+            "degree_correlation": pearson[1],
+            "degree_rank_correlation": pearson[2],
         }

@@ -7,6 +7,7 @@ import xarray as xr
 
 from mxdask.arrays import Array, Bools, Floats, Ints
 from mxdask.execution.jobs import Job, add, combine, constant, job
+from mxdask.execution.scheduler import shares_memory
 from mxdask.execution.settings import edges_per_task, setting
 from mxdask.kernels.degrees import add_degrees
 from mxdask.measures.results import Variable, joined, joined_over_time
@@ -52,21 +53,24 @@ def degrees(net: Multiplex, *, compute: bool = True) -> xr.Dataset:
     sizes = {"layer": layout.shape[1], "node": len(layout.nodes)}
     check_series_size(variables, sizes, layout.shape[0], lazy=not compute)
     budget = edges_per_task(layout.snapshot_edges.sum())
-    most = max(setting("task-counts") // (sizes["layer"] * sizes["node"]), 1)
+    # In this process the result is held whole anyway, and a lone part needs no copying.
+    rows = max(setting("task-counts") // sizes["node"], 1)
+    rows = layout.cells().size if compute and shares_memory() else rows
+    most = max(rows // sizes["layer"], 1)
     positions = constant("node-positions", layout.node_positions)
     windows = []
     for times in consecutive_groups(layout.snapshot_edges, budget, most):
-        parts = _sums(layout, layout.cells(times).ravel(), budget)
+        parts = _sums(layout, layout.cells(times).ravel(), budget, rows)
         windows.append((len(times), job("degrees", _finish, parts, sizes["layer"], positions)))
     data = joined_over_time(windows, variables, sizes, "Counting degrees", lazy=not compute)
     coordinates = {"layer": layout.layers, "node": layout.nodes}
     return labelled(layout, data, coordinates, {"measure": "degrees"})
 
 
-def _sums(layout: Layout, cells: Ints, budget: int) -> list[Job]:
+def _sums(layout: Layout, cells: Ints, budget: int, most: int) -> list[Job]:
     """Jobs for consecutive groups of cells. A group is one shard, unless it is one large cell."""
     node_count, sides = len(layout.nodes), 3 if layout.directed.any() else 1
-    most, sums = max(setting("task-counts") // node_count, 1), []
+    sums = []
     for group in consecutive_groups(layout.planned_edges(cells), budget, most):
         own = cells[group.start : group.stop]
         directed = layout.directed[own % layout.shape[1]]

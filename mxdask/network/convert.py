@@ -1,6 +1,9 @@
 """A network's edges as pandas, SciPy, networkx and xarray objects."""
 
+import copy
+import gc
 from collections.abc import Iterator
+from contextlib import contextmanager
 from itertools import pairwise, product
 from typing import TYPE_CHECKING, Any
 
@@ -41,6 +44,19 @@ def to_table(layout: Layout) -> pd.DataFrame:
     return pd.DataFrame({**columns, "weight": weights}, copy=False)
 
 
+@contextmanager
+def _without_collection() -> Iterator[None]:
+    """Python would search the growing graphs for cycles again and again, which doubles the time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+@_without_collection()
 def to_graphs(layout: Layout) -> dict[Any, "networkx.Graph"]:
     import networkx
 
@@ -115,11 +131,12 @@ def _coordinate_lists(
 ) -> Array:
     from scipy.sparse import coo_array
 
-    matrices = np.empty(len(shard), object)
+    matrices, blank = np.empty(len(shard), object), coo_array((nodes, nodes))
     for cell in range(len(shard)):
-        edges = shard[cell]
-        ends = node_pairs(edges.keys, positions)
-        matrices[cell] = coo_array((_weights(edges).copy(), ends), shape=(nodes, nodes))
+        # SciPy's checks of a new matrix take longer than filling a small one.
+        edges, matrix = shard[cell], copy.copy(blank)
+        matrix.data, matrix.coords = _weights(edges).copy(), node_pairs(edges.keys, positions)
+        matrices[cell], matrix.has_canonical_format = matrix, False
     return matrices.reshape(shape)
 
 

@@ -42,7 +42,13 @@ def write_parquet_table(layout: Layout, file: Path) -> None:
     frames = filter(len, _tables(layout, layout.timeline.labels))  # Empty text has no type.
     tables = (pa.table(dict(frame.items())) for frame in frames)
     first = next(tables)
-    with pq.ParquetWriter(file, first.schema, write_page_checksum=True) as writer:
+    # Looking for repeats among numbers that have few would take most of the time.
+    weighted = any(chunk.weighted for chunk in layout.chunks)
+    varied = ["weight"] * weighted + ["source", "target"] * (layout.nodes.dtype.kind == "i")
+    repeating = [name for name in first.column_names if name not in varied]
+    with pq.ParquetWriter(
+        file, first.schema, use_dictionary=repeating, write_page_checksum=True
+    ) as writer:
         for table in chain([first], tables):
             writer.write_table(table)
         writer.add_key_value_metadata(metadata)
@@ -73,7 +79,7 @@ def _tables(layout: Layout, times: pd.Index) -> Iterator[pd.DataFrame]:
             "weight": batch.weights,
             DIRECTED_COLUMN: layout.directed[batch.layers],
         }
-        yield pd.DataFrame(columns)
+        yield pd.DataFrame(columns, copy=False)
 
 
 def _rows(layout: Layout) -> Iterator[EdgeRows]:
