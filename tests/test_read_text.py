@@ -13,6 +13,7 @@ from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import dask
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -374,3 +375,16 @@ def test_large_files_are_built_on_the_workers(tmp_path, client, tiny_chunks, mon
     assert edges(small) == EDGES
     assert edges(mx.read(saved(tmp_path, gzip.compress(text.encode()), "a.gz"))) == added_up(rows)
     assert "line 902" in refusal(saved(tmp_path, text + "a,,1,1\n"))
+
+
+@pytest.mark.parametrize(
+    "last", ["7", "0", "99999999", "123456789", "-5", "007", "1:", "/1", "1e3", "0x1F", "٣"]
+)
+def test_many_integer_labels_are_read_as_few_are(tmp_path, last):
+    rng = np.random.default_rng(0)
+    ends = [*(rng.random((40000, 2)) ** 4 * 90000).astype(int).astype(str).tolist(), ["1", last]]
+    rows = [(u, v, "edges", weight % 7 + 1) for weight, (u, v) in enumerate(ends)]
+    net = mx.read(saved(tmp_path, "u,v,w\n" + "".join(f"{u},{v},{w}\n" for u, v, _, w in rows)))
+    if last in ("7", "0", "99999999", "123456789", "-5"):
+        rows = [(int(u), int(v), *rest) for u, v, *rest in rows]
+    assert edges(net) == added_up(rows)

@@ -19,7 +19,7 @@ from mxdask.io.edge_table import EdgeTable, ReadOptions, Rows
 from mxdask.io.formats.papers import read_papers
 from mxdask.io.frames import row_place
 from mxdask.io.ingest import ingest
-from mxdask.io.labels import TEXT, tidied
+from mxdask.io.labels import TEXT, label_array, tidied
 from mxdask.network.multiplex import Multiplex
 
 Matrix: TypeAlias = Any  # A SciPy sparse array.
@@ -147,6 +147,8 @@ def _text(value: Any) -> str:
 
 
 def _texts(cells: list[Any]) -> pa.Array:
+    if set(map(type, cells)) == {int}:
+        return label_array(cells).cast(TEXT)
     try:
         return pa.array(cells, TEXT, from_pandas=True).fill_null("")
     except pa.ArrowException:

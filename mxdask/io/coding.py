@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from mxdask.arrays import Array, Ints
 from mxdask.io.labels import TEXT, as_whole_numbers, normalised, settled, tidied
-from mxdask.io.numbering import numbered
+from mxdask.io.numbering import as_integers, numbered
 
 
 class Coded(NamedTuple):
@@ -56,7 +56,7 @@ def coded_labels(columns: Sequence[pa.ChunkedArray], padded: bool, floats: bool 
     chunks = [chunk for column in columns for chunk in column.chunks]
     if len({column.type for column in columns}) > 1:
         chunks = [normalised(chunk).cast(TEXT) for chunk in chunks]
-    values, codes = distinct(pa.chunked_array(chunks, None if chunks else TEXT))
+    values, codes = distinct(as_integers(pa.chunked_array(chunks, None if chunks else TEXT)))
     may_meet, values = pa.types.is_floating(values.type), normalised(values)  # As 0.0 and -0.0 do.
     values = settled(values)  # Integers are quicker to check, merge and find.
     tidy = tidied(values) if padded and values.type == TEXT else values

@@ -20,10 +20,14 @@ def _bytes_of(texts: pa.Array) -> tuple[Array, Ints]:
     """Views of Arrow's bytes, and of where each text starts and the last one ends."""
     _, ends, data = texts.buffers()
     kind: Any = np.int64 if texts.type == _TEXT else np.int32
-    views = np.frombuffer(data, np.uint8), np.frombuffer(ends, kind, texts.offset + len(texts) + 1)
-    for view in views:  # One type of array, and so one compiled kernel, whatever Arrow allows.
-        view.flags.writeable = False
-    return views[0], views[1][texts.offset :]
+    offsets = np.frombuffer(ends, kind, texts.offset + len(texts) + 1)[texts.offset :]
+    return _unwritable(np.frombuffer(data, np.uint8)), _unwritable(offsets)
+
+
+def _unwritable(view: Array) -> Array:
+    """One type of array, and so one compiled kernel, whatever Arrow allows."""
+    view.flags.writeable = False
+    return view
 
 
 def _fingerprints(*chunks: pa.Array) -> Iterator[tuple[slice, pa.Array, Array]]:
@@ -67,6 +71,26 @@ class _Table:
         kernels.number(prints, self._slots, self._known, self._count, codes, np.empty(0, np.int64))
 
 
+def _short_range(labels: pa.Array | pa.ChunkedArray) -> range | None:
+    """The range of integer labels, if an array over it is about as small as a hash table."""
+    if labels.type != pa.int64():
+        return None
+    least, most = (end.as_py() for end in pc.min_max(labels).values())
+    return range(least, most + 1) if most - least < 4 * len(labels) else None
+
+
+def as_integers(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    """A long column of short, plainly written whole numbers as integers; any other as it is."""
+    if len(column) <= FEW or column.null_count or column.type not in (pa.string(), _TEXT):
+        return column
+    numbers, row = np.empty(len(column), np.int64), 0
+    for chunk in filter(len, column.chunks):
+        if not kernels.read_digits(*_bytes_of(chunk), numbers[row : row + len(chunk)]):
+            return column
+        row += len(chunk)
+    return pa.chunked_array([numbers])
+
+
 def numbered(column: pa.ChunkedArray) -> tuple[pa.Array, Ints]:
     """The distinct values of a column that has rows, in order of appearance, and each row's."""
     if (
@@ -77,7 +101,14 @@ def numbered(column: pa.ChunkedArray) -> tuple[pa.Array, Ints]:
         encoded = pc.dictionary_encode(column, null_encoding="encode")
         codes = np.concatenate([chunk.indices.to_numpy() for chunk in encoded.chunks])
         return encoded.chunks[-1].dictionary, codes
-    table, codes = _Table(4 * min(FEW, _AT_ONCE)), np.empty(len(column), np.int32)
+    codes = np.empty(len(column), np.int32)
+    if span := _short_range(column):
+        new = np.empty(min(len(span), len(column)) + 1, np.int64)
+        values, places = _unwritable(column.to_numpy()), np.full(len(span), -1, np.int32)
+        return pa.array(
+            new[: kernels.number_in_range(values, span.start, places, codes, new)]
+        ), codes
+    table = _Table(4 * min(FEW, _AT_ONCE))
     slices = _fingerprints(*column.chunks)
     new = [labels.take(table.add(prints, codes[rows])) for rows, labels, prints in slices]
     return pa.concat_arrays(new), codes
@@ -98,13 +129,19 @@ class Directory:
 
     def __init__(self, labels: pa.Array) -> None:
         self._type, self._size = labels.type, len(labels)
-        self._index = labels if len(labels) <= FEW else _Table(len(labels))
-        if isinstance(self._index, _Table):
+        self._index, self._span = labels, _short_range(labels) if len(labels) > FEW else None
+        if self._span:
+            self._index = np.empty(len(self._span), np.int32)
+            self._index[labels.to_numpy() - self._span.start] = np.arange(len(labels))
+        elif len(labels) > FEW:
+            self._index = _Table(len(labels))
             for _, _, prints in _fingerprints(labels):
                 self._index.add(prints, np.empty(len(prints), np.int32))
 
     def positions(self, labels: pa.Array) -> Ints:
         labels = labels.cast(self._type)
+        if self._span:
+            return np.asarray(self._index.take(labels.to_numpy() - self._span.start))
         if not isinstance(self._index, _Table):
             return np.asarray(pc.index_in(labels, self._index).to_numpy(), np.int32)
         positions = np.empty(len(labels), np.int32)

@@ -125,7 +125,8 @@ def add_moments(by_degree: Ints, by_rank: Ints, lengths: Ints, moments: Floats) 
     """
     layers = len(lengths)
     tile = np.zeros((3, layers, _TILE))
-    active_in, activity = np.empty((_TILE, layers), np.int64), np.zeros(_TILE, np.int64)
+    # For each node of a tile, its layers so far, each with the degree and the rank there.
+    active_in, activity = np.empty((_TILE, layers, 3), np.uint32), np.zeros(_TILE, np.int64)
     starts, stops = np.zeros(layers, np.int64), np.zeros(layers, np.int64)
     first = 0
     while first < MAX_NODES:
@@ -150,15 +151,22 @@ def add_moments(by_degree: Ints, by_rank: Ints, lengths: Ints, moments: Floats) 
                     keys[i] & _LOW,
                     ranks[i] & _LOW,
                 )
-                tile[0, a, node], tile[1, a, node], tile[2, a, node] = 1, degree, rank
                 degree_sum, rank_sum = degree_sum + degree, rank_sum + rank
-                if not dense:
-                    active_in[node, activity[node]] = a
-                    activity[node] += 1
-                    for place in range(activity[node]):
-                        b = unsigned(active_in[node, place])
-                        for kind in range(3):
-                            moments[kind, a, b] += tile[kind, a, node] * tile[kind, b, node]
+                if dense:
+                    tile[0, a, node], tile[1, a, node], tile[2, a, node] = 1, degree, rank
+                    continue
+                own, count = active_in[node], activity[node]
+                own[count, 0], own[count, 1], own[count, 2], activity[node] = (
+                    a,
+                    degree,
+                    rank,
+                    count + 1,
+                )
+                for place in range(count + 1):
+                    b = own[place, 0]
+                    moments[0, a, b] += 1
+                    moments[1, a, b] += float(degree) * own[place, 1]
+                    moments[2, a, b] += float(rank) * own[place, 2]
             moments[0, a, layers] += stops[a] - starts[a]
             moments[1, a, layers] += degree_sum
             moments[2, a, layers] += rank_sum

@@ -17,6 +17,7 @@ _ODD = np.uint64(GOLDEN % (1 << 64))
 _OTHER_ODD = np.uint64(0xD6E8FEB86659FD93)
 _FIRST_BYTES = np.array([(1 << 8 * count) - 1 for count in range(9)], np.uint64)
 _HASHED = np.uint64(1 << 63)
+_EACH_BYTE = np.uint64(0x0101010101010101)
 _BATCH = 256
 
 
@@ -112,4 +113,37 @@ def number(prints: Array, slots: Ints, known: Array, count: int, codes: Ints, fi
                 firsts[count - before] = start + i
                 count += 1
             out[i] = slots[slot]
+    return count
+
+
+@kernel
+def read_digits(data: Array, offsets: Ints, numbers: Ints) -> bool:
+    """Fill in the numbers, if every text is 1 to 8 digits without a leading zero."""
+    faults = unsigned(0)
+    for i in range(len(numbers)):
+        size = offsets[i + 1] - offsets[i]
+        word = _word(data, signed(offsets[i]), size)
+        faults |= unsigned((size < 1) | (size > 8) | ((size > 1) & (word & unsigned(0xFF) == 48)))
+        # All eight bytes at once: pad with zeros in front, and then join pairs, fours and eights.
+        word = (word ^ _EACH_BYTE * unsigned(48)) << unsigned(64 - 8 * size & 63)
+        faults |= (word | word + _EACH_BYTE * unsigned(6)) & _EACH_BYTE * unsigned(0xF0)
+        word = word * unsigned(10) + (word >> unsigned(8)) & unsigned(0x00FF00FF00FF00FF)
+        word = word * unsigned(100) + (word >> unsigned(16)) & unsigned(0x0000FFFF0000FFFF)
+        numbers[i] = word * unsigned(10_000) + (word >> unsigned(32)) & unsigned(0xFFFFFFFF)
+    return not faults
+
+
+@kernel
+def number_in_range(values: Ints, least: int, places: Ints, codes: Ints, new: Ints) -> int:
+    """Number integers as they come, through ``places[value - least]``, which start at -1.
+
+    The distinct ones go to ``new``, which has room for one more. Returns their count.
+    """
+    count = 0
+    for i in range(len(values)):
+        slot = unsigned(values[i] - least)
+        is_new = places[slot] < 0
+        codes[i] = places[slot] = max(places[slot], (count + 1) * is_new - 1)
+        new[unsigned(count)] = values[i]
+        count += is_new
     return count

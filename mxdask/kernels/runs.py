@@ -109,6 +109,34 @@ def _add_repeats(
     return both_ways
 
 
+def _sort_with_order(keys: Ints) -> Ints:
+    """Sort in place, and say where each key was: one plain sort, if that fits into the key."""
+    used, place_bits = int(np.bitwise_or.reduce(keys)), len(keys).bit_length()
+    low_bits = (used & 0xFFFFFFFF).bit_length()
+    if (used >> 32).bit_length() + low_bits + place_bits > 63:
+        order = keys.argsort()
+        keys.sort()
+        return order
+    order = np.empty_like(keys)
+    _pack(keys, low_bits, place_bits)
+    keys.sort()
+    _unpack(keys, low_bits, place_bits, order)
+    return order
+
+
+@kernel
+def _pack(keys: Ints, low_bits: int, place_bits: int) -> None:
+    for i in range(len(keys)):
+        keys[i] = (keys[i] >> 32 << low_bits | keys[i] & 0xFFFFFFFF) << place_bits | i
+
+
+@kernel
+def _unpack(keys: Ints, low_bits: int, place_bits: int, order: Ints) -> None:
+    for i in range(len(keys)):
+        key, order[i] = keys[i] >> place_bits, keys[i] & (1 << place_bits) - 1
+        keys[i] = key >> low_bits << 32 | key & (1 << low_bits) - 1
+
+
 def sort_runs(pieces: Sequence[Piece], directed: Bools) -> tuple[Ints, Floats | None, Ints, int]:
     """Sort edges by run and key, adding the weights of repeats.
 
@@ -127,8 +155,9 @@ def sort_runs(pieces: Sequence[Piece], directed: Bools) -> tuple[Ints, Floats | 
     for run in np.flatnonzero(unsorted):
         span = slice(offsets[run], offsets[run + 1])
         if weighted:
-            out_weights[span] = out_weights[span][out_keys[span].argsort()]
-        out_keys[span].sort()
+            out_weights[span] = out_weights[span].take(_sort_with_order(out_keys[span]))
+        else:
+            out_keys[span].sort()
     both_ways = _add_repeats(out_keys, out_weights, weighted, offsets, directed)
     kept = offsets[-1]
     for column in (out_keys, out_weights):  # Gives back the memory of the repeats.

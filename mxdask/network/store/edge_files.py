@@ -21,6 +21,7 @@ from mxdask.network.block import Block
 from mxdask.network.store.folder import Folder, as_os_errors
 
 _INDEX = b"mxdask.index"
+_DELTAS = "DELTA_BINARY_PACKED"
 
 
 def _checksums(keys: Ints, weights: Floats | None, group_rows: int) -> Ints:
@@ -58,14 +59,14 @@ class EdgeFile:
             for role, values in columns.items()
         )
         # Deltas take under half the room and twice the time, which pays only over a network.
-        encoding = "PLAIN" if folder.is_local else "DELTA_BINARY_PACKED"
+        ends = "PLAIN" if folder.is_local else _DELTAS
         sink = pa.BufferOutputStream()
         with pq.ParquetWriter(
             sink,
             schema,
             compression="none",
-            use_dictionary=["time", "layer", "weight"],
-            column_encoding={"source": encoding, "target": encoding},
+            use_dictionary=["weight"],
+            column_encoding={"time": _DELTAS, "layer": _DELTAS, "source": ends, "target": ends},
             write_statistics=["time", "layer"],
             write_page_checksum=True,
             store_schema=False,
