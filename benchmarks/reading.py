@@ -103,8 +103,9 @@ def write_workbook(path: Path, rows: int, nodes: int) -> Path:
     return path
 
 
-def growth(folder: Path, rows: int = 2 * 10**6) -> None:
-    print("| Reader | Rows | Time | At ten times the size | Growth |\n|---|---|---|---|---|")
+def growth(folder: Path, rows: int = 10**6) -> None:
+    """Ten times the rows: among the same nodes, and among ten times the nodes."""
+    print("| Reader | Rows | Time | 10× the rows | And 10× the nodes |\n|---|---|---|---|---|")
     writers: dict[str, tuple[Callable[[Path, int, int], Path], int]] = {
         "csv": (write, rows),
         "csv.gz": (write, rows // 2),
@@ -113,14 +114,14 @@ def growth(folder: Path, rows: int = 2 * 10**6) -> None:
     }
     for suffix, (writer, size) in writers.items():
         seconds = []
-        for count in (size, 10 * size):
-            path = writer(folder / f"edges.{suffix}", count, count // 10)
+        for count, nodes in ((size, size // 10), (10 * size, size // 10), (10 * size, size)):
+            path = writer(folder / f"edges.{suffix}", count, nodes)
             mx.read(path)  # Compiles, if need be.
             taken, net = timing.best_time(partial(mx.read, path))
             assert net.to_pandas().weight.sum() == count
             seconds.append(taken)
-        small, large = seconds
-        print(f"| {suffix} | {size:,} | {small:.3g} s | {large:.3g} s | {large / small:.1f}× |")
+        larger = " | ".join(f"{s:.3g} s, {s / seconds[0]:.1f}×" for s in seconds[1:])
+        print(f"| {suffix} | {size:,} | {seconds[0]:.3g} s | {larger} |", flush=True)
 
 
 def peak_memory() -> int:

@@ -1,9 +1,7 @@
 """A network's edges as pandas, SciPy, networkx and xarray objects."""
 
 import copy
-import gc
 from collections.abc import Iterator
-from contextlib import contextmanager
 from itertools import pairwise, product
 from typing import TYPE_CHECKING, Any
 
@@ -13,6 +11,7 @@ import xarray as xr
 
 from mxdask.arrays import Array, Floats, Ints
 from mxdask.execution.arrays import dask_array
+from mxdask.execution.collection import without_collection
 from mxdask.execution.jobs import Job, job
 from mxdask.execution.scheduler import compute
 from mxdask.execution.settings import setting
@@ -44,19 +43,7 @@ def to_table(layout: Layout) -> pd.DataFrame:
     return pd.DataFrame({**columns, "weight": weights}, copy=False)
 
 
-@contextmanager
-def _without_collection() -> Iterator[None]:
-    """Python would search the growing graphs for cycles again and again, which doubles the time."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
-
-
-@_without_collection()
+@without_collection()
 def to_graphs(layout: Layout) -> dict[Any, "networkx.Graph"]:
     import networkx
 

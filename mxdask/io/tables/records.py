@@ -11,6 +11,7 @@ import pyarrow as pa
 
 from mxdask.checks import counted, listing
 from mxdask.errors import InputError
+from mxdask.execution.collection import without_collection
 from mxdask.execution.jobs import Job
 from mxdask.io.columns import Selection, choose_columns, select
 from mxdask.io.edge_table import ROLES, EdgeTable, ReadOptions
@@ -188,6 +189,7 @@ def least_width(names: Sequence[str], positions: Sequence[int]) -> int:
     return max([*positions, *(at for at, name in enumerate(names) if name)]) + 1
 
 
+@without_collection()
 def gather(
     records: Iterable[Record],
     names: Sequence[str],
