@@ -163,7 +163,7 @@ def test_a_hub_with_a_tenth_of_the_edges_keeps_the_balance(hub):
         assert max(sizes) < 1.5 * np.mean(sizes)
         with dask.config.set(num_workers=2):
             mx.pagerank(net, tol=0.1)
-    (kept,) = net.layout.kept.values()
+    ((kept, _),) = net.layout.kept.values()
     costs = [len(rows.sources) + _ROW_COST * len(rows.offsets) for rows in compute(kept.blocks)]
     assert len(costs) > 10
     assert max(costs) < 1.1 * np.mean(costs)

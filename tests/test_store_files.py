@@ -90,7 +90,7 @@ def test_a_generated_network_and_an_empty_one(tiny_chunks, tmp_path):
 
 def test_a_task_reads_only_the_row_groups_that_it_needs(tmp_path, monkeypatch):
     table = twins.random_table(0, nodes=500, layers=4, times=0, rows=4000)
-    with dask.config.set({"mxdask.block-edges": 4096}):
+    with dask.config.set({"mxdask.block-edges": 32_768}):
         net = appended(tmp_path, [table])
     read, real = [], pq.ParquetFile.read_row_groups
 
@@ -108,7 +108,7 @@ def test_a_task_reads_only_the_row_groups_that_it_needs(tmp_path, monkeypatch):
         found, wanted = chunk.source(runs, low, high), block.select(runs, low, high).packed()
         assert np.array_equal(found.packed().keys, wanted.keys)
         assert np.array_equal(found.packed().weights, wanted.weights)
-        assert len(read) <= len(wanted.keys) / 32 + 4
+        assert len(read) <= len(wanted.keys) / 256 + 4
 
 
 def test_other_tools_can_read_it(tiny_chunks, tmp_path):

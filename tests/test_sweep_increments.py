@@ -39,8 +39,13 @@ def counted(monkeypatch):
 @pytest.fixture
 def solved(monkeypatch):
     """The layers whose PageRank is solved."""
-    calls, solve = [], chains.solve
-    monkeypatch.setattr(chains, "solve", lambda *given: calls.append(1) or solve(*given))
+    calls, fill = [], chains._fill
+
+    def counting(ranks, *rest):
+        calls.extend(ranks.iterations.flat)
+        fill(ranks, *rest)
+
+    monkeypatch.setattr(chains, "_fill", counting)
     return calls
 
 
@@ -172,7 +177,7 @@ def test_a_failed_job_is_retried_and_its_old_result_is_not_served(tmp_path, stor
     plan = write_plan(tmp_path, 'measure = "pagerank"\ngrid.damping = [0.5, 0.6, 0.7]')
     mx.sweep(plan)
     mx.read(edges([3], seed=1)).save(store, append=True)
-    solve = chains.solve
+    solve = chains._fill
 
     def failing(walk, nodes, before, step, *rest):
         if step.damping == 0.6:
@@ -180,7 +185,7 @@ def test_a_failed_job_is_retried_and_its_old_result_is_not_served(tmp_path, stor
         return solve(walk, nodes, before, step, *rest)
 
     with monkeypatch.context() as patch:
-        patch.setattr(chains, "solve", failing)
+        patch.setattr(chains, "_fill", failing)
         summary = mx.sweep(plan)
     assert (summary.state, summary.computed) == ("failed", 2)
     failure = {"run": "pagerank", "setting": {"damping": 0.6}, "error": "MemoryError()"}
@@ -252,13 +257,13 @@ def test_a_grid_shares_sorted_rows_and_first_ranks(
     tmp_path, store, tiny_chunks, solved, monkeypatch
 ):
     mx.read(edges([0], rows=400).drop(columns="time")).save(store)
-    built, build = [], chains.Walk.build
-    monkeypatch.setattr(chains.Walk, "build", lambda *a: built.append(build(*a)) or built[-1])
+    built, build = [], chains.SpreadWalk.build
+    monkeypatch.setattr(chains.SpreadWalk, "build", lambda *a: built.append(build(*a)) or built[-1])
     monkeypatch.setattr("mxdask.sweeps.running._MOST_AT_ONCE", 1)
     run = 'measure = "multiplex_pagerank"\norder = ["trust", "talk"]\n'
     run += 'grid = { kind = ["additive", "multiplicative", "combined"], damping = [0.5, 0.85] }'
     mx.sweep(write_plan(tmp_path, run))
-    assert (len(built), len(solved)) == (2, 2 + 6)
+    assert (len(built), len(solved)) == (2 + 2, 2 + 6)  # By degree, and then by community.
 
 
 def test_a_file_that_changes_during_a_run_is_not_filed_under_its_old_key(

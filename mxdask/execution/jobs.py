@@ -52,7 +52,8 @@ def _refer(argument: Any, needs: list[Job]) -> Any:
 def job(name: str, function: Callable[..., Any], *arguments: Any) -> Job:
     """A task. Jobs among the arguments, or in a list there, are replaced by their values.
 
-    A task may run twice, so it must not change its arguments.
+    A task may run twice, so it must not change its arguments, except to fill in its own part of a
+    result where ``scheduler.shares_memory()``.
     """
     key = _new_key(name)
     task, needs = _task(key, function, arguments)

@@ -96,8 +96,9 @@ def _thread_pool() -> Iterator[Any]:
     After an error or Ctrl-C this waits for its running tasks, so that none is still writing when
     the caller cleans up.
     """
-    pools, key = vars(_own), (os.getpid(), thread_count())
-    pool = pools.pop(key, None) or dask.threaded.ContextAwareThreadPoolExecutor(key[1])
+    pools, threads = vars(_own), thread_count()
+    key = f"{threads} threads of process {os.getpid()}"
+    pool = pools.pop(key, None) or dask.threaded.ContextAwareThreadPoolExecutor(threads)
     try:
         yield pool
     except BaseException:

@@ -110,8 +110,8 @@ def numbered(column: pa.ChunkedArray) -> tuple[pa.Array, Ints]:
         ), codes
     table = _Table(4 * min(FEW, _AT_ONCE))
     slices = _fingerprints(*column.chunks)
-    new = [labels.take(table.add(prints, codes[rows])) for rows, labels, prints in slices]
-    return pa.concat_arrays(new), codes
+    parts = [labels.take(table.add(prints, codes[rows])) for rows, labels, prints in slices]
+    return pa.concat_arrays(parts), codes
 
 
 def may_hold(column: pa.ChunkedArray, name: str) -> bool:

@@ -6,7 +6,7 @@ import numpy as np
 
 from mxdask.arrays import Ints
 from mxdask.kernels.instructions import keys_at, prefetch
-from mxdask.kernels.jit import borrowing_kernel, kernel, unsigned
+from mxdask.kernels.jit import borrowing_kernel, kernel, signed, unsigned
 from mxdask.kernels.lanes import Lanes, aligned_zeros, in_lanes, lane_sum, popcounts, repeated
 
 _WORDS = (0,) * 8  # The lanes of a vector.
@@ -119,7 +119,7 @@ def count_with_bitsets(bits: Ints, sources: Ints, targets: Ints, counts: Ints) -
     runs = np.full(len(sources) // 4 * 4 + 4, len(bits) - 1)
     for column in range(len(sources)):
         runs[column] = sources[column]
-    selected, found = _aligned_rows(3, bits.shape[1]), np.empty((3, len(runs)), np.int64)
+    selected, found = _aligned_rows(signed(3), bits.shape[1]), np.empty((3, len(runs)), np.int64)
     for first in range(0, total, 3):
         batch = min(3, total - first)
         for i in range(batch):

@@ -94,7 +94,7 @@ def _count_tiles(
     runs = len(lengths)
     starts, stops = np.zeros(runs, np.int64), np.zeros(runs, np.int64)
     offsets = np.zeros(runs + 1, np.int64)
-    table = np.zeros(0, np.int64)
+    table: Ints = np.zeros(0, np.int64)
     for cut in cuts:
         least, greatest = advance_tile(addresses, lengths, cut, starts, stops, offsets)
         edges = offsets[runs]

@@ -110,7 +110,7 @@ def _score(
     times, layer_count, feature_count, batches, width = entropies.shape
     for time, feature, batch in np.ndindex((times, feature_count, batches)):
         own = draws[batch * width : (batch + 1) * width]
-        _permute(features[time, feature], streams[time, feature], own, lanes, scratch)
+        _permute(features[time, feature], signed(streams[time, feature]), own, lanes, scratch)
         for place in range(layer_count):
             layer, totals = time * layer_count + place, entropies[time, place, feature, batch]
             first = layers.layer_classes[layer]

@@ -6,7 +6,7 @@ takes eight rows through three of its stages, in registers.
 
 from typing import TypeAlias
 
-from mxdask.kernels.jit import borrowing_kernel, kernel
+from mxdask.kernels.jit import borrowing_kernel, kernel, signed
 from mxdask.kernels.lanes import LaneRows, Lanes
 
 _Four: TypeAlias = tuple[Lanes, Lanes, Lanes, Lanes]
@@ -28,12 +28,12 @@ def sort_lanes(rows: LaneRows, count: int) -> None:
     for row in range(count, room):
         rows[row] = -1  # The largest number.
     for first in range(0, count, 4):
-        a, b, c, d = _load(rows, first, 1)
-        _store(rows, first, 1, _merged((min(a, b), max(a, b), max(c, d), min(c, d))))
+        a, b, c, d = _load(rows, first, signed(1))
+        _store(rows, first, signed(1), _merged((min(a, b), max(a, b), max(c, d), min(c, d))))
     # Each part is sorted while it is in the cache, and then merged with all that it completes.
     part = min(room, _CACHED)
     for start in range(0, room, part):
-        stop, size = start + part, 8
+        stop, size = start + part, signed(8)
         while size <= room and stop % size == 0:
             _merge_halves(rows, min(start, stop - size), min(stop, count), size)
             size *= 2

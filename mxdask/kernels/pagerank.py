@@ -1,7 +1,7 @@
 """The passes of PageRank's solver: over a layer's arcs, and over its nodes."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -99,7 +99,7 @@ def _are_alike(offsets: Ints, row: int) -> bool:
 
 
 @borrowing_kernel
-def _four_sums(sources: Ints, flows: Floats, start: int, stop: int) -> tuple[float, ...]:
+def _four_sums(sources: Ints, flows: Floats, start: int, stop: int) -> tuple[Any, ...]:
     """Of a row and of the next three, which are as long."""
     a = b = c = d = flows.dtype.type(0)
     length = stop - start

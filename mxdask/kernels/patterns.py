@@ -19,14 +19,16 @@ def mark_patterns(addresses: Ints, lengths: Ints, patterns: Ints) -> Ints:
     share = max(TILE_PAIRS // runs, 32)
     for step in range(steps):
         own, sizes, stops = addresses[step], lengths[step], np.zeros(runs, np.int64)
-        table, cut = np.zeros(0, np.int64), signed(0)
+        table: Ints = np.zeros(0, np.int64)
+        cut = signed(0)
         while cut < END_OF_KEYS:
             cut = signed(END_OF_KEYS)
             for run in range(runs):
                 if stops[run] + share < sizes[run]:
                     cut = min(cut, keys_at(own[run], sizes[run])[stops[run] + share])
             least, _ = advance_tile(own, sizes, cut, starts, stops, offsets)
-            pair_ids, pairs, table = identify_pairs(own, starts, stops, offsets[runs], least, table)
+            edges = signed(offsets[runs])
+            pair_ids, pairs, table = identify_pairs(own, starts, stops, edges, least, table)
             for run in range(runs):
                 words = patterns[run >> 6, filled:]
                 for pair in pair_ids[offsets[run] : offsets[run + 1]]:

@@ -19,7 +19,7 @@ from mxdask.measures.null_models import NullTest
 from mxdask.measures.questions import Question
 from mxdask.measures.redrawing import Relabelling, Rewiring
 from mxdask.measures.tables import completed, count_runs, pair_count
-from mxdask.network.convert import node_pairs
+from mxdask.network.edge_rows import node_pairs
 from mxdask.network.layout import Layout
 from mxdask.network.shard import Shard
 from mxdask.network.sharding import consecutive_groups, whole

@@ -117,7 +117,7 @@ def explain_influence(
 
 def _step(layout: Layout, spans: Ints, time: Any) -> int:
     if time is None:
-        return latest_whole(layout.timeline.partial[spans].any(axis=1))
+        return latest_whole(np.asarray(layout.timeline.partial[spans].any(axis=1)))
     positions, first = layout.timeline.positions(time), spans[0].max()
     if len(positions) > 1:
         raise OptionError(f"time={time!r} names {len(positions)} snapshots. Name one.")

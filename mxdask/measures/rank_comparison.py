@@ -214,4 +214,4 @@ def _taus(ranks: Ints) -> Floats:
     for a, b in combinations(np.flatnonzero(untied), 2):
         tau_b = kendalltau(ranks[a], ranks[b]).statistic
         surplus[a, b] = surplus[b, a] = round(tau_b * math.sqrt(untied[a] * untied[b]))
-    return surplus / (pairs or np.nan)
+    return np.asarray(surplus / (pairs or np.nan))

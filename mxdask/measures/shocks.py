@@ -106,7 +106,8 @@ def _scan_by_source(
     times, sources, targets = series.iinf.shape
     rows = max(setting("task-counts") // (times * targets), 1)
     cuts = np.append(np.arange(0, sources, rows), sources) * targets
-    variables = [series[name].variable.set_dims(dict(series.iinf.sizes)) for name in _EVIDENCE]
+    given: list[Any] = [series[name].variable for name in _EVIDENCE]
+    variables = [variable.set_dims(dict(series.iinf.sizes)) for variable in given]
     rules = targets, threshold, min_ties
     if not series.iinf.chunks:
         arrays = [variable.to_numpy() for variable in variables]

@@ -77,7 +77,7 @@ def _sorted(
     cells: Ints, layer_count: int, runs: Ints, sources: Ints, targets: Ints, weights: Floats | None
 ) -> EdgeRows:
     """``runs`` gives each row's place among the cells."""
-    pairs = sources.astype(np.int64) << 32
+    pairs: Ints = sources.astype(np.int64) << 32
     pairs |= targets
     pairs, weights, offsets, _ = sort_runs(
         [Piece.of(runs, pairs, weights)], np.ones(len(cells), bool)
