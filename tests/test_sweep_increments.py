@@ -179,10 +179,10 @@ def test_a_failed_job_is_retried_and_its_old_result_is_not_served(tmp_path, stor
     mx.read(edges([3], seed=1)).save(store, append=True)
     solve = chains._fill
 
-    def failing(walk, nodes, before, step, *rest):
-        if step.damping == 0.6:
+    def failing(ranks, attempt, nodes, batch):
+        if batch.steps[0, 0, 0] == 0.6:  # The damping.
             raise MemoryError
-        return solve(walk, nodes, before, step, *rest)
+        solve(ranks, attempt, nodes, batch)
 
     with monkeypatch.context() as patch:
         patch.setattr(chains, "_fill", failing)
