@@ -53,4 +53,5 @@ def series_file_or_text(word: str) -> pd.Series | str:
 
 
 def features_file(path: str) -> xr.DataArray:
-    return xr.DataArray(_lookup_table(path, "layer", "node").unstack())
+    # As Arrow text, each node's column would be an array of its own.
+    return xr.DataArray(_lookup_table(path, "layer", "node").astype(object).unstack())
