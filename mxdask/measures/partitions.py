@@ -48,7 +48,7 @@ def communities(net: Multiplex, *, seed: int = 0) -> xr.Dataset:
         for time in range(layout.shape[0])
         for layer in layout.layers
     ]
-    most = max(setting("task-counts") // node_count, 1)
+    edges, most = layout.planned_edges(cells), max(setting("task-counts") // node_count, 1)
     jobs = [
         job(
             "infomap",
@@ -59,9 +59,7 @@ def communities(net: Multiplex, *, seed: int = 0) -> xr.Dataset:
             layout.node_positions,
             setting("infomap-nodes"),
         )
-        for group in consecutive_groups(
-            layout.planned_edges(cells) + 20, _EDGES_FOR_ALL_TRIALS, most
-        )
+        for group in consecutive_groups((edges + 20) * _trials(edges), _EDGES_FOR_ALL_TRIALS, most)
     ]
     labels = np.concatenate(compute(jobs, "Finding communities")).reshape(*layout.shape, -1)
     about = Variable("Infomap community, or -1 for a node with no edge").attrs
@@ -90,11 +88,15 @@ def _partition_cells(
     return labels
 
 
+def _trials(edges: Ints | int) -> Ints:
+    best = np.clip(_EDGES_FOR_ALL_TRIALS // np.maximum(edges, 1), 1, _MOST_TRIALS)
+    return np.asarray(best * (edges > 0))
+
+
 def _infomap(links: Ints, nodes: int, seed: int) -> Ints:
     import infomap
 
-    trials = min(max(_EDGES_FOR_ALL_TRIALS // len(links), 1), _MOST_TRIALS)
-    network = infomap.Infomap(two_level=True, seed=seed, num_trials=trials)
+    network = infomap.Infomap(two_level=True, seed=seed, num_trials=int(_trials(len(links))))
     network.add_links(links)
     modules = network.run().modules()
     return np.asarray(pd.factorize(np.array([modules[node] for node in range(nodes)]))[0])
