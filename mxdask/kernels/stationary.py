@@ -18,7 +18,14 @@ from typing import Any, NamedTuple, Protocol, Self
 import numpy as np
 
 from mxdask.arrays import Bools, Floats, Ints
-from mxdask.kernels.extrapolation import REMEMBERED, History, extrapolate, weigh_nodes
+from mxdask.kernels.extrapolation import (
+    SLOTS,
+    History,
+    extrapolate,
+    keep_difference,
+    slot_of,
+    weigh_nodes,
+)
 from mxdask.kernels.jit import compilable
 from mxdask.kernels.pagerank import (
     SCORE_FLOOR,
@@ -40,7 +47,7 @@ ROUNDING = 4 * float(np.finfo(float).eps)
 _SAFE, _SAFE_SINGLE = 1e100, 1e15
 # A correction ends once a sweep changes it by this many rounding errors or fewer.
 _NOISE = 40
-_PRECISE_VECTORS, _WORKING_VECTORS = 5, 6 + 2 * REMEMBERED
+_PRECISE_VECTORS, _WORKING_VECTORS = 5, 6 + 2 * SLOTS
 
 
 class Walk(Protocol):
@@ -162,21 +169,22 @@ def _iterate(
     allowed = min(3 * patience + 10, MAX_SWEEPS)
     rows = _rows_of(space.working, _WORKING_VECTORS, count)
     gains, exits, constants, guess, middle = rows[0], rows[1], rows[2], rows[3], rows[4]
-    emphasis, results, changes = rows[5], rows[6 : 6 + REMEMBERED], rows[6 + REMEMBERED :]
-    history = History(results, changes, emphasis, np.empty((REMEMBERED, REMEMBERED)))
+    emphasis, results, changes = rows[5], rows[6 : 6 + SLOTS], rows[6 + SLOTS :]
+    history = History(results, changes, emphasis, np.empty((SLOTS, SLOTS)))
     scale(system.gains, 1.0, gains)
     scale(system.exits, 1.0, exits)
     flows.fill(0.0)
     check, checked = walk.equations(system.gains, system.jumps), system.jumps
     sweeps, bound, total, size = 0, math.inf, 0.0, max(1 - isolated, SCORE_FLOOR)
+    is_kept = False
     while sweeps < allowed and not bound <= step.tol:
         unit = max(size / count, SCORE_FLOOR)
         scale_difference(checked, flows, 1 / unit, constants)
         scale(constants, 1.0, guess)
-        equations, rounds = walk.equations(gains, constants), 0
+        equations, rounds, first_slot = walk.equations(gains, constants), 0, int(not is_kept)
         while True:
             # Mixing after every second sweep converges as fast as after each, at half the cost.
-            correction = results[rounds % REMEMBERED]
+            correction = results[slot_of(rounds + 1)]
             walk.sweep(equations, guess, middle, True)
             walk.sweep(equations, middle, correction, True)
             sweeps, rounds = sweeps + 2, rounds + 1
@@ -190,10 +198,13 @@ def _iterate(
             ):
                 break
             walk.report(sweeps, estimate)
-            if rounds == 1:
+            if rounds == 1 and not is_kept:
                 weigh_nodes(correction, exits, extent / count + 1e-30, emphasis)
             if sweeps < patience:
-                extrapolate(history, rounds, max(4 * space.epsilon, 1e-10), guess)
+                extrapolate(history, rounds, first_slot, max(4 * space.epsilon, 1e-10), guess)
+                if rounds == 3 and not is_kept:
+                    keep_difference(history)
+                    is_kept = True
             else:
                 scale(correction, 1.0, guess)
         add_correction(flows, correction, unit, system.jumps)
