@@ -94,3 +94,10 @@ def test_errors_name_the_cause(tmp_path, text, options, message):
     (tmp_path / "x.csv").write_text(text)
     with pytest.raises(mx.InputError, match=message):
         mx.read_bibliography(tmp_path / "x.csv", **options)
+
+
+@pytest.mark.parametrize("rows", ["1.0,a,\n2.0,b,1; 9\n", "1,a,\n2,b,1.0\n"])
+def test_ids_that_were_written_as_floats_still_match(tmp_path, rows):
+    (tmp_path / "x.csv").write_text(f"id,authors,refs\n{rows}")
+    found = mx.read_bibliography(tmp_path / "x.csv").to_pandas()
+    assert found.to_numpy().tolist() == [["b", "a", "citation", 1]]

@@ -139,6 +139,13 @@ def test_a_large_file_is_cut_into_pieces(tmp_path, monkeypatch, rows, part, suff
     assert "line 1002" in message
 
 
+@pytest.mark.parametrize("ending", [",,\n", "\n  \n", ",\r\n\r\n"])
+def test_cuts_avoid_quoted_line_breaks_among_ragged_rows(tmp_path, tiny_chunks, ending):
+    table = [(f"n{i * i % 997}", f"x\ny\nz\nw\n{i % 7}", "edges", 1) for i in range(900)]
+    text = "u,v\n" + "".join(f'{u},"{v}"{ending}' for u, v, *_ in table)
+    assert edges(mx.read(saved(tmp_path, text))) == added_up(table)
+
+
 @pytest.mark.parametrize("odd", [",", " , ", "long source name,v"])
 def test_an_odd_row_is_found_among_many(tmp_path, odd):
     rows = [f"n{i % 300},m{i % 7}\n" for i in range(80_000)]

@@ -162,8 +162,10 @@ def _cleaned(texts: pa.Array) -> pa.Array:
 
 
 def _identities(texts: pa.Array) -> pa.Array:
-    """A DOI is the same in any case, and as a link."""
+    """A DOI is the same in any case, and as a link. ``7.0``, as pandas may write it, is ``7``."""
     texts = _cleaned(texts)
+    if pc.any(pc.ends_with(texts, ".0")).as_py():
+        texts = pc.replace_substring_regex(texts, r"^(\d+)\.0$", r"\1")
     lowered = pc.utf8_lower(texts)
     if pc.any(pc.match_substring(lowered, "doi")).as_py():
         lowered = pc.replace_substring_regex(lowered, _DOI_PREFIX, "")

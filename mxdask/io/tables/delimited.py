@@ -150,15 +150,17 @@ def _row_start(window: bytes, file: _File) -> int:
         file.dialect.cell_pattern(inner_quotes=False),
         re.escape(file.dialect.separator),
     )
-    row = rf"{cell}(?:{separator}{cell}){{{len(file.selection.names) - 1}}}[\r\n]+"
-    rows = re.compile(rf"(?:{row}){{3}}|(?:{row})*\Z".encode())
     first = _ROW_END.search(window)
     if first is None and len(window) == WINDOW:
         raise LimitError(f"{file.name} has a row of over {WINDOW >> 20} MiB. Is it a table?")
-    starts = (end.end() for end in islice(_ROW_END.finditer(window), 1000))
-    return next(
-        (at for at in starts if rows.match(window, at)), first.end() if first else len(window)
-    )
+    # Rows may also be blank or end in empty cells. It takes many of any width to show as much.
+    for more_cells, count in ((f"{{{len(file.selection.names) - 1}}}", 3), ("*", 100)):
+        row = rf"{cell}(?:{separator}{cell}){more_cells}[\r\n]++"
+        rows = re.compile(rf"(?:{row}){{{count}}}|(?:{row})*\Z".encode())
+        for end in islice(_ROW_END.finditer(window), 1000):
+            if rows.match(window, end.end()):
+                return end.end()
+    return first.end() if first else len(window)
 
 
 def _pieces(file: _File, span: Span) -> Iterator[_Piece]:
