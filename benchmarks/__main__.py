@@ -1,11 +1,11 @@
-"""The three ratios and then the breadth table, also written to build/bench.md."""
+"""The three ratios, the kernels' limits and the breadth table, also written to build/bench.md."""
 
 import contextlib
 import io
 import sys
 from pathlib import Path
 
-from benchmarks import core
+from benchmarks import core, limits
 from benchmarks.breadth.__main__ import main as breadth
 
 OUTPUT = Path(__file__).resolve().parents[1] / "build" / "bench.md"
@@ -20,6 +20,8 @@ class _Echo(io.StringIO):
 def main() -> bool:
     with contextlib.redirect_stdout(_Echo()) as ratios:
         core.main()
+        print()
+        limits.main()
     OUTPUT.parent.mkdir(exist_ok=True)
     OUTPUT.write_text(ratios.getvalue(), encoding="utf-8")  # Kept if the rest is interrupted.
     table, went_well = breadth(sys.argv[1:])
