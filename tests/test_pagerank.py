@@ -105,3 +105,13 @@ def test_a_layer_may_come_twice_in_a_chain():
 def test_a_tolerance_out_of_reach_is_an_error():
     with pytest.raises(mx.ConvergenceError, match="tol"):
         mx.pagerank(mx.read(twins.random_table(0)), tol=1e-18)
+
+
+def test_rounding_that_circles_in_single_precision_does_not_stall_the_solve():
+    ring = [(2, 5), (5, 3), (3, 7), (7, 6), (6, 0), (0, 8), (8, 4), (4, 1), (1, 2), (0, 5)]
+    star, loops = [(i, 0) for i in range(1, 9)], list(enumerate([0, 4, 8, 5, 3, 4, 6, 3]))
+    net = mx.read({"a": ring, "b": star, "c": loops}, directed=True)
+    with dask.config.set({"mxdask.least-task-edges": 2, "num_workers": 1}):
+        scores = mx.multiplex_pagerank(net, kind="multiplicative", damping=0.999).score.values
+    weights = nx.to_numpy_array(nx.DiGraph(loops), range(9))
+    assert np.abs(scores[2] - twins.ranks(weights, scores[1], 1, 0, 0.999)).sum() < 1e-9

@@ -176,7 +176,8 @@ def _iterate(
     flows.fill(0.0)
     check, checked = walk.equations(system.gains, system.jumps), system.jumps
     sweeps, bound, total, size = 0, math.inf, 0.0, max(1 - isolated, SCORE_FLOOR)
-    is_kept = False
+    # On a cycle, rounding errors can circle for ever, and add up over a walker's whole stay.
+    is_kept, noise = False, max(_NOISE, 1 / (1 - damping)) * space.epsilon
     while sweeps < allowed and not bound <= step.tol:
         unit = max(size / count, SCORE_FLOOR)
         scale_difference(checked, flows, 1 / unit, constants)
@@ -191,11 +192,7 @@ def _iterate(
             moved, extent = score_norms(middle, correction, exits)
             # The check usually finds under half of what the last sweep moved.
             estimate = _error(moved * unit / 2, (total or extent * unit) + isolated, damping)
-            if (
-                estimate <= step.tol
-                or moved <= _NOISE * space.epsilon * extent
-                or sweeps >= allowed
-            ):
+            if estimate <= step.tol or moved <= noise * extent or sweeps >= allowed:
                 break
             walk.report(sweeps, estimate)
             if rounds == 1 and not is_kept:

@@ -140,11 +140,11 @@ def _log(name: str, sweeps: Any, bound: Any) -> None:
 
 
 def _fill(ranks: Ranks, attempt: Callable[[Workspace], None], nodes: int, batch: _Batch) -> None:
-    """Have ``attempt`` fill in the ranks: in single precision if that pays and holds the terms."""
+    """Have ``attempt`` fill in the ranks: in single precision if that pays and gets there."""
     dampings, _, _, tols = np.moveaxis(batch.steps, 2, 0)
     single = nodes > batch.single_above and dampings.max() <= _HIGHEST_SINGLE_DAMPING
     attempt(Workspace.for_nodes(nodes, np.float32 if single else np.float64))
-    if single and np.isnan(ranks.error_bounds).any():
+    if single and not (ranks.error_bounds <= tols).all():
         attempt(Workspace.for_nodes(nodes, np.float64))
     for at in map(tuple, np.argwhere(~(ranks.error_bounds <= tols))):
         raise ConvergenceError(
