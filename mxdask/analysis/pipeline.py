@@ -161,7 +161,7 @@ def _shocks(influence: xr.Dataset) -> Results:
     events: pd.DataFrame = shocks(influence)
     # A system-wide shift has no layers and no counts.
     for name in ("source_layer", "target_layer"):
-        events[name] = events[name].fillna("").astype(str).astype(object)
+        events[name] = events[name].astype("string").fillna("").astype(object)
     events = events.astype({"kind": object, "sign": float, "observed": float})
     return {"shocks": xr.Dataset.from_dataframe(events).assign_attrs(events.attrs)}
 

@@ -80,7 +80,8 @@ class Selection:
         notes = [describe_columns(self.names, self.roles)]
         unused = [name for at, name in enumerate(self.names) if at not in self.positions and name]
         if len(unused) > 1 and not (self.layers or {"layer", "weight"} & set(self.roles)):
-            notes.append(f"Not used: {listing(unused)}. If each is a layer, pass layer_columns.")
+            cures = "If one names the layers, pass layer; if each is a layer, layer_columns."
+            notes.append(f"Not used: {listing(unused)}. {cures}")
         roles = [*self.roles, *(["layer", "weight"] if self.layers else [])]
         return EdgeTable(
             name,

@@ -180,7 +180,9 @@ def _directed(layers: pd.Index, table: EdgeTable, options: ReadOptions) -> Bools
 
 
 def _notes(tally: Counter[str], both_ways: int, directed: Bools) -> list[str]:
-    meaning = "" if directed.any() else " Each is one edge, with the weights added."
+    meaning = " In a directed layer, each is two arcs."
+    if not directed.any():
+        meaning = " Each is one edge, with the weights added. To keep them apart, pass directed."
     findings = [
         (tally["footer"], "Rows of totals or notes skipped below the table: {:,}."),
         (tally["filtered"], "Rows left out by where: {:,}."),

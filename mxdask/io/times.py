@@ -147,8 +147,9 @@ def _from_numbers(numbers: Array, options: ReadOptions, locate: Callable[[int], 
         if unit is None:
             raise InputError(
                 f"{locate(int(numbers.argmin()))}: period={options.period!r} needs dates, and the "
-                f"times are numbers from {low} to {high}. Give a number as the period, or "
-                "time_format='unix', 'unix-ms', 'excel' or a pattern like '%Y%m' (--time-format)."
+                f"times are numbers from {low} to {high}. Name a column of dates with time= "
+                "(--time), give a number as the period, or pass time_format='unix', 'unix-ms', "
+                "'excel' or a pattern like '%Y%m' (--time-format)."
             )
     if unit is None:
         return numbers
