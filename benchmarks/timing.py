@@ -5,13 +5,13 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 _ROUNDS = 5
-_SECONDS_EACH = 5
+_LEAST_SECONDS, _MOST_SECONDS = 1, 5
 
 
 def best_time(call: Callable[[], Any]) -> tuple[float, Any]:
-    """The least of five warm runs (fewer for a slow call), and the result."""
+    """The least of six runs (more within a second, fewer past five), and the result."""
     times: list[float] = []
-    while len(times) <= _ROUNDS and sum(times) < _SECONDS_EACH:
+    while sum(times) < (_MOST_SECONDS if len(times) <= _ROUNDS else _LEAST_SECONDS):
         start = time.perf_counter()
         result = call()
         times.append(time.perf_counter() - start)

@@ -12,7 +12,7 @@ from benchmarks.breadth.contest import Case, Contest, Outputs, Run
 from benchmarks.breadth.inputs import Input
 
 _MOST_RUNS = 8
-_SECONDS_EACH = 0.15  # A call is repeated until its runs have taken this long.
+_SECONDS_EACH = 0.15  # A call is repeated for this long, and up to three times within 0.8 s.
 _FAR_BEHIND = 5  # A slow script that takes this many times as long as another is run only once.
 
 
@@ -37,7 +37,7 @@ def _timed(call: Run, reset: Run = lambda: None) -> tuple[float, Any]:
 
 def _least(call: Run, reset: Run = lambda: None) -> float:
     times = [_timed(call, reset)[0]]
-    while len(times) < _MOST_RUNS and sum(times) < _SECONDS_EACH:
+    while len(times) < _MOST_RUNS and sum(times) < (_SECONDS_EACH if len(times) > 2 else 0.8):
         times.append(_timed(call, reset)[0])
     return min(times)
 

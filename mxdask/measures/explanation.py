@@ -89,7 +89,8 @@ def explain_influence(
     u, v = one_layer(layout, "source", source), one_layer(layout, "target", target)
     step = _step(layout, question.comparison.snapshots(layout), time)
     one = Comparison(sources[step, u].reshape(1, 1), targets[step, v].reshape(1, 1, -1))
-    ((_, counted),) = count_tables(layout, one, scope)
+    ((_, table),) = count_tables(layout, one, scope)
+    counted = job("complete-tables", np.asarray, table)
     jobs = [counted, _listed_pairs(layout, one, scope, most)] if most else [counted]
     counts, *listed = compute(jobs, "Counting pairs")
     by_cell = listed[0] if listed else [np.empty(0, np.int64)]

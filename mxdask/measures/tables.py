@@ -77,7 +77,7 @@ def count_tables(
     count = (layout.kept or {}).get("raw_counts", raw_counts)
     for window, raw in count(layout, comparison):
         nodes = len(layout.nodes)
-        yield window, job("complete-tables", completed, raw, nodes, ordered, scope.within)
+        yield window, inline(completed, raw, nodes, ordered, scope.within)
 
 
 def raw_counts(
