@@ -5,6 +5,8 @@ import pytest
 from distributed import Client, LocalCluster
 from hypothesis import settings
 
+from mxdask.execution.clusters import WAIT_FOR_RESTARTS
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
@@ -42,9 +44,12 @@ def chunking(request):
 @pytest.fixture(scope="session")
 def cluster():
     """Two worker processes on loopback."""
-    with LocalCluster(
-        n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address="127.0.0.1:0"
-    ) as running:
+    with (
+        dask.config.set(WAIT_FOR_RESTARTS),
+        LocalCluster(
+            n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address="127.0.0.1:0"
+        ) as running,
+    ):
         yield running
 
 

@@ -107,13 +107,24 @@ def test_a_killed_worker_costs_only_time(client, small_tasks, tmp_path, run, tas
     try:
         found = run(tmp_path)
     finally:
-        client.wait_for_workers(2)
+        client.wait_for_workers(2, timeout=60)
         client.unregister_worker_plugin(DieOnce.name)
     assert (tmp_path / "killed").exists()
     if run is ranks:
         assert abs(found.score - expected.score).sum("node").max() < 1e-9
     else:
         xr.testing.assert_equal(found, expected)
+
+
+def test_a_local_cluster_waits_for_a_worker_that_is_slow_to_start_again(tmp_path):
+    with (
+        dask.config.set({"distributed.deploy.lost-worker-timeout": "10ms"}),
+        local_cluster(1) as alone,
+    ):
+        alone.register_plugin(DieOnce("magnitude", 1, tmp_path / "killed"))
+        assert alone.submit(abs, -2, key="magnitude").result(timeout=60) == 2
+        assert (tmp_path / "killed").exists()
+        assert len(alone.cluster.workers) == 1
 
 
 def test_fifty_calls_leak_nothing(client):

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+import dask.config
 from dask.utils import parse_bytes
 
 from mxdask.checks import whole_number
@@ -16,6 +17,9 @@ _LOOPBACK = "127.0.0.1"
 _CONNECT_SECONDS = 5
 # The libraries alone take about 300 MB, and a worker past its limit is restarted for ever.
 _LEAST_MEMORY = "500MB"
+# A LocalCluster drops a worker for good if it is away 15 s after a death, even when it is only
+# starting again. With none left, a call would wait for ever.
+WAIT_FOR_RESTARTS = {"distributed.deploy.lost-worker-timeout": "365 days"}
 
 
 @contextmanager
@@ -38,7 +42,11 @@ def local_cluster(workers: int, memory_limit: str | None = None) -> Iterator[Any
             silence_logs=logging.ERROR,
             preload=[__name__],
         )
-    with cluster, Client(cluster, direct_to_workers=True) as client:
+    with (
+        dask.config.set(WAIT_FOR_RESTARTS),
+        cluster,
+        Client(cluster, direct_to_workers=True) as client,
+    ):
         yield client
 
 
