@@ -13,6 +13,7 @@ from mxdask.errors import InputError
 from mxdask.io.coding import Coded, distinct
 from mxdask.io.edge_table import ReadOptions, Rows
 from mxdask.io.labels import TEXT, normalised
+from mxdask.io.numbering import may_hold
 
 # What programs write for a value that they lack, or could not work out.
 NO_VALUE = ("NA", "NULL", "N/A", "n/a", "NaN", "#N/A", "#REF!", "#VALUE!", "#NAME?", "#DIV/0!")
@@ -57,8 +58,10 @@ def find_gaps(
         if values.type != TEXT and not values.null_count and not allowed:
             continue
         texts = values.cast(TEXT).fill_null("")
-        is_gap = _among(texts, suspect)
-        if is_gap.any():
+        if (
+            may_hold(pa.chunked_array([texts]), suspect)
+            and (is_gap := _among(texts, suspect)).any()
+        ):
             is_allowed = _among(texts, allowed)
             for role, own in zip(roles, np.split(codes, len(roles)), strict=True):
                 skipped |= is_gap[own]

@@ -1,7 +1,6 @@
 """Numbering, finding and sorting millions of labels: most of the work of reading a table."""
 
-import os.path
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -10,6 +9,7 @@ import pyarrow.compute as pc
 
 from mxdask.arrays import Array, Ints
 from mxdask.kernels import numbering as kernels
+from mxdask.kernels.keys import MAX_NODES
 
 FEW = 1 << 16  # Up to here Arrow is as quick, and needs no compiling.
 _AT_ONCE = 1 << 16  # So that the work on a slice stays in the cache.
@@ -38,7 +38,7 @@ def _fingerprints(*chunks: pa.Array) -> Iterator[tuple[slice, pa.Array, Array]]:
             labels = chunk[start : start + _AT_ONCE]
             prints = np.empty((len(labels), 2), np.uint64)
             if labels.type == pa.int64():
-                prints[:, 0], prints[:, 1] = labels.to_numpy().view(np.uint64), 0
+                kernels.fingerprint_integers(_unwritable(labels.to_numpy()), prints)
             else:
                 kernels.fingerprint_texts(*_bytes_of(labels), prints)
             yield slice(row, row + len(labels)), labels, prints
@@ -49,26 +49,23 @@ class _Table:
     """Fingerprints, numbered as they come."""
 
     def __init__(self, room: int) -> None:
-        self._count = 0
-        self._slots = np.full(1 << (2 * room).bit_length(), -1, np.int32)
-        self._known = np.zeros((room, 2), np.uint64)
+        self._count, self._slots = 0, np.zeros((2 * room, 2), np.uint64)
 
-    def add(self, prints: Array, codes: Ints) -> Ints:
+    def add(self, prints: Array, codes: Ints, to_come: int = 0) -> Ints:
         """Fill in each fingerprint's number, and return the rows that were new."""
-        if self._count + len(prints) > len(self._known):
-            grown = _Table(4 * (self._count + len(prints)))
-            grown.add(self._known[: self._count], np.empty(self._count, np.int32))
-            self._slots, self._known = grown._slots, grown._known
         before, firsts = self._count, np.empty(len(prints), np.int64)
-        self._count = kernels.number(prints, self._slots, self._known, before, codes, firsts)
+        if 2 * (most := before + len(prints)) > len(self._slots):
+            larger = _Table(min(4 * most, most + to_come, MAX_NODES))._slots
+            kernels.move_slots(self._slots, larger)
+            self._slots = larger
+        self._count = kernels.number(prints, self._slots, before, codes, firsts)
         return firsts[: self._count - before]
 
     def find(self, prints: Array, codes: Ints) -> None:
         """Fill in each fingerprint's number, or -1."""
         # A copy that was sent may be read-only, which the kernel's type does not allow.
         self._slots = np.require(self._slots, requirements="W")
-        self._known = np.require(self._known, requirements="W")
-        kernels.number(prints, self._slots, self._known, self._count, codes, np.empty(0, np.int64))
+        kernels.number(prints, self._slots, self._count, codes, np.empty(0, np.int64))
 
 
 def _short_range(labels: pa.Array | pa.ChunkedArray) -> range | None:
@@ -108,20 +105,30 @@ def numbered(column: pa.ChunkedArray) -> tuple[pa.Array, Ints]:
         return pa.array(
             new[: kernels.number_in_range(values, span.start, places, codes, new)]
         ), codes
-    table = _Table(4 * min(FEW, _AT_ONCE))
-    slices = _fingerprints(*column.chunks)
-    parts = [labels.take(table.add(prints, codes[rows])) for rows, labels, prints in slices]
+    table, parts = _Table(min(len(column), 4 * FEW)), []
+    for rows, labels, prints in _fingerprints(*column.chunks):
+        parts.append(labels.take(table.add(prints, codes[rows], len(column) - rows.stop)))
     return pa.concat_arrays(parts), codes
 
 
-def may_hold(column: pa.ChunkedArray, name: str) -> bool:
-    """False only if no text is blank or is ``name``. Far quicker than finding one."""
-    wanted = np.frombuffer(name.encode(), np.uint8)
-    return len(column) <= FEW or any(
-        kernels.any_blank_or_like(*_bytes_of(chunk), wanted)
-        for chunk in column.chunks
-        if len(chunk)
-    )
+def may_hold(column: pa.ChunkedArray, names: Iterable[str]) -> bool:
+    """False only if no text is blank or is among the names. Far quicker than finding one."""
+    if len(column) <= FEW:
+        return True
+    sizes_by_start = np.zeros(256, np.uint64)
+    sizes_by_start[: ord(" ") + 1] = np.iinfo(np.uint64).max
+    for name in filter(None, map(str.encode, names)):
+        sizes_by_start[name[0]] |= np.uint64(1 << min(len(name), 63))
+    chunks = filter(len, column.chunks)
+    return any(kernels.any_blank_or_like(*_bytes_of(chunk), sizes_by_start) for chunk in chunks)
+
+
+def may_be_untidy(labels: pa.Array) -> bool:
+    """False only if all texts are ASCII, with no space around them."""
+    if len(labels) <= FEW:
+        return True
+    data, offsets = _bytes_of(labels)
+    return bool(data.max(initial=0) > 127) or kernels.any_padded(data, offsets)
 
 
 class Directory:
@@ -160,12 +167,12 @@ def sorted_labels(labels: pa.Array) -> pa.Array:
     if labels.type != _TEXT:
         return pa.array(np.sort(labels.to_numpy()))
     # Eight bytes after the common start order most texts, as numbers. Arrow settles the ties.
-    ends = [end.as_py().encode() for end in pc.min_max(labels).values()]
-    keys = np.empty(len(labels), np.uint64)
-    kernels.leading_words(*_bytes_of(labels), len(os.path.commonprefix(ends)), keys)  # noqa: RUF071
+    keys, texts = np.empty(len(labels), np.uint64), _bytes_of(labels)
+    kernels.leading_words(*texts, kernels.common_start(*texts), keys)
     keys.byteswap(inplace=True)
     order = np.argsort(keys)
-    repeats = np.diff(keys[order]) == 0
-    tied = np.append(repeats, False) | np.append(False, repeats)
+    keys.sort()
+    repeats = keys[1:] == keys[:-1]
+    tied = np.flatnonzero(np.append(repeats, False) | np.append(False, repeats))
     order[tied] = order[tied][pc.sort_indices(labels.take(order[tied])).to_numpy()]
     return labels.take(order)

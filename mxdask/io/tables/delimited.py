@@ -236,7 +236,7 @@ def _columns(file: _File, piece: _Piece) -> tuple[dict[int, pa.ChunkedArray], in
     footer = _cut_footer(data, file) if is_last else 0
     table = _regular_table(data, file)
     # One quick look at a column rules out both a second header and rows of bare separators.
-    if table is None or may_hold(table.column(0), _first_name(file)):
+    if table is None or may_hold(table.column(0), [_first_name(file)]):
         _refuse_second_header(data, file.header, place)
         if table is None or _has_blank_row(table):
             records = file.dialect.records(data.decode(), place)

@@ -64,8 +64,10 @@ def _followed_by(window: bytes, stream: IO[bytes], size: int) -> bytearray:
 
 def share_count(size: int, share: int) -> int:
     """How many shares of about this size there are, if each thread gets equally many."""
-    count = max(-(-size // share), min(size // (2 * WINDOW), thread_count()), 1)
-    return count + -count % min(count, thread_count())
+    threads = thread_count()
+    if size > share * threads:
+        return round(size / (share * threads)) * threads
+    return max(-(-size // share), min(size // (2 * WINDOW), threads), 1)
 
 
 def file_spans(size: int, count: int, least: int) -> list[Span]:
