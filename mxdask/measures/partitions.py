@@ -8,7 +8,7 @@ from mxdask.arrays import Ints
 from mxdask.checks import whole_number
 from mxdask.errors import LimitError
 from mxdask.execution.jobs import job
-from mxdask.execution.scheduler import compute
+from mxdask.execution.scheduler import compute, shares_memory, thread_count
 from mxdask.execution.settings import setting
 from mxdask.kernels.random import stream_for
 from mxdask.measures.results import Variable, check_result_size
@@ -21,6 +21,7 @@ from mxdask.network.sharding import consecutive_groups, whole
 NO_COMMUNITY = -1
 _MOST_TRIALS = 50  # With ten, the partitions of a 61-node network still varied with the seed.
 _EDGES_FOR_ALL_TRIALS = 20_000
+_NEVER_SPLIT = 5  # No way to split a component of up to so many nodes shortens the code.
 _CURE = "Pass your own partition to layer_similarity as features=, or select smaller layers."
 
 
@@ -49,6 +50,8 @@ def communities(net: Multiplex, *, seed: int = 0) -> xr.Dataset:
         for layer in layout.layers
     ]
     edges, most = layout.planned_edges(cells), max(setting("task-counts") // node_count, 1)
+    # Infomap holds Python's lock, so the tasks of one process take turns, each with all threads.
+    threads = thread_count() if shares_memory() else 1
     jobs = [
         job(
             "infomap",
@@ -58,6 +61,7 @@ def communities(net: Multiplex, *, seed: int = 0) -> xr.Dataset:
             node_count,
             layout.node_positions,
             setting("infomap-nodes"),
+            threads,
         )
         for group in consecutive_groups((edges + 20) * _trials(edges), _EDGES_FOR_ALL_TRIALS, most)
     ]
@@ -72,7 +76,12 @@ def communities(net: Multiplex, *, seed: int = 0) -> xr.Dataset:
 
 
 def _partition_cells(
-    shard: Shard, seeds: list[int], nodes: int, positions: Ints | None, most_nodes: int
+    shard: Shard,
+    seeds: list[int],
+    nodes: int,
+    positions: Ints | None,
+    most_nodes: int,
+    threads: int,
 ) -> Ints:
     labels = np.full((len(shard), nodes), NO_COMMUNITY, np.int32)
     for cell in np.flatnonzero(shard.sizes).tolist():
@@ -84,7 +93,7 @@ def _partition_cells(
                 f"an edge, and the limit is {most_nodes:,} (the Dask setting "
                 f"mxdask.infomap-nodes). {_CURE}"
             )
-        labels[cell, active] = _infomap(links.reshape(-1, 2), len(active), seeds[cell])
+        labels[cell, active] = _partition(links.reshape(-1, 2), len(active), seeds[cell], threads)
     return labels
 
 
@@ -93,10 +102,29 @@ def _trials(edges: Ints | int) -> Ints:
     return np.asarray(best * (edges > 0))
 
 
-def _infomap(links: Ints, nodes: int, seed: int) -> Ints:
-    import infomap
+def _partition(links: Ints, nodes: int, seed: int, threads: int) -> Ints:
+    """Infomap is spared two things that hold in every best partition.
 
-    network = infomap.Infomap(two_level=True, seed=seed, num_trials=int(_trials(len(links))))
-    network.add_links(links)
-    modules = network.run().modules()
-    return np.asarray(pd.factorize(np.array([modules[node] for node in range(nodes)]))[0])
+    A tiny component is one community; leaving it out only scales the map equation. And a node
+    with one edge is with its neighbour, so that edge becomes a loop there.
+    """
+    import infomap
+    from scipy.sparse import coo_array, csgraph
+
+    graph = coo_array((np.ones(len(links)), links.T), shape=(nodes, nodes))
+    _, labels = csgraph.connected_components(graph, directed=False)
+    trials, links = (
+        int(_trials(len(links))),
+        links[np.bincount(labels)[labels[links[:, 0]]] > _NEVER_SPLIT],
+    )
+    if len(links):
+        is_leaf = np.bincount(links.ravel())[links] == 1
+        anchored = np.where(is_leaf, links[:, ::-1], links)
+        network = infomap.Network()
+        # Infomap counts a loop's weight at its node once, and an edge's at both ends.
+        network.add_links(np.column_stack([anchored, 1 + is_leaf.any(axis=1)]))
+        options = infomap.Options(parallel_trials=trials > 1, num_threads=threads)
+        found = network.run(options=options, two_level=True, seed=seed, num_trials=trials).modules()
+        labels[list(found)] = nodes + np.array(list(found.values()))
+        labels[links[is_leaf]] = labels[anchored[is_leaf]]
+    return np.asarray(pd.factorize(labels)[0])
