@@ -195,3 +195,18 @@ def test_layers_keep_their_order_when_a_later_one_has_the_first_edge(suffix, tmp
     rows = {"source": "a", "target": "b", "layer": ["work", "talk"], "time": [1, 2]}
     mx.write(mx.read(pd.DataFrame(rows)), tmp_path / f"edges{suffix}")
     assert mx.read(tmp_path / f"edges{suffix}").layers.tolist() == ["talk", "work"]
+
+
+def test_whole_days_are_written_as_dates(tmp_path):
+    table = pd.DataFrame({"u": "a", "v": "b", "date": ["2020-01-05", "2020-03-01"]})
+    mx.write(mx.read(table), tmp_path / "a.csv")
+    assert pd.read_csv(tmp_path / "a.csv").time.tolist() == table.date.tolist()
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".parquet", ".graphml"])
+def test_many_slices_and_parts_make_one_file(tmp_path, monkeypatch, tiny_chunks, suffix):
+    monkeypatch.setattr("mxdask.io.exports.batches._ROWS_AT_ONCE", 7)
+    monkeypatch.setattr("mxdask.io.text_lines._ROWS_AT_ONCE", 2)
+    net = mx.generate(nodes=30, edges=400, layers=2, snapshots=5)
+    mx.write(net, tmp_path / f"a{suffix}")
+    pd.testing.assert_frame_equal(mx.read(tmp_path / f"a{suffix}").to_pandas(), net.to_pandas())

@@ -140,7 +140,12 @@ def test_a_faulty_file_of_groups(tmp_path, text, cause):
 
 def test_features_on_the_command_line_need_no_header(tmp_path):
     expected = {"007": "x", "b": "y"}
-    for text in ("007,x\nb,y\n", "Clubs\nclub;node\nx;007\ny;b\n"):
+    for text in (
+        "007,x\nb,y\n",
+        "Clubs\nclub;node\nx;007\ny;b\n",
+        "node,Remarks,club\n007,new,x\nb,,y\n",
+        "note,node\nx,007\ny,b\n",
+    ):
         assert series_file_or_text(str(saved(tmp_path, text))).to_dict() == expected
     path = workbook(tmp_path / "a.xlsx", clubs=[["node", "club"], *expected.items()])
     assert series_file_or_text(str(path)).to_dict() == expected

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import partial
 from typing import Any, TypeAlias
 
@@ -13,19 +14,34 @@ import pyarrow.compute as pc
 from mxdask.arrays import Bools, Ints
 from mxdask.checks import counted, whole_number
 from mxdask.errors import InputError, OptionError
-from mxdask.execution.jobs import inline
+from mxdask.execution.jobs import Job, inline, job
+from mxdask.execution.scheduler import compute, in_process
+from mxdask.execution.settings import edges_per_task
 from mxdask.io.coding import distinct
 from mxdask.io.edge_table import EdgeTable, ReadOptions, Rows
 from mxdask.io.formats.papers import read_papers
 from mxdask.io.frames import row_place
 from mxdask.io.ingest import ingest
+from mxdask.io.joining import with_constant
 from mxdask.io.labels import TEXT, label_array, tidied
 from mxdask.network.multiplex import Multiplex
+from mxdask.network.sharding import consecutive_groups
 
 Matrix: TypeAlias = Any  # A SciPy sparse array.
 
 _DOI_PREFIX, _DOI = r"^(?:https?://(?:dx\.)?doi\.org/|doi: ?)", r"^10\.\d+/."
 _NOTHING = ("", "NA", "NULL")  # As R and databases write a cell with nothing in it.
+_LAYERS = ("collaboration", "citation")
+
+
+@dataclass(frozen=True)
+class _Corpus:
+    name: str
+    people: pa.Array
+    written_by: Matrix  # [paper, author]
+    cites: Matrix  # [citing, cited]
+    by_year: bool
+    self_citations: bool
 
 
 def read_bibliography(
@@ -74,7 +90,10 @@ def read_bibliography(
     papers = read_papers(data, wanted)
     columns = papers.columns
 
-    people, written_by = _listed(columns["authors"], separator, _cleaned)
+    bylines = job("list-authors", partial(_listed, columns["authors"], separator, _cleaned))
+    citing = job("list-references", _citations, columns, separator, papers.place)
+    with in_process():
+        (people, written_by), (cites, outside) = compute([bylines, citing])
     sizes = np.diff(written_by.indptr)
     kept = (sizes > 0) & (sizes <= max_authors)
     if not kept.any():
@@ -87,9 +106,7 @@ def read_bibliography(
     years = (
         _years(columns["year"], kept, papers.place) if by_year else np.zeros(len(kept), np.int64)
     )
-    cites, outside = _citations(columns, separator, papers.place)
-    layers = _layers(people, written_by, cites, years, self_citations)
-    tables = [table if by_year else table.drop_columns("time") for table in layers.values()]
+    corpus = _Corpus(papers.name, people, written_by, cites, by_year, self_citations)
     too_many = np.count_nonzero(sizes > max_authors)
     findings = {
         "Papers": kept.sum(),
@@ -100,9 +117,9 @@ def read_bibliography(
     notes = [f"{sentence}: {count:,}." for sentence, count in findings.items() if count]
     edge_table = EdgeTable(
         papers.name,
-        [inline(Rows, table, partial(row_place, papers.name, 0)) for table in tables],
+        _partitions(corpus, years),
         nodes=people.filter(written_by.sum(axis=0) > 0).to_pandas(),
-        layers=list(layers),
+        layers=_LAYERS,
         times=np.unique(years[kept]).tolist() if by_year else (),
         directed_layers=["citation"],
         notes=[*papers.notes, *notes],
@@ -110,34 +127,40 @@ def read_bibliography(
     return Multiplex(ingest(edge_table, ReadOptions(period=1 if by_year else None)))
 
 
-def _layers(
-    people: pa.Array, written_by: Matrix, cites: Matrix, years: Ints, self_citations: bool
-) -> dict[str, pa.Table]:
-    """Each layer's edges, as products of sparse matrices."""
+def _partitions(corpus: _Corpus, years: Ints) -> list[Job]:
+    """Each layer's edges are a product of sparse matrices, made a range of rows at a time."""
     from scipy.sparse import csr_array
 
-    sizes, (paper_of, author_of) = np.diff(written_by.indptr), written_by.tocoo().coords
-    # A row of the products is an author in one year, so that all years take one product.
-    row_of, rows = pd.factorize(years[paper_of] * len(people) + author_of)
-    wrote = csr_array((np.ones(len(paper_of)), (row_of, paper_of)), (len(rows), len(sizes)))
-    products = {
-        "collaboration": (wrote / np.maximum(sizes - 1, 1)).tocsr() @ written_by,
-        "citation": wrote @ cites @ written_by,
+    count, (paper_of, author_of) = len(corpus.people), corpus.written_by.tocoo().coords
+    # A row is an author in one year, so that all years take one product.
+    row_of, rows = pd.factorize(years[paper_of] * count + author_of)
+    wrote = csr_array((np.ones(len(paper_of)), (row_of, paper_of)), (len(rows), len(years)))
+    times, authors = np.divmod(rows, count)
+    sizes, partitions = np.diff(corpus.written_by.indptr), []
+    for layer, reach in zip(_LAYERS, (sizes, corpus.cites @ sizes), strict=True):
+        edges = wrote @ reach
+        for group in consecutive_groups(edges, edges_per_task(2 * edges.sum())):
+            own = slice(group.start, group.stop)
+            partitions.append(inline(_edges, corpus, layer, wrote[own], authors[own], times[own]))
+    return partitions
+
+
+def _edges(corpus: _Corpus, layer: str, wrote: Matrix, authors: Ints, times: Ints) -> Rows:
+    if layer == "citation":
+        entries = (wrote @ corpus.cites @ corpus.written_by).tocoo()
+    else:
+        shares = wrote / np.maximum(np.diff(corpus.written_by.indptr) - 1, 1)
+        entries = (shares.tocsr() @ corpus.written_by).tocoo()
+    sources, targets = authors.astype(np.int32)[entries.row], entries.col.astype(np.int32)
+    own = (sources != targets) | corpus.self_citations if layer == "citation" else sources < targets
+    columns = {
+        "source": pa.DictionaryArray.from_arrays(sources[own], corpus.people),
+        "target": pa.DictionaryArray.from_arrays(targets[own], corpus.people),
+        "weight": entries.data[own],
+        **({"time": times[entries.row[own]]} if corpus.by_year else {}),
     }
-    (times, authors), layers = np.divmod(rows, len(people)), {}
-    for layer, product in products.items():
-        entries = product.tocoo()
-        sources, targets = authors.astype(np.int32)[entries.row], entries.col.astype(np.int32)
-        own = (sources != targets) | self_citations if layer == "citation" else sources < targets
-        columns = {
-            "source": pa.DictionaryArray.from_arrays(sources[own], people),
-            "target": pa.DictionaryArray.from_arrays(targets[own], people),
-            "layer": pa.DictionaryArray.from_arrays(np.zeros(own.sum(), np.int8), [layer]),
-            "time": times[entries.row[own]],
-            "weight": entries.data[own],
-        }
-        layers[layer] = pa.table(columns)
-    return layers
+    table = with_constant(pa.table(columns), "layer", layer)
+    return Rows(table, partial(row_place, corpus.name, 0))
 
 
 def _text(value: Any) -> str:

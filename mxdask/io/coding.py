@@ -4,12 +4,11 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 
 from mxdask.arrays import Array, Ints
 from mxdask.io.labels import TEXT, as_whole_numbers, normalised, settled, tidied
-from mxdask.io.numbering import as_integers, numbered
+from mxdask.io.numbering import as_integers, numbered, renumbered
 
 
 class Coded(NamedTuple):
@@ -21,8 +20,8 @@ class Coded(NamedTuple):
 
 def used(column: Coded, rows: Array | slice) -> Coded:
     """Some rows, with only the values that they use."""
-    codes, kept = pd.factorize(column.codes[rows], size_hint=len(column.values))
-    return Coded(column.values.take(kept), codes.astype(np.int32))
+    kept, codes = renumbered(column.codes[rows], range(len(column.values)))
+    return Coded(column.values.take(kept), codes)
 
 
 def narrowed(column: Coded) -> Coded:

@@ -12,7 +12,7 @@ import pandas as pd
 import pyarrow as pa
 
 from mxdask.arrays import Array, Bools
-from mxdask.checks import LabelFinder, as_list, listing
+from mxdask.checks import LabelFinder, as_list
 from mxdask.errors import InputError, LimitError, OptionError
 from mxdask.execution.jobs import combine, job
 from mxdask.execution.scheduler import compute, in_process, persist
@@ -24,13 +24,12 @@ from mxdask.io.edge_table import EdgeTable, ReadOptions
 from mxdask.io.gaps import Gap
 from mxdask.io.numbering import sorted_labels
 from mxdask.io.parsing import Parsed, check_layer_count, parse
-from mxdask.io.times import parse_times
+from mxdask.io.times import may_be_serial_dates, parse_times
 from mxdask.kernels.keys import MAX_NODES
 from mxdask.network.layout import Layout
 from mxdask.network.timeline import Timeline, fringe_of
 
 _SAMPLES_PER_BLOCK = 512
-_SERIAL_DATES = 25_569, 54_789  # 1970 to 2050, as a spreadsheet counts days.
 
 
 class _Survey(NamedTuple):
@@ -195,16 +194,18 @@ def _notes(tally: Counter[str], both_ways: int, directed: Bools) -> list[str]:
 
 
 def _doubts(vocabulary: Vocabulary, options: ReadOptions) -> list[str]:
-    """What only the user can settle. Lookalikes may split a node in two, so they also warn."""
+    """What only the user can settle. Each is also a warning."""
     doubts = [
-        f"Some {kind} differ only in how they are typed, and are kept apart: {listing(pair)}."
-        for kind, known in (("nodes", vocabulary.nodes), ("layers", vocabulary.layers))
-        if (pair := labels.lookalikes(known))
+        *labels.doubts_about("nodes", vocabulary.nodes),
+        *labels.doubts_about("layers", vocabulary.layers),
     ]
-    for doubt in doubts:
-        warnings.warn(f"{doubt} If they are one, spell them alike.", stacklevel=2)
     times = vocabulary.timeline.labels
     is_bare = options.time_format is None and times.dtype.kind in "if"
-    if is_bare and times[0] >= _SERIAL_DATES[0] and times[-1] < _SERIAL_DATES[1]:
-        doubts.append("If the times are a spreadsheet's dates, pass time_format='excel'.")
+    if is_bare and may_be_serial_dates(times[0], times[-1]):
+        doubts.append(
+            "The times are kept as numbers. If they are a spreadsheet's dates, pass "
+            "time_format='excel'."
+        )
+    for doubt in doubts:
+        warnings.warn(doubt, stacklevel=2)
     return doubts

@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from mxdask.arrays import Ints
+from mxdask.checks import listing
 from mxdask.io.numbering import FEW, Directory, may_be_untidy, numbered
 
 TEXT = pa.large_string()
@@ -17,6 +18,7 @@ _SLIPS = r"\.0*$|[\s'‘’\x22“”]"  # A final point, spaces, and quotes of 
 # From 1E+11 on, a spreadsheet has dropped digits, and the label should show it.
 _FLOAT = r"^-?((0|[1-9][0-9]{0,14})\.0+|[0-9](\.[0-9]+)?[eE]\+(0[0-9]|10))$"
 _PLAIN_INTEGER = r"^(0|-?[1-9][0-9]{0,17})$"
+_GROUPED_DIGITS = r"^([0-9]+|[1-9][0-9]{0,2}([.,'’ ][0-9]{3})+)$"
 _TOO_LONG = 10**18
 
 
@@ -81,10 +83,27 @@ def as_whole_numbers(labels: pa.Array) -> pa.Array:
     return pc.if_else(pc.equal(numbers, pc.floor(numbers)), wholes.cast(labels.type), labels)
 
 
-def lookalikes(labels: pa.Array) -> list[str]:
-    """Two labels that may be one typed two ways, if there are any: Bob and BOB., or 2 and 2.0."""
+def doubts_about(kind: str, labels: pa.Array) -> list[str]:
+    """Sentences on labels that are kept as written, and may not be meant so."""
     if not is_text(labels) or not 1 < len(labels) <= FEW:
         return []
+    if pair := _lookalikes(labels):
+        return [
+            f"Some {kind} differ only in how they are typed, and are kept apart: {listing(pair)}. "
+            "If they are one, spell them alike."
+        ]
+    if pc.all(pc.match_substring_regex(labels, _GROUPED_DIGITS)).as_py():
+        marked = labels.filter(pc.invert(pc.ascii_is_decimal(labels)))[:1].to_pylist()
+        return [
+            f"The {kind} are kept as text, as some have a mark between thousands: {label!r}. If "
+            "they are numbers, save them without it."
+            for label in marked
+        ]
+    return []
+
+
+def _lookalikes(labels: pa.Array) -> list[str]:
+    """Two labels that may be one typed two ways, if there are any: Bob and BOB., or 2 and 2.0."""
     folded = pc.utf8_lower(pc.utf8_normalize(labels, "NFKD"))
     keys = pd.Series(pc.replace_substring_regex(folded, _SLIPS, "").to_pandas())
     return next(

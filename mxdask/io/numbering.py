@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -88,6 +89,17 @@ def as_integers(column: pa.ChunkedArray) -> pa.ChunkedArray:
     return pa.chunked_array([numbers])
 
 
+def renumbered(values: Ints, span: range) -> tuple[Ints, Ints]:
+    """The distinct ones of integers in a range, in order of appearance, and each row's."""
+    if len(values) <= FEW:
+        codes, kept = pd.factorize(values)
+        return kept, codes.astype(np.int32)
+    new = np.empty(min(len(span), len(values)) + 1, np.int64)
+    codes, places = np.empty(len(values), np.int32), np.full(len(span), -1, np.int32)
+    count = kernels.number_in_range(_unwritable(values[:]), span.start, places, codes, new)
+    return new[:count], codes
+
+
 def numbered(column: pa.ChunkedArray) -> tuple[pa.Array, Ints]:
     """The distinct values of a column that has rows, in order of appearance, and each row's."""
     if (
@@ -98,13 +110,10 @@ def numbered(column: pa.ChunkedArray) -> tuple[pa.Array, Ints]:
         encoded = pc.dictionary_encode(column, null_encoding="encode")
         codes = np.concatenate([chunk.indices.to_numpy() for chunk in encoded.chunks])
         return encoded.chunks[-1].dictionary, codes
-    codes = np.empty(len(column), np.int32)
     if span := _short_range(column):
-        new = np.empty(min(len(span), len(column)) + 1, np.int64)
-        values, places = _unwritable(column.to_numpy()), np.full(len(span), -1, np.int32)
-        return pa.array(
-            new[: kernels.number_in_range(values, span.start, places, codes, new)]
-        ), codes
+        values, codes = renumbered(column.to_numpy(), span)
+        return pa.array(values), codes
+    codes = np.empty(len(column), np.int32)
     table, parts = _Table(min(len(column), 4 * FEW)), []
     for rows, labels, prints in _fingerprints(*column.chunks):
         parts.append(labels.take(table.add(prints, codes[rows], len(column) - rows.stop)))

@@ -39,8 +39,7 @@ def _grouped(net: Multiplex, groups: Any) -> Multiplex:
         return net.group_layers(groups)
     lookup, notes = read_lookup(str(groups), ("layer", "group"))
     layout = net.group_layers(_with_settled_values(lookup.to_dict())).layout
-    if pair := labels.lookalikes(labels.label_array(layout.layers)):
-        notes.append(f"Some groups differ only in how they are typed: {listing(pair)}.")
+    notes += labels.doubts_about("groups", labels.label_array(layout.layers))
     return Multiplex(replace(layout, notes=(*layout.notes, *notes)))
 
 

@@ -1,5 +1,6 @@
 """A network's edges as sorted rows of positions, for tables, graphs and files."""
 
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -42,21 +43,23 @@ def node_pairs(keys: Ints, node_positions: Ints | None) -> tuple[Ints, Ints]:
     return node_positions[sources], node_positions[targets]
 
 
-def row_jobs(layout: Layout) -> list[Job]:
+def row_jobs(layout: Layout, joined: int | None = None) -> list[Job]:
     """Jobs that each give about a block's rows. A large snapshot is sorted within each part."""
     positions = constant("node-positions", layout.node_positions)
     return [
         job("fetch-edges", _rows, shard, extent.cells, layout.directed, positions)
-        for extent, shard in even_shards(layout)
+        for extent, shard in even_shards(layout, joined=joined)
     ]
 
 
 def all_rows(layout: Layout) -> EdgeRows:
-    parts: list[EdgeRows] = compute(row_jobs(layout))
+    parts: list[EdgeRows] = [part for part in compute(row_jobs(layout)) if len(part.times)]
     if len(parts) == 1:
         return parts[0]
     none = np.empty(0, np.int32)
     rows = EdgeRows.joined([EdgeRows(none, none, none, none, np.empty(0)), *parts])
+    if all(one.times[-1] < other.times[0] for one, other in pairwise(parts)):
+        return rows
     cells = rows.times.astype(np.int64) * layout.shape[1] + rows.layers
     filled = np.unique(layout.run_cells)
     runs = np.searchsorted(filled, cells)

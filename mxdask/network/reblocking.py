@@ -25,11 +25,16 @@ class Extent(NamedTuple):
     high: int
 
 
-def even_shards(layout: Layout, size: int | None = None) -> Iterator[tuple[Extent, Job]]:
-    """All edges, as inline jobs that each give a ``Shard`` of about the size of a block."""
+def even_shards(
+    layout: Layout, size: int | None = None, joined: int | None = None
+) -> Iterator[tuple[Extent, Job]]:
+    """All edges, as inline jobs that each give a ``Shard`` of about the size of a block.
+
+    Small snapshots share a shard, up to ``joined`` edges if that is fewer.
+    """
     size = size or setting("block-edges")
     filled = np.unique(layout.run_cells)
-    for times in consecutive_groups(layout.snapshot_edges, size):
+    for times in consecutive_groups(layout.snapshot_edges, min(size, joined or size)):
         start, stop = np.searchsorted(filled, np.array([times.start, times.stop]) * layout.shape[1])
         if start < stop:
             for low, high, shard in ranged_shards(layout, filled[start:stop], size):

@@ -1,26 +1,28 @@
-"""A network's edges, a block at a time, so that writing never holds them all."""
+"""A network's edges, a few parts at a time, so that writing never holds them all."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import pandas as pd
 
 from mxdask.execution.scheduler import compute
+from mxdask.execution.settings import edges_per_task
 from mxdask.network.edge_rows import EdgeRows, row_jobs
 from mxdask.network.layout import Layout
 
-_ROWS_AT_ONCE = 1 << 18
+_PARTS_AT_ONCE, _ROWS_AT_ONCE = 2, 1 << 18
 
 
-def batches(layout: Layout) -> Iterator[EdgeRows]:
-    for fetching in row_jobs(layout):
-        yield from compute([fetching])
+def parts(layout: Layout) -> Iterator[EdgeRows]:
+    jobs = row_jobs(layout, edges_per_task(layout.snapshot_edges.sum()))
+    for first in range(0, len(jobs), _PARTS_AT_ONCE):
+        yield from compute(jobs[first : first + _PARTS_AT_ONCE])
 
 
-def small_batches(layout: Layout) -> Iterator[EdgeRows]:
-    """For formats in which an edge takes many bytes."""
-    for batch in batches(layout):
-        for start in range(0, len(batch.sources), _ROWS_AT_ONCE):
-            yield batch.take(slice(start, start + _ROWS_AT_ONCE))
+def batches(edges: Iterable[EdgeRows]) -> Iterator[EdgeRows]:
+    """In slices, as a written edge takes many bytes."""
+    for part in edges:
+        for start in range(0, len(part.sources), _ROWS_AT_ONCE):
+            yield part.take(slice(start, start + _ROWS_AT_ONCE))
 
 
 def attributes_of(layout: Layout) -> pd.DataFrame:

@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from mxdask.io.exports.batches import attributes_of, small_batches
+from mxdask.io.exports.batches import attributes_of, batches, parts
 from mxdask.io.formats.edge_lists import DIRECTED_COLUMN
 from mxdask.io.text_lines import lines
 from mxdask.network.layout import Layout
@@ -20,8 +20,8 @@ def write_comune(layout: Layout, layer_file: Path, node_file: Path, edge_file: P
     nodes = zip(layout.nodes, *(column for _, column in attributes.items()), strict=True)
     _write_roster(node_file, ["nodeID", "nodeLabel", *attributes.columns], nodes)
     with edge_file.open("w", encoding="utf-8", newline="") as stream:
-        for sources, targets, numbers, _, weights in small_batches(layout):
-            stream.write(lines(numbers + 1, " ", sources + 1, " ", targets + 1, " ", weights))
+        for sources, targets, numbers, _, weights in batches(parts(layout)):
+            stream.write(lines(numbers + 1, sources + 1, targets + 1, weights, separator=" "))
 
 
 def _write_roster(file: Path, header: list[str], rows: Iterable[tuple[Any, ...]]) -> None:

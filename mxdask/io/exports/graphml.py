@@ -12,7 +12,7 @@ import pandas as pd
 import pyarrow as pa
 
 from mxdask.errors import OutputError
-from mxdask.io.exports.batches import attributes_of, small_batches
+from mxdask.io.exports.batches import attributes_of, batches, parts
 from mxdask.io.formats.graphml import OWN_KEY
 from mxdask.io.formats.periods import timeline_description
 from mxdask.io.labels import TEXT
@@ -73,7 +73,7 @@ def _document(layout: Layout) -> Iterator[str]:
             _data(f"a{number}", value) for number, value in enumerate(values) if pd.notna(value)
         )
         yield f'<node id="{node}">{"".join(data)}</node>\n'
-    for batch in small_batches(layout):
+    for batch in batches(parts(layout)):
         if layout.directed.any():
             batch = _as_arcs(batch, layout)
         when = ['<data key="time">', times.take(batch.times), "</data>"] if len(times) else []

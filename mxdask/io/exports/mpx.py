@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from mxdask.io.exports.batches import attributes_of, batches, small_batches
+from mxdask.io.exports.batches import attributes_of, batches, parts
 from mxdask.io.formats.mpx import OWN_ATTRIBUTE
 from mxdask.io.labels import TEXT
 from mxdask.io.text_lines import lines
@@ -25,7 +25,7 @@ def write_mpx(layout: Layout, file: Path) -> None:
     types = ["NUMERIC" if dtype.kind in "iuf" else "STRING" for dtype in attributes.dtypes]
     values = [_values(column) for _, column in attributes.items()]
     isolated = np.ones(len(nodes), bool)
-    for batch in batches(layout):
+    for batch in batches(parts(layout)):
         isolated[batch.sources] = isolated[batch.targets] = False
     sections = {
         "TYPE": "multiplex\n",
@@ -39,7 +39,7 @@ def write_mpx(layout: Layout, file: Path) -> None:
     with file.open("w", encoding="ascii", newline="") as stream:
         stream.writelines(f"#{name}\n{body}\n" for name, body in sections.items() if body)
         stream.write("#EDGES\n")
-        for batch in small_batches(layout):
+        for batch in batches(parts(layout)):
             sources, targets = nodes.take(batch.sources), nodes.take(batch.targets)
             layer = layers.take(batch.layers)
             stream.write(lines(sources, ",", targets, ",", layer, ",", batch.weights))

@@ -1,21 +1,20 @@
 """CSV in which text stays text: a spreadsheet would run ``=SUM(A1)``, but not ``'=SUM(A1)``."""
 
+from functools import partial
 from typing import TextIO
 
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from mxdask.execution.jobs import job
-from mxdask.execution.scheduler import compute, in_process
 from mxdask.io.labels import TEXT, label_array
-from mxdask.io.text_lines import lines
+from mxdask.io.text_lines import end_to_end, lines, write_slices
 
 # Apostrophes that are already there get one more, so that every text can be told back.
 _FORMULA = r"('*(?:\s*[=+\-@]|[\t\r\n]))"
 # In some countries a spreadsheet splits at semicolons, so those are quoted too.
 _NEEDS_QUOTES = r'[,;"\t\r\n]|^ | $'
-_ROWS_AT_ONCE, _SLICES_AT_ONCE = 1 << 16, 16
+_MARKS = r'[,;"\s=+\-@]'
 
 
 def escaped(texts: pa.Array) -> pa.Array:
@@ -27,7 +26,9 @@ def unescaped(texts: pa.Array) -> pa.Array:
 
 
 def time_texts(times: pd.Series) -> pd.Series:
-    """ISO 8601, and just the date where that is all there is."""
+    """ISO 8601, and just the date where that is all there is. Other columns stay as they are."""
+    if times.dtype.kind != "M":
+        return times
     codes, distinct = pd.factorize(times)
     texts = distinct.astype(str).array.take(codes, allow_fill=True)
     return pd.Series(texts, times.index)
@@ -43,28 +44,25 @@ def write_csv(frame: pd.DataFrame, stream: TextIO, *, header: bool = True) -> No
     "a,b",2
     """
     if header:
-        stream.write(_lines([_cells(pd.Series([name])) for name in frame.columns]))
-    columns = [column for _, column in frame.items()]
-    columns = [time_texts(c) if c.dtype.kind == "M" else c for c in columns]
-    starts = range(0, len(frame), _ROWS_AT_ONCE)
-    with in_process():
-        for first in range(0, len(starts), _SLICES_AT_ONCE):
-            own = starts[first : first + _SLICES_AT_ONCE]
-            stream.writelines(compute([job("format-rows", _rows, columns, at) for at in own]))
+        stream.write(csv_lines([cells(pd.Series([name])) for name in frame.columns]))
+    columns = [time_texts(column) for _, column in frame.items()]
+    write_slices(stream, len(frame), partial(_rows, columns))
 
 
-def _lines(cells: list[pa.Array]) -> str:
-    return lines(*[part for column in cells for part in (",", column)][1:])
+def _rows(columns: list[pd.Series], rows: slice) -> str:
+    return csv_lines([cells(column.iloc[rows]) for column in columns])
 
 
-def _rows(columns: list[pd.Series], start: int) -> str:
-    return _lines([_cells(column.iloc[start : start + _ROWS_AT_ONCE]) for column in columns])
+def csv_lines(columns: list[pa.Array | str]) -> str:
+    return lines(*columns, separator=",")
 
 
-def _cells(column: pd.Series) -> pa.Array:
-    """Values that repeat, as labels and weights do, are spelled once."""
+def cells(column: pd.Series) -> pa.Array:
+    """A column as it is written. Values that repeat, as labels and weights do, are spelled once."""
     if column.dtype.kind in "iuf" and (len(column) < 64 or column.iloc[:64].nunique() > 16):
         return pa.array(column).cast(TEXT).fill_null("")
+    if isinstance(column.dtype, pd.StringDtype) and _is_plain(texts := label_array(column)):
+        return texts.cast(TEXT).fill_null("")
     codes, distinct = pd.factorize(column)
     if column.dtype.kind in "iuf":  # Arrow writes the shortest digits that read back exactly.
         texts = pa.array(distinct).cast(TEXT)
@@ -76,6 +74,11 @@ def _cells(column: pd.Series) -> pa.Array:
         is_number = pa.array([isinstance(value, int | float) for value in values], pa.bool_())
         texts = pc.if_else(is_number, texts, _safe(texts))
     return texts.take(pa.array(codes, mask=codes < 0)).fill_null("")
+
+
+def _is_plain(texts: pa.Array) -> bool:
+    """Whether no text has a mark that could need care. One search is quicker than one for each."""
+    return not pc.match_substring_regex(end_to_end(texts.drop_null(), ""), _MARKS).as_py()
 
 
 def _safe(texts: pa.Array) -> pa.Array:

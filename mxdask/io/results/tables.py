@@ -103,8 +103,7 @@ def _records(table: pd.DataFrame) -> Iterator[dict[str, Any]]:
     """Strict JSON has no NaN or infinity: they become null and text."""
     columns = []
     for _, column in table.items():
-        if column.dtype.kind == "M":
-            column = time_texts(column)
+        column = time_texts(column)
         values = column.to_numpy(object, copy=True)
         if column.dtype.kind == "f":
             values[np.isinf(column)] = column[np.isinf(column)].map(str)

@@ -20,6 +20,7 @@ from mxdask.io.tables.records import Sheet, data_start, gather_sheet, likeliest_
 
 # From a row's cells and the table's name, each role's position; InputError if it is no header.
 Chooser: TypeAlias = Callable[[list[str], str], dict[str, int]]
+_REMARKS = ("note", "notes", "remark", "remarks", "comment", "comments")
 
 
 class WholeTable(NamedTuple):
@@ -105,9 +106,10 @@ def read_lookup(path: str, roles: Sequence[str]) -> tuple[pd.Series, list[str]]:
 def _named(names: list[str], roles: Sequence[str]) -> dict[str, int]:
     """The roles' positions, if this is a header that names them. A lone value has any name."""
     positions = {plain(name): at for at, name in enumerate(names) if name}
-    others = [at for name, at in positions.items() if name not in roles]
+    others = [name for name in positions if name not in roles]
+    others = [name for name in others if name not in _REMARKS] or others
     if len(others) == 1:
-        positions.setdefault("value", others[0])
+        positions.setdefault("value", positions[others[0]])
     return {role: positions[role] for role in roles} if set(roles) <= set(positions) else {}
 
 
