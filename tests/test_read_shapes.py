@@ -138,6 +138,12 @@ def test_a_faulty_file_of_groups(tmp_path, text, cause):
     assert cause in refusal(saved(tmp_path, EVENTS), layer=2, layer_groups=groups)
 
 
+def test_groups_that_look_alike_are_pointed_out(tmp_path):
+    groups = saved(tmp_path, "040,talk\n042,Talk\n", "groups.csv")
+    with pytest.warns(UserWarning, match="groups.csv differ only in how they are typed"):
+        mx.read(saved(tmp_path, EVENTS), layer=2, layer_groups=groups)
+
+
 def test_features_on_the_command_line_need_no_header(tmp_path):
     expected = {"007": "x", "b": "y"}
     for text in (

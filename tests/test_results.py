@@ -236,9 +236,9 @@ def test_netcdf_without_its_extra_names_it(tmp_path, monkeypatch, absent):
     result = xr.Dataset({"score": ("node", [1.0])})
     mx.save_results(result, tmp_path / "old.nc")
     monkeypatch.setitem(sys.modules, absent, None)
-    with pytest.raises(mx.OptionError, match=r"mxdask\[netcdf\]"):
+    with pytest.raises(mx.OptionError, match="the extra .netcdf."):
         mx.save_results(result, tmp_path / "out" / "new.nc")
-    with pytest.raises(mx.OptionError, match=r"mxdask\[netcdf\]"):
+    with pytest.raises(mx.OptionError, match="the extra .netcdf."):
         mx.open_results(tmp_path / "old.nc")
     assert [file.name for file in tmp_path.iterdir()] == ["old.nc"]
 
@@ -248,3 +248,9 @@ def test_unrelated_dimensions_make_no_table(tmp_path):
     with pytest.raises(mx.OutputError, match=r"result\[\['tau'\]\] or result\[\['score'\]\]"):
         mx.save_results(result, tmp_path / "x.csv")
     assert not list(tmp_path.iterdir())
+
+
+def test_values_that_pandas_takes_for_equal_keep_their_spellings():
+    stream = io.StringIO()
+    write_csv(pd.DataFrame({"value": [1, True, 1.0, None, "1", "-1", -1]}), stream)
+    assert stream.getvalue().split("\n")[1:-1] == ["1", "True", "1.0", "", "1", "'-1", "-1"]

@@ -39,7 +39,6 @@ def _grouped(net: Multiplex, groups: Any) -> Multiplex:
         return net.group_layers(groups)
     lookup, notes = read_lookup(str(groups), ("layer", "group"))
     layout = net.group_layers(_with_settled_values(lookup.to_dict())).layout
-    notes += labels.doubts_about("groups", labels.label_array(layout.layers))
     return Multiplex(replace(layout, notes=(*layout.notes, *notes)))
 
 

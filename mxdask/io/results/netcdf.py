@@ -15,7 +15,7 @@ from mxdask.io.staging import is_local, locate
 def require_netcdf() -> None:
     if not all(map(find_spec, ("h5netcdf", "h5py"))):
         raise OptionError(
-            "netCDF files (.nc) need the extra 'netcdf': pip install 'mxdask[netcdf]'. Results "
+            "netCDF files (.nc) need the extra 'netcdf': pip install h5netcdf h5py. Results "
             "can be saved as .zarr without it."
         )
 

@@ -14,7 +14,8 @@ from mxdask.io.text_lines import end_to_end, lines, write_slices
 _FORMULA = r"('*(?:\s*[=+\-@]|[\t\r\n]))"
 # In some countries a spreadsheet splits at semicolons, so those are quoted too.
 _NEEDS_QUOTES = r'[,;"\t\r\n]|^ | $'
-_MARKS = r'[,;"\s=+\-@]'
+# Finds either, and a little more, in texts that are joined by NUL.
+_MAY_NEED_CARE = r"""[,;"\t\r\n]|(?:^|\x00)['\s=+\-@]| (?:\x00|$)"""
 
 
 def escaped(texts: pa.Array) -> pa.Array:
@@ -59,31 +60,34 @@ def csv_lines(columns: list[pa.Array | str]) -> str:
 
 def cells(column: pd.Series) -> pa.Array:
     """A column as it is written. Values that repeat, as labels and weights do, are spelled once."""
+    column = column.infer_objects()
+    if column.dtype == object:  # Mixed, and to pandas 1, 1.0 and True are one value.
+        return _spelled(column)
     if column.dtype.kind in "iuf" and (len(column) < 64 or column.iloc[:64].nunique() > 16):
-        return pa.array(column).cast(TEXT).fill_null("")
+        return _spelled(column)
     if isinstance(column.dtype, pd.StringDtype) and _is_plain(texts := label_array(column)):
         return texts.cast(TEXT).fill_null("")
-    codes, distinct = pd.factorize(column)
+    codes, distinct = pd.factorize(column, use_na_sentinel=False)
+    return _spelled(pd.Series(distinct)).take(codes)
+
+
+def _spelled(column: pd.Series) -> pa.Array:
     if column.dtype.kind in "iuf":  # Arrow writes the shortest digits that read back exactly.
-        texts = pa.array(distinct).cast(TEXT)
-    elif isinstance(distinct.dtype, pd.StringDtype):
-        texts = _safe(label_array(distinct).cast(TEXT))
-    else:
-        values = distinct.tolist()
-        texts = pa.array([str(value) for value in values], TEXT)
-        is_number = pa.array([isinstance(value, int | float) for value in values], pa.bool_())
-        texts = pc.if_else(is_number, texts, _safe(texts))
-    return texts.take(pa.array(codes, mask=codes < 0)).fill_null("")
+        return pa.array(column).cast(TEXT).fill_null("")
+    if isinstance(column.dtype, pd.StringDtype):
+        return _safe(label_array(column).cast(TEXT)).fill_null("")
+    values = column.tolist()
+    texts = pa.array([str(value) for value in values], TEXT, mask=column.isna().to_numpy())
+    is_number = pa.array([isinstance(value, int | float) for value in values], pa.bool_())
+    return pc.if_else(is_number, texts, _safe(texts)).fill_null("")
 
 
 def _is_plain(texts: pa.Array) -> bool:
-    """Whether no text has a mark that could need care. One search is quicker than one for each."""
-    return not pc.match_substring_regex(end_to_end(texts.drop_null(), ""), _MARKS).as_py()
+    """One search through all texts is far quicker than one in each."""
+    return not pc.match_substring_regex(end_to_end(texts.drop_null(), "\0"), _MAY_NEED_CARE).as_py()
 
 
 def _safe(texts: pa.Array) -> pa.Array:
-    if pc.match_substring_regex(texts, f"^{_FORMULA}|{_NEEDS_QUOTES}").true_count == 0:
-        return texts
     texts = escaped(texts)
     doubled = pc.replace_substring(texts, '"', '""')
     quoted = pc.replace_substring_regex(doubled, "(?s)^(.+)$", r'"\1"')

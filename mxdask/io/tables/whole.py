@@ -1,5 +1,6 @@
 """Tables that hold no edges, such as papers or a group for each layer, read whole as text."""
 
+import warnings
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import NamedTuple, TypeAlias
@@ -11,7 +12,7 @@ from mxdask.checks import counted, listing
 from mxdask.errors import InputError
 from mxdask.io import files
 from mxdask.io.columns import plain
-from mxdask.io.labels import TEXT, tidied
+from mxdask.io.labels import TEXT, doubts_about, tidied
 from mxdask.io.options import ReadOptions
 from mxdask.io.tables.dialects import dialects_for
 from mxdask.io.tables.excel import WORKBOOK_SUFFIXES, only_sheet, sheets_of
@@ -98,6 +99,8 @@ def read_lookup(path: str, roles: Sequence[str]) -> tuple[pd.Series, list[str]]:
             f"{table.place(int(faulty.idxmax()) - (not is_named))}: each row must give a "
             f"{' and a '.join(keys)}, and its one {value}."
         )
+    for doubt in doubts_about(f"{value}s in {table.name}", cells[value].unique()):
+        warnings.warn(doubt, stacklevel=2)
     name = table.names[table.chosen[value]] if is_named else files.plain_name(path).stem
     notes = [f"{table.name}: {note}" for note in table.notes]
     return frame.set_index(keys)[value].rename(name), notes
