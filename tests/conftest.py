@@ -29,16 +29,17 @@ def shared():
 
 
 @pytest.fixture
-def tiny_chunks():
+def tiny_chunks(monkeypatch):
     """Makes small networks take the paths of large ones."""
+    monkeypatch.setattr("mxdask.io.numbering.FEW", 4)
     with dask.config.set(TINY_CHUNKS):
         yield
 
 
 @pytest.fixture(params=["whole", "chunked"])
 def chunking(request):
-    with dask.config.set(TINY_CHUNKS if request.param == "chunked" else {}):
-        yield
+    if request.param == "chunked":
+        request.getfixturevalue("tiny_chunks")
 
 
 @pytest.fixture(scope="session")

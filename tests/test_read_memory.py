@@ -156,7 +156,6 @@ def test_nodes_name_the_rows_of_a_matrix():
 
 @pytest.mark.parametrize("kind", ["text", "integers"])
 def test_many_labels_are_numbered_as_few_are(monkeypatch, tiny_chunks, kind):
-    monkeypatch.setattr(numbering, "FEW", 4)
     monkeypatch.setattr(numbering, "_AT_ONCE", 7)
     rng = np.random.default_rng(3)
     pieces = ["a", "b", "é", "拣", "\0", "x" * 7]

@@ -132,12 +132,13 @@ def may_hold(column: pa.ChunkedArray, names: Iterable[str]) -> bool:
     return any(kernels.any_blank_or_like(*_bytes_of(chunk), sizes_by_start) for chunk in chunks)
 
 
-def may_be_untidy(labels: pa.Array) -> bool:
+def may_be_untidy(labels: pa.Array | pa.ChunkedArray) -> bool:
     """False only if all texts are ASCII, with no space around them."""
-    if len(labels) <= FEW:
-        return True
-    data, offsets = _bytes_of(labels)
-    return bool(data.max(initial=0) > 127) or kernels.any_padded(data, offsets)
+    chunks = labels.chunks if isinstance(labels, pa.ChunkedArray) else [labels]
+    return len(labels) <= FEW or any(
+        data.max(initial=0) > 127 or kernels.any_padded(data, offsets)
+        for data, offsets in map(_bytes_of, filter(len, chunks))
+    )
 
 
 class Directory:
