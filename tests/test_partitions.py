@@ -64,3 +64,12 @@ def test_the_number_of_threads_does_not_matter():
         with dask.config.set(num_workers=threads):
             found.append(communities_of(graph))
     assert found[0] == found[1]
+
+
+def test_no_community_spans_two_components():
+    """Infomap alone puts all nodes in one where its search does no better, as on a random graph."""
+    parts = [nx.gnm_random_graph(500, 2600, 1), nx.cycle_graph(7), nx.complete_graph(8)]
+    graph = nx.disjoint_union_all(parts)
+    found = communities_of(graph)
+    by_component = [{found[node] for node in nodes} for nodes in nx.connected_components(graph)]
+    assert sum(map(len, by_component)) == len(set(found.values()))

@@ -103,20 +103,19 @@ def _trials(edges: Ints | int) -> Ints:
 
 
 def _partition(links: Ints, nodes: int, seed: int, threads: int) -> Ints:
-    """Infomap is spared two things that hold in every best partition.
+    """Three things hold in a best partition, and are not left to Infomap's search.
 
-    A tiny component is one community; leaving it out only scales the map equation. And a node
-    with one edge is with its neighbour, so that edge becomes a loop there.
+    No community spans two components. A tiny component is one community; leaving it out only
+    scales the map equation. And a node with one edge is with its neighbour, so that edge becomes a
+    loop there.
     """
     import infomap
     from scipy.sparse import coo_array, csgraph
 
     graph = coo_array((np.ones(len(links)), links.T), shape=(nodes, nodes))
-    _, labels = csgraph.connected_components(graph, directed=False)
-    trials, links = (
-        int(_trials(len(links))),
-        links[np.bincount(labels)[labels[links[:, 0]]] > _NEVER_SPLIT],
-    )
+    _, components = csgraph.connected_components(graph, directed=False)
+    modules, trials = np.zeros(nodes, np.int64), int(_trials(len(links)))
+    links = links[np.bincount(components)[components[links[:, 0]]] > _NEVER_SPLIT]
     if len(links):
         is_leaf = np.bincount(links.ravel())[links] == 1
         anchored = np.where(is_leaf, links[:, ::-1], links)
@@ -125,6 +124,7 @@ def _partition(links: Ints, nodes: int, seed: int, threads: int) -> Ints:
         network.add_links(np.column_stack([anchored, 1 + is_leaf.any(axis=1)]))
         options = infomap.Options(parallel_trials=trials > 1, num_threads=threads)
         found = network.run(options=options, two_level=True, seed=seed, num_trials=trials).modules()
-        labels[list(found)] = nodes + np.array(list(found.values()))
-        labels[links[is_leaf]] = labels[anchored[is_leaf]]
-    return np.asarray(pd.factorize(labels)[0])
+        modules[list(found)] = list(found.values())
+        modules[links[is_leaf]] = modules[anchored[is_leaf]]
+    # Where its search does no better, Infomap returns one module for all components.
+    return np.asarray(pd.factorize(modules * nodes + components)[0])

@@ -26,13 +26,13 @@ class Measure(NamedTuple):
 MEASURES = {
     measure.function.__name__: measure
     for measure in (
-        Measure(communities, keeps="snapshot"),
+        Measure(communities, version=2, keeps="snapshot"),
         Measure(decompose_influence, keeps="counts"),
         Measure(degrees, keeps="snapshot"),
         Measure(feature_relevance, keeps="snapshot"),
         Measure(iinf, keeps="counts"),
         Measure(layer_correlations, keeps="snapshot"),
-        Measure(layer_similarity, keeps="snapshot"),
+        Measure(layer_similarity, version=2, keeps="snapshot"),
         Measure(multiplex_pagerank, keeps="snapshot"),
         Measure(mutual_information, keeps="counts"),
         Measure(pagerank, keeps="snapshot"),
