@@ -115,3 +115,10 @@ def test_rounding_that_circles_in_single_precision_does_not_stall_the_solve():
         scores = mx.multiplex_pagerank(net, kind="multiplicative", damping=0.999).score.values
     weights = nx.to_numpy_array(nx.DiGraph(loops), range(9))
     assert np.abs(scores[2] - twins.ranks(weights, scores[1], 1, 0, 0.999)).sum() < 1e-9
+
+
+@pytest.mark.parametrize("weighted", [2, "weight", None])
+def test_weighted_is_read_by_its_truth(weighted, chunking):
+    net = mx.read(twins.random_table(0, times=0))
+    found, expected = (mx.pagerank(net, weighted=flag) for flag in (weighted, bool(weighted)))
+    assert found.identical(expected)

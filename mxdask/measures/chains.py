@@ -157,7 +157,7 @@ def _rank_batch(shard: Shard, batch: _Batch, previous: Floats, ranks: Ranks | No
     """Fills in the ranks if they are given, which spares a copy of what may be most of the work."""
     shape, directed = batch.directed.shape, np.ascontiguousarray(batch.directed)
     keys, sizes = shard.addresses.reshape(shape), shard.sizes.reshape(shape)
-    weights = shard.weight_addresses.reshape(shape) * batch.weighted
+    weights = shard.weight_addresses.reshape(shape) if batch.weighted else np.zeros_like(keys)
     layers = Layers(keys, weights, sizes, directed)
     arcs, nodes = int((sizes * (2 - directed)).max()), min(batch.node_count, 2 * int(sizes.max()))
     offsets, sources = np.empty(nodes + 1, np.uint32), np.empty(arcs, np.uint32)

@@ -124,7 +124,8 @@ def _steps(damping: Any, count: int, beta: float, gamma: float, tol: float) -> l
 
 
 def _stated(damping: Any, tol: float, weighted: bool) -> dict[str, Any]:
-    return {"damping": np.asarray(damping, float).tolist(), "tol": tol, "weighted": int(weighted)}
+    dampings = np.asarray(damping, float).tolist()
+    return {"damping": dampings, "tol": tol, "weighted": 1 if weighted else 0}
 
 
 def _label(layout: Layout, layers: Ints, solved: Ranks, parameters: dict[str, Any]) -> xr.Dataset:
