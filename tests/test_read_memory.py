@@ -90,7 +90,7 @@ def test_layers_are_sorted_unless_they_have_an_order():
         ("weight", np.nan, "nan"),
         ("weight", np.inf, "inf"),
         ("target", np.nan, "target is empty"),
-        ("time", np.nan, "as a time"),
+        ("time", np.nan, "time is empty"),
     ],
 )
 def test_a_bad_row_is_named(table, chunking, column, value, cause):

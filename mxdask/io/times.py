@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from dataclasses import replace
+from datetime import date
 
 import numpy as np
 import pandas as pd
@@ -45,11 +46,16 @@ def parse_times(values: pa.Array, options: ReadOptions, locate: Callable[[int], 
     unreadable = ~np.isfinite(times) if times.dtype.kind in "iufM" else np.ones(len(times), bool)
     if unreadable.any():
         first = int(unreadable.argmax())
+        if (value := values[first].as_py()) is None or not str(value).strip():
+            raise InputError(
+                f"{locate(first)}: the time is empty. To skip such rows, pass missing=[''] "
+                "(--missing '')."
+            )
         wanted = "Write a number or a date such as 2013-04-23, or give time_format="
         if options.time_format:
             wanted = f"It must fit time_format={options.time_format!r}"
         raise InputError(
-            f"{locate(first)}: cannot read {values[first].as_py()!r} as a time. {wanted} "
+            f"{locate(first)}: cannot read {value!r} as a time. {wanted} "
             "(--time-format)."
         )
     return times
@@ -79,6 +85,9 @@ def _in_format(texts: pa.Array, options: ReadOptions) -> Array:
             "time_format must be 'unix', 'unix-ms', 'excel' or a pattern such as '%d/%m/%y', "
             f"not {pattern!r}."
         ) from None
+    if "%y" in pattern:  # pandas takes 63 for 2063.
+        is_future = parsed.dt.year > date.today().year
+        parsed = parsed.mask(is_future, parsed - pd.DateOffset(years=100))
     return _on_clock(parsed, options)
 
 
