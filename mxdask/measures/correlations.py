@@ -11,8 +11,7 @@ from mxdask.arrays import Array, Bools, Floats, Ints
 from mxdask.execution.jobs import Job, add, combine, job
 from mxdask.execution.settings import edges_per_task, setting
 from mxdask.kernels.degrees import add_moments, correlate, list_degrees, rank_degrees
-from mxdask.measures.results import Variable, joined_over_time
-from mxdask.measures.series import check_series_size
+from mxdask.measures.results import Variable, check_series_size, joined_over_time
 from mxdask.measures.tables import Comparison, count_tables, pair_count
 from mxdask.network.block import Block
 from mxdask.network.labelling import labelled
@@ -95,11 +94,8 @@ def _degree_moments(layout: Layout, cells: Ints) -> Job:
 
 def _list(shard: Shard, directed: Bools, node_count: int) -> Block:
     room = np.minimum(2 * shard.sizes, node_count).sum()
-    nodes, degrees, counts = (
-        np.empty(room, np.int64),
-        np.empty(room),
-        np.zeros(node_count, np.int32),
-    )
+    nodes, degrees = np.empty(room, np.int64), np.empty(room)
+    counts = np.zeros(node_count, np.int32)
     offsets = list_degrees(shard.addresses, shard.sizes, directed, counts, nodes, degrees)
     return Block(nodes[: offsets[-1]], degrees[: offsets[-1]], offsets[:-1], offsets[1:])
 

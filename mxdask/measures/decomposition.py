@@ -7,8 +7,7 @@ from mxdask.checks import whole_number
 from mxdask.execution.jobs import job
 from mxdask.kernels.decomposition import decompose
 from mxdask.measures.questions import influence_comparison
-from mxdask.measures.results import Variable, joined_over_time
-from mxdask.measures.series import check_series_size
+from mxdask.measures.results import Variable, check_series_size, joined_over_time
 from mxdask.measures.tables import count_tables
 from mxdask.network.labelling import labelled
 from mxdask.network.multiplex import Multiplex, layout_of

@@ -10,8 +10,7 @@ from mxdask.execution.jobs import Job, add, combine, constant, job
 from mxdask.execution.scheduler import shares_memory
 from mxdask.execution.settings import edges_per_task, setting
 from mxdask.kernels.degrees import add_degrees
-from mxdask.measures.results import Variable, joined, joined_over_time
-from mxdask.measures.series import check_series_size
+from mxdask.measures.results import Variable, check_series_size, joined, joined_over_time
 from mxdask.network.labelling import labelled
 from mxdask.network.layout import Layout
 from mxdask.network.multiplex import Multiplex, layout_of

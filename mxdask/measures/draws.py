@@ -10,7 +10,6 @@ from mxdask.arrays import Bools, Floats, Ints
 from mxdask.execution.jobs import Job, constant, job
 from mxdask.execution.scheduler import compute, persist, thread_count
 from mxdask.execution.settings import setting
-from mxdask.kernels.keys import arc_keys
 from mxdask.kernels.random import stream_for
 from mxdask.kernels.rewiring import draw_streams
 from mxdask.measures.activity import active_nodes, among
@@ -19,7 +18,7 @@ from mxdask.measures.null_models import NullTest
 from mxdask.measures.questions import Question
 from mxdask.measures.redrawing import Relabelling, Rewiring
 from mxdask.measures.tables import completed, count_runs, pair_count
-from mxdask.network.edge_rows import node_pairs
+from mxdask.network.edge_rows import keys_in_node_order
 from mxdask.network.layout import Layout
 from mxdask.network.shard import Shard
 from mxdask.network.sharding import consecutive_groups, whole
@@ -151,7 +150,7 @@ def _draw(
     present = np.ones(rules.nodes, bool) if active is None else active
     if positions is not None:
         mask = -1 if rules.ordered else -2
-        layers = {c: np.sort(arc_keys(*node_pairs(k, positions)) & mask) for c, k in layers.items()}
+        layers = {c: keys_in_node_order(keys, positions) & mask for c, keys in layers.items()}
         present = present[np.argsort(positions)]
     return [_unit_values(unit, layers, rules, groups, present) for unit in units]
 

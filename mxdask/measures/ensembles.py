@@ -14,7 +14,7 @@ from mxdask.execution.settings import setting
 from mxdask.kernels.degree_groups import GroupedLayers, group_layers
 from mxdask.kernels.entropy import MOST_LANES, block_entropies
 from mxdask.kernels.random import stream_for
-from mxdask.measures.simple_graphs import check_layer_sizes
+from mxdask.measures.layer_sizes import check_layer_sizes
 from mxdask.network.layout import Layout
 from mxdask.network.shard import Shard
 from mxdask.network.sharding import consecutive_groups, whole

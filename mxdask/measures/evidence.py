@@ -79,8 +79,7 @@ def _pool(parts: list[Information]) -> Information:
 
 
 def finish_mutual(found: Information, repeats: Ints, tested: Bools) -> dict[str, Array]:
-    """The variables of ``MUTUAL``. ``repeats[source, target]`` is 2 where the tables count
-    unordered pairs in both orders."""
+    """The variables of ``MUTUAL``. For ``repeats``, see ``Comparison``."""
     bits, excess = found.bits.copy(), found.excess.copy()
     mirror(bits)  # Rounding may differ between the two halves.
     mirror(excess)

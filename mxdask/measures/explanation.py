@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 import xarray as xr
@@ -16,7 +16,7 @@ from mxdask.execution.settings import edges_per_task
 from mxdask.kernels.runs import held_by
 from mxdask.measures.activity import active_nodes, among
 from mxdask.measures.evidence import INFLUENCE, SAMPLES, finish_influence, information_in
-from mxdask.measures.questions import influence_question, one_layer
+from mxdask.measures.questions import Universe, influence_question, one_layer
 from mxdask.measures.results import Variable
 from mxdask.measures.selection import latest_whole
 from mxdask.measures.tables import Comparison, Scope, count_tables
@@ -50,7 +50,7 @@ def explain_influence(
     lag: int = 1,
     history: int = 1,
     condition_on: Sequence[Any] = (),
-    universe: Literal["all", "active"] = "all",
+    universe: Universe = "all",
     within: Any = None,
     max_pairs: int = 10_000,
 ) -> xr.Dataset:
@@ -157,10 +157,7 @@ def _listed_pairs(layout: Layout, one: Comparison, scope: Scope, most: int) -> J
     named = [one.sources[0, 0], *members[:2], *members[-1:][: scope.within]]
     cells, places = np.unique(named, return_inverse=True)
     active = active_nodes(layout, one.snapshots(layout))[0] if scope.active else None
-    ordered, budget = (
-        one.any_ordered(layout),
-        edges_per_task(layout.planned_edges(cells).sum()),
-    )
+    ordered, budget = one.any_ordered(layout), edges_per_task(layout.planned_edges(cells).sum())
     found = [
         job("list-pairs", _list, part, places, active, layout.node_positions, ordered, most)
         for part in shards(layout, cells, budget, ordered=ordered, self_loops=False)

@@ -1,7 +1,7 @@
 """Which layer predicts which: mutual information, and information-theoretic influence (IINF)."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -20,11 +20,10 @@ from mxdask.measures.evidence import (
     information_in,
     pooled_information,
 )
-from mxdask.measures.null_models import NullOptions, NullTest, null_test
+from mxdask.measures.null_models import Null, NullOptions, NullTest, null_test
 from mxdask.measures.nulls import NULL_VARIABLES, null_variables
-from mxdask.measures.questions import Question, influence_question, mutual_question
-from mxdask.measures.results import joined_over_time
-from mxdask.measures.series import check_series_size
+from mxdask.measures.questions import Question, Universe, influence_question, mutual_question
+from mxdask.measures.results import check_series_size, joined_over_time
 from mxdask.measures.tables import ALL_PAIRS, count_tables, pair_count
 from mxdask.network.labelling import labelled
 from mxdask.network.layout import Layout
@@ -35,9 +34,9 @@ def mutual_information(
     net: Multiplex,
     *,
     pooled: bool = False,
-    universe: Literal["all", "active"] = "all",
+    universe: Universe = "all",
     within: Any = None,
-    null: Literal["degree", "relabel", "shift"] | None = None,
+    null: Null | None = None,
     strata: pd.Series | Mapping[Any, Any] | str | None = None,
     permutations: int | None = None,
     seed: int = 0,
@@ -88,9 +87,9 @@ def iinf(
     history: int = 1,
     condition_on: Sequence[Any] = (),
     pooled: bool = False,
-    universe: Literal["all", "active"] = "all",
+    universe: Universe = "all",
     within: Any = None,
-    null: Literal["degree", "relabel", "shift"] | None = None,
+    null: Null | None = None,
     strata: pd.Series | Mapping[Any, Any] | str | None = None,
     permutations: int | None = None,
     seed: int = 0,
@@ -150,8 +149,7 @@ def _measure(
     steps, sizes = len(comparison.sources), dict.fromkeys(dimensions, layout.shape[1])
     held = variables if test is None else variables | NULL_VARIABLES
     check_series_size(held, sizes, 1 if pooled else steps, lazy=not compute)
-    ordered = comparison.ordered(layout)
-    how = 1 + (ordered.any() & ~ordered), question.tested, symmetric, tuple(variables)
+    how = comparison.repeats(layout), question.tested, symmetric, tuple(variables)
     tables = count_tables(layout, comparison, scope)
     if pooled:
         windows = [(1, job("information", _finish, pooled_information(tables), *how))]
@@ -162,7 +160,9 @@ def _measure(
         ]
     data = joined_over_time(windows, variables, sizes, "Counting pairs", lazy=not compute)
     if scope == ALL_PAIRS:
-        samples = pair_count(len(layout.nodes), ordered) * (steps if pooled else 1)
+        samples = pair_count(len(layout.nodes), comparison.ordered(layout)) * (
+            steps if pooled else 1
+        )
         data["samples"] = (dimensions, samples, SAMPLES.attrs)
     if test is not None:
         data |= null_variables(layout, question, test, data[parameters["measure"]][1], dimensions)

@@ -1,6 +1,6 @@
 """The options of a test against a null, checked and turned into positions."""
 
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple, TypeAlias, get_args
 
 import numpy as np
 
@@ -9,12 +9,13 @@ from mxdask.checks import MAX_PERMUTATIONS, as_list, listing, one_of, whole_numb
 from mxdask.errors import InputError, OptionError
 from mxdask.execution.settings import setting
 from mxdask.measures.features import class_numbers, node_values
+from mxdask.measures.layer_sizes import check_layer_sizes
 from mxdask.measures.questions import Question, one_layer
 from mxdask.measures.results import check_result_size
-from mxdask.measures.simple_graphs import check_layer_sizes
 from mxdask.network.layout import Layout
 
-NULLS = ("degree", "relabel", "shift")
+Null: TypeAlias = Literal["degree", "relabel", "shift"]
+NULLS = get_args(Null)
 
 
 class NullOptions(NamedTuple):

@@ -84,8 +84,7 @@ def null_variables(
     for name, values in tally.values().items():
         arrays[name] = np.full(bits.shape + values.shape[1:], 0 if name == "draws" else np.nan)
         arrays[name][wanted] = values
-    ordered = question.comparison.ordered(layout)
-    arrays["null_expected"] = arrays["null_expected"] / (1 + (ordered.any() & ~ordered))
+    arrays["null_expected"] = arrays["null_expected"] / question.comparison.repeats(layout)
     arrays["null_q_value"] = benjamini_hochberg(arrays["null_p_value"], test.wanted)
     if question.symmetric:
         for array in arrays.values():

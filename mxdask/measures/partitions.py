@@ -10,9 +10,11 @@ from mxdask.errors import LimitError
 from mxdask.execution.jobs import job
 from mxdask.execution.scheduler import compute, shares_memory, thread_count
 from mxdask.execution.settings import setting
+from mxdask.kernels.keys import endpoints
 from mxdask.kernels.random import stream_for
+from mxdask.measures.layer_sizes import check_layer_sizes
 from mxdask.measures.results import Variable, check_result_size
-from mxdask.measures.simple_graphs import check_layer_sizes, simple_graph
+from mxdask.network.edge_rows import keys_in_node_order
 from mxdask.network.labelling import labelled
 from mxdask.network.multiplex import Multiplex, layout_of
 from mxdask.network.shard import Shard
@@ -85,7 +87,8 @@ def _partition_cells(
 ) -> Ints:
     labels = np.full((len(shard), nodes), NO_COMMUNITY, np.int32)
     for cell in np.flatnonzero(shard.sizes).tolist():
-        ends = np.column_stack(simple_graph(shard[cell].keys, positions))
+        pairs = keys_in_node_order(shard[cell].keys, positions) & -2
+        ends = np.column_stack(endpoints(pairs[np.diff(pairs, prepend=-1) != 0]))
         active, links = np.unique(ends, return_inverse=True)
         if len(active) > most_nodes:
             raise LimitError(

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, Literal, TypeAlias, get_args
 
 import numpy as np
 
@@ -13,6 +13,8 @@ from mxdask.errors import InputError, LimitError, OptionError
 from mxdask.measures.tables import Comparison, Scope
 from mxdask.network.layout import Layout
 from mxdask.network.timeline import period_numbers, time_text
+
+Universe: TypeAlias = Literal["all", "active"]
 
 MAX_CONDITIONS = 12
 
@@ -103,7 +105,7 @@ def _restricted(
     layout: Layout, question: Question, universe: str, within: Any, member: int
 ) -> Question:
     """Narrow the samples. The layer ``within`` is read in the snapshot of the given member."""
-    active = one_of("universe", universe, ("all", "active")) == "active"
+    active = one_of("universe", universe, get_args(Universe)) == "active"
     comparison = question.comparison
     parameters = {**question.parameters, "universe": universe}
     if within is not None:

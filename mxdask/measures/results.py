@@ -1,5 +1,6 @@
 """Results made a few snapshots at a time: joined now, or left lazy."""
 
+import math
 from collections.abc import Mapping, Sequence
 from operator import itemgetter
 from typing import Any, NamedTuple
@@ -34,8 +35,16 @@ def check_result_size(size: float, cure: str) -> None:
         )
 
 
-def bytes_per_value(variables: Mapping[str, Variable]) -> int:
-    return sum(np.dtype(variable.dtype).itemsize for variable in variables.values())
+def check_series_size(
+    variables: Mapping[str, Variable], sizes: Mapping[str, int], times: int, *, lazy: bool
+) -> None:
+    """The same for a result with a block of values for each time, of which a lazy one holds one."""
+    per_value = sum(np.dtype(variable.dtype).itemsize for variable in variables.values())
+    per_time = math.prod(sizes.values()) * per_value
+    check_result_size(per_time, "Select or group some layers.")
+    if not lazy:
+        cure = "Use fewer layers or snapshots. In Python, and with no null, compute=False is lazy."
+        check_result_size(per_time * times, cure)
 
 
 def joined(parts: Sequence[Array], axis: int = 0) -> Array:

@@ -40,6 +40,11 @@ class Comparison(NamedTuple):
         sources, targets = (layout.directed[cells[0] % layout.shape[1]] for cells in self)
         return np.asarray(np.logical_or.outer(sources, targets.any(axis=1)))
 
+    def repeats(self, layout: Layout) -> Ints:
+        """By [source, target]: 2 where the tables count unordered pairs in both orders, else 1."""
+        ordered = self.ordered(layout)
+        return np.asarray(1 + (ordered.any() & ~ordered))
+
 
 class Scope(NamedTuple):
     """Which pairs of nodes are samples."""

@@ -8,7 +8,7 @@ import numpy as np
 from mxdask.arrays import Array, Bools, Floats, Ints
 from mxdask.execution.jobs import Job, constant, job
 from mxdask.execution.scheduler import compute
-from mxdask.kernels.keys import endpoints
+from mxdask.kernels.keys import arc_keys, endpoints
 from mxdask.kernels.runs import Piece, sort_runs
 from mxdask.network.layout import Layout
 from mxdask.network.reblocking import even_shards
@@ -41,6 +41,11 @@ def node_pairs(keys: Ints, node_positions: Ints | None) -> tuple[Ints, Ints]:
     if node_positions is None:
         return sources, targets
     return node_positions[sources], node_positions[targets]
+
+
+def keys_in_node_order(keys: Ints, node_positions: Ints | None) -> Ints:
+    """Sorted keys of positions, not of stored ids. An undirected edge may get a direction bit."""
+    return keys if node_positions is None else np.sort(arc_keys(*node_pairs(keys, node_positions)))
 
 
 def row_jobs(layout: Layout, joined: int | None = None) -> list[Job]:
