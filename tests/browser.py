@@ -32,6 +32,7 @@ def opened(browser, path, width=1100):
     """The page once its charts are drawn. Any console message or request fails on leaving."""
     faults = []
     with browser.new_page(viewport={"width": width, "height": 900}, offline=True) as page:
+        page.set_default_timeout(120_000)  # Milliseconds, with room for a busy machine.
         page.on("console", lambda message: faults.append(message.text))
         page.on("pageerror", lambda error: faults.append(str(error)))
         page.on("request", lambda request: faults.append(request.url))

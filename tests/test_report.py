@@ -85,6 +85,61 @@ def test_the_slider_hover_and_click_show_the_result_s_values(page, results):
     assert SHOCK_YEAR - 2001 in page.evaluate("document.getElementById('history-chart').data[1].x")
 
 
+def test_every_p_value_on_the_page_is_the_result_s(browser, tmp_path):
+    net = mx.generate(nodes=60, edges=3000, layers=3, snapshots=10, couplings=[(0, 1, 0.3, 1)])
+    results = mx.analyze(net, permutations=10)
+    write_report(results, tmp_path / "report.html")
+    forms = set()
+    with opened(browser, tmp_path / "report.html") as page:
+        for number, name in enumerate(page.locator("#pair option").all_text_contents()):
+            page.select_option("#pair", str(number))
+            source, target = map(int, name.split(" → "))
+            pair = results["iinf"].sel(source_layer=source, target_layer=target)
+            hovers = page.evaluate("document.getElementById('history-chart').data[0].hovertext")
+            for hover, log10_p in zip(hovers, pair.log10_p.values, strict=True):
+                form, shown = re.search(r"p (=|&lt;) ([\d.e-]+)", hover).groups()
+                forms.add(form)
+                expected = f"{10**log10_p:.2g}" if form == "=" else f"1e{np.ceil(log10_p):.0f}"
+                assert float(shown) == float(expected)
+                assert ("not significant" in hover) == (log10_p > -3)
+    assert len(forms) == 2
+
+
+def test_numbers_are_rounded_once_and_times_sort_as_numbers(browser, results, tmp_path):
+    similarity = results["layer_similarity"]
+    apart = xr.where(similarity.layer_a == similarity.layer_b, 0, 12.3449)
+    similarity = similarity.assign(distance=apart, similarity_error=apart * 0 + 0.13499)
+    times = [-10, -2, 0.25, 0.5]
+    shocks = results["shocks"].isel({next(iter(results["shocks"].dims)): [0] * 4})
+    shocks["time"] = shocks.time.copy(data=times[::-1])
+    shocks["score"] = shocks.score.copy(data=[123456.7, 999.7, 5.1349999, 6])
+    changed = {
+        "layer_similarity": similarity,
+        "iinf": results["iinf"].isel(time=slice(4)).assign_coords(time=times),
+        "shocks": shocks,
+    }
+    write_report(results | changed, tmp_path / "report.html")
+    with opened(browser, tmp_path / "report.html") as page:
+        hovers = page.evaluate("document.getElementById('similarity-chart').data[0].hovertext")
+        assert hovers[0][1].endswith("dissimilarity 12.34 ± 0.13")
+        assert column(page, "shocks", 5) == ["123,457", "1,000", "5.13", "6"]
+        page.click("#shocks-table th >> text=Time")
+        assert column(page, "shocks", 1) == ["-10", "-2", "0.25", "0.5"]
+
+
+def test_shared_edges_in_a_partial_period_are_called_so(results, tmp_path):
+    overlap = results["mutual_information"]
+    overlap = overlap.assign_coords(partial=xr.ones_like(overlap.partial))
+    write_report(results | {"mutual_information": overlap}, tmp_path / "report.html")
+    assert "the snapshot of 2011 (partial)." in (tmp_path / "report.html").read_text("utf-8")
+
+
+def test_one_selected_snapshot_has_a_report(tmp_path):
+    net = mx.read({(year, layer): [(0, 1), (1, 2), (3, 4)] for year in (1, 2) for layer in "ab"})
+    write_report(mx.analyze(net.sel(time=2), permutations=10), tmp_path / "report.html")
+    assert "the snapshot of 2." in (tmp_path / "report.html").read_text("utf-8")
+
+
 def test_the_ranking_sorts_and_searches(page, results):
     def leaders(name, ascending=False):
         scores = results[name].score.isel(layer=-1).to_series()

@@ -11,6 +11,7 @@ from mxdask.analysis.wording import Finding, Section, amount, in_words, quoted, 
 from mxdask.arrays import top_positions
 from mxdask.checks import counted
 from mxdask.measures.clustering import cluster_layers
+from mxdask.measures.selection import latest_whole
 from mxdask.measures.similarity import RELIABLE_THETA
 from mxdask.network.timeline import time_text
 
@@ -80,16 +81,22 @@ def _shock(event: Any, period: Any) -> Finding:
     )
 
 
-def _overlap(results: Results) -> list[Finding]:
-    result, during = results["mutual_information"], ""
+def overlap_snapshot(results: Results) -> xr.Dataset:
+    """Mutual information in the latest snapshot that has edges, and if it can be, is whole."""
+    result = results["mutual_information"]
     if "time" in result.dims:
-        edges = results["network"].edges.sum("layer").to_numpy()
-        usable = np.flatnonzero(~result.partial.to_numpy() & (edges > 0))
-        if not len(usable):
+        used = results["network"].edges.sum("layer").to_numpy() > 0
+        result = result.isel(time=used) if used.any() else result
+        result = result.isel(time=latest_whole(result.partial.to_numpy()))
+    return result.compute()
+
+
+def _overlap(results: Results) -> list[Finding]:
+    result, during = overlap_snapshot(results), ""
+    if "partial" in result.coords:  # It is one snapshot of a series.
+        if result.partial:
             return [Finding("No snapshot is both complete and has edges.")]
-        result = result.isel(time=usable[-1])
         during = f" in {when(time_text(result.time.values[()]), result.attrs.get('period'))}"
-    result = result.compute()
     bits = np.triu(result.mutual_information.to_numpy(), 1)
     found = []
     for a, b in zip(*np.divmod(top_positions(bits, _SHOWN), len(bits)), strict=True):

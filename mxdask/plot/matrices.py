@@ -96,7 +96,7 @@ def heatmap(
         ax.scatter(columns, rows, s=20, marker="_", c="black", linewidths=1.2)
     title = kind.name
     if "time" in snapshot.coords:
-        title += f" {'into' if kind is INFLUENCE else 'in'} {_titles(snapshot)[0]}"
+        title += f" {'into' if kind is INFLUENCE else 'in'} {selection.time_titles(snapshot)[0]}"
     style.set_text(ax, title=title, x=cells.axis_names[0], y=cells.axis_names[1])
     style.add_note(ax, *cells.notes, "− marks layers that avoid each other." if len(rows) else "")
     return ax
@@ -148,7 +148,7 @@ def heatmaps_over_time(
         figure = style.new_figure(max(width, 5), rows * (side + 0.3) + 1.2)
     grid = figure.add_gridspec(rows, columns)
     panels = [figure.add_subplot(grid[place]) for place in range(count)]
-    for place, (ax, title) in enumerate(zip(panels, _titles(drawn), strict=True)):
+    for place, (ax, title) in enumerate(zip(panels, selection.time_titles(drawn), strict=True)):
         image = _draw(ax, cells.values[place], cells.norm)
         style.label_matrix(ax, cells.names, room=9, size=6.5)
         leftmost, lowest = place % columns == 0, place + columns >= count
@@ -198,11 +198,6 @@ def _square(values: xr.DataArray, kind: PairKind, layers: list[Any]) -> Floats:
     square = values.reindex({kind.first: layers, kind.second: layers})
     ordered = square.transpose(..., kind.second, kind.first)
     return np.asarray(ordered, float).reshape(-1, len(layers), len(layers))
-
-
-def _titles(result: xr.Dataset) -> list[str]:
-    times = zip(selection.time_names(result), selection.partial_times(result), strict=True)
-    return [f"{name} (partial)" if partial else name for name, partial in times]
 
 
 def _draw(ax: Axes, values: Floats, norm: LogNorm) -> AxesImage:

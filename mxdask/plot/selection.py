@@ -66,6 +66,11 @@ def partial_times(result: xr.Dataset) -> list[bool]:
     return list(np.atleast_1d(partial.values).astype(bool).tolist())
 
 
+def time_titles(result: xr.Dataset) -> list[str]:
+    times = zip(time_names(result), partial_times(result), strict=True)
+    return [f"{name} (partial)" if partial else name for name, partial in times]
+
+
 def at_time(result: xr.Dataset, time: Any) -> xr.Dataset:
     """One snapshot: by default, the latest whole one."""
     if "time" not in result.dims:

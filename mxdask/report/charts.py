@@ -25,8 +25,12 @@ _MOST_VALUES = 150_000
 _MOST_TIMES = 5_000
 
 
-def rounded(values: Array, digits: int = 3) -> list[Any]:
-    """Numbers with only the digits that the page shows, and None for NaN, which JSON lacks."""
+def rounded(values: Array, digits: int = 12) -> list[Any]:
+    """Numbers for JSON, with None for NaN.
+
+    To save room, ask for exactly the digits that the page shows: with a few more, its own rounding
+    would be the second, and could change the last digit.
+    """
     return [float(f"{x:.{digits}g}") if math.isfinite(x) else None for x in values.tolist()]
 
 
@@ -52,13 +56,11 @@ def influence_chart(
     return chart, numbers
 
 
-def overlap_chart(result: xr.Dataset, network: xr.Dataset) -> Chart:
+def overlap_chart(snapshot: xr.Dataset) -> Chart:
     when = ""
-    if "time" in result.dims:
-        used = network.edges.sum("layer").to_numpy() > 0
-        result = selection.at_time(result.isel(time=used) if used.any() else result, None)
-        when = f"This is the snapshot of {selection.time_names(result)[0]}."
-    chart, _ = _pairs_chart(result.expand_dims("time"), MUTUAL, _MOST_LAYERS, [])
+    if "time" in snapshot.coords:
+        when = f"This is the snapshot of {selection.time_titles(snapshot)[0]}."
+    chart, _ = _pairs_chart(snapshot.expand_dims("time"), MUTUAL, _MOST_LAYERS, [])
     return {**chart, "notes": [when, *chart["notes"]]}
 
 
@@ -89,6 +91,11 @@ def _times(result: xr.Dataset) -> Chart:
     return {"times": selection.time_names(result), "partial": selection.partial_times(result)}
 
 
+def _p_values(log10_p: Array) -> list[Any]:
+    """Each p, or for a tiny one, which may underflow, the power of ten that it lies under."""
+    return rounded(np.where(log10_p < -6, np.ceil(log10_p), rounded(10**log10_p, 2)))
+
+
 def _pairs_chart(
     result: xr.Dataset, kind: PairKind, count: int, linked: Sequence[Pair]
 ) -> tuple[Chart, dict[Pair, int]]:
@@ -106,15 +113,15 @@ def _pairs_chart(
     strengths = series.passed.to_numpy()
     coloured = strengths[: len(cells)][np.isfinite(strengths[: len(cells)])]
     bits = (series[kind.variable] * np.where(series.sign < 0, -1, 1)).fillna(0).to_numpy()
-    log10_p, observed = series.log10_p.fillna(0).round(1).to_numpy(), series.observed.to_numpy()
+    log10_p, observed = series.log10_p.fillna(0).to_numpy(), series.observed.to_numpy()
     lines = selection.significance_line(series, LEVEL)[:, -1]
     order = np.argsort(-np.nansum(strengths, axis=1), kind="stable")
     pairs = [
         {
             "first": layers.index(labels[row][0]),
             "second": layers.index(labels[row][1]),
-            "bits": rounded(bits[row]),
-            "log10_p": rounded(log10_p[row], 4),
+            "bits": rounded(bits[row], 3),
+            "p": _p_values(log10_p[row]),
             "observed": observed[row].tolist(),
             "significant": "".join(np.where(np.isfinite(strengths[row]), "1", "0")),
             "line": rounded(lines[[row]])[0],

@@ -11,14 +11,12 @@ import pandas as pd
 import xarray as xr
 from markupsafe import Markup, escape
 
-from mxdask.analysis.findings import findings
+from mxdask.analysis.findings import Results, findings, overlap_snapshot
 from mxdask.errors import InputError, OutputError
 from mxdask.io.results import tidy
 from mxdask.io.staging import locate, new_files
 from mxdask.report import charts, tables
 from mxdask.version import __version__
-
-Results = Mapping[str, xr.Dataset]
 
 _SIGNATURE = "<!-- A report by mxdask -->"
 _RESULT_OF_TOPIC = {
@@ -131,7 +129,7 @@ def _charts_and_tables(results: Results) -> dict[str, Any]:
         drawn["influence"], linking = _influence(results)
         listed.update(linking)
     if "mutual_information" in results:
-        drawn["overlap"] = charts.overlap_chart(results["mutual_information"], network)
+        drawn["overlap"] = charts.overlap_chart(overlap_snapshot(results))
     if "multiplex_pagerank" in results:
         listed["ranks"] = tables.ranks_table(results)
     if "layer_similarity" in results and (

@@ -32,8 +32,7 @@ def _labels(name: str, labels: Iterable[Any]) -> Column:
 
 def _numbers(name: str, values: Any) -> Column:
     array = np.asarray(values)
-    # One more digit than is shown, so that close values still sort.
-    return Column(name, "number", array.tolist() if array.dtype.kind == "i" else rounded(array, 5))
+    return Column(name, "number", array.tolist() if array.dtype.kind == "i" else rounded(array))
 
 
 def _table(columns: list[Column], note: str = "") -> Table:

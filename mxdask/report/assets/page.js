@@ -9,14 +9,18 @@ function timeName({ times, partial }, place) {
   return times[place] + (partial[place] ? " (partial)" : "");
 }
 
+function edgesText(count) {
+  return `${numberText(count)} ${count === 1 ? "edge" : "edges"}`;
+}
+
+// A tiny p comes as the negative power of ten that it lies under.
 function evidenceLines(quantity, pair, time) {
-  const log10p = pair.log10_p[time];
-  const p = log10p < -6 ? `p < 1e${Math.ceil(log10p)}` : `p = ${(10 ** log10p).toPrecision(2)}`;
+  const p = pair.p[time] < 0 ? `p < 1e${pair.p[time]}` : `p = ${pair.p[time].toPrecision(2)}`;
   const bits = pair.bits[time];
   return [
     `${quantity} ${numberText(Math.abs(bits))} bits`,
     `${p}${isSignificant(pair, time) ? "" : ", not significant"}`,
-    `${numberText(pair.observed[time])} edges in both${bits < 0 ? ", fewer than expected" : ""}`,
+    `${edgesText(pair.observed[time])} in both${bits < 0 ? ", fewer than expected" : ""}`,
   ];
 }
 
@@ -71,7 +75,7 @@ function drawOverlap() {
 
 function drawNetwork() {
   const { network } = charts;
-  const hover = (time) => hoverText(timeName(network, time), `${numberText(network.edges[time])} edges`);
+  const hover = (time) => hoverText(timeName(network, time), edgesText(network.edges[time]));
   return drawSeries("network", { ...network, title: "edges", values: network.edges, hover });
 }
 

@@ -8,7 +8,7 @@ function element(tag, text, properties = {}) {
 
 function numberText(value) {
   if (value === null) return "–";
-  if (Number.isInteger(value) || Math.abs(value) >= 1000) return Math.round(value).toLocaleString("en");
+  if (Number.isInteger(value) || Math.abs(value) >= 999.5) return Math.round(value).toLocaleString("en");
   return Math.abs(value) < 0.001 ? value.toExponential(2) : value.toPrecision(3);
 }
 
@@ -57,7 +57,8 @@ function setUpTable(root, { columns, rows }, openPair) {
     const header = headers[place];
     const before = header.getAttribute("aria-sort");
     const ascending = before ? before === "descending" : isText(place) || ["Rank", "q"].includes(columns[place].name);
-    const compare = isText(place) ? collator.compare : (a, b) => a - b;
+    // Times and labels may be numbers too, and a collator would put 0.5 before 0.25.
+    const compare = rows.every((row) => isFinite(row[place])) ? (a, b) => a - b : collator.compare;
     const missing = (row) => row[place] === null;
     rows.sort((a, b) => missing(a) - missing(b) || (ascending ? 1 : -1) * compare(a[place], b[place]));
     headers.forEach((other) => other.removeAttribute("aria-sort"));
