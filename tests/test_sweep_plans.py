@@ -1,6 +1,8 @@
 """Plans: their grids, their results, and their mistakes."""
 
+import asyncio
 import json
+from contextlib import ExitStack
 
 import numpy as np
 import pandas as pd
@@ -10,6 +12,7 @@ from click.testing import CliRunner
 import mxdask as mx
 from mxdask.cli import main
 from mxdask.measures.registry import MEASURES
+from mxdask.sweeps import output, summaries
 from tests.sweeping import assert_as_called, assert_grid_as_called, edges, write_plan
 
 RANKS = """name = "ranks"
@@ -171,6 +174,7 @@ def test_a_mistake_names_its_key_before_any_work(tmp_path, people, run, message)
         ('data = "people.mx"', "output must name a folder"),
         ('data = "people.mx"\noutput = "s3://bucket/out"', "output must name a folder"),
         ('data = "people.mx"\noutput = "plan.toml"', "output: cannot write"),
+        ('data = "people.mx"\noutput = "plan.toml::out"', "reads as a URL"),
         ('output = "out"', "run.ranks.data is missing"),
         ('data = "people.mx"\noutput = "out"\nperoid = "day"', "Did you mean 'period'"),
     ],
@@ -192,6 +196,40 @@ def test_other_files_in_the_output_are_safe(tmp_path, people):
     with pytest.raises(mx.OutputError, match=r"already holds summary\.json"):
         mx.sweep(write_plan(tmp_path, RANKS, top='data = "people.mx"\noutput = "."'))
     assert (tmp_path / "summary.json").read_text() == "mine"
+
+
+def test_only_the_sweep_s_own_drafts_are_cleared(tmp_path, people):
+    plan = write_plan(tmp_path, RANKS)
+    mx.sweep(plan)
+    names = ".partial-a/report.html", ".partial-b/summary.json", "jobs/.partial-c/job.npz"
+    drafts = [tmp_path / "out" / name for name in names]
+    for draft in drafts:
+        draft.parent.mkdir(), draft.touch()
+    mx.sweep(plan)
+    assert [draft.parent.exists() for draft in drafts] == [True, False, False]
+
+
+def test_a_cancelled_job_fails_and_the_sweep_ends(tmp_path, people, monkeypatch):
+    def cancelled(*_):
+        raise asyncio.CancelledError  # It is no Exception.
+
+    monkeypatch.setattr("mxdask.sweeps.increments.write_job", cancelled)
+    summary = mx.sweep(write_plan(tmp_path, RANKS))
+    assert [failure["error"] for failure in summary.failed] == ["CancelledError()"] * 4
+
+
+def test_a_run_that_begins_during_a_status_is_not_called_killed(tmp_path, monkeypatch):
+    read = summaries.read_record
+    with ExitStack() as run:
+
+        def begin_then_read(path):
+            if path.name == output.SUMMARY:
+                run.enter_context(output.claimed(tmp_path))
+                summaries.SweepSummary().publish(tmp_path)
+            return read(path)
+
+        monkeypatch.setattr(summaries, "read_record", begin_then_read)
+        assert summaries.status(tmp_path)[0].startswith("Running since")
 
 
 def test_the_command(tmp_path, people):

@@ -5,6 +5,7 @@ import os
 import signal
 import subprocess
 import sys
+import time
 
 import pytest
 from click.testing import CliRunner
@@ -15,6 +16,7 @@ from tests.sweeping import assert_grid_as_called, edges, write_plan
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
 
+SECONDS = 200  # With room to compile on a busy machine.
 GRIDS = {"pagerank": {"damping": [0.3, 0.5, 0.7, 0.85]}, "iinf": {"lag": [1, 2, 3]}}
 # The command, which signals itself just before the nth file in a folder would take its name.
 INTERRUPTED = """
@@ -41,9 +43,22 @@ def plan(tmp_path):
     return write_plan(tmp_path, *runs)
 
 
-def start(plan, folder, nth, number):
-    arguments = map(str, (plan, folder, nth, int(number)))
-    return subprocess.Popen([sys.executable, "-c", INTERRUPTED, *arguments])
+def interrupted(plan, folder, nth, number):
+    return [sys.executable, "-c", INTERRUPTED, *map(str, (plan, folder, nth, int(number)))]
+
+
+def kill_at(plan, folder, nth):
+    ended = subprocess.run(interrupted(plan, folder, nth, signal.SIGKILL), timeout=SECONDS)
+    assert ended.returncode == -signal.SIGKILL
+
+
+def wait_until_stopped(pid):
+    """Returns once all of a child's threads have stopped."""
+    deadline = time.monotonic() + SECONDS
+    while not (change := os.waitpid(pid, os.WUNTRACED | os.WNOHANG))[0]:
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+    assert os.WIFSTOPPED(change[1])
 
 
 def job_files(out):
@@ -61,7 +76,7 @@ def assert_resumes(plan, finished):
     summary = mx.sweep(plan)
     assert (summary.reused, summary.computed) == (len(finished), 7 - len(finished))
     assert finished.items() <= job_files(out).items()
-    assert not list(out.rglob("*.unfinished"))
+    assert not list(out.rglob(".partial-*"))
     results, net = mx.open_results(out), mx.read(plan.with_name("people.mx"))
     for name, grid in GRIDS.items():
         assert_grid_as_called(results[name], net, name, grid)
@@ -72,12 +87,12 @@ def assert_resumes(plan, finished):
     [
         ("out", 3, range(1)),  # The index.
         ("jobs", 3, range(1, 7)),
-        ("counts", 2, range(3, 7)),
+        ("counts", 2, range(1, 7)),  # With enough threads, only the first job is sure to be done.
         ("summaries", 1, range(7, 8)),
     ],
 )
 def test_a_killed_sweep_resumes(plan, folder, nth, finished):
-    assert start(plan, folder, nth, signal.SIGKILL).wait() == -signal.SIGKILL
+    kill_at(plan, folder, nth)
     assert "was killed" in command(plan, "--status").stderr
     files = job_files(plan.with_name("out"))
     assert len(files) in finished
@@ -89,7 +104,7 @@ def test_killed_after_an_append_it_serves_nothing_stale(plan):
     mx.sweep(plan)
     old = job_files(out)
     mx.read(edges([6], nodes=range(40), seed=1)).save(plan.with_name("people.mx"), append=True)
-    assert start(plan, "jobs", 2, signal.SIGKILL).wait() == -signal.SIGKILL
+    kill_at(plan, "jobs", 2)
     files = dict(job_files(out).items() - old.items())
     with pytest.warns(UserWarning, match="not run yet"):
         results = mx.open_results(out)
@@ -99,9 +114,9 @@ def test_killed_after_an_append_it_serves_nothing_stale(plan):
 
 
 def test_a_second_run_leaves_the_first_alone(plan):
-    first = start(plan, "jobs", 3, signal.SIGSTOP)
+    first = subprocess.Popen(interrupted(plan, "jobs", 3, signal.SIGSTOP))
     try:
-        assert os.WIFSTOPPED(os.waitpid(first.pid, os.WUNTRACED)[1])
+        wait_until_stopped(first.pid)
         out = plan.with_name("out")
         before = {path: path.read_bytes() for path in out.rglob("*") if path.is_file()}
         second = command(plan)
@@ -109,7 +124,8 @@ def test_a_second_run_leaves_the_first_alone(plan):
         assert "Another sweep is at work" in second.stderr
         assert f"as process {first.pid}" in command(plan, "--status").stderr
         assert before == {path: path.read_bytes() for path in out.rglob("*") if path.is_file()}
-    finally:
         first.send_signal(signal.SIGCONT)
-    assert first.wait() == 0
+        assert first.wait(SECONDS) == 0
+    finally:
+        first.kill(), first.wait()
     assert json.loads((out / "summary.json").read_text())["computed"] == 7

@@ -16,6 +16,7 @@ from mxdask.cli import values
 from mxdask.io.reading import read
 from mxdask.network.multiplex import Multiplex
 from mxdask.sweeps.signatures import REQUIRED, kinds_of, options_of
+from mxdask.sweeps.sources import selected
 
 Command: TypeAlias = Callable[..., Any]
 
@@ -56,10 +57,7 @@ def reads_network(command: Command) -> Command:
         data: tuple[str, ...], only: tuple[str, ...], start: Any, stop: Any, **parsed: Any
     ) -> Any:
         net = read(values.data_argument(data), **_take(flags, parsed))
-        times = None if start is None and stop is None else slice(start, stop)
-        if only or times:
-            net = net.sel(layer=list(only) or None, time=times)
-        return command(net=net, **parsed)
+        return command(net=selected(net, list(only) or None, start, stop), **parsed)
 
     return _with_flags(with_network, flags)
 

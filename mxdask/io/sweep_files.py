@@ -6,41 +6,27 @@ read alone. A Zarr group for each would take longer to save than a small job tak
 
 import json
 import os
-import uuid
 import zipfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 import numpy as np
 import xarray as xr
 
 from mxdask.arrays import Array
 from mxdask.errors import StoreError
+from mxdask.io.staging import new_files
 
 FORMAT = "mxdask sweep"
 FORMAT_VERSION = 1
 INDEX = "sweep.json"
 JOBS = "jobs"
-UNFINISHED = ".unfinished"
 
 
 def job_path(folder: Path, key: str) -> Path:
     return folder / JOBS / f"{key}.npz"
-
-
-@contextmanager
-def published(path: Path) -> Iterator[IO[bytes]]:
-    """A file that takes its name only once it is whole."""
-    draft = path.with_name(uuid.uuid4().hex + UNFINISHED)
-    try:
-        with draft.open("wb") as file:
-            yield file
-        os.replace(draft, path)
-    except BaseException:
-        draft.unlink(missing_ok=True)
-        raise
 
 
 def as_json(value: Any, **options: Any) -> str:
@@ -54,7 +40,7 @@ def _plain(value: Any) -> Any:
 
 
 def write_record(path: Path, record: Mapping[str, Any]) -> None:
-    with published(path) as file:
+    with new_files(str(path), overwrite=True) as (draft,), draft.open("wb") as file:
         stamped = {"format": FORMAT, "format_version": FORMAT_VERSION, **record}
         file.write(as_json(stamped, indent=1).encode())
         file.flush()
@@ -96,7 +82,7 @@ def write_job(path: Path, result: xr.Dataset, notes: Mapping[str, Any]) -> None:
         # NumPy would pickle labels, or pad each to the length of the longest.
         arrays.append(_bytes_of(values.tolist()) if values.dtype == object else values)
     header = {"format_version": FORMAT_VERSION, "attrs": result.attrs, "variables": described}
-    with published(path) as file:
+    with new_files(str(path), overwrite=True) as (draft,), draft.open("wb") as file:
         np.savez(file, *arrays, header=_bytes_of({**header, **notes}))
 
 

@@ -1,5 +1,6 @@
 """The output folder: its lock, its index, and clearing away what later results replace."""
 
+import shutil
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,7 +12,6 @@ from mxdask.errors import OutputError
 from mxdask.io.sweep_files import (
     INDEX,
     JOBS,
-    UNFINISHED,
     is_whole,
     job_path,
     read_record,
@@ -24,7 +24,9 @@ from mxdask.version import __version__
 COUNTS = "counts"
 SUMMARIES = "summaries"
 SUMMARY = "summary.json"
+SHOCKS_SEEN = "sweep-shocks.json"
 _LOCK = "sweep.lock"
+_FOLDERS = JOBS, COUNTS, SUMMARIES
 _TOKEN = "[0-9a-f]" * 32
 
 
@@ -50,19 +52,27 @@ def claimed(folder: Path) -> Iterator[None]:
         if not read_record(folder / INDEX):
             _check_free(folder)
             write_record(folder / INDEX, {"runs": {}, "latest": {}})
-        for name in (JOBS, COUNTS, SUMMARIES):
+        for name in _FOLDERS:
             (folder / name).mkdir(exist_ok=True)
-        for draft in [*folder.glob(_TOKEN + UNFINISHED), *folder.glob(f"*/{_TOKEN}{UNFINISHED}")]:
-            draft.unlink()
+        _clear_drafts(folder)
         yield
     finally:
         lock.release()
 
 
+def _clear_drafts(folder: Path) -> None:
+    """Delete what a killed run was writing. Others may be writing in the folder's top level."""
+    records = (INDEX, SUMMARY, SHOCKS_SEEN)
+    drafts = [path.parent for name in records for path in folder.glob(f".partial-*/{name}")]
+    drafts += [path for name in _FOLDERS for path in folder.glob(f"{name}/.partial-*")]
+    for draft in drafts:
+        shutil.rmtree(draft)
+
+
 def _check_free(folder: Path) -> None:
     """A folder with no index may still be a sweep's, if the index was lost."""
     if not any(folder.glob(f"{JOBS}/{_TOKEN}.npz")):
-        for name in (JOBS, COUNTS, SUMMARIES, SUMMARY, "results.zarr"):
+        for name in (*_FOLDERS, SUMMARY, "results.zarr"):
             if (folder / name).exists():
                 raise OutputError(f"output: {folder} already holds {name}. Name another folder.")
 

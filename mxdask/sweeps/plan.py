@@ -85,7 +85,7 @@ def read_plan(plan: str | os.PathLike[str] | Mapping[str, Any]) -> Plan:
     folder, table = _table_of(plan)
     source_options = _SELECTION | options_of(read)
     _check_keys(table, ["output", "run", *source_options], "The plan")
-    output = output_of(plan)
+    output = _output_in(folder, table)
     entries = table.get("run")
     if (
         not entries
@@ -105,13 +105,19 @@ def read_plan(plan: str | os.PathLike[str] | Mapping[str, Any]) -> Plan:
 
 
 def output_of(plan: str | os.PathLike[str] | Mapping[str, Any]) -> Path:
-    folder, table = _table_of(plan)
+    return _output_in(*_table_of(plan))
+
+
+def _output_in(folder: Path, table: Mapping[str, Any]) -> Path:
     output = table.get("output")
     if not isinstance(output, str | os.PathLike) or not output or "://" in str(output):
         raise OptionError(
             'output must name a folder on this machine or a mounted disk, as in output = "out".'
         )
-    return folder / Path(output).expanduser()
+    path = folder / Path(output).expanduser()
+    if "::" in str(path):
+        raise OptionError(f"output: {path} holds ::, which reads as a URL. Name another folder.")
+    return path
 
 
 def _table_of(plan: str | os.PathLike[str] | Mapping[str, Any]) -> tuple[Path, Mapping[str, Any]]:

@@ -140,7 +140,7 @@ def _side_by_side(
         try:
             with nullcontext() if client is None else client.as_current():
                 increments.run(*job)
-        except Exception as cause:
+        except BaseException as cause:  # The pool would wait for ever for a thread that ended.
             error = _described(cause)
             if not isinstance(cause, MxdaskError):
                 log.exception("%s met an unexpected error", job[0])

@@ -2,7 +2,7 @@
 
 import os
 import threading
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -20,8 +20,10 @@ _SELECTING = "only", "from", "to", "aggregate"
 _BYTES_PER_EDGE = 40
 
 
-def reading_of(source: Mapping[str, Any]) -> dict[str, Any]:
-    return {key: value for key, value in source.items() if key not in _SELECTING}
+def selected(net: Multiplex, only: Sequence[Any] | None, start: Any, stop: Any) -> Multiplex:
+    """What ``only``, ``from`` and ``to`` keep, in a plan or on the command line."""
+    times = None if start is None and stop is None else slice(start, stop)
+    return net if only is None and times is None else net.sel(layer=only, time=times)
 
 
 class Reader:
@@ -41,12 +43,8 @@ class Reader:
         return net
 
     def network(self, source: Mapping[str, Any]) -> Multiplex:
-        net = self._whole(reading_of(source))
-        span = source.get("from"), source.get("to")
-        if any(end is not None for end in span):
-            net = net.sel(time=slice(*span))
-        if source.get("only") is not None:
-            net = net.sel(layer=source["only"])
+        net = self._whole({key: value for key, value in source.items() if key not in _SELECTING})
+        net = selected(net, source.get("only"), source.get("from"), source.get("to"))
         return net.aggregate(source["aggregate"]) if source.get("aggregate") else net
 
     def _whole(self, reading: dict[str, Any]) -> Multiplex:

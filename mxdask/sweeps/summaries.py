@@ -14,10 +14,9 @@ from mxdask.checks import counted
 from mxdask.errors import InputError, StoreError
 from mxdask.io.sweep_files import INDEX, is_whole, job_path, opened_job, read_record, write_record
 from mxdask.measures.shocks import shocks
-from mxdask.sweeps.output import SUMMARIES, SUMMARY, is_claimed
+from mxdask.sweeps.output import SHOCKS_SEEN, SUMMARIES, SUMMARY, is_claimed
 from mxdask.sweeps.plan import Plan
 
-_SEEN = "sweep-shocks.json"
 _EVENT = "time", "kind", "source_layer", "target_layer"
 
 
@@ -62,7 +61,7 @@ class ShockLog:
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
-        self._seen: dict[str, Any] = read_record(folder / _SEEN).get("settings", {})
+        self._seen: dict[str, Any] = read_record(folder / SHOCKS_SEEN).get("settings", {})
         self._changed = False
 
     def new(self, plan: Plan, keys: Mapping[str, str]) -> list[dict[str, Any]]:
@@ -89,7 +88,7 @@ class ShockLog:
 
     def mark_reported(self) -> None:
         if self._changed:
-            write_record(self._folder / _SEEN, {"settings": self._seen})
+            write_record(self._folder / SHOCKS_SEEN, {"settings": self._seen})
 
 
 def status(folder: Path) -> tuple[str, pd.DataFrame]:
@@ -107,7 +106,7 @@ def status(folder: Path) -> tuple[str, pd.DataFrame]:
     if last["state"] != "running":
         cause = f" {last['error']}" if last["error"] else ""
         return f"The last run {last['state']} at {last['ended']}.{cause}", table
-    if running:
+    if running or is_claimed(folder):  # It may have ended, or begun, while its files were read.
         return (
             f"Running since {last['started']}, as process {last['pid']} on {last['host']}.",
             table,
