@@ -6,12 +6,14 @@ COPY pyproject.toml README.md /src/
 COPY mxdask /src/mxdask
 COPY deploy/compile_kernels.py deploy/with-tls.sh /usr/local/bin/
 
-# numba reads only a cache that it could also write, and the container may run as any user.
+# numba reads only a cache that it could also write, and runs it as code. So the cache is one
+# user's, and any other compiles into a private folder.
+ARG UID=10001
 RUN pip install --no-cache-dir /src \
     && HOME=/root python /usr/local/bin/compile_kernels.py \
-    && chmod -R a+rwX /var/cache/mxdask \
-    && useradd --uid 10001 --no-create-home mxdask
+    && useradd --uid "$UID" --non-unique --no-create-home mxdask \
+    && chown -R "$UID" /var/cache/mxdask
 
-USER 10001
+USER $UID
 WORKDIR /data
 CMD ["mxdask", "--help"]
