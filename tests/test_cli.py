@@ -59,7 +59,7 @@ def test_the_list_of_commands_imports_nothing_slow():
     script = (
         "import sys, mxdask.cli as c; c.main(['-h'], standalone_mode=False); print(*sys.modules)"
     )
-    modules = subprocess.check_output([sys.executable, "-c", script], text=True).split()
+    modules = subprocess.check_output([sys.executable, "-c", script], text=True, timeout=60).split()
     assert "analyze" in modules
     assert not {"numpy", "dask", "pandas", "numba"} & set(modules)
 
@@ -168,7 +168,7 @@ def test_bad_input_is_a_message_and_status_2(edges, words, named):
 
 def test_the_installed_command_runs_on_worker_processes(edges):
     words = [sys.executable, "-m", "mxdask", "iinf", edges, "--workers", "2"]
-    done = subprocess.run(words, capture_output=True, text=True, check=True)
+    done = subprocess.run(words, capture_output=True, text=True, check=True, timeout=200)
     assert done.stdout == run("iinf", edges).stdout
     assert "127.0.0.1" in done.stderr
 

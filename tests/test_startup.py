@@ -5,6 +5,8 @@ import re
 import shutil
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -47,6 +49,7 @@ class Installation:
             env={"PATH": os.environ["PATH"], "TERM": "xterm", "COLUMNS": "200", **places},
             cwd=self.site,
             check=True,
+            timeout=120,
             text=True,
             **(streams or {"capture_output": True}),
         )
@@ -112,8 +115,8 @@ def test_only_a_folder_that_no_one_else_can_change_is_private(tmp_path):
 
 def test_workers_are_announced_once_by_their_client(installed):
     script = f"""{START}
-from distributed import Client
-with Client(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address="127.0.0.1:0"):
+from mxdask.execution.clusters import local_cluster
+with local_cluster(2):
     print(sum(compute([job("call", call, number) for number in range(8)])))
 """
     run = installed.run(script)
@@ -122,13 +125,25 @@ with Client(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_addre
     assert cached(installed.kernels)
 
 
+def read_screen(screen):
+    shown = b""
+    # Once the other end is closed, Linux gives an error in place of an end of file.
+    with open(screen, "rb", buffering=0) as file, suppress(OSError):
+        while piece := file.read(1 << 16):
+            shown += piece
+    return shown.decode()
+
+
 def test_the_line_goes_above_the_bars(installed):
     screen, terminal = os.openpty()
-    script = START + "with mx.progress(): compute([job('call', call)], 'Calling')\nprint('done')"
-    installed.run(script, stdout=terminal, stderr=terminal)
-    shown = ""
-    while "done" not in shown:
-        shown += os.read(screen, 1 << 16).decode(errors="replace")
-    os.close(screen), os.close(terminal)
+    script = START + "with mx.progress(): compute([job('call', call)], 'Calling')"
+    # A terminal that nobody reads fills up, and stops the program that writes to it.
+    with ThreadPoolExecutor(1) as reader:
+        reading = reader.submit(read_screen, screen)
+        try:
+            installed.run(script, stdout=terminal, stderr=terminal)
+        finally:
+            os.close(terminal)
+    shown = reading.result()
     erased_bar_then_line_then_bar = r"━.*\r\x1b\[2KCompiling [^━\n]* runs\.\r\n.*━"
     assert re.search(erased_bar_then_line_then_bar, shown)

@@ -24,7 +24,7 @@ def test_the_tutorial_runs_and_shows_what_it_says(tmp_path, monkeypatch):
     notebook = nbformat.read(TUTORIAL, as_version=4)
     notebook.cells.insert(0, nbformat.v4.new_code_cell(SETUP))
     notebook.cells.append(nbformat.v4.new_code_cell(CLAIMS))
-    NotebookClient(notebook, timeout=600, resources={"metadata": {"path": tmp_path}}).execute()
+    NotebookClient(notebook, timeout=200, resources={"metadata": {"path": tmp_path}}).execute()
 
     outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
     shown = [output.get("data", {}) for output in outputs]
