@@ -70,6 +70,15 @@ def test_findings_give_the_shared_edges():
     assert "share 9 edges, where independent layers would share 2 " in text
 
 
+@pytest.mark.parametrize(("common", "weak"), [(3, True), (40, False)])
+def test_an_overlap_that_the_heatmap_leaves_blank_is_weak(common, weak):
+    ring = [(node, node + 1) for node in range(60)]
+    other = ring[:common] + [(node, node + 7) for node in range(common, 54)]
+    sections = findings(mx.analyze(mx.read({"a": ring, "b": other}), permutations=5))
+    (found,) = next(each for each in sections if each.topic == "overlap").findings
+    assert (found.weak, "may be chance" in found.text) == (weak, weak)
+
+
 def test_an_unreliable_layer_brings_a_second_run(shared):
     results = mx.analyze(mx.read(shared / "aarhus" / "aucs.mpx"))
     assert results["layer_similarity_log2"].degree_classes == "log2"

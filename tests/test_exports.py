@@ -210,3 +210,25 @@ def test_many_slices_and_parts_make_one_file(tmp_path, monkeypatch, tiny_chunks,
     net = mx.generate(nodes=30, edges=400, layers=2, snapshots=5)
     mx.write(net, tmp_path / f"a{suffix}")
     pd.testing.assert_frame_equal(mx.read(tmp_path / f"a{suffix}").to_pandas(), net.to_pandas())
+
+
+@pytest.mark.parametrize(
+    "use",
+    [
+        lambda net, path: mx.write(net, path, overwrite=True),
+        lambda net, path: mx.save_results(mx.degrees(net), path, overwrite=True),
+        lambda net, path: net.save(path, overwrite=True),
+        lambda net, path: mx.read(path),
+    ],
+)
+def test_a_path_with_two_colons_reaches_no_other_file(net, tmp_path, use):
+    (tmp_path / "a").write_text("u,v\na,b\n")
+    with pytest.raises(mx.MxdaskError, match="holds ::"):
+        use(net, str(tmp_path / "a::b.csv"))
+    assert (tmp_path / "a").read_text() == "u,v\na,b\n"
+
+
+def test_a_message_shows_no_password(net):
+    with pytest.raises(mx.MxdaskError, match="nowhere://localhost/a") as caught:
+        mx.write(net, "nowhere://ada:secret@localhost/a.csv")
+    assert "secret" not in str(caught.value)

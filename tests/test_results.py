@@ -236,9 +236,9 @@ def test_netcdf_without_its_extra_names_it(tmp_path, monkeypatch, absent):
     result = xr.Dataset({"score": ("node", [1.0])})
     mx.save_results(result, tmp_path / "old.nc")
     monkeypatch.setitem(sys.modules, absent, None)
-    with pytest.raises(mx.OptionError, match="the extra .netcdf."):
+    with pytest.raises(mx.OptionError, match="the extra 'netcdf'"):
         mx.save_results(result, tmp_path / "out" / "new.nc")
-    with pytest.raises(mx.OptionError, match="the extra .netcdf."):
+    with pytest.raises(mx.OptionError, match="the extra 'netcdf'"):
         mx.open_results(tmp_path / "old.nc")
     assert [file.name for file in tmp_path.iterdir()] == ["old.nc"]
 

@@ -16,6 +16,7 @@ from mxdask.measures.similarity import RELIABLE_THETA
 from mxdask.network.timeline import time_text
 
 Results = Mapping[str, xr.Dataset]
+CELL_LEVEL = 0.001  # For one pair of layers in one snapshot, which is one test among many.
 _SHOWN = 3
 
 
@@ -102,14 +103,14 @@ def _overlap(results: Results) -> list[Finding]:
     for a, b in zip(*np.divmod(top_positions(bits, _SHOWN), len(bits)), strict=True):
         pair = result.isel(layer_a=a, layer_b=b)
         if bits[a, b] > 0:
-            found.append(
-                Finding(
-                    f"{quoted(pair.layer_a.item())} and {quoted(pair.layer_b.item())} share "
-                    f"{counted(pair.observed.item(), 'edge')}{during}, where independent layers "
-                    f"would share {amount(pair.expected.item())} "
-                    f"(mutual information {bits[a, b]:.3g} bits)."
-                )
+            text = (
+                f"{quoted(pair.layer_a.item())} and {quoted(pair.layer_b.item())} share "
+                f"{counted(pair.observed.item(), 'edge')}{during}, where independent layers would "
+                f"share {amount(pair.expected.item())} (mutual information {bits[a, b]:.3g} bits)."
             )
+            weak = not pair.p_value.item() <= CELL_LEVEL
+            doubt = f" It may be chance: p = {pair.p_value.item():.2g}, above {CELL_LEVEL:g}."
+            found.append(Finding(text + doubt * weak, weak))
     return found or [Finding(f"No layer says anything about another{during}.")]
 
 
@@ -173,7 +174,8 @@ def _similarity(results: Results) -> list[Finding]:
         found.append(
             Finding(
                 f"Not compared: {_names(clusters.left_out)}. Shuffling the communities changes "
-                "nothing there, as when a layer is empty or is all one community."
+                "nothing there, as when a layer is empty or is all one community. To compare by "
+                "groups of your own, run mxdask similarity with --features."
             )
         )
     return found

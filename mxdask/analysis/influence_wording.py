@@ -125,8 +125,6 @@ def _method(about: _Facts, tested: int, passed: int) -> str:
     if about["tests"] > tested:
         text += " With one transition there is no other to choose on, so the rest count as failed."
     if about["gamma_fires"] > passed:
-        text += (
-            f" The gamma test alone fires for {counted(about['gamma_fires'], 'pair')}, but shared "
-            "hubs are enough for that."
-        )
+        fired = counted(about["gamma_fires"], "pair")
+        text += f" At that rate the gamma test fires for {fired}, as shared hubs can make it."
     return text + (" Prediction is not cause." if passed else "")

@@ -4,7 +4,7 @@ import math
 import platform
 from collections.abc import Callable, Sequence
 from importlib.metadata import version
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -18,7 +18,7 @@ from mxdask.execution.settings import setting
 from mxdask.measures.ensembles import Ensemble
 from mxdask.measures.information import iinf, mutual_information
 from mxdask.measures.partitions import communities
-from mxdask.measures.ranking import multiplex_pagerank, pagerank
+from mxdask.measures.ranking import Kind, multiplex_pagerank, pagerank
 from mxdask.measures.shocks import shocks
 from mxdask.measures.similarity import layer_similarity
 from mxdask.network.labelling import labelled
@@ -26,7 +26,6 @@ from mxdask.network.multiplex import Multiplex, layout_of
 from mxdask.network.reblocking import edge_counts, persisted
 
 Results = dict[str, xr.Dataset]
-_Kind = Literal["additive", "multiplicative", "combined"]
 RESULT_NAMES = (
     *("network", "mutual_information", "iinf", "influence_checks", "shocks"),
     *("multiplex_pagerank", "pagerank", "aggregate_pagerank"),
@@ -44,7 +43,7 @@ def analyze(
     net: Multiplex,
     order: Sequence[Any] | None = None,
     *,
-    kind: _Kind = "combined",
+    kind: Kind = "combined",
     damping: float = 0.85,
     similarity_layers: int | None = None,
     permutations: int = 350,
@@ -166,7 +165,7 @@ def _shocks(influence: xr.Dataset) -> Results:
     return {"shocks": xr.Dataset.from_dataframe(events).assign_attrs(events.attrs)}
 
 
-def _ranks(static: Multiplex, order: Sequence[Any] | None, kind: _Kind, damping: float) -> Results:
+def _ranks(static: Multiplex, order: Sequence[Any] | None, kind: Kind, damping: float) -> Results:
     chosen = _largest(static, _LONGEST_CHAIN) if order is None else order
     chain = multiplex_pagerank(static, chosen, kind=kind, damping=damping)
     if order is None and len(static.layers) > 1:

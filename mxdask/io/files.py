@@ -4,6 +4,7 @@ import glob
 import io
 import lzma
 import os
+import re
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
@@ -12,12 +13,12 @@ from functools import partial
 from pathlib import PurePosixPath
 from typing import IO, Any
 
-import fsspec
 from fsspec.compression import compr
 from fsspec.utils import get_protocol, infer_compression
 
 from mxdask.checks import listing
 from mxdask.errors import InputError, LimitError, MxdaskError
+from mxdask.network.places import system_of
 
 MAX_EXPANSION = 200  # Times the packed size. Real tables pack to a 5th or a 30th.
 ALWAYS_UNPACKED = 128 << 20
@@ -30,7 +31,7 @@ def shown(path: str) -> str:
     """A path for messages and notes, which must not hold a URL's password or token."""
     scheme, mark, rest = path.partition("://")
     if not scheme.endswith(("http", "https", "ftp")):
-        return path
+        return re.sub(r"://[^/:]*:[^/]*@", "://", path)
     host, slash, rest = rest.partition("?")[0].partition("/")
     return scheme + mark + host.rpartition("@")[2] + slash + rest
 
@@ -55,8 +56,8 @@ def absolute(path: str) -> str:
 def _reaching(path: str) -> Iterator[tuple[Any, str]]:
     try:
         try:
-            system, place = fsspec.url_to_fs(path)
-        except (ImportError, ValueError) as error:
+            system, place = system_of(path)
+        except ValueError as error:
             raise InputError(f"Cannot open {shown(path)}: {error}") from None
         yield system, place
     except MxdaskError:

@@ -11,15 +11,14 @@ from typing import Any
 
 from mxdask.errors import OptionError, OutputError
 from mxdask.io.files import shown
+from mxdask.network.places import system_of
 
 
 def locate(path: str) -> tuple[Any, str]:
     """The fsspec file system of a path or URL, and the path there."""
-    import fsspec
-
     try:
-        system, place = fsspec.url_to_fs(path)
-    except (ImportError, ValueError) as error:
+        system, place = system_of(path)
+    except ValueError as error:
         raise OptionError(f"Cannot reach {shown(path)}: {error}") from error
     return system, place.rstrip("/")
 

@@ -55,8 +55,7 @@ def parse_times(values: pa.Array, options: ReadOptions, locate: Callable[[int], 
         if options.time_format:
             wanted = f"It must fit time_format={options.time_format!r}"
         raise InputError(
-            f"{locate(first)}: cannot read {value!r} as a time. {wanted} "
-            "(--time-format)."
+            f"{locate(first)}: cannot read {value!r} as a time. {wanted} (--time-format)."
         )
     return times
 

@@ -20,6 +20,8 @@ from mxdask.network.multiplex import Multiplex, layout_of
 KINDS = {"additive": (0.0, 1.0), "multiplicative": (1.0, 0.0), "combined": (1.0, 1.0)}
 _MAX_EXPONENT = 1_000_000
 
+Kind = Literal["additive", "multiplicative", "combined"]
+
 
 def pagerank(
     net: Multiplex,
@@ -56,7 +58,7 @@ def multiplex_pagerank(
     net: Multiplex,
     order: Sequence[Any] | None = None,
     *,
-    kind: Literal["additive", "multiplicative", "combined"] | None = None,
+    kind: Kind | None = None,
     beta: float | None = None,
     gamma: float | None = None,
     damping: float | Sequence[float] = 0.85,

@@ -141,7 +141,8 @@ def _layer_features(layout: Layout, features: Any) -> Ints:
     if not isinstance(features, xr.DataArray) or set(features.dims) not in allowed:
         raise OptionError(
             "features must be an xarray.DataArray with dimensions layer and node, and may have "
-            "time if the network does."
+            "time if the network does. From a table with a row for each node and a column for each "
+            "layer, make one with xarray.DataArray(table, dims=['node', 'layer'])."
         )
     places = {
         name: label_positions("features", name, features.get_index(name), labels)

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from mxdask.analysis.findings import CELL_LEVEL
 from mxdask.arrays import Array
 from mxdask.checks import counted
 from mxdask.measures.selection import latest_whole
@@ -17,7 +18,6 @@ from mxdask.plot.selection import INFLUENCE, MUTUAL, PairKind, label_text
 Chart = dict[str, Any]
 Pair = tuple[Any, Any]
 
-LEVEL = 0.001
 # A long series gives up layers, down to the fewest, before it gives up its early snapshots.
 _MOST_LAYERS, _FEWEST_LAYERS = 24, 6
 _MOST_COMPARED = 30
@@ -100,7 +100,7 @@ def _pairs_chart(
     result: xr.Dataset, kind: PairKind, count: int, linked: Sequence[Pair]
 ) -> tuple[Chart, dict[Pair, int]]:
     """Pairs are numbered from the strongest. Bits are negated where layers avoid each other."""
-    passed = selection.significant(result, kind.variable, "p_value", LEVEL)
+    passed = selection.significant(result, kind.variable, "p_value", CELL_LEVEL)
     shown = selection.strongest_layers(passed, kind, count)
     cells = [(a, b) for a in shown for b in shown if a != b]
     labels = list(dict.fromkeys([*cells, *linked]))
@@ -114,7 +114,7 @@ def _pairs_chart(
     coloured = strengths[: len(cells)][np.isfinite(strengths[: len(cells)])]
     bits = (series[kind.variable] * np.where(series.sign < 0, -1, 1)).fillna(0).to_numpy()
     log10_p, observed = series.log10_p.fillna(0).to_numpy(), series.observed.to_numpy()
-    lines = selection.significance_line(series, LEVEL)[:, -1]
+    lines = selection.significance_line(series, CELL_LEVEL)[:, -1]
     order = np.argsort(-np.nansum(strengths, axis=1), kind="stable")
     pairs = [
         {

@@ -16,6 +16,7 @@ from mxdask.checks import listing, unknown
 from mxdask.errors import LimitError, OptionError
 from mxdask.io.files import read_text, shown
 from mxdask.io.reading import read
+from mxdask.io.staging import locate
 from mxdask.measures.registry import MEASURES
 from mxdask.sweeps.signatures import REQUIRED, Option, options_of
 from mxdask.sweeps.tokens import token
@@ -115,8 +116,7 @@ def _output_in(folder: Path, table: Mapping[str, Any]) -> Path:
             'output must name a folder on this machine or a mounted disk, as in output = "out".'
         )
     path = folder / Path(output).expanduser()
-    if "::" in str(path):
-        raise OptionError(f"output: {path} holds ::, which reads as a URL. Name another folder.")
+    locate(str(path))
     return path
 
 

@@ -12,10 +12,10 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import Any
 
-import fsspec
 import pyarrow as pa
 
 from mxdask.errors import InputError, StoreError
+from mxdask.network.places import system_of
 
 MANIFESTS, TABLES, EDGES = "mx-manifests", "mx-tables", "mx-edges"
 PARTS = (MANIFESTS, TABLES, EDGES)
@@ -53,8 +53,8 @@ class Folder:
         if str(path).startswith(("http://", "https://")):
             raise InputError("A store cannot be on a web server. Give a folder or an s3:// URL.")
         try:
-            system, root = fsspec.url_to_fs(os.fspath(path))
-        except (ImportError, TypeError, ValueError) as error:
+            system, root = system_of(os.fspath(path))
+        except ValueError as error:
             raise InputError(f"A store cannot be at {path!r}: {error}") from None
         return cls(system, root.rstrip("/"))
 
