@@ -14,7 +14,7 @@ import numpy as np
 
 from mxdask.arrays import Floats, Ints
 from mxdask.kernels.degree_groups import GroupedLayers
-from mxdask.kernels.instructions import popcount
+from mxdask.kernels.instructions import popcount, prefetch
 from mxdask.kernels.jit import borrowing_kernel, signed, unsigned
 from mxdask.kernels.lane_sorting import room_to_sort, sort_lanes
 from mxdask.kernels.lanes import (
@@ -30,7 +30,7 @@ from mxdask.kernels.random import random_below, random_bits
 
 MOST_LANES = VECTOR_BYTES // 2
 _MOST_SCRATCH = 1 << 28  # Bytes. Larger layers get fewer lanes.
-_TILE = 128
+_TILE, _AHEAD = 128, 32
 _LOW = (1 << 32) - 1
 
 
@@ -168,6 +168,9 @@ def _add_first_terms(
     values, rows, slot_of = in_lanes(scratch.values, lanes), in_lanes(slots, lanes), scratch.slot_of
     tally = scratch.tally[_own_slots(scratch, first_class, degree_class, len(lanes))]
     for i in range(len(nodes)):
+        prefetch(
+            scratch.values, signed(nodes[unsigned(min(i + _AHEAD, len(nodes) - 1))]) * len(lanes)
+        )
         rows[i] = values[nodes[i]]
     if len(tally) < len(slot_of):  # The last node with a value lends it its slot.
         for i in range(unsigned(len(nodes))):
@@ -204,7 +207,11 @@ def _add_corrections(
         return
     slots, blocks = in_lanes(scratch.slots, lanes), in_lanes(scratch.blocks, lanes)
     width, half = len(lanes), 4 * scratch.blocks.itemsize
+    coming = layers.ends[layers.group_offsets[group] :]
     for edge in range(len(ends)):
+        ahead = unsigned(min(edge + _AHEAD, len(coming) - 1))
+        prefetch(scratch.slots, signed(coming[ahead, 0]) * width)
+        prefetch(scratch.slots, signed(coming[ahead, 1]) * width)
         p, q = slots[ends[edge, 0]], slots[ends[edge, 1]]
         blocks[edge] = (min(p, q) << half) + max(p, q) if lower == higher else (p << half) + q
     sort_lanes(blocks, len(ends))
