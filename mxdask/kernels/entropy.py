@@ -25,6 +25,7 @@ from mxdask.kernels.lanes import (
     in_lanes,
     lane_bits,
     transpose,
+    widened,
 )
 from mxdask.kernels.random import random_below, random_bits
 
@@ -78,16 +79,17 @@ def _scratch_for(layers: GroupedLayers, features: Ints) -> _Scratch:
     slots = int(np.diff(slot_offsets[layers.layer_classes]).max())
     highest = max(min(values, largest_class) ** 2 - 1, values, largest_group, 1 << 8)
     kind, blocks = np.min_scalar_type(highest), room_to_sort(largest_group)
-    per_lane = kind.itemsize * (2 * nodes + values + blocks) + 8 * slots
+    narrow = np.min_scalar_type(max(values, 1 << 8))  # For what is read at random.
+    per_lane = narrow.itemsize * (2 * nodes + values) + kind.itemsize * blocks + 8 * slots
     fitting = (w for w in (VECTOR_BYTES // kind.itemsize, 4) if w * per_lane <= _MOST_SCRATCH)
     width = next(fitting, 1)
     return _Scratch(
         slot_offsets,
         logs=np.log(np.maximum(np.arange(largest_class + 1), 1)),
         swaps=np.empty(nodes, np.uint32),
-        values=aligned_zeros((nodes + width) * width, kind),
-        slots=aligned_zeros((nodes + 2 * width) * width, kind),
-        slot_of=aligned_zeros(values * width, kind),
+        values=aligned_zeros((nodes + width) * width, narrow),
+        slots=aligned_zeros((nodes + 2 * width) * width, narrow),
+        slot_of=aligned_zeros(values * width, narrow),
         tally=aligned_zeros(slots * width, np.int64),
         blocks=aligned_zeros(blocks * width, kind),
         repeats=aligned_zeros(_TILE * width, kind),
@@ -212,7 +214,7 @@ def _add_corrections(
         ahead = unsigned(min(edge + _AHEAD, len(coming) - 1))
         prefetch(scratch.slots, signed(coming[ahead, 0]) * width)
         prefetch(scratch.slots, signed(coming[ahead, 1]) * width)
-        p, q = slots[ends[edge, 0]], slots[ends[edge, 1]]
+        p, q = widened(slots[ends[edge, 0]], blocks), widened(slots[ends[edge, 1]], blocks)
         blocks[edge] = (min(p, q) << half) + max(p, q) if lower == higher else (p << half) + q
     sort_lanes(blocks, len(ends))
     firsts = scratch.tally[_own_slots(scratch, first_class, lower, width)]

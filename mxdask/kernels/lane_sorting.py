@@ -42,18 +42,25 @@ def sort_lanes(rows: LaneRows, count: int) -> None:
 @borrowing_kernel
 def _merge_halves(rows: LaneRows, start: int, stop: int, size: int) -> None:
     """Sort each ``size`` rows whose halves are sorted. Rows from ``stop`` on are the largest."""
-    step, mirrored = size // 8, True
-    while True:
-        for first in range(start, stop, 8 * step):
-            for i in range(step):
-                upper = first + 4 * step + (step - 1 - i if mirrored else i)
-                a, b, c, d = _load(rows, first + i, step)
-                e, f, g, h = _load(rows, upper + 3 * step * mirrored, -step if mirrored else step)
-                _store(rows, first + i, step, _merged((min(a, e), min(b, f), min(c, g), min(d, h))))
-                _store(rows, upper, step, _merged((max(a, e), max(b, f), max(c, g), max(d, h))))
-        if step == 1:
-            return
-        step, mirrored = max(step // 8, 1), False  # To repeat a stage does no harm.
+    # Three calls, as the compiler then knows enough of each to simplify its addresses.
+    step = size // 8
+    _pass(rows, start, stop, step, True)
+    while step > 8:
+        step //= 8
+        _pass(rows, start, stop, step, False)
+    if step > 1:
+        _pass(rows, start, stop, signed(1), False)  # To repeat a stage does no harm.
+
+
+@borrowing_kernel
+def _pass(rows: LaneRows, start: int, stop: int, step: int, mirrored: bool) -> None:
+    for first in range(start, stop, 8 * step):
+        for i in range(step):
+            upper = first + 4 * step + (step - 1 - i if mirrored else i)
+            a, b, c, d = _load(rows, first + i, step)
+            e, f, g, h = _load(rows, upper + 3 * step * mirrored, -step if mirrored else step)
+            _store(rows, first + i, step, _merged((min(a, e), min(b, f), min(c, g), min(d, h))))
+            _store(rows, upper, step, _merged((max(a, e), max(b, f), max(c, g), max(d, h))))
 
 
 @borrowing_kernel

@@ -152,6 +152,14 @@ def repeated(_: Any, number: Any, width: Any) -> Any:
 
 
 @instruction
+def widened(_: Any, lanes: Any, rows: Any) -> Any:
+    """The same numbers in the type of these rows, which is no narrower."""
+    return rows.row(lanes, rows), lambda context, builder, _, arguments: builder.zext(
+        arguments[0], context.get_value_type(rows.row)
+    )
+
+
+@instruction
 def lane_bits(_: Any, lanes: Any) -> Any:
     """A number with a bit set for each lane that is not 0."""
 
