@@ -8,7 +8,7 @@ import pandas as pd
 import pyarrow as pa
 
 from mxdask.execution.jobs import inline, partitions_of
-from mxdask.execution.settings import setting
+from mxdask.execution.settings import edges_per_task, setting
 from mxdask.io.columns import Selection, select
 from mxdask.io.edge_table import EdgeTable, ReadOptions, Rows
 from mxdask.io.labels import is_plain, label_array
@@ -23,7 +23,8 @@ def read_frame(frame: Any, options: ReadOptions, name: str = "The table") -> Edg
     is_arrow = isinstance(frame, pa.Table)
     selection = select(frame.column_names if is_arrow else frame.columns.tolist(), options, name)
     needed = frame.select(selection.positions) if is_arrow else frame.iloc[:, selection.positions]
-    parts, size = needed if is_arrow else needed.iloc, setting("partition-rows")
+    parts = needed if is_arrow else needed.iloc
+    size = min(setting("partition-rows"), edges_per_task(2 * len(frame)))  # One for each thread.
     partitions = [
         inline(frame_rows, parts[start : start + size], selection, name, start)
         for start in range(0, max(len(frame), 1), size)

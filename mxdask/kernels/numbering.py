@@ -163,18 +163,19 @@ def move_slots(table: Array, larger: Array) -> None:
 @kernel
 def read_digits(data: Array, offsets: Ints, numbers: Ints) -> bool:
     """Fill in the numbers, if every text is 1 to 8 digits without a leading zero."""
-    faults = unsigned(0)
     for i in range(len(numbers)):
         size = offsets[i + 1] - offsets[i]
         word = _words(data, signed(offsets[i]), min(size, 8))[0]
-        faults |= unsigned((size < 1) | (size > 8) | ((size > 1) & (word & unsigned(0xFF) == 48)))
+        faults = unsigned((size < 1) | (size > 8) | ((size > 1) & (word & unsigned(0xFF) == 48)))
         # All eight bytes at once: pad with zeros in front, and then join pairs, fours and eights.
         word = (word ^ _EACH_BYTE * unsigned(48)) << unsigned(64 - 8 * size & 63)
         faults |= (word | word + _EACH_BYTE * unsigned(6)) & _EACH_BYTE * unsigned(0xF0)
+        if faults:
+            return False
         word = word * unsigned(10) + (word >> unsigned(8)) & unsigned(0x00FF00FF00FF00FF)
         word = word * unsigned(100) + (word >> unsigned(16)) & unsigned(0x0000FFFF0000FFFF)
         numbers[i] = word * unsigned(10_000) + (word >> unsigned(32)) & unsigned(0xFFFFFFFF)
-    return not faults
+    return True
 
 
 @kernel
