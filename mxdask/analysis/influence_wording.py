@@ -126,5 +126,5 @@ def _method(about: _Facts, tested: int, passed: int) -> str:
         text += " With one transition there is no other to choose on, so the rest count as failed."
     if about["gamma_fires"] > passed:
         fired = counted(about["gamma_fires"], "pair")
-        text += f" At that rate the gamma test fires for {fired}, as shared hubs can make it."
+        text += f" The gamma test passes {fired} at that rate, but shared hubs suffice for it."
     return text + (" Prediction is not cause." if passed else "")
