@@ -31,6 +31,11 @@ def _hidden_beside(place: str) -> str:
     return posixpath.join(posixpath.dirname(place), f".partial-{uuid.uuid4().hex}")
 
 
+def draft_prefix(place: str) -> str:
+    """How the folder of a file's draft is named, so that one left by a kill is known if empty."""
+    return f".partial-{posixpath.basename(place)[:40]}-"
+
+
 def _exists_error(path: str) -> OutputError:
     return OutputError(f"{path} exists. Choose another name, or pass overwrite=True (--overwrite).")
 
@@ -65,7 +70,7 @@ def new_files(*paths: str, overwrite: bool) -> Iterator[list[Path]]:
         if is_local(system):  # A rename is atomic only within one file system.
             folder = posixpath.dirname(places[0])
             os.makedirs(folder, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix=".partial-", dir=folder) as staging:
+        with tempfile.TemporaryDirectory(prefix=draft_prefix(places[-1]), dir=folder) as staging:
             drafts = [Path(staging, posixpath.basename(place)) for place in places]
             yield drafts
             check_files(*paths, overwrite=overwrite)  # One may have appeared during the work.

@@ -9,6 +9,7 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from mxdask.errors import OutputError
+from mxdask.io.staging import draft_prefix
 from mxdask.io.sweep_files import (
     INDEX,
     JOBS,
@@ -63,7 +64,7 @@ def claimed(folder: Path) -> Iterator[None]:
 def _clear_drafts(folder: Path) -> None:
     """Delete what a killed run was writing. Others may be writing in the folder's top level."""
     records = (INDEX, SUMMARY, SHOCKS_SEEN)
-    drafts = [path.parent for name in records for path in folder.glob(f".partial-*/{name}")]
+    drafts = [path for name in records for path in folder.glob(f"{draft_prefix(name)}*")]
     drafts += [path for name in _FOLDERS for path in folder.glob(f"{name}/.partial-*")]
     for draft in drafts:
         shutil.rmtree(draft)
