@@ -201,7 +201,7 @@ def test_other_files_in_the_output_are_safe(tmp_path, people):
 def test_only_the_sweep_s_own_drafts_are_cleared(tmp_path, people):
     plan = write_plan(tmp_path, RANKS)
     mx.sweep(plan)
-    names = ".partial-a/report.html", ".partial-b/summary.json", "jobs/.partial-c/job.npz"
+    names = ".partial-a/report.html", ".partial-summary.json-b/x", "jobs/.partial-c/job.npz"
     drafts = [tmp_path / "out" / name for name in names]
     for draft in drafts:
         draft.parent.mkdir(), draft.touch()
