@@ -11,6 +11,7 @@ from click.testing import CliRunner
 
 import mxdask as mx
 from mxdask.cli import main
+from mxdask.io.staging import draft_prefix
 from mxdask.measures.registry import MEASURES
 from mxdask.sweeps import output, summaries
 from tests.sweeping import assert_as_called, assert_grid_as_called, edges, write_plan
@@ -201,12 +202,12 @@ def test_other_files_in_the_output_are_safe(tmp_path, people):
 def test_only_the_sweep_s_own_drafts_are_cleared(tmp_path, people):
     plan = write_plan(tmp_path, RANKS)
     mx.sweep(plan)
-    names = ".partial-a/report.html", ".partial-summary.json-b/x", "jobs/.partial-c/job.npz"
-    drafts = [tmp_path / "out" / name for name in names]
+    prefixes = draft_prefix("report.html"), draft_prefix("summary.json"), "jobs/.partial-"
+    drafts = [tmp_path / "out" / f"{prefix}a" for prefix in prefixes]
     for draft in drafts:
-        draft.parent.mkdir(), draft.touch()
+        draft.mkdir()  # Empty, as when a kill comes before the file is opened.
     mx.sweep(plan)
-    assert [draft.parent.exists() for draft in drafts] == [True, False, False]
+    assert [draft.exists() for draft in drafts] == [True, False, False]
 
 
 def test_a_cancelled_job_fails_and_the_sweep_ends(tmp_path, people, monkeypatch):

@@ -12,7 +12,6 @@ from click.testing import CliRunner
 
 import mxdask as mx
 from mxdask.cli import main
-from mxdask.io.staging import draft_prefix
 from tests.sweeping import assert_grid_as_called, edges, write_plan
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
@@ -98,16 +97,6 @@ def test_a_killed_sweep_resumes(plan, folder, nth, finished):
     files = job_files(plan.with_name("out"))
     assert len(files) in finished
     assert_resumes(plan, files)
-
-
-def test_an_empty_draft_is_cleared_and_another_writers_stays(plan):
-    out = plan.with_name("out")
-    mx.sweep(plan)
-    drafts = [out / f"{draft_prefix(name)}x" for name in ("summary.json", "mine.csv")]
-    for draft in drafts:
-        draft.mkdir()
-    mx.sweep(plan)
-    assert [draft.exists() for draft in drafts] == [False, True]
 
 
 def test_killed_after_an_append_it_serves_nothing_stale(plan):
