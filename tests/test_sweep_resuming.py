@@ -21,8 +21,10 @@ GRIDS = {"pagerank": {"damping": [0.3, 0.5, 0.7, 0.85]}, "iinf": {"lag": [1, 2, 
 # The command, which signals itself just before the nth file in a folder would take its name.
 INTERRUPTED = """
 import itertools, os, sys
+import dask
 from mxdask.cli import main
 
+dask.config.set(num_workers=2)  # How many jobs are under way at the kill depends on it.
 plan, folder, nth, number = sys.argv[1:]
 seen = itertools.count(1)
 
@@ -87,7 +89,7 @@ def assert_resumes(plan, finished):
     [
         ("out", 3, range(1)),  # The index.
         ("jobs", 3, range(1, 7)),
-        ("counts", 2, range(1, 7)),  # With enough threads, only the first job is sure to be done.
+        ("counts", 2, range(3, 7)),
         ("summaries", 1, range(7, 8)),
     ],
 )

@@ -93,12 +93,12 @@ def doubts_about(kind: str, labels: pa.Array) -> list[str]:
             "If they are one, spell them alike."
         ]
     if pc.all(pc.match_substring_regex(labels, _GROUPED_DIGITS)).as_py():
-        marked = labels.filter(pc.invert(pc.ascii_is_decimal(labels)))[:1].to_pylist()
-        return [
-            f"The {kind} are kept as text, as some have a mark between thousands: {label!r}. If "
-            "they are numbers, save them without it."
-            for label in marked
-        ]
+        marked = labels.filter(pc.invert(pc.ascii_is_decimal(labels)))
+        if len(marked):
+            return [
+                f"The {kind} are kept as text, as some have a mark between thousands: "
+                f"{marked[0].as_py()!r}. If they are numbers, save them without it."
+            ]
     return []
 
 

@@ -116,7 +116,7 @@ def _output_in(folder: Path, table: Mapping[str, Any]) -> Path:
             'output must name a folder on this machine or a mounted disk, as in output = "out".'
         )
     path = folder / Path(output).expanduser()
-    locate(str(path))
+    locate(str(path))  # Refuses a path that would read as a URL.
     return path
 
 

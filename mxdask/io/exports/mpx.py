@@ -25,8 +25,8 @@ def write_mpx(layout: Layout, file: Path) -> None:
     types = ["NUMERIC" if dtype.kind in "iuf" else "STRING" for dtype in attributes.dtypes]
     values = [_values(column) for _, column in attributes.items()]
     isolated = np.ones(len(nodes), bool)
-    for batch in batches(parts(layout)):
-        isolated[batch.sources] = isolated[batch.targets] = False
+    for part in parts(layout):
+        isolated[part.sources] = isolated[part.targets] = False
     sections = {
         "TYPE": "multiplex\n",
         "LAYERS": lines(layers, ",", pa.array(directions), ",LOOPS"),
@@ -42,7 +42,7 @@ def write_mpx(layout: Layout, file: Path) -> None:
         for batch in batches(parts(layout)):
             sources, targets = nodes.take(batch.sources), nodes.take(batch.targets)
             layer = layers.take(batch.layers)
-            stream.write(lines(sources, ",", targets, ",", layer, ",", batch.weights))
+            stream.write(lines(sources, targets, layer, batch.weights, separator=","))
 
 
 def _encoded(text: str) -> str:
