@@ -9,11 +9,12 @@ import numpy as np
 from benchmarks import timing
 from benchmarks.networks import Population
 from mxdask.arrays import Ints
-from mxdask.kernels import bitsets, pagerank
-from mxdask.kernels.arcs import NO_WEIGHTS, Rows
-from mxdask.kernels.counting import count_states
-from mxdask.kernels.lane_sorting import sort_lanes
-from mxdask.kernels.lanes import aligned_zeros, in_lanes, popcounts
+from mxdask.kernels.centrality import pagerank
+from mxdask.kernels.compiler.simd import aligned_zeros, in_lanes, popcounts
+from mxdask.kernels.information import bitsets
+from mxdask.kernels.information.contingency import count_states
+from mxdask.kernels.sparse.csr import NO_WEIGHTS, Rows
+from mxdask.kernels.structure.bitonic_sort import sort_lanes
 
 _WORDS, _HALVES = (0,) * 8, (0,) * 16
 _ROWS, _TURNS = 256, 20_000

@@ -26,12 +26,12 @@ import pyarrow.csv
 
 import mxdask as mx
 from mxdask.execution.clusters import local_cluster
-from mxdask.execution.jobs import job
 from mxdask.execution.scheduler import compute
 from mxdask.execution.settings import setting
-from mxdask.kernels.keys import endpoints
+from mxdask.execution.tasks import task
+from mxdask.kernels.edges.keys import endpoints
 from mxdask.network.reblocking import even_shards
-from mxdask.network.store import is_store
+from mxdask.store import is_store
 
 MEMORY = "2GB"
 COUPLED = (1, 0)
@@ -69,7 +69,7 @@ class Inputs:
             with local_cluster(2):
                 write = partial(_write_rows, partial_folder, layout.shape[1])
                 parts = enumerate(even_shards(layout))
-                compute([job("write-rows", write, i, e.cells, shard) for i, (e, shard) in parts])
+                compute([task("write-rows", write, i, e.cells, shard) for i, (e, shard) in parts])
             partial_folder.rename(folder)
         return str(folder / "*.csv")
 
@@ -224,7 +224,7 @@ def workers(inputs: Inputs) -> None:
         "iinf, 10⁸ stored edges": partial(_iinf, store),
         "2,000 permutations, 10⁶ edges": partial(_ensemble, layer, _feature(layer), 2000),
     }
-    print("| Job | One worker | Two | Speed-up |\n|---|---|---|---|")
+    print("| Task | One worker | Two | Speed-up |\n|---|---|---|---|")
     for name, call in calls.items():
         runs = []
         for count in (1, 2):

@@ -7,8 +7,8 @@ import pandas as pd
 import xarray as xr
 
 import mxdask as mx
-from tests import twins
-from tests.test_invariance import TABLE
+from tests.measures.test_invariance import TABLE
+from tests.reference import twins
 
 
 def assert_same_network(found, expected):

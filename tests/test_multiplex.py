@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import mxdask as mx
-from tests import twins
+from tests.reference import twins
 
 TABLE = twins.random_table(3, nodes=16, layers=4, times=5, rows=330)
 DIRECTED = ["L1"]

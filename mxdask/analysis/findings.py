@@ -10,9 +10,9 @@ from mxdask.analysis.influence_wording import describe_influence
 from mxdask.analysis.wording import Finding, Section, amount, in_words, quoted, when
 from mxdask.arrays import top_positions
 from mxdask.checks import counted
-from mxdask.measures.clustering import cluster_layers
 from mxdask.measures.selection import latest_whole
-from mxdask.measures.similarity import RELIABLE_THETA
+from mxdask.measures.structure.clustering import cluster_layers
+from mxdask.measures.structure.similarity import RELIABLE_THETA
 from mxdask.network.timeline import time_text
 
 Results = Mapping[str, xr.Dataset]

@@ -13,12 +13,12 @@ from mxdask.analysis.influence_wording import LEVEL
 from mxdask.arrays import Array, Floats, Ints
 from mxdask.errors import InputError
 from mxdask.execution.settings import setting
-from mxdask.measures.explanation import PARTS, explain_influence
-from mxdask.measures.information import iinf
-from mxdask.measures.null_models import default_draws, size_limit
-from mxdask.measures.questions import influence_question
-from mxdask.measures.redrawing import PROPOSALS_PER_EDGE
-from mxdask.network.multiplex import Multiplex, layout_of
+from mxdask.measures.information.estimands import influence_estimand
+from mxdask.measures.information.explanation import PARTS, explain_influence
+from mxdask.measures.information.iinf import iinf
+from mxdask.measures.information.nulls.options import default_draws, size_limit
+from mxdask.measures.information.nulls.rewiring import PROPOSALS_PER_EDGE
+from mxdask.multiplex import Multiplex, layout_of
 from mxdask.network.reblocking import edge_counts
 from mxdask.network.timeline import time_text
 
@@ -128,8 +128,8 @@ def _candidates(
     A test holds the layers' sizes fixed, so going by size is no peek at its outcome.
     """
     layout = last.layout
-    question = influence_question(layout, **options)
-    (sources, targets), tested = question.comparison, question.tested
+    estimand = influence_estimand(layout, **options)
+    (sources, targets), tested = estimand.comparison, estimand.tested
     cells, counts, loops = edge_counts(layout)
     edges = np.zeros(layout.cells().size, np.int64)
     edges[cells] = counts - loops

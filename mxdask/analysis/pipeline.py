@@ -15,14 +15,14 @@ from mxdask.arrays import top_positions
 from mxdask.checks import whole_number
 from mxdask.errors import InputError, LimitError
 from mxdask.execution.settings import setting
-from mxdask.measures.ensembles import Ensemble
-from mxdask.measures.information import iinf, mutual_information
-from mxdask.measures.partitions import communities
-from mxdask.measures.ranking import Kind, multiplex_pagerank, pagerank
-from mxdask.measures.shocks import shocks
-from mxdask.measures.similarity import layer_similarity
+from mxdask.measures.centrality.pagerank import Kind, multiplex_pagerank, pagerank
+from mxdask.measures.information.iinf import iinf, mutual_information
+from mxdask.measures.information.shocks import shocks
+from mxdask.measures.structure.communities import communities
+from mxdask.measures.structure.ensembles import Ensemble
+from mxdask.measures.structure.similarity import layer_similarity
+from mxdask.multiplex import Multiplex, layout_of
 from mxdask.network.labelling import labelled
-from mxdask.network.multiplex import Multiplex, layout_of
 from mxdask.network.reblocking import edge_counts, persisted
 
 Results = dict[str, xr.Dataset]

@@ -18,7 +18,7 @@ from mxdask.cli.output import destination
 from mxdask.errors import OutputError
 from mxdask.io.results import save_results
 from mxdask.io.staging import locate, new_folder
-from mxdask.network.multiplex import Multiplex
+from mxdask.multiplex import Multiplex
 from mxdask.report import write_report
 
 _STORE, _PAGE = "results.zarr", "report.html"

@@ -6,7 +6,7 @@ from mxdask.cli.cluster import on_cluster
 from mxdask.cli.options import aggregates, reads_network
 from mxdask.cli.output import destination
 from mxdask.io.exports import check_target, write
-from mxdask.network.multiplex import Multiplex
+from mxdask.multiplex import Multiplex
 
 
 @click.command("convert")

@@ -8,8 +8,8 @@ import click
 from mxdask.checks import counted
 from mxdask.cli.cluster import on_cluster
 from mxdask.cli.options import Command, reads_network
-from mxdask.network.multiplex import Multiplex
-from mxdask.network.store import check_destination, open_store, write_store
+from mxdask.multiplex import Multiplex
+from mxdask.store import check_destination, open_store, write_store
 
 
 def _checks_destination(command: Command) -> Command:

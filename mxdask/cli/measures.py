@@ -12,11 +12,12 @@ from mxdask.cli.cluster import on_cluster
 from mxdask.cli.options import aggregates, flags_of, reads_network
 from mxdask.cli.output import emit, result_file
 from mxdask.errors import LimitError, OptionError
-from mxdask.measures import information, ranking
-from mxdask.measures.clustering import cluster_layers
+from mxdask.measures.centrality import pagerank as ranking
+from mxdask.measures.information import iinf as information
 from mxdask.measures.registry import MEASURES
-from mxdask.measures.similarity import layer_similarity
-from mxdask.network.multiplex import Multiplex
+from mxdask.measures.structure.clustering import cluster_layers
+from mxdask.measures.structure.similarity import layer_similarity
+from mxdask.multiplex import Multiplex
 
 
 @click.command()

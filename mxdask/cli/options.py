@@ -14,7 +14,7 @@ import xarray as xr
 import mxdask
 from mxdask.cli import values
 from mxdask.io.reading import read
-from mxdask.network.multiplex import Multiplex
+from mxdask.multiplex import Multiplex
 from mxdask.sweeps.signatures import REQUIRED, kinds_of, options_of
 from mxdask.sweeps.sources import selected
 

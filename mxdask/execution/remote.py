@@ -17,7 +17,7 @@ from distributed.comm.core import CommClosedError
 
 from mxdask.errors import ClusterError
 from mxdask.execution.progress import Bar
-from mxdask.kernels.notice import announce_for
+from mxdask.kernels.compiler.notice import announce_for
 from mxdask.version import __version__
 
 _POLL_SECONDS, _STOP_SECONDS = 0.2, 20

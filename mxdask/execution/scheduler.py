@@ -1,4 +1,4 @@
-"""Running jobs on the active Dask scheduler: a ``distributed.Client``, or else threads."""
+"""Running tasks on the active Dask scheduler: a ``distributed.Client``, or else threads."""
 
 import os
 import sys
@@ -16,7 +16,7 @@ from dask.system import CPU_COUNT
 
 from mxdask.errors import ClusterError
 from mxdask.execution import progress
-from mxdask.execution.jobs import Job, constant, graph_of
+from mxdask.execution.tasks import Task, constant, graph_of
 
 _in_process: ContextVar[bool] = ContextVar("in_process", default=False)
 _rehearsing: ContextVar[bool] = ContextVar("rehearsing", default=False)
@@ -56,7 +56,7 @@ def _active_get() -> Any:
 
 
 def active_client() -> Any:
-    """The ``distributed.Client`` that jobs would run on, or None."""
+    """The ``distributed.Client`` that tasks would run on, or None."""
     return getattr(_active_get(), "__self__", None)
 
 
@@ -73,10 +73,10 @@ def thread_count() -> int:
     return max(sum(client.nthreads().values()), 1)
 
 
-def compute(jobs: Sequence[Job], label: str | None = None) -> list[Any]:
-    """The jobs' values. A label puts the work on the progress display."""
+def compute(tasks: Sequence[Task], label: str | None = None) -> list[Any]:
+    """The tasks' values. A label puts the work on the progress display."""
     client = active_client()
-    graph, keys = _graph_for(client, jobs), [each.key for each in jobs]
+    graph, keys = _graph_for(client, tasks), [each.key for each in tasks]
     if client is not None:
         from mxdask.execution import remote
 
@@ -107,18 +107,18 @@ def _thread_pool() -> Iterator[Any]:
     pools[key] = pool
 
 
-def persist(jobs: Sequence[Job], label: str | None = None) -> list[Job]:
-    """Compute the jobs and keep their values where they were made.
+def persist(tasks: Sequence[Task], label: str | None = None) -> list[Task]:
+    """Compute the tasks and keep their values where they were made.
 
     On a cluster the scheduler remembers how, so the value of a lost worker is made again.
     """
     client = active_client()
     if client is None:
-        return [constant("block", value) for value in compute(jobs, label)]
+        return [constant("block", value) for value in compute(tasks, label)]
     from mxdask.execution import remote
 
-    futures = remote.futures(client, _graph_for(client, jobs), [each.key for each in jobs], label)
-    return [Job(future, {future.key: future}) for future in futures]
+    futures = remote.futures(client, _graph_for(client, tasks), [each.key for each in tasks], label)
+    return [Task(future, {future.key: future}) for future in futures]
 
 
 def log_event(topic: str, message: dict[str, Any]) -> None:
@@ -133,10 +133,10 @@ def log_event(topic: str, message: dict[str, Any]) -> None:
             sender.log_event(topic, message)
 
 
-def _graph_for(client: Any, jobs: Sequence[Job]) -> dict[Any, Any]:
+def _graph_for(client: Any, tasks: Sequence[Task]) -> dict[Any, Any]:
     if _rehearsing.get():
         raise Rehearsed
-    graph = graph_of(jobs)
+    graph = graph_of(tasks)
     distributed = sys.modules.get("distributed")
     futures = (
         []

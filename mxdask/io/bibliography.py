@@ -14,9 +14,9 @@ import pyarrow.compute as pc
 from mxdask.arrays import Bools, Ints
 from mxdask.checks import counted, whole_number
 from mxdask.errors import InputError, OptionError
-from mxdask.execution.jobs import Job, inline, job
 from mxdask.execution.scheduler import compute, in_process
 from mxdask.execution.settings import edges_per_task
+from mxdask.execution.tasks import Task, inline, task
 from mxdask.io.coding import distinct
 from mxdask.io.edge_table import EdgeTable, ReadOptions, Rows
 from mxdask.io.formats.papers import read_papers
@@ -24,7 +24,7 @@ from mxdask.io.frames import row_place
 from mxdask.io.ingest import ingest
 from mxdask.io.joining import with_constant
 from mxdask.io.labels import TEXT, label_array, tidied
-from mxdask.network.multiplex import Multiplex
+from mxdask.multiplex import Multiplex
 from mxdask.network.sharding import consecutive_groups
 
 Matrix: TypeAlias = Any  # A SciPy sparse array.
@@ -90,8 +90,8 @@ def read_bibliography(
     papers = read_papers(data, wanted)
     columns = papers.columns
 
-    bylines = job("list-authors", partial(_listed, columns["authors"], separator, _cleaned))
-    citing = job("list-references", _citations, columns, separator, papers.place)
+    bylines = task("list-authors", partial(_listed, columns["authors"], separator, _cleaned))
+    citing = task("list-references", _citations, columns, separator, papers.place)
     with in_process():
         (people, written_by), (cites, outside) = compute([bylines, citing])
     sizes = np.diff(written_by.indptr)
@@ -127,7 +127,7 @@ def read_bibliography(
     return Multiplex(ingest(edge_table, ReadOptions(period=1 if by_year else None)))
 
 
-def _partitions(corpus: _Corpus, years: Ints) -> list[Job]:
+def _partitions(corpus: _Corpus, years: Ints) -> list[Task]:
     """Each layer's edges are a product of sparse matrices, made a range of rows at a time."""
     from scipy.sparse import csr_array
 

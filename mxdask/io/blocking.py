@@ -11,22 +11,22 @@ import pyarrow as pa
 
 from mxdask.arrays import Array, Bools, Ints
 from mxdask.errors import LimitError
-from mxdask.execution.jobs import Job, constant, graph_of, inline, job, partitions_of
 from mxdask.execution.scheduler import active_client, compute, persist
 from mxdask.execution.settings import setting
+from mxdask.execution.tasks import Task, constant, graph_of, inline, partitions_of, task
 from mxdask.io.labels import positions_in
 from mxdask.io.numbering import Directory
 from mxdask.io.parsing import Parsed
-from mxdask.kernels.keys import END_OF_KEYS
-from mxdask.kernels.routing import (
+from mxdask.kernels.edges.keys import END_OF_KEYS
+from mxdask.kernels.edges.runs import UnsortedEdges
+from mxdask.kernels.ingest.routing import (
     add_counts,
     encode_cells,
     encode_keys,
     find_blocks,
     group_by_block,
 )
-from mxdask.kernels.runs import Piece
-from mxdask.network.block import Block, Census
+from mxdask.network.block import Block, BlockStatistics
 from mxdask.network.layout import Chunk
 from mxdask.network.reblocking import Extent, catalogue
 from mxdask.network.sharding import consecutive_groups, quantile_cuts
@@ -80,7 +80,7 @@ class _Code(NamedTuple):
 
 
 def sorted_blocks(
-    parts: list[Job],
+    parts: list[Task],
     samples: Sequence[tuple[Parsed, float]],
     vocabulary: Vocabulary,
     directed: Bools,
@@ -93,20 +93,20 @@ def sorted_blocks(
     code = constant("labels", coding)
     blocks = range(len(plan.ranges))
     if len(blocks) > 1 and active_client() is not None:
-        encoded = [job("encode-rows", _frames, part, code) for part in parts]
-        frames = [job("select-rows", getitem, e, i) for e in encoded for i in range(_SLICES)]
+        encoded = [task("encode-rows", _frames, part, code) for part in parts]
+        frames = [task("select-rows", getitem, e, i) for e in encoded for i in range(_SLICES)]
         shuffled = _shuffled(frames, len(blocks), coding)
         arrived = [[inline(_columns_of, frame)] for frame in shuffled]
     else:  # Threads share their memory, so each block takes its rows where they lie.
-        splits = [job("encode-rows", _split, part, code) for part in parts]
+        splits = [task("encode-rows", _split, part, code) for part in parts]
         arrived = [[inline(getitem, split, block) for split in splits] for block in blocks]
-    built = [job("sort-edges", _build, pieces, directed) for pieces in arrived]
-    parts_of_built = [job("make-block", itemgetter(i), each) for i in (0, 1) for each in built]
+    built = [task("sort-edges", _build, pieces, directed) for pieces in arrived]
+    parts_of_built = [task("make-block", itemgetter(i), each) for i in (0, 1) for each in built]
     held = persist(parts_of_built, "Sorting")
     facts = compute(held[len(built) :])
-    cells, censuses, both_ways = zip(*facts, strict=True)
+    cells, by_block, both_ways = zip(*facts, strict=True)
     extents = [Extent(own, *ends) for own, ends in zip(cells, plan.ranges, strict=True)]
-    return *catalogue(held[: len(built)], extents, censuses, directed), sum(both_ways)
+    return *catalogue(held[: len(built)], extents, by_block, directed), sum(both_ways)
 
 
 def _spread(part: Parsed, timeline: Timeline) -> tuple[Parsed, Ints]:
@@ -199,7 +199,7 @@ def _columns_of(frame: pd.DataFrame) -> Columns:
     return {name: column.to_numpy() for name, column in frame.items()}
 
 
-def _shuffled(frames: list[Job], blocks: int, code: _Code) -> list[Job]:
+def _shuffled(frames: list[Task], blocks: int, code: _Code) -> list[Task]:
     import dask.dataframe
     from dask.delayed import Delayed
 
@@ -223,11 +223,16 @@ def _bound_shuffle_buffer(dask_worker: Any) -> None:
         queue.limit = min(queue.limit, memory // 16)
 
 
-def _build(pieces: list[Columns], directed: Bools) -> tuple[Block, tuple[Ints, Census, int]]:
+def _build(
+    pieces: list[Columns], directed: Bools
+) -> tuple[Block, tuple[Ints, BlockStatistics, int]]:
     runs, cells = _runs([piece["cell"] for piece in pieces])
-    edges = [Piece.of(own, p["key"], p.get("weight")) for own, p in zip(runs, pieces, strict=True)]
+    edges = [
+        UnsortedEdges.of(own, p["key"], p.get("weight"))
+        for own, p in zip(runs, pieces, strict=True)
+    ]
     block, both_ways = Block.from_edges(edges, directed[cells % len(directed)])
-    return block, (cells, block.census(), both_ways)
+    return block, (cells, block.statistics(), both_ways)
 
 
 def _runs(pieces: list[Ints]) -> tuple[list[Ints], Ints]:

@@ -12,7 +12,7 @@ import pyarrow as pa
 
 from mxdask.checks import listing, unknown
 from mxdask.errors import InputError, OptionError
-from mxdask.execution.jobs import Job
+from mxdask.execution.tasks import Task
 from mxdask.io.edge_table import ROLES, EdgeTable, ReadOptions, Rows
 from mxdask.io.where import Condition, Filter, parse_condition
 
@@ -76,7 +76,7 @@ class Selection:
             filtered=count - table.num_rows,
         )
 
-    def edge_table(self, name: str, partitions: list[Job], on_cluster: bool = False) -> EdgeTable:
+    def edge_table(self, name: str, partitions: list[Task], on_cluster: bool = False) -> EdgeTable:
         notes = [describe_columns(self.names, self.roles)]
         unused = [name for at, name in enumerate(self.names) if at not in self.positions and name]
         if len(unused) > 1 and not (self.layers or {"layer", "weight"} & set(self.roles)):

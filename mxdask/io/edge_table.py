@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 import pyarrow as pa
 
-from mxdask.execution.jobs import Job
+from mxdask.execution.tasks import Task
 from mxdask.io.options import ReadOptions
 from mxdask.network.timeline import Timeline
 
@@ -38,7 +38,7 @@ class EdgeTable:
     """Partitions of rows, and whatever else the input declares."""
 
     name: str  # For messages.
-    partitions: list[Job]  # Each gives Rows.
+    partitions: list[Task]  # Each gives Rows.
     on_cluster: bool = False  # Whether the workers should build it; else this process does.
     nodes: Sequence[Any] = ()
     layers: Sequence[Any] = ()  # In order. Layers that only the rows name follow, sorted.

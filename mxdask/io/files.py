@@ -18,7 +18,7 @@ from fsspec.utils import get_protocol, infer_compression
 
 from mxdask.checks import listing
 from mxdask.errors import InputError, LimitError, MxdaskError
-from mxdask.network.places import system_of
+from mxdask.filesystems import system_of
 
 MAX_EXPANSION = 200  # Times the packed size. Real tables pack to a 5th or a 30th.
 ALWAYS_UNPACKED = 128 << 20

@@ -7,8 +7,8 @@ from typing import Any
 import pandas as pd
 import pyarrow as pa
 
-from mxdask.execution.jobs import inline, partitions_of
 from mxdask.execution.settings import edges_per_task, setting
+from mxdask.execution.tasks import inline, partitions_of
 from mxdask.io.columns import Selection, select
 from mxdask.io.edge_table import EdgeTable, ReadOptions, Rows
 from mxdask.io.labels import is_plain, label_array

@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from mxdask.checks import as_list
 from mxdask.errors import InputError
-from mxdask.execution.jobs import inline
+from mxdask.execution.tasks import inline
 from mxdask.io.edge_table import EdgeTable, ReadOptions, Rows
 from mxdask.io.joining import with_constant
 from mxdask.io.labels import label_array

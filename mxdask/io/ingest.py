@@ -14,9 +14,9 @@ import pyarrow as pa
 from mxdask.arrays import Array, Bools
 from mxdask.checks import LabelFinder, as_list
 from mxdask.errors import InputError, LimitError, OptionError
-from mxdask.execution.jobs import combine, job
 from mxdask.execution.scheduler import compute, in_process, persist
 from mxdask.execution.settings import setting
+from mxdask.execution.tasks import combine, task
 from mxdask.io import labels
 from mxdask.io.blocking import Vocabulary, sorted_blocks
 from mxdask.io.coding import Coded, used
@@ -25,9 +25,9 @@ from mxdask.io.gaps import Gap
 from mxdask.io.numbering import sorted_labels
 from mxdask.io.parsing import Parsed, check_layer_count, parse
 from mxdask.io.times import may_be_serial_dates, parse_times
-from mxdask.kernels.keys import MAX_NODES
+from mxdask.kernels.edges.keys import MAX_NODES
 from mxdask.network.layout import Layout
-from mxdask.network.timeline import Timeline, fringe_of
+from mxdask.network.timeline import Timeline, outer_times_of
 
 _SAMPLES_PER_BLOCK = 512
 
@@ -37,7 +37,7 @@ class _Survey(NamedTuple):
 
     nodes: pa.Array
     layers: pa.Array
-    times: Array | None  # The distinct ones, or with a period just their fringe.
+    times: Array | None  # The distinct ones, or with a period just the outer ones.
     samples: list[tuple[Parsed, float]]  # A few rows, and how many rows each stands for.
     tally: Counter[str]
     gap: Gap | None
@@ -47,11 +47,11 @@ def ingest(table: EdgeTable, options: ReadOptions) -> Layout:
     with nullcontext() if table.on_cluster else in_process():
         settings = replace(options, nodes=None)  # The workers need no copy of the declared nodes.
         parts = persist(
-            [job("parse-rows", parse, p, settings) for p in table.partitions], "Reading"
+            [task("parse-rows", parse, p, settings) for p in table.partitions], "Reading"
         )
         stride = max(setting("block-edges") // _SAMPLES_PER_BLOCK, 1)
         binned = options.period is not None
-        surveys = [job("collect-labels", _survey, part, stride, binned) for part in parts]
+        surveys = [task("collect-labels", _survey, part, stride, binned) for part in parts]
         (survey,) = compute([combine("collect-labels", partial(_merged, binned=binned), surveys)])
         if survey.gap is not None:
             raise survey.gap.refusal()
@@ -89,7 +89,7 @@ def _survey(part: Parsed, stride: int, binned: bool) -> _Survey:
     sources, targets = np.split(nodes.codes, 2)
     sample = replace(sample, nodes=nodes.values, sources=sources, targets=targets)
     sample = replace(sample, gap=None)
-    times = part.fringe if binned or part.times is None else part.times.values
+    times = part.outer_times if binned or part.times is None else part.times.values
     samples = [(sample, rows / len(sources))] if rows else []
     return _Survey(part.nodes, part.layers.values, times, samples, part.tally, part.gap)
 
@@ -112,7 +112,7 @@ def _all_times(parts: list[Array | None], binned: bool) -> Array | None:
         return None
     if len({times.dtype.kind == "M" for times in known}) > 1:
         raise InputError("Some times are dates and some are numbers. Write them all one way.")
-    return fringe_of(np.concatenate(known)) if binned else np.unique(np.concatenate(known))
+    return outer_times_of(np.concatenate(known)) if binned else np.unique(np.concatenate(known))
 
 
 def _declared(values: Any, kind: str) -> pa.Array:

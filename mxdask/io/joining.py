@@ -10,11 +10,11 @@ import pandas as pd
 import pyarrow as pa
 
 from mxdask.errors import InputError
-from mxdask.execution.jobs import constant, inline
+from mxdask.execution.tasks import constant, inline
 from mxdask.io.edge_table import EdgeTable, Rows
 from mxdask.io.frames import row_place
 from mxdask.io.labels import label_array
-from mxdask.kernels.keys import endpoints
+from mxdask.kernels.edges.keys import endpoints
 from mxdask.network.block import Block
 from mxdask.network.layout import Layout
 from mxdask.network.reblocking import even_shards

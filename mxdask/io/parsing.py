@@ -23,7 +23,7 @@ from mxdask.io.times import parse_times
 from mxdask.network.timeline import (
     MAX_SNAPSHOTS,
     check_snapshot_count,
-    fringe_of,
+    outer_times_of,
     period_numbers,
     period_starts,
 )
@@ -42,7 +42,7 @@ class Parsed:
     times: Coded | None  # With a period, the values are the periods' starts.
     ends: Ints | None  # Of intervals: codes of ``times``, or -1 for one that has not ended.
     weights: Floats | None
-    fringe: Array | None  # Of the times as written.
+    outer_times: Array | None  # Of the times as written.
     tally: Counter[str]  # Rows read, and rows that make no edge, by cause.
     gap: Gap | None
 
@@ -77,17 +77,17 @@ def parse(rows: Rows, options: ReadOptions) -> Parsed:
     if rows.family is not None:
         names = [f"{rows.family}/{layer}" for layer in layers.values.to_pylist()]
         layers = Coded(pa.array(names, TEXT), layers.codes)
-    times = ends = fringe = weights = None
+    times = ends = outer_times = weights = None
     if "time" not in table.column_names:
         tally["timeless"] = table.num_rows
     elif table.num_rows:
-        times, ends, fringe = _times(table, options, locate)
+        times, ends, outer_times = _times(table, options, locate)
     weigh = partial(_weights, options=options, locate=locate, semicolons=rows.semicolons)
     if "weight" in table.column_names:
         weights = weigh(table["weight"], empty=1.0)
     sources, targets = np.split(nodes.codes, 2)
     parsed = Parsed(
-        nodes.values, sources, targets, layers, times, ends, weights, fringe, tally, gap
+        nodes.values, sources, targets, layers, times, ends, weights, outer_times, tally, gap
     )
     if wide is not None:
         columns = [_blanked(column, options) for column in wide.columns]
@@ -161,7 +161,7 @@ def _times(
         raise InputError(
             f"{locate(int(ended[backward.argmax()]))}: the interval ends before it starts. Mend it."
         )
-    fringe = fringe_of(times)
+    outer_times = outer_times_of(times)
     if options.period is None:
         snapshot_of, times = pd.factorize(times, size_hint=_SAMPLE)
     else:
@@ -169,13 +169,13 @@ def _times(
             period_numbers(times, options.period), size_hint=_SAMPLE
         )
         times = period_starts(numbers, options.period)
-    check_snapshot_count(times if options.period is None else fringe, options.period)
+    check_snapshot_count(times if options.period is None else outer_times, options.period)
     codes = snapshot_of.astype(np.int32)[codes]
     ends = None
     if "end" in table.column_names:
         ends = np.full(count, -1, np.int32)
         ends[ended] = codes[count:]
-    return narrowed(Coded(times, codes[:count])), ends, fringe
+    return narrowed(Coded(times, codes[:count])), ends, outer_times
 
 
 def _seldom_repeats(column: pa.ChunkedArray) -> bool:

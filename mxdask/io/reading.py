@@ -29,8 +29,8 @@ from mxdask.io.signatures import signatures
 from mxdask.io.tables.delimited import read_delimited
 from mxdask.io.tables.excel import WORKBOOK_SUFFIXES, read_excel
 from mxdask.io.tables.parquet import read_parquet
-from mxdask.network.multiplex import Multiplex
-from mxdask.network.store import is_store, open_store
+from mxdask.multiplex import Multiplex
+from mxdask.store import is_store, open_store
 
 _TABLE_READERS = {
     **dict.fromkeys((".parquet", ".parq", ".pq"), read_parquet),

@@ -9,14 +9,14 @@ import pandas as pd
 
 from mxdask.checks import listing
 from mxdask.errors import OptionError
-from mxdask.execution.jobs import inline, job
 from mxdask.execution.scheduler import compute, persist
+from mxdask.execution.tasks import inline, task
 from mxdask.io import labels
 from mxdask.io.options import ReadOptions
 from mxdask.io.tables.whole import read_lookup
+from mxdask.multiplex import Multiplex
 from mxdask.network.block import Block
 from mxdask.network.layout import Layout
-from mxdask.network.multiplex import Multiplex
 from mxdask.network.reblocking import catalogue, even_shards
 from mxdask.network.shard import Shard
 
@@ -61,10 +61,10 @@ def _prefixes(layers: pd.Index, length: int) -> Mapping[Any, Any]:
 
 def _without_light_edges(layout: Layout, least: float) -> Layout:
     planned = list(even_shards(layout))
-    kept = [job("drop-light-edges", _heavy, inline(Shard.as_block, s), least) for _, s in planned]
+    kept = [task("drop-light-edges", _heavy, inline(Shard.as_block, s), least) for _, s in planned]
     blocks = persist(kept, "Dropping light edges")
-    censuses = compute([job("count-edges", Block.census, block) for block in blocks])
-    chunks, runs = catalogue(blocks, [extent for extent, _ in planned], censuses, layout.directed)
+    by_block = compute([task("count-edges", Block.statistics, block) for block in blocks])
+    chunks, runs = catalogue(blocks, [extent for extent, _ in planned], by_block, layout.directed)
     notes = (*layout.notes, f"Edges that weigh under {least:g} are left out.")
     return replace(layout, chunks=chunks, runs=runs, counted=True, kept=None, notes=notes)
 

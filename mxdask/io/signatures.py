@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from mxdask.io import files
 from mxdask.io.options import ReadOptions
-from mxdask.network.store.sources import file_marks
+from mxdask.store.sources import file_marks
 
 # A file read with other values of these gives other edges.
 _DECISIVE = ("source", "target", "layer", "time", "weight", "layer_columns", "where", "sheet")

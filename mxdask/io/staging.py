@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from mxdask.errors import OptionError, OutputError
+from mxdask.filesystems import system_of
 from mxdask.io.files import shown
-from mxdask.network.places import system_of
 
 
 def locate(path: str) -> tuple[Any, str]:

@@ -7,8 +7,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from mxdask.arrays import Array
-from mxdask.execution.jobs import job
 from mxdask.execution.scheduler import compute, in_process
+from mxdask.execution.tasks import task
 from mxdask.io.labels import TEXT
 
 _ROWS_AT_ONCE, _SLICES_AT_ONCE = 1 << 15, 16
@@ -35,4 +35,4 @@ def write_slices(stream: TextIO, count: int, text_of: Callable[[slice], str]) ->
     with in_process():
         for first in range(0, len(spans), _SLICES_AT_ONCE):
             own = spans[first : first + _SLICES_AT_ONCE]
-            stream.writelines(compute([job("format-rows", text_of, rows) for rows in own]))
+            stream.writelines(compute([task("format-rows", text_of, rows) for rows in own]))

@@ -4,7 +4,7 @@ import hashlib
 
 import numpy as np
 
-from mxdask.kernels.jit import kernel, unsigned
+from mxdask.kernels.compiler.jit import kernel, unsigned
 
 # 2⁶⁴ over the golden ratio, as int64. Multiplying by it spreads any bits into the highest ones.
 GOLDEN = 0x9E3779B97F4A7C15 - (1 << 64)

@@ -5,14 +5,14 @@ from typing import Literal, NamedTuple
 
 import xarray as xr
 
-from mxdask.measures.correlations import layer_correlations
-from mxdask.measures.decomposition import decompose_influence
-from mxdask.measures.degrees import degrees
-from mxdask.measures.information import iinf, mutual_information
-from mxdask.measures.partitions import communities
-from mxdask.measures.ranking import multiplex_pagerank, pagerank
-from mxdask.measures.similarity import feature_relevance, layer_similarity
-from mxdask.measures.states import pair_states
+from mxdask.measures.centrality.pagerank import multiplex_pagerank, pagerank
+from mxdask.measures.descriptive.correlations import layer_correlations
+from mxdask.measures.descriptive.degrees import degrees
+from mxdask.measures.information.decomposition import decompose_influence
+from mxdask.measures.information.iinf import iinf, mutual_information
+from mxdask.measures.information.pair_states import pair_states
+from mxdask.measures.structure.communities import communities
+from mxdask.measures.structure.similarity import feature_relevance, layer_similarity
 
 
 class Measure(NamedTuple):

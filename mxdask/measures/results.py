@@ -11,9 +11,9 @@ from dask.utils import format_bytes
 from mxdask.arrays import Array
 from mxdask.errors import LimitError
 from mxdask.execution.arrays import dask_array
-from mxdask.execution.jobs import Job, inline
 from mxdask.execution.scheduler import compute
 from mxdask.execution.settings import setting
+from mxdask.execution.tasks import Task, inline
 
 
 class Variable(NamedTuple):
@@ -53,22 +53,22 @@ def joined(parts: Sequence[Array], axis: int = 0) -> Array:
 
 
 def joined_over_time(
-    windows: Sequence[tuple[int, Job]],
+    windows: Sequence[tuple[int, Task]],
     variables: Mapping[str, Variable],
     sizes: Mapping[str, int],
     label: str,
     *,
     lazy: bool,
 ) -> dict[str, tuple[Any, ...]]:
-    """Dataset variables from jobs that each give a dict of arrays for a number of times."""
-    lengths, jobs = zip(*windows, strict=True)
+    """Dataset variables from tasks that each give a dict of arrays for a number of times."""
+    lengths, tasks = zip(*windows, strict=True)
     if lazy:
         chunks = (lengths, *((size,) for size in sizes.values()))
         arrays = {
-            name: dask_array(name, [inline(itemgetter(name), j) for j in jobs], chunks, v.dtype)
+            name: dask_array(name, [inline(itemgetter(name), j) for j in tasks], chunks, v.dtype)
             for name, v in variables.items()
         }
     else:
-        parts = compute(jobs, label)
+        parts = compute(tasks, label)
         arrays = {name: joined([part.pop(name) for part in parts]) for name in variables}
     return {name: (("time", *sizes), arrays[name], v.attrs) for name, v in variables.items()}

@@ -8,10 +8,10 @@ import numpy as np
 
 from mxdask.arrays import Array, Bools, Floats, Ints
 from mxdask.errors import InputError
-from mxdask.kernels.keys import END_OF_KEYS, FIRST_PAIR
-from mxdask.kernels.runs import Piece, copy_runs, seek, sort_runs
+from mxdask.kernels.edges.keys import END_OF_KEYS, FIRST_PAIR
+from mxdask.kernels.edges.runs import UnsortedEdges, copy_runs, seek, sort_runs
 
-_MARKS = 32
+_QUANTILES = 32
 
 
 class Edges(NamedTuple):
@@ -21,12 +21,12 @@ class Edges(NamedTuple):
     weights: Floats | None
 
 
-class Census(NamedTuple):
+class BlockStatistics(NamedTuple):
     """What the client needs to know about a block in order to plan."""
 
     edges: Ints  # By run.
     loops: Ints
-    marks: Ints  # Keys that cut the block into about equal parts.
+    quantiles: Ints  # Keys that cut the block into about equal parts.
     weighted: bool
 
 
@@ -46,7 +46,7 @@ class Block:
     stops: Ints
 
     @classmethod
-    def from_edges(cls, pieces: Sequence[Piece], directed: Bools) -> tuple["Block", int]:
+    def from_edges(cls, pieces: Sequence[UnsortedEdges], directed: Bools) -> tuple["Block", int]:
         """Sort edges into runs, adding repeats. Also counts the pairs listed both ways."""
         keys, weights, offsets, both_ways = sort_runs(pieces, directed)
         weights = None if weights is None else finite(weights)
@@ -79,12 +79,12 @@ class Block:
         weights = None if self.weights is None else gathered(self.weights)
         return Block(gathered(self.keys), weights, offsets[:-1], offsets[1:])
 
-    def census(self) -> Census:
+    def statistics(self) -> BlockStatistics:
         block = self.packed()
         loops = seek(block.keys, block.starts, block.stops, FIRST_PAIR) - block.starts
-        sample = np.sort(block.keys[:: len(block.keys) // (64 * _MARKS) | 1])
-        marks = sample[:: max(len(sample) // _MARKS, 1)] & -2
-        return Census(block.sizes, loops, marks, block.weights is not None)
+        sample = np.sort(block.keys[:: len(block.keys) // (64 * _QUANTILES) | 1])
+        quantiles = sample[:: max(len(sample) // _QUANTILES, 1)] & -2
+        return BlockStatistics(block.sizes, loops, quantiles, block.weights is not None)
 
     def __reduce__(self) -> tuple[Any, ...]:
         # Of a view, only the selected edges travel or spill.

@@ -12,9 +12,9 @@ import xarray as xr
 from mxdask.arrays import Array, Floats, Ints
 from mxdask.execution.arrays import dask_array
 from mxdask.execution.collection import without_collection
-from mxdask.execution.jobs import Job, job
 from mxdask.execution.scheduler import compute
 from mxdask.execution.settings import setting
+from mxdask.execution.tasks import Task, task
 from mxdask.network.block import Edges
 from mxdask.network.edge_rows import all_rows, node_pairs
 from mxdask.network.labelling import labelled
@@ -81,21 +81,21 @@ def _graph(
 def to_matrices(layout: Layout) -> dict[Any, "scipy.sparse.csr_array"]:
     nodes, positions = len(layout.nodes), layout.node_positions
     tiles = list(_tiles(layout, *_groups(layout)))
-    jobs = [job("make-matrices", _compressed, shard, nodes, positions) for _, shard in tiles]
+    tasks = [task("make-matrices", _compressed, shard, nodes, positions) for _, shard in tiles]
     matrices = np.empty(layout.cells().size, object)
-    for (cells, _), made in zip(tiles, compute(jobs), strict=True):
+    for (cells, _), made in zip(tiles, compute(tasks), strict=True):
         matrices[cells.ravel()] = made
     return dict(zip(_cell_labels(layout), matrices, strict=True))
 
 
 def to_lazy_matrices(layout: Layout) -> xr.DataArray:
     nodes, groups = len(layout.nodes), _groups(layout)
-    jobs = [
-        job("make-matrices", _coordinate_lists, shard, cells.shape, nodes, layout.node_positions)
+    tasks = [
+        task("make-matrices", _coordinate_lists, shard, cells.shape, nodes, layout.node_positions)
         for cells, shard in _tiles(layout, *groups)
     ]
     chunks = tuple(tuple(map(len, axis)) for axis in groups)
-    variables = {"adjacency": (("time", "layer"), dask_array("adjacency", jobs, chunks, object))}
+    variables = {"adjacency": (("time", "layer"), dask_array("adjacency", tasks, chunks, object))}
     coordinates = {"layer": layout.layers, "directed": ("layer", layout.directed.copy())}
     adjacency = labelled(layout, variables, coordinates).adjacency
     return adjacency.assign_attrs(nodes=nodes)  # type: ignore[no-any-return]
@@ -119,7 +119,7 @@ def _groups(layout: Layout) -> tuple[list[range], list[range]]:
     return consecutive_groups(layout.snapshot_edges, size, most), consecutive_groups(largest, size)
 
 
-def _tiles(layout: Layout, times: list[range], layers: list[range]) -> Iterator[tuple[Ints, Job]]:
+def _tiles(layout: Layout, times: list[range], layers: list[range]) -> Iterator[tuple[Ints, Task]]:
     for tile in product(times, layers):
         cells = layout.cells(*tile)
         yield cells, whole(layout, cells.ravel(), ordered=True)

@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from mxdask.arrays import Array, Bools, Floats, Ints
-from mxdask.execution.jobs import Job, constant, job
 from mxdask.execution.scheduler import compute
-from mxdask.kernels.keys import arc_keys, endpoints
-from mxdask.kernels.runs import Piece, sort_runs
+from mxdask.execution.tasks import Task, constant, task
+from mxdask.kernels.edges.keys import arc_keys, endpoints
+from mxdask.kernels.edges.runs import UnsortedEdges, sort_runs
 from mxdask.network.layout import Layout
 from mxdask.network.reblocking import even_shards
 from mxdask.network.shard import Shard
@@ -48,17 +48,17 @@ def keys_in_node_order(keys: Ints, node_positions: Ints | None) -> Ints:
     return keys if node_positions is None else np.sort(arc_keys(*node_pairs(keys, node_positions)))
 
 
-def row_jobs(layout: Layout, joined: int | None = None) -> list[Job]:
-    """Jobs that each give about a block's rows. A large snapshot is sorted within each part."""
+def row_tasks(layout: Layout, joined: int | None = None) -> list[Task]:
+    """Tasks that each give about a block's rows. A large snapshot is sorted within each part."""
     positions = constant("node-positions", layout.node_positions)
     return [
-        job("fetch-edges", _rows, shard, extent.cells, layout.directed, positions)
+        task("fetch-edges", _rows, shard, extent.cells, layout.directed, positions)
         for extent, shard in even_shards(layout, joined=joined)
     ]
 
 
 def all_rows(layout: Layout) -> EdgeRows:
-    parts: list[EdgeRows] = [part for part in compute(row_jobs(layout)) if len(part.times)]
+    parts: list[EdgeRows] = [part for part in compute(row_tasks(layout)) if len(part.times)]
     if len(parts) == 1:
         return parts[0]
     none = np.empty(0, np.int32)
@@ -88,7 +88,7 @@ def _sorted(
     pairs: Ints = sources.astype(np.int64) << 32
     pairs |= targets
     pairs, weights, offsets, _ = sort_runs(
-        [Piece.of(runs, pairs, weights)], np.ones(len(cells), bool)
+        [UnsortedEdges.of(runs, pairs, weights)], np.ones(len(cells), bool)
     )
     times, layers = (
         np.repeat(axis.astype(np.int32), np.diff(offsets)) for axis in np.divmod(cells, layer_count)

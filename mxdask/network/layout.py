@@ -14,8 +14,8 @@ import pandas as pd
 
 from mxdask.arrays import Array, Bools, Ints
 from mxdask.checks import LabelFinder, as_list
-from mxdask.execution.jobs import Job
-from mxdask.network.block import Block, Census
+from mxdask.execution.tasks import Task
+from mxdask.network.block import Block, BlockStatistics
 from mxdask.network.timeline import Timeline
 
 # Makes the given runs' keys in [low, high) inside the task that needs them, as from a file.
@@ -36,21 +36,23 @@ RUN = np.dtype(
 class Chunk:
     """Where a block comes from, and its range of keys, [low, high). Both ends are even."""
 
-    source: Job | Loader
+    source: Task | Loader
     low: int
     high: int
-    marks: Ints
+    quantiles: Ints
     edges: int
     weighted: bool
 
 
-def run_table(chunk: int, times: Ints, layers: Ints, census: Census, directed: Bools) -> Array:
+def run_table(
+    chunk: int, times: Ints, layers: Ints, statistics: BlockStatistics, directed: Bools
+) -> Array:
     """The rows for a block whose runs are these cells; ``directed`` is by layer."""
-    filled = np.flatnonzero(census.edges)
+    filled = np.flatnonzero(statistics.edges)
     rows = np.empty(len(filled), RUN)
     rows["chunk"], rows["run"] = chunk, filled
     rows["time"], rows["layer"] = times[filled], layers[filled]
-    rows["edges"], rows["loops"] = census.edges[filled], census.loops[filled]
+    rows["edges"], rows["loops"] = statistics.edges[filled], statistics.loops[filled]
     rows["directed"] = directed[rows["layer"]]
     return rows
 

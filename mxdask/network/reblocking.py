@@ -7,11 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from mxdask.arrays import Array, Bools, Ints
-from mxdask.execution.jobs import Job, inline, job
 from mxdask.execution.scheduler import compute, persist
 from mxdask.execution.settings import setting
-from mxdask.kernels.keys import FIRST_PAIR
-from mxdask.network.block import Block, Census
+from mxdask.execution.tasks import Task, inline, task
+from mxdask.kernels.edges.keys import FIRST_PAIR
+from mxdask.network.block import Block, BlockStatistics
 from mxdask.network.layout import RUN, Chunk, Layout, Loader, run_table
 from mxdask.network.shard import Shard
 from mxdask.network.sharding import consecutive_groups, ranged_shards
@@ -27,8 +27,8 @@ class Extent(NamedTuple):
 
 def even_shards(
     layout: Layout, size: int | None = None, joined: int | None = None
-) -> Iterator[tuple[Extent, Job]]:
-    """All edges, as inline jobs that each give a ``Shard`` of about the size of a block.
+) -> Iterator[tuple[Extent, Task]]:
+    """All edges, as inline tasks that each give a ``Shard`` of about the size of a block.
 
     Small snapshots share a shard, up to ``joined`` edges if that is fewer.
     """
@@ -42,29 +42,31 @@ def even_shards(
 
 
 def catalogue(
-    sources: Sequence[Job | Loader],
+    sources: Sequence[Task | Loader],
     extents: Sequence[Extent],
-    censuses: Sequence[Census],
+    by_block: Sequence[BlockStatistics],
     directed: Bools,
 ) -> tuple[list[Chunk], Array]:
     """The chunks and the table of runs for a ``Layout``; ``directed`` is by layer."""
     chunks: list[Chunk] = []
     tables = [np.empty(0, RUN)]
-    for source, (cells, low, high), census in zip(sources, extents, censuses, strict=True):
-        if census.edges.any():
+    for source, (cells, low, high), statistics in zip(sources, extents, by_block, strict=True):
+        if statistics.edges.any():
             times, layers = np.divmod(cells, len(directed))
-            tables.append(run_table(len(chunks), times, layers, census, directed))
-            edges = int(census.edges.sum())
-            chunks.append(Chunk(source, low, high, census.marks, edges, census.weighted))
+            tables.append(run_table(len(chunks), times, layers, statistics, directed))
+            edges = int(statistics.edges.sum())
+            chunks.append(
+                Chunk(source, low, high, statistics.quantiles, edges, statistics.weighted)
+            )
     return chunks, np.concatenate(tables)
 
 
 def persisted(layout: Layout) -> Layout:
     """The same network, merged and held in the memory of the active scheduler."""
     planned = list(even_shards(layout))
-    blocks = persist([job("make-block", Shard.as_block, shard) for _, shard in planned], "Loading")
-    censuses = compute([job("count-edges", Block.census, block) for block in blocks])
-    chunks, runs = catalogue(blocks, [extent for extent, _ in planned], censuses, layout.directed)
+    blocks = persist([task("make-block", Shard.as_block, shard) for _, shard in planned], "Loading")
+    by_block = compute([task("count-edges", Block.statistics, block) for block in blocks])
+    chunks, runs = catalogue(blocks, [extent for extent, _ in planned], by_block, layout.directed)
     return replace(layout, chunks=chunks, runs=runs, counted=True, kept=None)
 
 
@@ -75,8 +77,10 @@ def edge_counts(layout: Layout) -> tuple[Ints, Ints, Ints]:
     parts = [(cells[known], runs["edges"][known], runs["loops"][known])]
     if not known.all():
         planned = even_shards(replace(layout, runs=runs[~known]))
-        jobs = [job("count-edges", _count, e.cells, inline(Shard.as_block, s)) for e, s in planned]
-        parts += compute(jobs, "Counting edges")
+        tasks = [
+            task("count-edges", _count, e.cells, inline(Shard.as_block, s)) for e, s in planned
+        ]
+        parts += compute(tasks, "Counting edges")
     cells, edges, loops = map(np.concatenate, zip(*parts, strict=True))
     filled, cell_of = np.unique(cells, return_inverse=True)
     edges, loops = (np.bincount(cell_of, counts).astype(np.int64) for counts in (edges, loops))

@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from mxdask.arrays import Array, Ints
-from mxdask.execution.jobs import Job, inline, job
 from mxdask.execution.settings import setting
-from mxdask.kernels.keys import END_OF_KEYS, FIRST_PAIR
+from mxdask.execution.tasks import Task, inline, task
+from mxdask.kernels.edges.keys import END_OF_KEYS, FIRST_PAIR
 from mxdask.network.block import Block
 from mxdask.network.layout import Chunk, Layout
 from mxdask.network.shard import Placement, assemble
@@ -31,8 +31,8 @@ def shards(
     *,
     ordered: bool = False,
     self_loops: bool = True,
-) -> list[Job]:
-    """Inline jobs that each give a ``Shard`` of the cells, of about ``max_edges`` at most.
+) -> list[Task]:
+    """Inline tasks that each give a ``Shard`` of the cells, of about ``max_edges`` at most.
 
     The shards are ranges of keys, in order, so a pair of nodes is in the same shard in every cell.
     With ``ordered``, every undirected edge comes as its two arcs.
@@ -40,14 +40,14 @@ def shards(
     return [shard for _, _, shard in ranged_shards(layout, cells, max_edges, ordered, self_loops)]
 
 
-def whole(layout: Layout, cells: Ints, *, ordered: bool = False, self_loops: bool = True) -> Job:
-    """An inline job that gives all of the cells' edges as one ``Shard``."""
+def whole(layout: Layout, cells: Ints, *, ordered: bool = False, self_loops: bool = True) -> Task:
+    """An inline task that gives all of the cells' edges as one ``Shard``."""
     return shards(layout, cells, ordered=ordered, self_loops=self_loops)[0]
 
 
 def ranged_shards(
     layout: Layout, cells: Ints, max_edges: float, ordered: bool = False, self_loops: bool = True
-) -> Iterator[tuple[int, int, Job]]:
+) -> Iterator[tuple[int, int, Task]]:
     needs = _needs(layout, cells, ordered)
     lows = np.array([need.chunk.low for need in needs], np.int64)
     highs = np.array([need.chunk.high for need in needs], np.int64)
@@ -122,17 +122,19 @@ def _cuts(needs: list[_Need], max_edges: float) -> Ints:
 
 
 def _even_cuts(needs: list[_Need], parts: int) -> Ints:
-    marks = np.concatenate([need.chunk.marks for need in needs])
-    masses = [np.full(len(n.chunk.marks), n.edges / len(n.chunk.marks)) for n in needs]
-    return quantile_cuts(marks, np.concatenate(masses), parts)
+    quantiles = np.concatenate([need.chunk.quantiles for need in needs])
+    masses = [np.full(len(n.chunk.quantiles), n.edges / len(n.chunk.quantiles)) for n in needs]
+    return quantile_cuts(quantiles, np.concatenate(masses), parts)
 
 
-def _piece(need: _Need, low: int, high: int) -> Job:
+def _piece(need: _Need, low: int, high: int) -> Task:
     chunk = need.chunk
-    if not isinstance(chunk.source, Job):
+    if not isinstance(chunk.source, Task):
         return inline(chunk.source, need.runs, low, high)
-    inside = np.count_nonzero((chunk.marks >= low) & (chunk.marks < high)) / len(chunk.marks)
+    inside = np.count_nonzero((chunk.quantiles >= low) & (chunk.quantiles < high)) / len(
+        chunk.quantiles
+    )
     if chunk.edges > setting("block-edges") / 16 and need.edges * inside < chunk.edges / 4:
         # A task of its own runs beside the block, so that only the small part travels.
-        return job("select-edges", Block.select, chunk.source, need.runs, low, high)
+        return task("select-edges", Block.select, chunk.source, need.runs, low, high)
     return inline(Block.select, chunk.source, need.runs, low, high)

@@ -24,7 +24,7 @@ CALENDAR = {
     "hour": ("h", 1, 0),
 }
 _FULL_COVERAGE = 0.9
-_FRINGE = 64
+_OUTER_TIMES = 64
 
 
 def checked_period(period: Any) -> Period:
@@ -61,13 +61,13 @@ def period_starts(numbers: Ints, period: Period) -> Array:
     return numbers * period if isinstance(period, int) else np.round(numbers * period, 12)
 
 
-def fringe_of(times: Array) -> Array:
+def outer_times_of(times: Array) -> Array:
     """The first and last few distinct times: enough to tell the data's span and time step."""
     ordered = np.sort(times)
     distinct = np.delete(ordered, np.flatnonzero(ordered[1:] == ordered[:-1]))
-    if len(distinct) <= 2 * _FRINGE:
+    if len(distinct) <= 2 * _OUTER_TIMES:
         return distinct
-    return np.concatenate([distinct[:_FRINGE], distinct[-_FRINGE:]])
+    return np.concatenate([distinct[:_OUTER_TIMES], distinct[-_OUTER_TIMES:]])
 
 
 def check_snapshot_count(times: Array, period: Period | None) -> None:
@@ -90,7 +90,7 @@ class Timeline:
 
     labels: pd.Index
     partial: Bools
-    fringe: Array
+    outer_times: Array
     period: Period | None = None
     timezone: str | None = None
     kind: str = "series"  # Or "single", one snapshot picked from a series, or "static".
@@ -101,18 +101,18 @@ class Timeline:
 
     @classmethod
     def covering(cls, times: Array, period: Period | None, timezone: str | None) -> "Timeline":
-        """The snapshots for data with these times. With a period, their fringe is enough."""
-        fringe = fringe_of(times)
+        """The snapshots for data with these times. With a period, the outer ones are enough."""
+        outer_times = outer_times_of(times)
         if period is None:
             labels = np.unique(times)
             check_snapshot_count(labels, None)
             partial = np.zeros(len(labels), bool)
         else:
-            check_snapshot_count(fringe, period)
-            first, last = period_numbers(fringe[[0, -1]], period).tolist()
+            check_snapshot_count(outer_times, period)
+            first, last = period_numbers(outer_times[[0, -1]], period).tolist()
             bounds = period_starts(np.arange(first, last + 2), period)
-            labels, partial = bounds[:-1], _coverage(bounds, fringe) < _FULL_COVERAGE - 1e-12
-        return cls(pd.Index(labels, name="time"), partial, fringe, period, timezone)
+            labels, partial = bounds[:-1], _coverage(bounds, outer_times) < _FULL_COVERAGE - 1e-12
+        return cls(pd.Index(labels, name="time"), partial, outer_times, period, timezone)
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -171,11 +171,15 @@ class Timeline:
 
     def take(self, positions: Ints) -> "Timeline":
         labels = self.labels[positions]
-        fringe = fringe_of(labels.to_numpy())
+        outer_times = outer_times_of(labels.to_numpy())
         if self.period is not None:
-            ends = period_numbers(fringe[[0, -1]], self.period) + np.array([0, 1])
-            fringe = _cut_fringe(self.fringe, fringe[-1], *period_starts(ends, self.period))
-        return replace(self, labels=labels, partial=self.partial[positions], fringe=fringe)
+            ends = period_numbers(outer_times[[0, -1]], self.period) + np.array([0, 1])
+            outer_times = _cut_outer_times(
+                self.outer_times, outer_times[-1], *period_starts(ends, self.period)
+            )
+        return replace(
+            self, labels=labels, partial=self.partial[positions], outer_times=outer_times
+        )
 
     def resampled(self, period: Any) -> "Timeline":
         period = checked_period(period)
@@ -186,7 +190,7 @@ class Timeline:
                 "Snapshots were left out between the selected ones, so longer periods would have "
                 "holes that pass for quiet times. Resample first, and then select."
             )
-        timeline = Timeline.covering(self.fringe, period, self.timezone)
+        timeline = Timeline.covering(self.outer_times, period, self.timezone)
         if self.period is not None and not _nests(self.period, period):
             raise OptionError(
                 f"Snapshots of period {self.period!r} do not fit inside periods of {period!r}. "
@@ -230,25 +234,25 @@ def _in_own_unit(values: Array, data: Array) -> Array:
     return values.astype(_own_unit(data)).view(np.int64) if values.dtype.kind == "M" else values
 
 
-def _cut_fringe(fringe: Array, last_label: Any, start: Any, stop: Any) -> Array:
-    """A fringe for the data in [start, stop): the data's time step, and no gap at a cut end."""
-    if start <= fringe[0] and fringe[-1] < stop:
-        return fringe
-    own = _in_own_unit(fringe, fringe)
+def _cut_outer_times(outer_times: Array, last_label: Any, start: Any, stop: Any) -> Array:
+    """Outer times for the data in [start, stop): the same time step, and no gap at a cut end."""
+    if start <= outer_times[0] and outer_times[-1] < stop:
+        return outer_times
+    own = _in_own_unit(outer_times, outer_times)
     step = np.quantile(np.diff(own), 0.5, method="lower") if len(own) > 1 else 0
-    first, after = _in_own_unit(np.array([max(start, fringe[0]), stop]), fringe)
-    last = own[-1] if fringe[-1] < stop else after - step
-    steps = np.append(np.minimum(first + step * np.arange(_FRINGE), last), last)
-    if fringe.dtype.kind == "M":
-        steps = steps.astype(_own_unit(fringe)).astype(fringe.dtype)
-    times = np.maximum(steps, max(start, fringe[0]))
+    first, after = _in_own_unit(np.array([max(start, outer_times[0]), stop]), outer_times)
+    last = own[-1] if outer_times[-1] < stop else after - step
+    steps = np.append(np.minimum(first + step * np.arange(_OUTER_TIMES), last), last)
+    if outer_times.dtype.kind == "M":
+        steps = steps.astype(_own_unit(outer_times)).astype(outer_times.dtype)
+    times = np.maximum(steps, max(start, outer_times[0]))
     return np.unique(np.append(times, max(times[-1], last_label)))
 
 
-def _coverage(bounds: Array, fringe: Array) -> Array:
+def _coverage(bounds: Array, outer_times: Array) -> Array:
     """The share of each period that is left after the time steps missing at the data's two ends."""
     covered = np.ones(len(bounds) - 1)
-    times, edges = _in_own_unit(fringe, fringe), _in_own_unit(bounds, fringe)
+    times, edges = _in_own_unit(outer_times, outer_times), _in_own_unit(bounds, outer_times)
     lengths = np.diff(edges)
     step = np.median(np.diff(times)) if len(times) > 1 else 0
     if step > 0 and lengths.min() > 0:

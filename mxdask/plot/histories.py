@@ -8,7 +8,7 @@ from matplotlib import dates, ticker
 from matplotlib.axes import Axes
 
 from mxdask.errors import InputError
-from mxdask.measures.shocks import LEAST_TRANSITIONS, shocks
+from mxdask.measures.information.shocks import LEAST_TRANSITIONS, shocks
 from mxdask.plot import selection, style
 from mxdask.plot.selection import INFLUENCE
 

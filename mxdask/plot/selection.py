@@ -12,9 +12,9 @@ import xarray as xr
 from mxdask.arrays import Floats, top_positions
 from mxdask.checks import LabelFinder, counted, finite_number, listing, one_of, whole_number
 from mxdask.errors import InputError, OptionError
-from mxdask.measures.clustering import LayerClustering, cluster_layers
 from mxdask.measures.selection import latest_whole
-from mxdask.measures.similarity import RELIABLE_THETA
+from mxdask.measures.structure.clustering import LayerClustering, cluster_layers
+from mxdask.measures.structure.similarity import RELIABLE_THETA
 from mxdask.network.timeline import time_text
 
 LONGEST_LABEL = 80

@@ -17,15 +17,15 @@ import xarray as xr
 
 from mxdask.arrays import Ints
 from mxdask.errors import StoreError
-from mxdask.execution.jobs import Job, constant
 from mxdask.execution.scheduler import compute
 from mxdask.execution.settings import setting as limit
+from mxdask.execution.tasks import Task, constant
 from mxdask.io.sweep_files import job_path, opened_job, write_job
-from mxdask.measures import tables
+from mxdask.measures.information import contingency
+from mxdask.measures.information.contingency import Comparison
 from mxdask.measures.registry import MEASURES
-from mxdask.measures.tables import Comparison
+from mxdask.multiplex import Multiplex
 from mxdask.network.layout import Layout
-from mxdask.network.multiplex import Multiplex
 from mxdask.network.sharding import consecutive_groups
 from mxdask.sweeps.output import COUNTS
 from mxdask.sweeps.plan import Setting
@@ -59,13 +59,13 @@ class Increments:
             result = function(self._source.held())
         write_job(job_path(self._folder, key), result, {"rows": rows})
 
-    def _raw_counts(self, layout: Layout, comparison: Comparison) -> Iterator[tuple[range, Job]]:
+    def _raw_counts(self, layout: Layout, comparison: Comparison) -> Iterator[tuple[range, Task]]:
         """Stands in for ``tables.raw_counts``, and counts only the steps that it has not seen."""
         steps, targets, members = comparison.targets.shape
         counters = targets * (comparison.sources.shape[1] + 1) << members
         if 8 * steps * counters > limit("result-size"):
             self.steps_counted.append(steps)
-            yield from tables.raw_counts(self._source.held().layout, comparison)
+            yield from contingency.raw_counts(self._source.held().layout, comparison)
             return
         name = f"{self._source.name}-{_pattern(layout, comparison)}.npz"
         rows = _step_tokens(layout, comparison, self._source.content.edges)
@@ -81,7 +81,7 @@ class Increments:
             return np.asarray(earlier["counts"].values[places], np.int64)
         net = self._source.held() if 2 * len(changed) > len(rows) else self._source.net
         wanted = Comparison(*(cells[changed] for cells in comparison))
-        jobs = [job for _, job in tables.raw_counts(net.layout, wanted)]
+        jobs = [job for _, job in contingency.raw_counts(net.layout, wanted)]
         counts = np.concatenate(compute(jobs))
         self.steps_counted.append(len(changed))
         if earlier is not None:

@@ -13,7 +13,7 @@ from mxdask.errors import MxdaskError
 from mxdask.execution.progress import Bar
 from mxdask.execution.scheduler import active_client, thread_count
 from mxdask.execution.settings import setting as limit
-from mxdask.network.multiplex import Multiplex
+from mxdask.multiplex import Multiplex
 from mxdask.sweeps import output
 from mxdask.sweeps.increments import Increments
 from mxdask.sweeps.plan import Plan, Setting, output_of, read_plan

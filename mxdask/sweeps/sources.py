@@ -11,8 +11,8 @@ from mxdask.errors import InputError
 from mxdask.execution.scheduler import active_client
 from mxdask.execution.settings import setting
 from mxdask.io.reading import read
-from mxdask.network.multiplex import Multiplex
-from mxdask.network.store.digests import StoredChunk
+from mxdask.multiplex import Multiplex
+from mxdask.store.digests import StoredChunk
 from mxdask.sweeps.tokens import Content, content_of, token
 
 _SELECTING = "only", "from", "to", "aggregate"

@@ -8,7 +8,7 @@ import pandas as pd
 
 from mxdask.io.sweep_files import as_json
 from mxdask.network.layout import Layout
-from mxdask.network.store.digests import label_hashes, snapshot_tokens
+from mxdask.store.digests import label_hashes, snapshot_tokens
 
 
 def token(*parts: Any) -> str:

@@ -12,12 +12,12 @@ from mxdask.arrays import Array
 from mxdask.checks import whole_number
 from mxdask.errors import OptionError
 from mxdask.execution.settings import setting
-from mxdask.kernels.keys import END_OF_KEYS, MAX_NODES
-from mxdask.kernels.planting import Layers, Shape
+from mxdask.kernels.edges.keys import END_OF_KEYS, MAX_NODES
+from mxdask.kernels.edges.planting import Layers, Shape
 from mxdask.kernels.random import stream_for
-from mxdask.network.block import Census
+from mxdask.multiplex import Multiplex
+from mxdask.network.block import BlockStatistics
 from mxdask.network.layout import Chunk, Layout
-from mxdask.network.multiplex import Multiplex
 from mxdask.network.reblocking import Extent, catalogue
 from mxdask.network.sharding import consecutive_groups
 from mxdask.network.timeline import MAX_SNAPSHOTS, Timeline
@@ -26,7 +26,7 @@ from mxdask.synthetic.planted import Coupling, Planted, checked_couplings, check
 
 MAX_EDGES = 10**12
 MAX_CELLS = 10**7
-_MARKS = 32
+_QUANTILES = 32
 # Steps before the first snapshot, so that it already shows the overlap that couplings bring.
 _WARM_UP = 32
 
@@ -149,15 +149,15 @@ def _chunks(model: Model, snapshots: int, layer_edges: float) -> tuple[list[Chun
     count, size = len(model.layers.streams), setting("block-edges")
     parts = math.ceil(layer_edges * count / size)
     cuts = np.unique(model.key_at(np.arange(1, parts) / parts)).tolist()
-    makers, extents, censuses = [], [], []
+    makers, extents, by_block = [], [], []
     for times in consecutive_groups(np.full(snapshots, layer_edges * count), size):
         cells = np.arange(times.start * count, times.stop * count)
         merged = np.bincount(model.owners(cells) - cells[0], minlength=len(cells))
         for low, high in pairwise([0, *cuts, END_OF_KEYS]):
             start, stop = model.share_before(low), model.share_before(high)
             edges = merged * math.ceil((stop - start) * layer_edges)
-            marks = model.key_at(np.linspace(start, stop, _MARKS, endpoint=False))
+            quantiles = model.key_at(np.linspace(start, stop, _QUANTILES, endpoint=False))
             makers.append(BlockMaker(model, int(cells[0]), low, high))
             extents.append(Extent(cells, low, high))
-            censuses.append(Census(edges, np.zeros_like(edges), marks, False))
-    return catalogue(makers, extents, censuses, np.full(count, model.shape.directed))
+            by_block.append(BlockStatistics(edges, np.zeros_like(edges), quantiles, False))
+    return catalogue(makers, extents, by_block, np.full(count, model.shape.directed))

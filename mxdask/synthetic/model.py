@@ -8,7 +8,7 @@ import numpy as np
 
 from mxdask.arrays import Array, Ints
 from mxdask.errors import OptionError
-from mxdask.kernels.planting import Layers, Shape, fill_slots, keep_distinct
+from mxdask.kernels.edges.planting import Layers, Shape, fill_slots, keep_distinct
 from mxdask.network.block import Block
 
 _PILOT_RANGES, _PILOT_SLOTS, _PILOT_ROUNDS = 16, 2000, 40

@@ -11,7 +11,7 @@ import xarray as xr
 from mxdask.arrays import Ints
 from mxdask.checks import LabelFinder, finite_number, whole_number
 from mxdask.errors import OptionError
-from mxdask.kernels.planting import communities_of
+from mxdask.kernels.edges.planting import communities_of
 
 
 class Coupling(NamedTuple):

@@ -6,16 +6,16 @@ import pandas as pd
 
 from mxdask.execution.scheduler import compute
 from mxdask.execution.settings import edges_per_task
-from mxdask.network.edge_rows import EdgeRows, row_jobs
+from mxdask.network.edge_rows import EdgeRows, row_tasks
 from mxdask.network.layout import Layout
 
 _PARTS_AT_ONCE, _ROWS_AT_ONCE = 2, 1 << 18
 
 
 def parts(layout: Layout) -> Iterator[EdgeRows]:
-    jobs = row_jobs(layout, edges_per_task(layout.snapshot_edges.sum()))
-    for first in range(0, len(jobs), _PARTS_AT_ONCE):
-        yield from compute(jobs[first : first + _PARTS_AT_ONCE])
+    tasks = row_tasks(layout, edges_per_task(layout.snapshot_edges.sum()))
+    for first in range(0, len(tasks), _PARTS_AT_ONCE):
+        yield from compute(tasks[first : first + _PARTS_AT_ONCE])
 
 
 def batches(edges: Iterable[EdgeRows]) -> Iterator[EdgeRows]:

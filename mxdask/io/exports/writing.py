@@ -13,7 +13,7 @@ from mxdask.io.exports.graphml import write_graphml, xml_text
 from mxdask.io.exports.mpx import write_mpx
 from mxdask.io.formats.companions import comune_names
 from mxdask.io.staging import check_files, new_files
-from mxdask.network.multiplex import Multiplex
+from mxdask.multiplex import Multiplex
 
 _WRITERS: dict[str, Callable[..., None]] = {
     ".edges": write_comune,

@@ -13,8 +13,8 @@ import pyarrow.compute as pc
 from mxdask.arrays import Array, Bools, Floats, Ints
 from mxdask.checks import listing
 from mxdask.errors import InputError, OptionError
-from mxdask.execution.jobs import Job, inline
 from mxdask.execution.settings import setting
+from mxdask.execution.tasks import Task, inline
 from mxdask.io.coding import coded_labels, distinct
 from mxdask.io.edge_table import EdgeTable, ReadOptions, Rows
 from mxdask.io.files import shown
@@ -104,7 +104,7 @@ class Links:
             return np.ones(len(self))
         return parse_numbers(self.table["weight"], self.places, empty=1, decimal=options.decimal)
 
-    def partitions(self) -> list[Job]:
+    def partitions(self) -> list[Task]:
         size = setting("partition-rows")
         parts = (self.take(slice(at, at + size)) for at in range(0, max(len(self), 1), size))
         return [inline(Rows, part.table, part.places) for part in parts]

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from mxdask.errors import InputError
-from mxdask.execution.jobs import constant, inline
+from mxdask.execution.tasks import constant, inline
 from mxdask.io.edge_table import EdgeTable, ReadOptions, Rows
 from mxdask.io.files import absolute, plain_name, shown
 from mxdask.io.formats.companions import beside, head_of, netzschleuder_name

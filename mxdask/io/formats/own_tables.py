@@ -10,8 +10,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from mxdask.errors import InputError
-from mxdask.execution.jobs import inline, job
 from mxdask.execution.scheduler import compute, in_process
+from mxdask.execution.tasks import inline, task
 from mxdask.io.coding import distinct
 from mxdask.io.columns import plain
 from mxdask.io.edge_table import EdgeTable, ReadOptions, Rows
@@ -57,7 +57,7 @@ def as_exported(
     with in_process():
         found = [
             pair
-            for pairs in compute([job("list-layers", _directions, p) for p in parts])
+            for pairs in compute([task("list-layers", _directions, p) for p in parts])
             for pair in pairs
         ]
     skipped = ["", *map(str, options.missing or ())]

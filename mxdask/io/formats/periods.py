@@ -16,7 +16,7 @@ def timeline_description(timeline: Timeline) -> dict[str, Any] | None:
         "timezone": timeline.timezone,
         "partial": np.flatnonzero(timeline.partial).tolist(),
         "labels": _described(timeline.labels.to_numpy()),
-        "fringe": _described(timeline.fringe),
+        "fringe": _described(timeline.outer_times),
     }
 
 
@@ -28,10 +28,12 @@ def described_timeline(description: dict[str, Any] | None) -> Timeline | None:
     """A damaged description raises LookupError, TypeError or ValueError."""
     if description is None:
         return None
-    labels, fringe = (
+    labels, outer_times = (
         np.array(description[part]["values"], str).astype(description[part]["type"])
         for part in ("labels", "fringe")
     )
     partial = np.isin(np.arange(len(labels)), description["partial"])
     period = description["period"] and checked_period(description["period"])
-    return Timeline(pd.Index(labels, name="time"), partial, fringe, period, description["timezone"])
+    return Timeline(
+        pd.Index(labels, name="time"), partial, outer_times, period, description["timezone"]
+    )

@@ -13,8 +13,8 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from mxdask.errors import InputError, LimitError
-from mxdask.execution.jobs import inline
 from mxdask.execution.settings import setting
+from mxdask.execution.tasks import inline
 from mxdask.io import files
 from mxdask.io.columns import Selection
 from mxdask.io.edge_table import EdgeTable, ReadOptions, Rows

@@ -14,7 +14,7 @@ from typing import Any, TypeVar
 
 from mxdask.checks import listing, unknown
 from mxdask.errors import InputError, MxdaskError, OptionError
-from mxdask.execution.jobs import constant
+from mxdask.execution.tasks import constant
 from mxdask.io import files
 from mxdask.io.edge_table import EdgeTable, ReadOptions
 from mxdask.io.joining import as_layer, joined

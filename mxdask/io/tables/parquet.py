@@ -12,8 +12,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from mxdask.errors import InputError
-from mxdask.execution.jobs import Job, inline, job
 from mxdask.execution.settings import setting
+from mxdask.execution.tasks import Task, inline, task
 from mxdask.io import files
 from mxdask.io.columns import Selection, select
 from mxdask.io.edge_table import EdgeTable, ReadOptions, Rows
@@ -53,8 +53,8 @@ def read_parquet(path: str, options: ReadOptions) -> EdgeTable:
     return replace(selection.edge_table(name, partitions), size=sum(sizes))
 
 
-def _parts(path: str, columns: list[str], sizes: list[int]) -> Iterator[Job]:
-    """Jobs that each give some rows, and the number of the first."""
+def _parts(path: str, columns: list[str], sizes: list[int]) -> Iterator[Task]:
+    """Tasks that each give some rows, and the number of the first."""
     size, starts = setting("partition-rows"), np.cumsum([0, *sizes]).tolist()
     for groups in consecutive_groups(np.array(sizes), size) if sizes else [range(0)]:
         first, rows = starts[groups.start], starts[groups.stop] - starts[groups.start]
@@ -62,10 +62,10 @@ def _parts(path: str, columns: list[str], sizes: list[int]) -> Iterator[Job]:
             yield inline(_row_groups, path, list(groups), columns, first)
             continue
         # A row group has no random access, so one task passes over a huge one and packs it anew.
-        frames = job("unpack", _frames, path, list(groups), columns, min(size, _FRAME_ROWS), first)
+        frames = task("unpack", _frames, path, list(groups), columns, min(size, _FRAME_ROWS), first)
         count = -(-rows // size)
         for number in range(count):
-            yield inline(_unpacked, job("share-out", _share, frames, number, count))
+            yield inline(_unpacked, task("share-out", _share, frames, number, count))
 
 
 def _row_groups(path: str, groups: list[int], columns: list[str], first: int) -> _Part:

@@ -12,7 +12,7 @@ import pyarrow as pa
 from mxdask.checks import counted, listing
 from mxdask.errors import InputError
 from mxdask.execution.collection import without_collection
-from mxdask.execution.jobs import Job
+from mxdask.execution.tasks import Task
 from mxdask.io.columns import Selection, choose_columns, select
 from mxdask.io.edge_table import ROLES, EdgeTable, ReadOptions
 from mxdask.io.labels import TEXT, as_whole_numbers
@@ -55,7 +55,7 @@ class Heading:
     header: Record | None
     notes: list[str]
 
-    def edge_table(self, name: str, partitions: list[Job]) -> EdgeTable:
+    def edge_table(self, name: str, partitions: list[Task]) -> EdgeTable:
         table = self.selection.edge_table(name, partitions)
         return replace(table, notes=table.notes + self.notes)
 

@@ -8,8 +8,8 @@ from typing import IO, NamedTuple
 
 import pyarrow as pa
 
-from mxdask.execution.jobs import Job, job
 from mxdask.execution.scheduler import thread_count
+from mxdask.execution.tasks import Task, task
 from mxdask.io import files
 
 WINDOW = 1 << 20
@@ -76,14 +76,14 @@ def file_spans(size: int, count: int, least: int) -> list[Span]:
     return [Span(start, stop) for start, stop in pairwise([0, *cuts, None]) if start is not None]
 
 
-def stream_spans(path: str, count: int) -> list[Job]:
+def stream_spans(path: str, count: int) -> list[Task]:
     """Shares of an archive or a web page, which one task passes over once.
 
     It packs each window anew, on its own. So any share can be unpacked alone, and an archive past
     the limit is refused before it fills the memory.
     """
-    frames = job("unpack", _frames, path)
-    return [job("share-out", _share, frames, number, count) for number in range(count)]
+    frames = task("unpack", _frames, path)
+    return [task("share-out", _share, frames, number, count) for number in range(count)]
 
 
 def _frames(path: str) -> list[tuple[bytes, int]]:

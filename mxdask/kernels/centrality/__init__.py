@@ -1,0 +1,1 @@
+"""PageRank's solver."""

@@ -1,0 +1,1 @@
+"""Degrees, and their correlations between layers."""

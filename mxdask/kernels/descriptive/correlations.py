@@ -1,0 +1,204 @@
+"""Degrees and strengths: for every node, or as lists of the nodes that have an edge."""
+
+import math
+
+import numpy as np
+
+from mxdask.arrays import Array, Bools, Floats, Ints
+from mxdask.kernels.compiler.intrinsics import keys_at, popcount
+from mxdask.kernels.compiler.jit import kernel, summing_kernel, unsigned
+from mxdask.kernels.edges.keys import MAX_NODES, arc_ends, first_at_least
+
+_TILE = 256
+_LOW = (1 << 32) - 1
+
+
+@kernel
+def _add_ends(keys: Ints, weights: Floats, directed: bool, into: Array, out_of: Array) -> None:
+    """Add each edge's weight (1, if none are given) at its two ends; an undirected loop's once."""
+    for edge in range(len(keys)):
+        source, target = arc_ends(keys[edge])
+        weight = into.dtype.type(weights[edge] if len(weights) else 1)
+        into[unsigned(target)] += weight
+        if directed or source != target:
+            out_of[unsigned(source)] += weight
+
+
+@kernel
+def add_degrees(
+    keys: Ints, weights: Ints, sizes: Ints, directed: Bools, degrees: Ints, strengths: Floats
+) -> None:
+    """Fill ``[side, run, node]`` from the runs' addresses. The sides are the total and, if there
+    are three, in and out; for an undirected run, these equal the total."""
+    for run in range(len(sizes)):
+        if not sizes[run]:
+            continue
+        own = keys_at(keys[run], sizes[run])
+        weighed = keys_at(weights[run], sizes[run] if weights[run] else 0).view(np.float64)
+        into, out_of = (1, 2) if directed[run] else (0, 0)
+        _add_ends(own, weighed[:0], directed[run], degrees[into, run], degrees[out_of, run])
+        if len(weighed):
+            _add_ends(own, weighed, directed[run], strengths[into, run], strengths[out_of, run])
+        _complete_sides(degrees, run, directed[run])
+        if len(weighed):
+            _complete_sides(strengths, run, directed[run])
+        else:
+            for side in range(len(degrees)):
+                for node in range(degrees.shape[2]):
+                    strengths[side, run, node] = degrees[side, run, node]
+
+
+@kernel
+def _complete_sides(sums: Array, run: int, directed: bool) -> None:
+    if directed:
+        for node in range(sums.shape[2]):
+            sums[0, run, node] = sums[1, run, node] + sums[2, run, node]
+    else:
+        for side in range(1, len(sums)):
+            for node in range(sums.shape[2]):
+                sums[side, run, node] = sums[0, run, node]
+
+
+@kernel
+def list_degrees(
+    addresses: Ints, lengths: Ints, directed: Bools, counts: Ints, nodes: Ints, degrees: Floats
+) -> Ints:
+    """Write each run's nodes, in order and as the keys of self-loops, with their degrees.
+
+    ``counts`` is a zero for each node, and is left so. Returns the runs' offsets.
+    """
+    offsets = np.zeros(len(lengths) + 1, np.int64)
+    seen = np.zeros(len(counts) // 64 + 1, np.int64)
+    filled = 0
+    for run in range(len(lengths)):
+        for key in keys_at(addresses[run], lengths[run]):
+            source, target = arc_ends(key)
+            counts[unsigned(source)] += 1
+            counts[unsigned(target)] += directed[run] or source != target
+            seen[unsigned(source >> 6)] |= 1 << (source & 63)
+            seen[unsigned(target >> 6)] |= 1 << (target & 63)
+        for place in range(len(seen) if lengths[run] else 0):
+            word, seen[place] = seen[place], 0
+            while word:
+                node = place * 64 + popcount((word & -word) - 1)
+                nodes[filled], degrees[filled], counts[node] = node << 1, counts[node], 0
+                filled += 1
+                word &= word - 1
+        offsets[run + 1] = filled
+    return offsets
+
+
+@kernel
+def rank_degrees(
+    nodes: Ints, degrees: Floats, offsets: Ints, node_count: int, by_degree: Ints, by_rank: Ints
+) -> None:
+    """Write listed nodes as ``node << 32 | value``, with their degrees and twice their ranks.
+
+    Ties get their mean rank. The lowest degree, usually 0, gets rank 0, so the nodes that are not
+    listed need no entry.
+    """
+    for run in range(len(offsets) - 1):
+        start, stop, highest = offsets[run], offsets[run + 1], 0
+        for degree in degrees[start:stop]:
+            highest = max(highest, int(degree))
+        table = np.zeros(highest + 1, np.int64)
+        table[0] = node_count - (stop - start)
+        for degree in degrees[start:stop]:
+            table[int(degree)] += 1
+        below = lowest = 0
+        for value in range(highest + 1):
+            tied = table[value]
+            lowest = lowest if below else tied
+            table[value] = 2 * below + tied - lowest
+            below += tied
+        for i in range(start, stop):
+            by_degree[i] = nodes[i] << 31 | int(degrees[i])
+            by_rank[i] = nodes[i] << 31 | table[int(degrees[i])]
+
+
+@kernel
+def add_moments(by_degree: Ints, by_rank: Ints, lengths: Ints, moments: Floats) -> None:
+    """Sum over one snapshot's nodes, from the addresses of ``rank_degrees``'s runs, one a layer.
+
+    ``moments[(activity, degree, rank), a, b]`` gets the products for b ≤ a, and its last column
+    the plain sums. A tile of nodes is multiplied whole where many are active, else node by node.
+    """
+    layers = len(lengths)
+    tile = np.zeros((3, layers, _TILE))
+    # For each node of a tile, its layers so far, each with the degree and the rank there.
+    active_in, activity = np.empty((_TILE, layers, 3), np.uint32), np.zeros(_TILE, np.int64)
+    starts, stops = np.zeros(layers, np.int64), np.zeros(layers, np.int64)
+    first = 0
+    while first < MAX_NODES:
+        entries, following = 0, MAX_NODES
+        for a in range(layers):
+            keys, starts[a] = keys_at(by_degree[a], lengths[a]), stops[a]
+            reach = min(starts[a] + _TILE, len(keys))
+            stops[a] = first_at_least(keys, starts[a], reach, min(first + _TILE, MAX_NODES) << 32)
+            entries += stops[a] - starts[a]
+            if stops[a] < len(keys):
+                following = min(following, keys[stops[a]] >> 32)
+        dense = entries > layers * _TILE // 4
+        if dense:
+            tile.fill(0)
+        activity.fill(0)
+        for a in range(layers):
+            keys, ranks = keys_at(by_degree[a], lengths[a]), keys_at(by_rank[a], lengths[a])
+            degree_sum = rank_sum = 0
+            for i in range(starts[a], stops[a]):
+                node, degree, rank = (
+                    unsigned((keys[i] >> 32) - first),
+                    keys[i] & _LOW,
+                    ranks[i] & _LOW,
+                )
+                degree_sum, rank_sum = degree_sum + degree, rank_sum + rank
+                if dense:
+                    tile[0, a, node], tile[1, a, node], tile[2, a, node] = 1, degree, rank
+                    continue
+                own, count = active_in[node], activity[node]
+                own[count, 0], own[count, 1], own[count, 2], activity[node] = (
+                    a,
+                    degree,
+                    rank,
+                    count + 1,
+                )
+                for place in range(count + 1):
+                    b = own[place, 0]
+                    moments[0, a, b] += 1
+                    moments[1, a, b] += float(degree) * own[place, 1]
+                    moments[2, a, b] += float(rank) * own[place, 2]
+            moments[0, a, layers] += stops[a] - starts[a]
+            moments[1, a, layers] += degree_sum
+            moments[2, a, layers] += rank_sum
+        if dense:
+            _add_products(tile, moments)
+        first = following
+
+
+@summing_kernel
+def _add_products(tile: Floats, moments: Floats) -> None:
+    for kind in range(3):
+        for a in range(tile.shape[1]):
+            for b in range(a + 1):
+                total = 0.0
+                for node in range(tile.shape[2]):
+                    total += tile[kind, a, node] * tile[kind, b, node]
+                moments[kind, a, b] += total
+
+
+@kernel
+def correlate(moments: Floats, node_count: int, shared: Ints, pearson: Floats) -> None:
+    """From ``add_moments`` by time: ``shared[time, a, b]``, the nodes active in both layers, and
+    ``pearson[kind, time, a, b]``, which is NaN where a layer's values are all alike."""
+    layers = moments.shape[2]
+    variances = np.empty(layers)
+    for time, kind in np.ndindex(moments.shape[:2]):
+        own, out = moments[time, kind], pearson[kind, time]
+        for a in range(layers):
+            variances[a] = node_count * own[a, a] - own[a, layers] ** 2
+            for b in range(a + 1):
+                covariance = node_count * own[a, b] - own[a, layers] * own[b, layers]
+                scale = math.sqrt(variances[a] * variances[b])
+                out[b, a] = out[a, b] = min(max(covariance / scale, -1), 1) if scale > 0 else np.nan
+                if kind == 0:
+                    shared[time, b, a] = shared[time, a, b] = own[a, b]

@@ -1,0 +1,1 @@
+"""Edges as keys, and the sorted runs that hold them."""

@@ -1,0 +1,1 @@
+"""Contingency tables of pairs of nodes, the information in them, and rewiring."""

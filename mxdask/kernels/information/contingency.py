@@ -1,0 +1,171 @@
+"""How many of each source's edges fall in each state of each target.
+
+A target is a few runs, its members; a pair's state has bit m set if it is an edge of member m.
+The keys are cut into tiles that fit the processor's cache. Each tile is counted with bitsets or by
+following its edges, whichever should be cheaper: both give the same integers.
+"""
+
+import numpy as np
+
+from mxdask.arrays import Ints
+from mxdask.kernels.compiler.intrinsics import keys_at
+from mxdask.kernels.compiler.jit import kernel, unsigned
+from mxdask.kernels.edges.keys import END_OF_KEYS
+from mxdask.kernels.information.bitsets import (
+    count_with_bitsets,
+    empty_bitsets,
+    pair_number,
+    set_bits_by_id,
+    set_bits_by_number,
+)
+from mxdask.kernels.information.tiles import TILE_PAIRS, advance_tile, identify_pairs
+
+_SAMPLES_PER_TILE = 32
+# Rough costs in nanoseconds. Only their ratios matter, and only for speed.
+_PER_POPCOUNT, _PER_EDGE, _PER_MEETING = 0.08, 8.0, 1.5
+
+
+def count_states(
+    addresses: Ints, lengths: Ints, sources: Ints, targets: Ints, ordered: bool
+) -> Ints:
+    """Count pairs as ``counts[step, target, state, source]``.
+
+    ``sources[step, source]`` and ``targets[step, target, member]`` name runs, which hold no
+    self-loops. One more source column, the last, stands for all pairs; its count for state 0 is
+    left at minus the other states' sum, so that adding the number of pairs completes it.
+    """
+    steps, target_count, members = targets.shape
+    counts = np.zeros((steps, target_count, 1 << members, sources.shape[1] + 1), np.int64)
+    edges = int(lengths.sum())
+    if edges:
+        cuts = _tile_cuts(addresses, lengths, edges, int(ordered))
+        _count_tiles(addresses, lengths, cuts, sources, targets, int(ordered), counts)
+        _count_absent(lengths, sources, counts)
+    return counts
+
+
+def _tile_cuts(addresses: Ints, lengths: Ints, edges: int, ordered: int) -> Ints:
+    sample = _sample_keys(addresses, lengths, max(edges // 256, 1))
+    pairs = pair_number(sample.max(), ordered) - pair_number(sample.min(), ordered) + 1
+    # A pair takes less room in a tile of bitsets than in a hash table.
+    tile_edges = max(TILE_PAIRS * max(2 * edges / pairs, 1), 32 * len(lengths))
+    tiles = max(round(edges / tile_edges), 1)
+    if tiles > 1:
+        sample = np.sort(_sample_keys(addresses, lengths, int(tile_edges / _SAMPLES_PER_TILE) | 1))
+    return np.append(sample[np.arange(1, tiles) * len(sample) // tiles], END_OF_KEYS)
+
+
+@kernel
+def _sample_keys(addresses: Ints, lengths: Ints, stride: int) -> Ints:
+    sample = np.empty(lengths.sum() // stride + 1, np.int64)
+    taken = position = 0
+    for run in range(len(lengths)):
+        keys = keys_at(addresses[run], lengths[run])
+        while position < len(keys):
+            sample[taken] = keys[position]
+            taken += 1
+            position += stride
+        position -= len(keys)
+    return sample[:taken]
+
+
+@kernel
+def _count_absent(lengths: Ints, sources: Ints, counts: Ints) -> None:
+    for step, target in np.ndindex(counts.shape[:2]):
+        absent = counts[step, target, 0]
+        for source in range(sources.shape[1]):
+            absent[source] = lengths[unsigned(sources[step, source])]
+        for state in range(1, counts.shape[2]):
+            present = counts[step, target, state]
+            for source in range(len(absent)):
+                absent[source] -= present[source]
+
+
+@kernel
+def _count_tiles(
+    addresses: Ints,
+    lengths: Ints,
+    cuts: Ints,
+    sources: Ints,
+    targets: Ints,
+    ordered: int,
+    counts: Ints,
+) -> None:
+    runs = len(lengths)
+    starts, stops = np.zeros(runs, np.int64), np.zeros(runs, np.int64)
+    offsets = np.zeros(runs + 1, np.int64)
+    table: Ints = np.zeros(0, np.int64)
+    for cut in cuts:
+        least, greatest = advance_tile(addresses, lengths, cut, starts, stops, offsets)
+        edges = offsets[runs]
+        if edges == 0:
+            continue
+        first_pair = pair_number(least, ordered)
+        pairs = pair_number(greatest, ordered) - first_pair + 1
+        if pairs * runs <= 400.0 * edges and _bitsets_pay(pairs, offsets, sources, targets):
+            bits = empty_bitsets(runs, pairs)
+            set_bits_by_number(bits, addresses, starts, stops, first_pair, ordered)
+        else:
+            pair_ids, pairs, table = identify_pairs(addresses, starts, stops, edges, least, table)
+            if not _bitsets_pay(pairs, offsets, sources, targets):
+                _count_by_edge(pair_ids, pairs, offsets, sources, targets, counts)
+                continue
+            bits = empty_bitsets(runs, pairs)
+            set_bits_by_id(bits, pair_ids, offsets)
+        for step in range(len(counts)):
+            count_with_bitsets(bits, sources[step], targets[step], counts[step])
+
+
+@kernel
+def _bitsets_pay(pairs: int, offsets: Ints, sources: Ints, targets: Ints) -> bool:
+    steps, target_count, members = targets.shape
+    tables = steps * target_count * ((1 << members) - 1) * (sources.shape[1] + 1.0 + members)
+    by_edge = 0.0
+    for step in range(steps):
+        source_edges = target_edges = 0.0
+        for run in sources[step]:
+            source_edges += offsets[run + 1] - offsets[run]
+        for target in range(target_count):
+            for run in targets[step, target]:
+                target_edges += offsets[run + 1] - offsets[run]
+        by_edge += _PER_EDGE * (source_edges + target_edges)
+        by_edge += _PER_MEETING * source_edges * target_edges / pairs
+    return bool(_PER_POPCOUNT * tables * (pairs / 64 + 32) < by_edge)
+
+
+@kernel
+def _count_by_edge(
+    pair_ids: Ints, pairs: int, offsets: Ints, sources: Ints, targets: Ints, counts: Ints
+) -> None:
+    """List the sources at each pair, then walk each target's edges. Suits many sparse layers."""
+    all_pairs = sources.shape[1]
+    states = np.zeros(pairs, np.int64)
+    heads = np.zeros(pairs, np.int64)
+    links = np.empty((len(pair_ids) + 1, 2), np.int32)
+    for step in range(len(counts)):
+        for source in range(all_pairs):
+            run = sources[step, source]
+            for edge in range(offsets[run], offsets[run + 1]):
+                pair = unsigned(pair_ids[edge])
+                links[edge + 1, 0], links[edge + 1, 1] = heads[pair], source
+                heads[pair] = edge + 1
+        for target in range(targets.shape[1]):
+            members, table = targets[step, target], counts[step, target]
+            for member in range(len(members)):
+                run = members[member]
+                for edge in range(offsets[run], offsets[run + 1]):
+                    states[unsigned(pair_ids[edge])] |= 1 << member
+            for run in members:
+                for edge in range(offsets[run], offsets[run + 1]):
+                    pair = unsigned(pair_ids[edge])
+                    state, link = unsigned(states[pair]), heads[pair]
+                    if state == 0:  # Counted under an earlier member.
+                        continue
+                    states[pair] = 0
+                    table[state, all_pairs] += 1
+                    while link:
+                        table[state, unsigned(links[unsigned(link), 1])] += 1
+                        link = links[unsigned(link), 0]
+        for run in sources[step]:
+            for edge in range(offsets[run], offsets[run + 1]):
+                heads[unsigned(pair_ids[edge])] = 0

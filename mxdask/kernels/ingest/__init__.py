@@ -1,0 +1,1 @@
+"""Numbering a table's labels, and sending its rows to their blocks."""

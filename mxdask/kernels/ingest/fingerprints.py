@@ -1,0 +1,194 @@
+"""Numbering labels through fingerprints of 96 bits, which a table finds faster than text.
+
+A fingerprint is a well-mixed word, and the upper half of a second. An integer or a text of up to
+11 bytes has its own. A longer text is hashed to 95 bits, so among a billion labels two share one
+with a chance of about 10⁻¹¹.
+
+A table's slot is a fingerprint with its number, plus one, in the spare half. So where a look-up
+will read is known from the start, and is fetched ahead.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from mxdask.arrays import Array, Ints
+from mxdask.kernels.compiler.intrinsics import prefetch, word_at
+from mxdask.kernels.compiler.jit import borrowing_kernel, inlined_kernel, kernel, signed, unsigned
+from mxdask.kernels.random import GOLDEN
+
+_ODD = np.uint64(GOLDEN % (1 << 64))
+_OTHER_ODD = np.uint64(0xD6E8FEB86659FD93)
+# For a text of each size, what to keep of its first and its second word.
+_MASKS = np.array(
+    [[(1 << 8 * size) - 1 >> at & (1 << 64) - 1 for at in (0, 64)] for size in range(12)], np.uint64
+)
+_HASHED = np.uint64(1 << 63)
+_EACH_BYTE = np.uint64(0x0101010101010101)
+_LOWER = np.uint64(0xFFFFFFFF)
+_AHEAD = 64
+
+
+@inlined_kernel
+def _mixed(word: Any, odd: Any) -> Any:
+    word = (word ^ word >> unsigned(32)) * odd
+    word = (word ^ word >> unsigned(29)) * odd
+    return word ^ word >> unsigned(32)
+
+
+@borrowing_kernel
+def _words(data: Array, start: int, size: int) -> tuple[Any, Any]:
+    """Up to 11 bytes from ``start`` on, the first lowest."""
+    if start + 16 <= len(data):
+        first, second = word_at(data, start), word_at(data, start + 8)
+        return first & _MASKS[unsigned(size), 0], second & _MASKS[unsigned(size), 1]
+    first = second = unsigned(0)
+    for byte in range(size):
+        shifted = unsigned(data[start + byte]) << unsigned(8 * (byte & 7))
+        first, second = (first | shifted, second) if byte < 8 else (first, second | shifted)
+    return first, second
+
+
+@kernel
+def fingerprint_texts(data: Array, offsets: Ints, prints: Array) -> None:
+    for i in range(len(prints)):
+        start, stop = signed(offsets[unsigned(i)]), signed(offsets[unsigned(i + 1)])
+        size = stop - start
+        if size < 12:
+            one, two = _words(data, start, size)
+            two = two << unsigned(32) | unsigned(size) << unsigned(56)
+            one = _mixed(one + two * _OTHER_ODD, _ODD)
+        else:
+            one = two = unsigned(size) * _ODD
+            for at in range(start, stop, 8):
+                word = word_at(data, min(at, stop - 8))
+                one, two = _mixed(one ^ word, _ODD), _mixed(two + word, _OTHER_ODD)
+            two = two & ~_LOWER | _HASHED
+        prints[i, 0], prints[i, 1] = one, two
+
+
+@kernel
+def fingerprint_integers(values: Ints, prints: Array) -> None:
+    for i in range(len(prints)):
+        prints[i, 0], prints[i, 1] = _mixed(unsigned(values[i]), _ODD), 0
+
+
+@kernel
+def any_blank_or_like(data: Array, offsets: Ints, sizes_by_start: Array) -> bool:
+    """Whether a text is empty, or its size is among the bits given for its first byte."""
+    found = unsigned(0)
+    for i in range(len(offsets) - 1):
+        size = min(offsets[i + 1] - offsets[i], 63)
+        if size == 0:
+            return True
+        found |= sizes_by_start[data[unsigned(offsets[i])]] >> unsigned(size)
+    return bool(found & unsigned(1))
+
+
+@kernel
+def any_padded(data: Array, offsets: Ints) -> bool:
+    """Whether a text starts or ends with a space or a control character."""
+    least = 255
+    for i in range(len(offsets) - 1):
+        if offsets[i + 1] > offsets[i]:
+            least = min(least, data[unsigned(offsets[i])], data[unsigned(offsets[i + 1] - 1)])
+    return least <= ord(" ")
+
+
+@kernel
+def common_start(data: Array, offsets: Ints) -> int:
+    """How many bytes all texts begin with."""
+    size = offsets[1] - offsets[0]
+    for i in range(1, len(offsets) - 1):
+        size = min(size, offsets[i + 1] - offsets[i])
+        for byte in range(size):
+            if data[unsigned(offsets[i] + byte)] != data[unsigned(offsets[0] + byte)]:
+                size = byte
+                break
+    return int(size)
+
+
+@kernel
+def leading_words(data: Array, offsets: Ints, skipped: int, words: Array) -> None:
+    """Each text's eight bytes after the skipped ones."""
+    for i in range(len(words)):
+        start = offsets[i] + skipped
+        words[i] = _words(data, start, min(offsets[i + 1] - start, 8))[0]
+
+
+@inlined_kernel
+def _home(word: Any, slots: Any) -> Any:
+    """In the order of the words, so that a larger table is filled from start to end."""
+    return (word >> unsigned(32)) * slots >> unsigned(32)
+
+
+@kernel
+def number(prints: Array, table: Array, count: int, codes: Ints, firsts: Ints) -> int:
+    """Give each fingerprint its number in a table that holds ``count``, and add the new ones.
+
+    The rows that were new go to ``firsts``; if it is empty, they get -1 and nothing is added.
+    Returns the new count, which must leave a slot free.
+    """
+    slots, before, last = unsigned(len(table)), count, len(prints) - 1
+    for i in range(len(prints)):
+        ahead = signed(_home(prints[unsigned(min(i + _AHEAD, last)), 0], slots))
+        prefetch(table, 2 * ahead)
+        prefetch(table, 2 * (ahead + 2))  # A search may run on into the next cache line.
+        one, two = prints[i, 0], prints[i, 1]
+        slot = _home(one, slots)
+        # Until a match or a gap, in one test, as which it will be is hard to predict.
+        while min(table[slot, 0] ^ one | (table[slot, 1] ^ two) & ~_LOWER, table[slot, 1]):
+            slot = slot + unsigned(1) if slot + unsigned(1) < slots else unsigned(0)
+        held = table[slot, 1]
+        if not held and len(firsts):
+            firsts[unsigned(count - before)] = i
+            count += 1
+            held = two | unsigned(count)
+            table[slot, 0], table[slot, 1] = one, held
+        codes[i] = signed(held & _LOWER) - 1
+    return count
+
+
+@kernel
+def move_slots(table: Array, larger: Array) -> None:
+    slots = unsigned(len(larger))
+    for i in range(len(table)):
+        if table[i, 1]:
+            slot = _home(table[i, 0], slots)
+            while larger[slot, 1]:
+                slot = slot + unsigned(1) if slot + unsigned(1) < slots else unsigned(0)
+            larger[slot, 0], larger[slot, 1] = table[i, 0], table[i, 1]
+
+
+@kernel
+def read_digits(data: Array, offsets: Ints, numbers: Ints) -> bool:
+    """Fill in the numbers, if every text is 1 to 8 digits without a leading zero."""
+    for i in range(len(numbers)):
+        size = offsets[i + 1] - offsets[i]
+        word = _words(data, signed(offsets[i]), min(size, 8))[0]
+        faults = unsigned((size < 1) | (size > 8) | ((size > 1) & (word & unsigned(0xFF) == 48)))
+        # All eight bytes at once: pad with zeros in front, and then join pairs, fours and eights.
+        word = (word ^ _EACH_BYTE * unsigned(48)) << unsigned(64 - 8 * size & 63)
+        faults |= (word | word + _EACH_BYTE * unsigned(6)) & _EACH_BYTE * unsigned(0xF0)
+        if faults:
+            return False
+        word = word * unsigned(10) + (word >> unsigned(8)) & unsigned(0x00FF00FF00FF00FF)
+        word = word * unsigned(100) + (word >> unsigned(16)) & unsigned(0x0000FFFF0000FFFF)
+        numbers[i] = word * unsigned(10_000) + (word >> unsigned(32)) & unsigned(0xFFFFFFFF)
+    return True
+
+
+@kernel
+def number_in_range(values: Ints, least: int, places: Ints, codes: Ints, new: Ints) -> int:
+    """Number integers as they come, through ``places[value - least]``, which start at -1.
+
+    The distinct ones go to ``new``, which has room for one more. Returns their count.
+    """
+    count = 0
+    for i in range(len(values)):
+        slot = unsigned(values[i] - least)
+        is_new = places[slot] < 0
+        codes[i] = places[slot] = max(places[slot], (count + 1) * is_new - 1)
+        new[unsigned(count)] = values[i]
+        count += is_new
+    return count

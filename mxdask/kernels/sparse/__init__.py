@@ -1,0 +1,1 @@
+"""Compressed sparse rows (CSR): building them from keys, and their products."""

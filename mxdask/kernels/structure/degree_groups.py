@@ -1,0 +1,138 @@
+"""Nodes grouped by degree class, and edges by the degree classes of their ends."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from mxdask.arrays import Ints
+from mxdask.kernels.compiler.intrinsics import keys_at
+from mxdask.kernels.compiler.jit import kernel, signed, unsigned
+from mxdask.kernels.edges.keys import arc_ends
+
+BINNINGS = "exact", "log2", "none"
+_EXACT, _LOG2, _NONE = range(len(BINNINGS))
+
+
+class GroupedLayers(NamedTuple):
+    """Several layers end to end. A group is the edges between two degree classes."""
+
+    nodes: Ints  # By position: sorted by degree class within a layer.
+    degrees: Ints
+    class_offsets: Ints  # Divides the positions.
+    layer_classes: Ints  # Divides the degree classes.
+    ends: Ints  # [edge, 2]: positions from the layer's first, the lower degree class first.
+    group_classes: Ints  # [group, 2]
+    group_offsets: Ints  # Divides the edges.
+    layer_groups: Ints  # Divides the groups.
+
+
+def group_layers(addresses: Ints, sizes: Ints, positions: Ints, binning: str) -> GroupedLayers:
+    """Read runs without self-loops as simple undirected graphs on ``positions[node id]``."""
+    # With degrees in the classes, nodes without an edge share no class with those that have one.
+    nodes = np.minimum(2 * sizes if binning != "none" else len(positions), len(positions))
+    node_room, edge_room = int(np.broadcast_to(nodes, sizes.shape).sum()), int(sizes.sum())
+    room = GroupedLayers(
+        nodes=np.empty(node_room, np.uint32),
+        degrees=np.empty(node_room, np.uint32),
+        class_offsets=np.zeros(node_room + 1, np.int64),
+        layer_classes=np.zeros(len(sizes) + 1, np.int64),
+        ends=np.empty((edge_room, 2), np.uint32),
+        group_classes=np.empty((edge_room, 2), np.int64),
+        group_offsets=np.zeros(edge_room + 1, np.int64),
+        layer_groups=np.zeros(len(sizes) + 1, np.int64),
+    )
+    ends = np.empty((sizes.max(), 2), np.uint32)
+    _fill_groups(addresses, sizes, positions.astype(np.uint32), BINNINGS.index(binning), ends, room)
+    classes, groups = room.layer_classes[-1], room.layer_groups[-1]
+    return room._replace(
+        nodes=room.nodes[: room.class_offsets[classes]],
+        degrees=room.degrees[: room.class_offsets[classes]],
+        class_offsets=room.class_offsets[: classes + 1],
+        ends=room.ends[: room.group_offsets[groups]],
+        group_classes=room.group_classes[:groups],
+        group_offsets=room.group_offsets[: groups + 1],
+    )
+
+
+@kernel
+def _fill_groups(
+    addresses: Ints, sizes: Ints, positions: Ints, binning: int, ends: Ints, out: GroupedLayers
+) -> None:
+    # A node's marks are its degree, and later its position and class. They are left at 0.
+    marks, listed = (
+        np.zeros((len(positions), 2), np.uint32),
+        np.empty(len(positions) + 1, np.uint32),
+    )
+    for layer in range(len(sizes)):
+        edges, count, previous = 0, 0, -1
+        for key in keys_at(addresses[layer], sizes[layer]):
+            if key >> 1 != previous:  # Else the other arc of the same pair.
+                for side, end in enumerate(arc_ends(key)):
+                    node = ends[edges, side] = listed[count] = positions[unsigned(end)]
+                    count += marks[node, 0] == 0
+                    marks[node, 0] += 1
+                edges, previous = edges + 1, key >> 1
+        if binning == _NONE:
+            count = len(positions)
+            for node in range(count):
+                listed[node] = node
+        _place_nodes(listed[:count], marks, binning, signed(layer), out)
+        _place_edges(ends[:edges], marks, signed(layer), out)
+        for node in listed[:count]:
+            marks[node, 0] = marks[node, 1] = 0
+
+
+@kernel
+def _place_nodes(nodes: Ints, marks: Ints, binning: int, layer: int, out: GroupedLayers) -> None:
+    """Append a layer's degree classes."""
+    highest = 0
+    for node in nodes:
+        degree = signed(marks[node, 0])
+        own = degree if binning == _EXACT else 0
+        while binning == _LOG2 and degree >> own:
+            own += 1
+        marks[node, 1], highest = own, max(highest, own)
+    cursors, class_of = np.zeros(highest + 1, np.int64), np.empty(highest + 1, np.int64)
+    for node in nodes:
+        cursors[marks[node, 1]] += 1
+    first = last = out.layer_classes[layer]
+    for own in range(highest + 1):
+        if cursors[own]:
+            out.class_offsets[last + 1] = out.class_offsets[last] + cursors[own]
+            cursors[own], class_of[own] = out.class_offsets[last], last - first
+            last += 1
+    for node in nodes:
+        label = marks[node, 1]
+        place = cursors[label]
+        out.nodes[unsigned(place)], out.degrees[unsigned(place)] = node, marks[node, 0]
+        marks[node, 0], marks[node, 1] = place - out.class_offsets[first], class_of[label]
+        cursors[label] += 1
+    out.layer_classes[layer + 1] = last
+
+
+@kernel
+def _place_edges(ends: Ints, marks: Ints, layer: int, out: GroupedLayers) -> None:
+    """Append a layer's groups."""
+    first, last = out.layer_classes[layer], out.layer_groups[layer]
+    count = out.layer_classes[layer + 1] - first
+    cursors = np.zeros((count, count), np.int64)
+    for edge in range(len(ends)):
+        p, q = marks[ends[edge, 0], 1], marks[ends[edge, 1], 1]
+        cursors[min(p, q), max(p, q)] += 1
+    for lower in range(count):
+        for higher in range(lower, count):
+            if cursors[lower, higher]:
+                out.group_offsets[last + 1] = out.group_offsets[last] + cursors[lower, higher]
+                cursors[lower, higher] = out.group_offsets[last]
+                out.group_classes[last, 0], out.group_classes[last, 1] = (
+                    first + lower,
+                    first + higher,
+                )
+                last += 1
+    for edge in range(len(ends)):
+        u, v = marks[ends[edge, 0]], marks[ends[edge, 1]]
+        group = min(u[1], v[1]), max(u[1], v[1])
+        place = unsigned(cursors[group])
+        out.ends[place, 0], out.ends[place, 1] = min(u[0], v[0]), max(u[0], v[0])
+        cursors[group] += 1
+    out.layer_groups[layer + 1] = last

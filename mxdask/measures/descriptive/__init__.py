@@ -1,0 +1,1 @@
+"""Degrees, and the usual correlations between layers."""

@@ -1,0 +1,1 @@
+"""Which layer predicts which."""

@@ -1,0 +1,1 @@
+"""Tests against null models: rewired, relabelled or shifted layers."""

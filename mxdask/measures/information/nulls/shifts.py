@@ -1,0 +1,57 @@
+"""The pooled value of mutual information or IINF under every circular shift of the source."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from mxdask.arrays import Bools, Floats, Ints
+from mxdask.execution.scheduler import compute
+from mxdask.execution.settings import setting
+from mxdask.measures.information.contingency import Comparison, count_tables
+from mxdask.measures.information.estimands import Estimand
+from mxdask.measures.information.estimates import pooled_information
+from mxdask.network.layout import Layout
+from mxdask.network.sharding import consecutive_groups
+
+
+def shifted_values(layout: Layout, estimand: Estimand, wanted: Bools) -> tuple[Floats, Floats]:
+    """The bits, and the count of pairs in both layers, by [wanted pair, shift] from shift 1.
+
+    Each shift of each source is one more source to count, so this is a pooled comparison.
+    """
+    layout = replace(layout, kept=None)  # Counts kept from other runs know no shifted sources.
+    (all_sources, all_targets), steps = estimand.comparison, len(estimand.comparison.sources)
+    all_ordered = estimand.comparison.any_ordered(layout)
+    blocks, tasks = [], []
+    for sources, targets, shifts in _blocks(wanted, steps):
+        # The unshifted sources come first, as they tell which snapshots a step compares.
+        earlier = (np.arange(steps)[:, None] - np.append(0, shifts)) % steps
+        cells = all_sources[:, sources][earlier].reshape(steps, -1)
+        comparison = Comparison(cells, all_targets[:, targets])
+        # As if counted with the other layers, in ordered pairs.
+        scale = 1 + (all_ordered and not comparison.any_ordered(layout))
+        blocks.append((sources, targets, shifts, scale))
+        tasks.append(pooled_information(count_tables(layout, comparison, estimand.scope)))
+    test_of = np.cumsum(wanted).reshape(wanted.shape) - 1
+    bits, observed = np.empty((2, int(wanted.sum()), steps - 1))
+    for block, found in zip(blocks, compute(tasks, "Shifting in time"), strict=True):
+        sources, targets, shifts, scale = block
+        own = wanted[np.ix_(sources, targets)]
+        place = np.ix_(test_of[np.ix_(sources, targets)][own], shifts - 1)
+        bits[place] = found.bits.reshape(-1, *own.shape)[1:, own].T
+        observed[place] = scale * found.observed.reshape(-1, *own.shape)[1:, own].T
+    return bits, observed
+
+
+def _blocks(wanted: Bools, steps: int) -> Iterator[tuple[Ints, Ints, Ints]]:
+    """Sources, targets and shifts to count together."""
+    sources, targets = np.flatnonzero(wanted.any(axis=1)), np.flatnonzero(wanted.any(axis=0))
+    rectangles = [(sources, targets)]
+    if 4 * wanted.sum() < len(sources) * len(targets):
+        rectangles = [(np.flatnonzero(wanted[:, target]), np.array([target])) for target in targets]
+    for sources, targets in rectangles:
+        per_shift = len(sources) * max(len(targets), steps)
+        for group in consecutive_groups(np.full(steps - 1, per_shift), setting("task-counts")):
+            if len(targets):
+                yield sources, targets, np.array(group) + 1

@@ -1,0 +1,39 @@
+"""The gamma test, and the Benjamini–Hochberg correction."""
+
+import numpy as np
+
+from mxdask.arrays import Bools, Floats
+from mxdask.kernels.information.evidence import step_up
+
+_SMALLEST_TRUSTED = 1e-280
+
+
+def gamma_log_tail(shape: float, x: Floats) -> Floats:
+    """ln P(X ≥ x) for X ~ Gamma(shape, 1), finite however large x is."""
+    if shape == 1:
+        return 0.0 - x
+    from scipy.special import erfcx, gammaincc, gammaln
+
+    if shape == 0.5:
+        scaled = erfcx(np.sqrt(x))
+        return np.asarray(np.subtract(np.log(scaled, out=scaled), x, out=scaled))
+    tail = gammaincc(shape, x)
+    logs: Floats = np.log(np.maximum(tail, _SMALLEST_TRUSTED))
+    far = tail < _SMALLEST_TRUSTED
+    if far.any():
+        # Legendre's continued fraction, which converges in a few terms this far out.
+        beyond, fraction = x[far], np.zeros(far.sum())
+        for term in range(24, 0, -1):
+            fraction = term * (shape - term) / (beyond + 2 * term + 1 - shape + fraction)
+        logs[far] = (
+            shape * np.log(beyond) - beyond - gammaln(shape) - np.log(beyond + 1 - shape + fraction)
+        )
+    return logs
+
+
+def benjamini_hochberg(p_values: Floats, tested: Bools, untested: float = np.nan) -> Floats:
+    """q-values within each ``p_values[row]``, over the entries marked."""
+    places, q_values = np.flatnonzero(tested), np.full(p_values.shape, untested)
+    family = p_values.reshape(len(p_values), -1).take(places, axis=1)
+    step_up(family, family.argsort(axis=1), places, q_values.reshape(len(p_values), -1))
+    return q_values

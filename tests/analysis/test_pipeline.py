@@ -1,0 +1,119 @@
+import networkx as nx
+import pandas as pd
+import pytest
+
+import mxdask as mx
+from mxdask.analysis import pipeline
+from mxdask.analysis.findings import findings
+from mxdask.report import write_report
+from tests.reference import twins
+
+ODDITIES = {
+    "one node": {(1, "a"): [(0, 0)], (2, "b"): [(0, 0)]},
+    "two nodes": {(1, "a"): [(0, 1)], (2, "b"): [(1, 0)]},
+    "one layer": {(1, "a"): [(0, 1), (1, 2)], (2, "a"): [(0, 2)]},
+    "no edges": {(1, "a"): nx.empty_graph(4), (2, "b"): []},
+    "empty and complete": {
+        (t, n): g for t in (1, 2) for n, g in (("a", []), ("b", nx.complete_graph(5)))
+    },
+    "an empty period": {(t, name): [(0, t), (1, 2)] for t in (1, 3, 4) for name in "ab"},
+}
+
+
+def said(results):
+    return {s.topic: " ".join(finding.text for finding in s.findings) for s in findings(results)}
+
+
+@pytest.mark.parametrize("layers", ODDITIES.values(), ids=ODDITIES)
+def test_legal_oddities_work_throughout(layers, tmp_path):
+    net = mx.read(layers, period=1)
+    assert mx.pagerank(net).score.sum("node").values == pytest.approx(1)
+    assert (mx.iinf(net).iinf >= 0).all()
+    pairs = len(net.nodes) * (len(net.nodes) - 1) // 2
+    assert (mx.pair_states(net).pairs.sum("state") == pairs).all()
+    assert mx.layer_similarity(net, permutations=3).entropy.notnull().all()
+    results = mx.analyze(net)
+    assert set(results) <= set(pipeline.RESULT_NAMES)
+    assert all(text and "nan" not in text.split() for text in said(results).values())
+    mx.save_results(results, tmp_path / "results.zarr")
+    assert said(mx.open_results(tmp_path)) == said(results)
+    write_report(results, tmp_path / "report.html")
+
+
+def test_a_static_network_says_why_it_has_no_influence():
+    results = mx.analyze(mx.read(twins.random_table(0, times=0)))
+    assert "iinf" not in results
+    assert "two snapshots" in said(results)["influence"]
+
+
+def test_many_layers_are_cut_down_and_the_cut_is_told(monkeypatch):
+    monkeypatch.setattr(pipeline, "_MOST_VALUES", 300)
+    net = mx.read(twins.random_table(0, layers=40, rows=2000))
+    results = mx.analyze(net, permutations=5)
+    edges = net.summary.layers.edges
+    kept = results["iinf"].source_layer.values
+    assert len(kept) == 10
+    assert edges[kept].min() >= edges.drop(kept).max()
+    text = said(results)
+    assert "10 largest of the 40 layers" in text["influence"]
+    assert "30 largest of the 40 layers" in text["similarity"]
+    assert "--similarity-layers" in text["similarity"]
+    assert (
+        mx.analyze(net, similarity_layers=40, permutations=5)["layer_similarity"].sizes["layer_a"]
+        == 40
+    )
+
+
+def test_findings_give_the_shared_edges():
+    ring = [(i, (i + 1) % 10) for i in range(10)]
+    text = said(mx.analyze(mx.read({"a": ring, "b": ring[:9]})))["overlap"]
+    assert "share 9 edges, where independent layers would share 2 " in text
+
+
+@pytest.mark.parametrize(("common", "weak"), [(3, True), (40, False)])
+def test_an_overlap_that_the_heatmap_leaves_blank_is_weak(common, weak):
+    ring = [(node, node + 1) for node in range(60)]
+    other = ring[:common] + [(node, node + 7) for node in range(common, 54)]
+    sections = findings(mx.analyze(mx.read({"a": ring, "b": other}), permutations=5))
+    (found,) = next(each for each in sections if each.topic == "overlap").findings
+    assert (found.weak, "may be chance" in found.text) == (weak, weak)
+
+
+def test_an_unreliable_layer_brings_a_second_run(shared):
+    results = mx.analyze(mx.read(shared / "aarhus" / "aucs.mpx"))
+    assert results["layer_similarity_log2"].degree_classes == "log2"
+    (section,) = (s for s in findings(results) if s.topic == "similarity")
+    assert section.findings[0].weak
+    assert (
+        "“leisure” and “work”" in section.findings[0].text
+        or "“work” and “leisure”" in section.findings[0].text
+    )
+    assert "log2" in said(results)["similarity"]
+
+
+@pytest.mark.parametrize(
+    ("call", "named"),
+    [
+        (lambda net: mx.iinf(net.sel(time=0)), "snapshots"),
+        (lambda net: mx.iinf(net, lag=0), "lag"),
+        (lambda net: mx.iinf(net, condition_on=["l1"]), "Did you mean 'L1'"),
+        (lambda net: mx.iinf(net.to_pandas()), "mx.read"),
+        (lambda net: mx.pair_states(net, steps=9), "steps"),
+        (lambda net: mx.pagerank(net, damping=1), "damping"),
+        (lambda net: mx.pagerank(net, damping=[0.5, 0.6]), "each of the 3 layers"),
+        (lambda net: mx.pagerank(net, tol=0), "tol"),
+        (lambda net: mx.multiplex_pagerank(net, []), "order"),
+        (lambda net: mx.multiplex_pagerank(net, ["L0", "L7"]), "L7"),
+        (lambda net: mx.multiplex_pagerank(net, kind="sum"), "additive"),
+        (lambda net: mx.multiplex_pagerank(net, beta=float("nan")), "beta"),
+        (lambda net: mx.layer_similarity(net, permutations=1), "permutations"),
+        (lambda net: mx.layer_similarity(net, features=[1]), "DataArray"),
+        (lambda net: mx.feature_relevance(net, "age"), "no node attributes"),
+        (lambda net: mx.feature_relevance(net, pd.Series({"n0": 1})), "no value for node 'n1'"),
+        (lambda net: mx.cluster_layers(mx.layer_similarity(net, permutations=2)), "one time"),
+        (lambda net: mx.analyze(net, seed=-1), "seed"),
+    ],
+)
+def test_a_bad_argument_is_named(call, named):
+    with pytest.raises(mx.MxdaskError, match=named):
+        call(mx.read(twins.random_table(0)))

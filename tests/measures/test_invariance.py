@@ -1,0 +1,79 @@
+"""Chunking, row order and the scheduler change no answer."""
+
+import dask
+import dask.dataframe as dd
+import numpy as np
+import pandas as pd
+import pytest
+import xarray as xr
+
+import mxdask as mx
+from mxdask.execution.clusters import local_cluster
+from tests.conftest import TINY_CHUNKS
+from tests.reference import twins
+
+TABLE = twins.random_table(7, nodes=25, times=3, rows=420)
+
+
+def answers(net):
+    static = net.aggregate("time")
+    return {
+        "states": mx.pair_states(net, steps=2),
+        "mi": mx.mutual_information(net),
+        "iinf": mx.iinf(net),
+        "pagerank": mx.pagerank(static),
+        "chain": mx.multiplex_pagerank(static.persist(), ["L1", "L0"]),
+        "communities": mx.communities(net),
+        "similarity": mx.layer_similarity(static, permutations=20),
+        "relevance": mx.feature_relevance(
+            net, pd.Series(net.nodes.str[-1], net.nodes), permutations=9
+        ),
+    }
+
+
+def assert_same_answers(found, expected):
+    for name, result in expected.items():
+        if "score" in result:
+            assert np.abs(found[name].score - result.score).sum("node").max() < 1e-8
+        else:
+            xr.testing.assert_allclose(found[name], result, rtol=1e-9, atol=0)
+
+
+@pytest.fixture(scope="module")
+def expected():
+    with dask.config.set(scheduler="sync"):
+        return answers(mx.read(TABLE, directed=["L1"]))
+
+
+def test_row_order_and_chunking(expected, chunking):
+    assert_same_answers(
+        answers(mx.read(TABLE.sample(frac=1, random_state=0), directed=["L1"])), expected
+    )
+
+
+@pytest.mark.parametrize("settings", [{}, TINY_CHUNKS], ids=["whole", "chunked"])
+def test_a_cluster_of_two_processes(expected, client, settings):
+    with dask.config.set(settings):
+        net = mx.read(dd.from_pandas(TABLE, npartitions=4), directed=["L1"])
+        assert any(client.has_what().values())
+        assert_same_answers(answers(net), expected)
+
+
+def test_a_local_network_works_on_a_cluster_and_after_it(expected, cluster):
+    with cluster.get_client():
+        net = mx.read(TABLE, directed=["L1"])
+        held = net.persist()
+        xr.testing.assert_allclose(mx.iinf(net), expected["iinf"])
+        xr.testing.assert_allclose(mx.iinf(held, compute=False).compute(), expected["iinf"])
+    xr.testing.assert_allclose(mx.iinf(net), expected["iinf"])
+    with pytest.raises(mx.ClusterError, match="closed"):
+        mx.iinf(held)
+
+
+def test_ingest_keeps_the_shuffles_queue_within_a_workers_memory(tiny_chunks):
+    def queue_limit(dask_worker):
+        return dask_worker.plugins["shuffle"].memory_limiter_comms.limit
+
+    with local_cluster(1, "2GB") as small:
+        mx.read(dd.from_pandas(TABLE, npartitions=4))
+        assert list(small.run(queue_limit).values()) == [125_000_000]
