@@ -17,7 +17,7 @@ import xarray as xr
 
 import mxdask as mx
 from benchmarks.networks import Population
-from mxdask.io.sweep_files import write_job
+from mxdask.sweeps.files import write_job
 
 KINDS = ["additive", "multiplicative", "combined"]
 

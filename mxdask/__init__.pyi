@@ -12,7 +12,6 @@ from .execution.progress import progress as progress
 from .io.bibliography import read_bibliography as read_bibliography
 from .io.exports import write as write
 from .io.reading import read as read
-from .io.results import open_results as open_results
 from .io.results import save_results as save_results
 from .measures.centrality.pagerank import multiplex_pagerank as multiplex_pagerank
 from .measures.centrality.pagerank import pagerank as pagerank
@@ -33,6 +32,7 @@ from .measures.structure.communities import communities as communities
 from .measures.structure.similarity import feature_relevance as feature_relevance
 from .measures.structure.similarity import layer_similarity as layer_similarity
 from .multiplex import Multiplex as Multiplex
+from .results import open_results as open_results
 from .sweeps.running import sweep as sweep
 from .synthetic.generating import generate as generate
 from .version import __version__ as __version__

@@ -4,8 +4,8 @@ import posixpath
 
 import click
 
-from mxdask.io.results import open_results
 from mxdask.report import write_report
+from mxdask.results import open_results
 
 
 @click.command("report")

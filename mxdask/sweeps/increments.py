@@ -20,13 +20,13 @@ from mxdask.errors import StoreError
 from mxdask.execution.scheduler import compute
 from mxdask.execution.settings import setting as limit
 from mxdask.execution.tasks import Task, constant
-from mxdask.io.sweep_files import job_path, opened_job, write_job
 from mxdask.measures.information import contingency
 from mxdask.measures.information.contingency import Comparison
 from mxdask.measures.registry import MEASURES
 from mxdask.multiplex import Multiplex
 from mxdask.network.layout import Layout
 from mxdask.network.sharding import consecutive_groups
+from mxdask.sweeps.files import job_path, opened_job, write_job
 from mxdask.sweeps.output import COUNTS
 from mxdask.sweeps.plan import Setting
 from mxdask.sweeps.sources import Source

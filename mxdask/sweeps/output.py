@@ -10,7 +10,8 @@ from filelock import FileLock, Timeout
 
 from mxdask.errors import OutputError
 from mxdask.io.staging import draft_prefix
-from mxdask.io.sweep_files import (
+from mxdask.measures.registry import MEASURES
+from mxdask.sweeps.files import (
     INDEX,
     JOBS,
     is_whole,
@@ -18,7 +19,6 @@ from mxdask.io.sweep_files import (
     read_record,
     write_record,
 )
-from mxdask.measures.registry import MEASURES
 from mxdask.sweeps.plan import Plan, label_of
 from mxdask.version import __version__
 

@@ -12,8 +12,8 @@ import pandas as pd
 
 from mxdask.checks import counted
 from mxdask.errors import InputError, StoreError
-from mxdask.io.sweep_files import INDEX, is_whole, job_path, opened_job, read_record, write_record
 from mxdask.measures.information.shocks import shocks
+from mxdask.sweeps.files import INDEX, is_whole, job_path, opened_job, read_record, write_record
 from mxdask.sweeps.output import SHOCKS_SEEN, SUMMARIES, SUMMARY, is_claimed
 from mxdask.sweeps.plan import Plan
 

@@ -8,9 +8,9 @@ from typing import Any
 
 from mxdask.errors import MxdaskError, OptionError
 from mxdask.execution.scheduler import rehearsal
-from mxdask.io.sweep_files import is_whole, job_path
 from mxdask.measures.registry import MEASURES
 from mxdask.multiplex import Multiplex
+from mxdask.sweeps.files import is_whole, job_path
 from mxdask.sweeps.plan import Plan, Setting
 from mxdask.sweeps.sources import Reader
 from mxdask.sweeps.tokens import Content, content_of, token

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from mxdask.io.sweep_files import as_json
 from mxdask.network.layout import Layout
 from mxdask.store.digests import label_hashes, snapshot_tokens
+from mxdask.sweeps.files import as_json
 
 
 def token(*parts: Any) -> str:

@@ -1,4 +1,4 @@
-"""``save_results`` and ``open_results``: the format follows from the name."""
+"""Saving and opening results: the format follows from the name."""
 
 import os
 import posixpath
@@ -14,7 +14,6 @@ from mxdask.errors import InputError, MxdaskError, OptionError, StoreError
 from mxdask.io.results import netcdf, tables
 from mxdask.io.results.datasets import storable
 from mxdask.io.staging import check_files, check_folder, locate, new_files
-from mxdask.io.sweep_results import is_sweep, open_sweep
 
 Result: TypeAlias = xr.Dataset | pd.DataFrame
 
@@ -101,23 +100,8 @@ def _named(results: Result | Mapping[str, Result]) -> dict[str, xr.Dataset]:
     return {str(name): storable(result) for name, result in results.items()}
 
 
-def open_results(path: str | os.PathLike[str]) -> dict[str, xr.Dataset]:
-    """Saved results, by name. Those in Zarr are lazy, and a damaged chunk is an error when read.
-
-    Args:
-        path: What ``save_results`` wrote, a folder that holds ``results.zarr`` (as
-            ``mxdask analyze`` leaves), or a sweep's output folder.
-
-    >>> import mxdask as mx, tempfile
-    >>> ranks = mx.pagerank(mx.read({"talk": [("=SUM(A1)", "007")]}))
-    >>> with tempfile.TemporaryDirectory() as folder:
-    ...     mx.save_results(ranks, f"{folder}/ranks.csv")
-    ...     mx.open_results(f"{folder}/ranks.csv")["pagerank"].identical(ranks)
-    True
-    """
-    path = os.fspath(path).rstrip("/")
-    if is_sweep(path):
-        return open_sweep(path)
+def open_saved(path: str) -> dict[str, xr.Dataset]:
+    """What ``save_results`` wrote at this path, or in its ``results.zarr``."""
     system, place = locate(path)
     readers = {
         ".nc": netcdf.open_netcdf,

@@ -17,7 +17,7 @@ from dask.base import tokenize
 from dask.task_spec import Task
 
 from mxdask.arrays import Array, Ints
-from mxdask.io.sweep_files import INDEX, as_json, is_whole, job_path, opened_job, read_record
+from mxdask.sweeps.files import INDEX, as_json, is_whole, job_path, opened_job, read_record
 
 
 class _Job(NamedTuple):
