@@ -9,10 +9,10 @@ from .errors import OptionError as OptionError
 from .errors import OutputError as OutputError
 from .errors import StoreError as StoreError
 from .execution.progress import progress as progress
-from .io.bibliography import read_bibliography as read_bibliography
-from .io.exports import write as write
 from .io.reading import read as read
 from .io.results import save_results as save_results
+from .io.sources.bibliography import read_bibliography as read_bibliography
+from .io.writing import write as write
 from .measures.centrality.pagerank import multiplex_pagerank as multiplex_pagerank
 from .measures.centrality.pagerank import pagerank as pagerank
 from .measures.centrality.rank_comparison import compare_rankings as compare_rankings

@@ -31,7 +31,7 @@ def shared():
 @pytest.fixture
 def tiny_chunks(monkeypatch):
     """Makes small networks take the paths of large ones."""
-    monkeypatch.setattr("mxdask.io.numbering.FEW", 4)
+    monkeypatch.setattr("mxdask.io.ingest.factorizing.FEW", 4)
     with dask.config.set(TINY_CHUNKS):
         yield
 

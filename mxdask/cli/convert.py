@@ -5,7 +5,7 @@ import click
 from mxdask.cli.cluster import on_cluster
 from mxdask.cli.options import aggregates, reads_network
 from mxdask.cli.output import destination
-from mxdask.io.exports import check_target, write
+from mxdask.io.writing import check_target, write
 from mxdask.multiplex import Multiplex
 
 

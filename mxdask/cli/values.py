@@ -8,8 +8,8 @@ import pandas as pd
 import xarray as xr
 
 from mxdask.io.files import plain_name
-from mxdask.io.tables.excel import WORKBOOK_SUFFIXES
-from mxdask.io.tables.whole import read_lookup
+from mxdask.io.sources.auxiliary_tables import read_lookup
+from mxdask.io.sources.excel import WORKBOOK_SUFFIXES
 
 _TABLE_SUFFIXES = (".csv", ".tsv", ".tab", ".txt", *WORKBOOK_SUFFIXES)
 

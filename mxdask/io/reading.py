@@ -16,27 +16,30 @@ from mxdask.errors import InputError, OptionError
 from mxdask.execution.scheduler import in_process
 from mxdask.execution.settings import setting
 from mxdask.io import files
-from mxdask.io.edge_table import EdgeTable
-from mxdask.io.formats import reader_for, without_companions
-from mxdask.io.formats.own_tables import as_exported, is_exported
-from mxdask.io.frames import read_dask_frame, read_frame
-from mxdask.io.graphs import is_layer, read_graphs
-from mxdask.io.ingest import ingest
-from mxdask.io.joining import as_layer, check_alike, joined, network_table
-from mxdask.io.options import ReadOptions, with_keywords_of
-from mxdask.io.refining import REFINEMENTS, refined
-from mxdask.io.signatures import signatures
-from mxdask.io.tables.delimited import read_delimited
-from mxdask.io.tables.excel import WORKBOOK_SUFFIXES, read_excel
-from mxdask.io.tables.parquet import read_parquet
+from mxdask.io.formats.detection import reader_for
+from mxdask.io.formats.exported_tables import as_exported, is_exported
+from mxdask.io.formats.sidecars import without_companions
+from mxdask.io.ingest.edge_table import EdgeTable
+from mxdask.io.ingest.options import ReadOptions, with_keywords_of
+from mxdask.io.ingest.pipeline import ingest
+from mxdask.io.postprocessing import REFINEMENTS, refined
+from mxdask.io.sources.delimited import read_delimited
+from mxdask.io.sources.excel import WORKBOOK_SUFFIXES, read_excel
+from mxdask.io.sources.frames import read_dask_frame, read_frame
+from mxdask.io.sources.graphs import is_layer, read_graphs
+from mxdask.io.sources.joining import as_layer, check_alike, joined, network_table
+from mxdask.io.sources.parquet import read_parquet
 from mxdask.multiplex import Multiplex
 from mxdask.store import is_store, open_store
+from mxdask.store.sources import file_marks
 
 _TABLE_READERS = {
     **dict.fromkeys((".parquet", ".parq", ".pq"), read_parquet),
     **dict.fromkeys(WORKBOOK_SUFFIXES, read_excel),
 }
 _FOR_TABLES = ("where", "layer_columns", "end", "sheet")
+# A file read with other values of these gives other edges.
+_DECISIVE = ("source", "target", "layer", "time", "weight", "layer_columns", "where", "sheet")
 
 
 @with_keywords_of(ReadOptions)
@@ -233,3 +236,11 @@ def _from_layer(key: Any, data: Any, timed: bool, options: ReadOptions) -> EdgeT
         own = [name.removeprefix(f"{layer}/") for name in named if name.startswith(f"{layer}/")]
         options = replace(options, directed=str(layer) in named or own)
     return as_layer(_edge_table(data, options, f"Layer {key!r}"), layer, time)
+
+
+def signatures(paths: Sequence[str], options: ReadOptions) -> dict[str, str]:
+    """Each file's name, under hashes of its place, its size, its two ends and how it is read."""
+    reading = [getattr(options, name) for name in _DECISIVE]
+    # The others would have to be fetched again.
+    at_hand = [path for path in paths if not files.is_on_web(path) and "::" not in path]
+    return {mark: path for path in at_hand for mark in file_marks(path, reading)}

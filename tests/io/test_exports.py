@@ -205,8 +205,8 @@ def test_whole_days_are_written_as_dates(tmp_path):
 
 @pytest.mark.parametrize("suffix", [".csv", ".parquet", ".graphml"])
 def test_many_slices_and_parts_make_one_file(tmp_path, monkeypatch, tiny_chunks, suffix):
-    monkeypatch.setattr("mxdask.io.exports.batches._ROWS_AT_ONCE", 7)
-    monkeypatch.setattr("mxdask.io.text_lines._ROWS_AT_ONCE", 2)
+    monkeypatch.setattr("mxdask.io.formats.edge_batches._ROWS_AT_ONCE", 7)
+    monkeypatch.setattr("mxdask.io.text_output._ROWS_AT_ONCE", 2)
     net = mx.generate(nodes=30, edges=400, layers=2, snapshots=5)
     mx.write(net, tmp_path / f"a{suffix}")
     pd.testing.assert_frame_equal(mx.read(tmp_path / f"a{suffix}").to_pandas(), net.to_pandas())

@@ -11,7 +11,7 @@ import pytest
 import scipy.sparse
 
 import mxdask as mx
-from mxdask.io import numbering
+from mxdask.io.ingest import factorizing as numbering
 from tests.reading import added_up, edges, refusal
 
 

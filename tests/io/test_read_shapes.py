@@ -97,7 +97,7 @@ def test_intervals_of_dates_and_their_faults(tmp_path, monkeypatch):
     assert [key[3][:4] for key in edges(mx.read(path, end="end", period="year"))] == [
         *("1999", "2000", "2001", "2001")
     ]
-    monkeypatch.setattr("mxdask.io.blocking.MAX_SPREAD", 100)
+    monkeypatch.setattr("mxdask.io.ingest.shuffle.MAX_SPREAD", 100)
     assert "mistyped end" in refusal(path, end="end", period="day")
     backward = saved(tmp_path, text + "a,c,2001-06-01,2001-05-01\n")
     assert "line 4: the interval ends before" in refusal(backward, end="end", period="year")

@@ -127,9 +127,9 @@ def test_compressed_files_are_read_and_cut_ones_refused(tmp_path, suffix):
 @pytest.mark.parametrize("part", [700, 1500, 10**6])
 @pytest.mark.parametrize(("suffix", "pack"), [("csv", bytes), ("csv.gz", gzip.compress)])
 def test_a_large_file_is_cut_into_pieces(tmp_path, monkeypatch, rows, part, suffix, pack):
-    monkeypatch.setattr("mxdask.io.tables.spans._PART", part)
-    for name in ("delimited._HEAD_BYTES", "delimited.WINDOW", "spans.WINDOW"):
-        monkeypatch.setattr(f"mxdask.io.tables.{name}", 1000)
+    monkeypatch.setattr("mxdask.io.sources.byte_ranges._PART", part)
+    for name in ("delimited._HEAD_BYTES", "delimited.WINDOW", "byte_ranges.WINDOW"):
+        monkeypatch.setattr(f"mxdask.io.sources.{name}", 1000)
     table = [(f"n{i * i % 997}", f"x\n{i % 7}", "edges", i % 5) for i in range(500)]
     text = "u,v,w\n" + "".join(f'{u},"{v}",{w}\n' for u, v, _, w in table)
     with dask.config.set({"mxdask.partition-rows": rows}):
@@ -322,7 +322,7 @@ def test_a_timestamp_taken_as_the_layer_is_refused(tmp_path):
 
 
 def test_timestamps_that_seldom_repeat(tmp_path, monkeypatch):
-    monkeypatch.setattr("mxdask.io.parsing._SAMPLE", 10)
+    monkeypatch.setattr("mxdask.io.ingest.partitions._SAMPLE", 10)
     text = "u,v,t\n" + "".join(f"a,b,2020-01-0{1 + i % 2} 10:{i:02}\n" for i in [*range(30), 0])
     days = {("a", "b", "edges", "2020-01-01"): 16, ("a", "b", "edges", "2020-01-02"): 15}
     for written in (text, text.replace("2020-01-02", " 2 Jan 2020")):
@@ -336,7 +336,7 @@ def test_timestamps_that_seldom_repeat(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "cp1252"])
 def test_a_file_longer_than_its_sample(tmp_path, monkeypatch, tiny_chunks, encoding):
-    monkeypatch.setattr("mxdask.io.tables.delimited._HEAD_BYTES", 1000)
+    monkeypatch.setattr("mxdask.io.sources.delimited._HEAD_BYTES", 1000)
     text = "from,to\n" + "".join(f'"é{i}\nè",à\n' for i in range(500))
     expected = added_up(("à", f"é{i}\nè", "edges", 1) for i in range(500))
     assert edges(mx.read(saved(tmp_path, text.encode(encoding)))) == expected
@@ -374,7 +374,7 @@ def test_mangled_files_give_only_our_errors(tmp_path):
 
 
 def test_large_files_are_built_on_the_workers(tmp_path, client, tiny_chunks, monkeypatch):
-    monkeypatch.setattr("mxdask.io.tables.delimited._HEAD_BYTES", 1000)
+    monkeypatch.setattr("mxdask.io.sources.delimited._HEAD_BYTES", 1000)
     draw = random.Random(1)
     rows = [(f"n{draw.randrange(90)}", f"n{draw.randrange(9)}", i % 3, i % 4) for i in range(900)]
     text = "source,target,layer,weight\n" + "".join(",".join(map(str, row)) + "\n" for row in rows)

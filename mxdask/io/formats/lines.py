@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 from mxdask.arrays import Array, Bools, Ints
 from mxdask.errors import InputError
 from mxdask.io.files import read_text, shown
-from mxdask.io.labels import TEXT, tidied
+from mxdask.io.ingest.labels import TEXT, tidied
 
 FENCE = re.compile(r"```\w*")  # Around text that was copied from Markdown.
 

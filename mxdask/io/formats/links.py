@@ -15,14 +15,14 @@ from mxdask.checks import listing
 from mxdask.errors import InputError, OptionError
 from mxdask.execution.settings import setting
 from mxdask.execution.tasks import Task, inline
-from mxdask.io.coding import coded_labels, distinct
-from mxdask.io.edge_table import EdgeTable, ReadOptions, Rows
 from mxdask.io.files import shown
+from mxdask.io.formats.id_tables import Roster
 from mxdask.io.formats.lines import Places, as_run, mask
-from mxdask.io.formats.rosters import Roster
-from mxdask.io.graphs import one_way_rows
-from mxdask.io.labels import TEXT
-from mxdask.io.numbers import parse_numbers
+from mxdask.io.ingest.dictionary_encoding import coded_labels, distinct
+from mxdask.io.ingest.edge_table import EdgeTable, ReadOptions, Rows
+from mxdask.io.ingest.labels import TEXT
+from mxdask.io.ingest.numbers import parse_numbers
+from mxdask.io.sources.graphs import one_way_rows
 
 ENDS = ("source", "target")
 

@@ -1,8 +1,15 @@
-"""multinet's ``.mpx``: sections of comma-separated lines, under headings that start with ``#``."""
+"""multinet's ``.mpx``: sections of comma-separated lines, under headings that start with ``#``.
+
+The format has no quotes, and multinet reads only ASCII.
+"""
 
 import math
+import re
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import replace
+from pathlib import Path
+from typing import Any
 from urllib.parse import unquote
 
 import numpy as np
@@ -12,11 +19,14 @@ import pyarrow.compute as pc
 
 from mxdask.checks import listing, unknown
 from mxdask.errors import OptionError
-from mxdask.io.edge_table import EdgeTable, ReadOptions
+from mxdask.io.formats.edge_batches import attributes_of, batches, parts
+from mxdask.io.formats.id_tables import numbers, with_gaps
 from mxdask.io.formats.lines import Fields, Lines, mask
 from mxdask.io.formats.links import Contents, Kind, Links, refuse_columns, within_layers
-from mxdask.io.formats.listings import numbers, with_gaps
-from mxdask.io.labels import TEXT
+from mxdask.io.ingest.edge_table import EdgeTable, ReadOptions
+from mxdask.io.ingest.labels import TEXT
+from mxdask.io.text_output import lines
+from mxdask.network.layout import Layout
 
 # This actor attribute marks mxdask's own files, whose labels are escaped as in URLs. The format
 # cannot quote, and uunet refuses comments.
@@ -33,6 +43,7 @@ _OTHER_NAMES = {
 _KINDS = {"UNDIRECTED": Kind.EDGE, "DIRECTED": Kind.ARC}
 _NUMBER = r"^[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf(inity)?)$"
 _NUMERIC = ("NUMERIC", "DOUBLE", "INTEGER")
+_UNSAFE = re.compile(r'[^ -~]|[,"]|%(?=[0-9A-Fa-f]{2})|^[ #;]|^-(?=-)| $')
 
 
 def read_mpx(path: str, options: ReadOptions) -> EdgeTable:
@@ -171,3 +182,49 @@ def _edge_attributes(declared: Fields) -> dict[str | None, list[str]]:
         if count < 4 or first == second:
             attributes[first if count > 2 else None].append(name)
     return attributes
+
+
+def write_mpx(layout: Layout, file: Path) -> None:
+    nodes, layers = _names(layout.nodes), _names(layout.layers)
+    directions = ["DIRECTED" if directed else "UNDIRECTED" for directed in layout.directed]
+    attributes = attributes_of(layout).assign(**{OWN_ATTRIBUTE: 1})
+    types = ["NUMERIC" if dtype.kind in "iuf" else "STRING" for dtype in attributes.dtypes]
+    values = [_values(column) for _, column in attributes.items()]
+    isolated = np.ones(len(nodes), bool)
+    for part in parts(layout):
+        isolated[part.sources] = isolated[part.targets] = False
+    sections = {
+        "TYPE": "multiplex\n",
+        "LAYERS": lines(layers, ",", pa.array(directions), ",LOOPS"),
+        "ACTOR ATTRIBUTES": lines(_names(attributes.columns), ",", pa.array(types, TEXT)),
+        "EDGE ATTRIBUTES": "weight,NUMERIC\n",
+        "ACTORS": lines(nodes, *(part for column in values for part in (",", column))),
+        # multinet wants every actor in some layer.
+        "VERTICES": lines(nodes.filter(isolated), f",{layers[0].as_py()}"),
+    }
+    with file.open("w", encoding="ascii", newline="") as stream:
+        stream.writelines(f"#{name}\n{body}\n" for name, body in sections.items() if body)
+        stream.write("#EDGES\n")
+        for batch in batches(parts(layout)):
+            sources, targets = nodes.take(batch.sources), nodes.take(batch.targets)
+            layer = layers.take(batch.layers)
+            stream.write(lines(sources, targets, layer, batch.weights, separator=","))
+
+
+def _encoded(text: str) -> str:
+    return _UNSAFE.sub(lambda unsafe: "".join(f"%{byte:02X}" for byte in unsafe[0].encode()), text)
+
+
+def _names(labels: Iterable[Any]) -> pa.Array:
+    names = [_encoded(str(label)) for label in labels]
+    # multinet drops the spaces in a name, which must not make two names one.
+    if len({name.replace(" ", "") for name in names}) < len(names):
+        names = [name.replace(" ", "%20") for name in names]
+    return pa.array(names, TEXT)
+
+
+def _values(column: pd.Series) -> pa.Array:
+    """No value may be empty. The text NA is escaped, to tell it from a gap."""
+    gap = "nan" if column.dtype.kind in "iuf" else "NA"
+    texts = ("" if pd.isna(value) else _encoded(str(value)) for value in column)
+    return pa.array(({"": gap, "NA": "%4EA"}.get(text, text) for text in texts), TEXT)

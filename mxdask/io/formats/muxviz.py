@@ -6,13 +6,13 @@ from functools import cache, partial
 
 from mxdask.checks import counted
 from mxdask.errors import InputError
-from mxdask.io.edge_table import EdgeTable, ReadOptions
 from mxdask.io.files import plain_name
-from mxdask.io.formats.companions import beside
-from mxdask.io.formats.edge_lists import EXTENDED, PLAIN, edge_contents, read_links, read_roster
+from mxdask.io.formats.comune import EXTENDED, PLAIN, edge_contents, read_links, read_roster
 from mxdask.io.formats.lines import Lines
 from mxdask.io.formats.links import refuse_columns
-from mxdask.io.joining import joined
+from mxdask.io.formats.sidecars import beside
+from mxdask.io.ingest.edge_table import EdgeTable, ReadOptions
+from mxdask.io.sources.joining import joined
 
 _FORM = "edge file;layer label;layout file"
 _FILE_NAME = re.compile(r'[^;,\t]*\w\.[A-Za-z]\w*"?\s*([;,\t]|$)')

@@ -10,15 +10,14 @@ import pyarrow.compute as pc
 
 from mxdask.errors import InputError
 from mxdask.execution.tasks import constant, inline
-from mxdask.io.edge_table import EdgeTable, ReadOptions, Rows
 from mxdask.io.files import absolute, plain_name, shown
-from mxdask.io.formats.companions import beside, head_of, netzschleuder_name
+from mxdask.io.formats.id_tables import Roster, read_listing, typed, whole
 from mxdask.io.formats.lines import mask
 from mxdask.io.formats.links import ENDS, labelled
-from mxdask.io.formats.listings import read_listing, typed
-from mxdask.io.formats.rosters import Roster, whole
-from mxdask.io.joining import as_layer
-from mxdask.io.tables.delimited import read_delimited
+from mxdask.io.formats.sidecars import beside, head_of, netzschleuder_name
+from mxdask.io.ingest.edge_table import EdgeTable, ReadOptions, Rows
+from mxdask.io.sources.delimited import read_delimited
+from mxdask.io.sources.joining import as_layer
 
 _EDGE_HEADER = re.compile(r'#\s*source"?\s*([,;\t]|$)', re.IGNORECASE | re.MULTILINE)
 _NODE_HEADER = re.compile(r"#\s*index\b", re.IGNORECASE)

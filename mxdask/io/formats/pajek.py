@@ -10,8 +10,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from mxdask.errors import InputError, LimitError
-from mxdask.io.edge_table import EdgeTable, ReadOptions
 from mxdask.io.files import plain_name
+from mxdask.io.formats.id_tables import Roster
 from mxdask.io.formats.lines import Lines, Places, mask
 from mxdask.io.formats.links import (
     ENDS,
@@ -22,8 +22,8 @@ from mxdask.io.formats.links import (
     refuse_columns,
     within_layers,
 )
-from mxdask.io.formats.rosters import Roster
-from mxdask.io.labels import TEXT, tidied
+from mxdask.io.ingest.edge_table import EdgeTable, ReadOptions
+from mxdask.io.ingest.labels import TEXT, tidied
 
 MAX_UNLISTED_VERTICES = 2_000_000
 _KINDS = {"arcs": Kind.ARC, "edges": Kind.EDGE, "links": Kind.UNSTATED, "matrix": Kind.ARC}

@@ -13,11 +13,11 @@ import xarray as xr
 
 from mxdask.errors import StoreError
 from mxdask.execution.settings import setting
-from mxdask.io.labels import TEXT
+from mxdask.io.ingest.labels import TEXT
 from mxdask.io.results import datasets
 from mxdask.io.results.datasets import FORMAT_VERSION, VERSION_KEY, check_version
-from mxdask.io.results.spreadsheet import time_texts, unescaped, write_csv
 from mxdask.io.staging import locate
+from mxdask.io.text_output import time_texts, unescaped, write_csv
 
 DESCRIPTION_SUFFIX = ".json"  # CSV has no room for parameters, so they go in a file beside it.
 

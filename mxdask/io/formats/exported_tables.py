@@ -1,0 +1,234 @@
+"""The CSV and Parquet tables that ``mx.write`` makes, which also say which layers are directed."""
+
+import base64
+import json
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from functools import partial
+from itertools import chain
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from mxdask.arrays import Ints
+from mxdask.errors import InputError, LimitError
+from mxdask.execution.scheduler import compute, in_process
+from mxdask.execution.tasks import inline, task
+from mxdask.io.files import open_bytes
+from mxdask.io.formats.edge_batches import batches, parts
+from mxdask.io.formats.timeline_json import described_timeline, timeline_description
+from mxdask.io.ingest.columns import plain
+from mxdask.io.ingest.dictionary_encoding import distinct
+from mxdask.io.ingest.edge_table import EdgeTable, ReadOptions, Rows
+from mxdask.io.ingest.labels import TEXT, label_array, tidied
+from mxdask.io.text_output import cells, csv_lines, time_texts, unescaped, write_slices
+from mxdask.network.edge_rows import EdgeRows
+from mxdask.network.layout import Layout
+
+DIRECTED_COLUMN = "mxdask_directed"
+EXACT_COLUMN = "mxdask_exact"  # Only in a CSV file with labels that tidying would change.
+# Keys in a Parquet file's metadata. The attributes are an Arrow table, with the labels first.
+TIMELINE_KEY, ATTRIBUTES_KEY = "mxdask_timeline", "mxdask_node_attributes"
+_TRUTHS = {"true": True, "false": False}
+MAX_METADATA = 90 << 20  # Arrow, by default, reads no longer text from a Parquet footer.
+
+
+def is_exported(table: EdgeTable) -> bool:
+    return _has(table, DIRECTED_COLUMN)
+
+
+def _has(table: EdgeTable, column: str) -> bool:
+    return plain(column) in map(plain, table.columns)
+
+
+def as_exported(
+    table: EdgeTable, read_again: Callable[[ReadOptions], EdgeTable], options: ReadOptions
+) -> EdgeTable:
+    """The table with its labels exactly as they were, and its layers' order and directions."""
+    exact = _has(table, EXACT_COLUMN)
+    table = replace(table, partitions=[inline(_as_written, p, exact) for p in table.partitions])
+    if options.where is None:  # Else the metadata may tell of nodes and times that are left out.
+        table = _with_metadata(table)
+    chosen = "layer" if options.layer is None else plain(options.layer)
+    if chosen != "layer" or not _has(table, "layer"):
+        return table
+    two_columns = ReadOptions(
+        source="layer",
+        target=DIRECTED_COLUMN,
+        where=options.where,
+        separator=options.separator,
+        encoding=options.encoding,
+    )
+    parts = [inline(_as_written, rows, exact) for rows in read_again(two_columns).partitions]
+    with in_process():
+        found = [
+            pair
+            for pairs in compute([task("list-layers", _directions, p) for p in parts])
+            for pair in pairs
+        ]
+    skipped = ["", *map(str, options.missing or ())]
+    layers = {name: is_directed for name, is_directed in found if name not in skipped}
+    for name, is_directed in found:
+        if layers.get(name, is_directed) != is_directed:
+            raise InputError(
+                f"{table.name} has layer {name!r} as both directed and not. Mend its column "
+                f"{DIRECTED_COLUMN!r}."
+            )
+    return replace(table, layers=list(layers), directed_layers=list(filter(layers.get, layers)))
+
+
+def _with_metadata(table: EdgeTable) -> EdgeTable:
+    with open_bytes(table.paths[0]) as stream:
+        if stream.read(4) != b"PAR1":
+            return table
+        file = stream if stream.seekable() else pa.BufferReader(b"PAR1" + stream.read())
+        metadata = pq.read_metadata(file).metadata or {}
+    try:
+        timeline = described_timeline(json.loads(metadata.get(TIMELINE_KEY.encode(), "null")))
+        packed = metadata.get(ATTRIBUTES_KEY.encode())
+        return replace(table, timeline=timeline, attributes=packed and _attributes(packed))
+    except (LookupError, OSError, TypeError, ValueError, pa.ArrowException):
+        raise InputError(f"{table.name} has damaged metadata. Export it again.") from None
+
+
+def _attributes(packed: bytes) -> pd.DataFrame:
+    table = pa.ipc.open_stream(base64.b64decode(packed)).read_all()
+    table.validate(full=True)
+    return pd.DataFrame(table.remove_column(0).to_pandas()).set_axis(table[0].to_pandas())
+
+
+def _as_written(rows: Rows, exact: bool) -> Rows:
+    table = rows.table
+    for position, role in enumerate(table.column_names):
+        if rows.from_text and role in ("source", "target", "layer"):
+            labels, codes = distinct(table[role])
+            labels = unescaped(labels if exact else tidied(labels))
+            table = table.set_column(position, role, labels.take(codes))
+    return replace(rows, table=table, from_text=False, padded=False)
+
+
+def _directions(rows: Rows) -> list[tuple[str, bool]]:
+    """Each layer and whether it is directed, in the order of the rows."""
+    layers, flags = (rows.table[role].cast(TEXT).fill_null("") for role in ("source", "target"))
+    pairs = pa.table({"layer": layers, "flag": flags}).to_pandas().drop_duplicates()
+    for row, flag in pairs.flag.items():
+        if flag.strip().lower() not in _TRUTHS:
+            raise InputError(
+                f"{rows.locate(row)}: {DIRECTED_COLUMN} is True or False, not {flag!r}."
+            )
+    return [(name, _TRUTHS[flag.strip().lower()]) for name, flag in pairs.to_numpy()]
+
+
+class _Axes(NamedTuple):
+    """What stands for each node, layer and time, and for each layer's direction."""
+
+    nodes: pa.Array
+    layers: pa.Array
+    times: pa.Array | None
+    directed: pa.Array
+
+    @classmethod
+    def of(cls, layout: Layout, spell: Callable[[pd.Series], pa.Array]) -> "_Axes":
+        nodes, layers, times, directed = (
+            spell(pd.Series(axis))
+            for axis in (layout.nodes, layout.layers, layout.timeline.labels, layout.directed)
+        )
+        return cls(nodes, layers, times if layout.timeline.is_series else None, directed)
+
+    def columns(self, rows: EdgeRows, weights: pa.Array) -> dict[str, pa.Array]:
+        return {
+            "source": self.nodes.take(rows.sources),
+            "target": self.nodes.take(rows.targets),
+            "layer": self.layers.take(rows.layers),
+            **({} if self.times is None else {"time": self.times.take(rows.times)}),
+            "weight": weights,
+            DIRECTED_COLUMN: self.directed.take(rows.layers),
+        }
+
+
+def write_csv_table(layout: Layout, file: Path) -> None:
+    labels = [label_array(own).cast(TEXT) for own in (layout.nodes, layout.layers)]
+    marks = {} if all(tidied(own).equals(own) for own in labels) else {EXACT_COLUMN: "True"}
+    axes = _Axes.of(layout, lambda axis: cells(time_texts(axis)))
+
+    def text_of(part: EdgeRows, span: slice) -> str:
+        rows = part.take(span)
+        return csv_lines(
+            [*axes.columns(rows, cells(pd.Series(rows.weights))).values(), *marks.values()]
+        )
+
+    with file.open("w", encoding="utf-8", newline="") as stream:
+        stream.write(",".join([*axes.columns(_weightless([0]), None), *marks]) + "\n")
+        for part in _rows(layout):
+            write_slices(stream, len(part.sources), partial(text_of, part))
+
+
+def write_parquet_table(layout: Layout, file: Path) -> None:
+    import pyarrow.parquet as pq
+
+    metadata = {TIMELINE_KEY: json.dumps(timeline_description(layout.timeline))}
+    if layout.attributes is not None:
+        metadata[ATTRIBUTES_KEY] = _packed(layout.attributes)
+    axes = _Axes.of(layout, label_array)
+    tables = (pa.table(axes.columns(rows, rows.weights)) for rows in batches(_rows(layout)))
+    first = next(tables)
+    # Looking for repeats among numbers would take most of the time. Sorted ones differ little.
+    steps = {own.name: "DELTA_BINARY_PACKED" for own in first.schema if own.type == pa.int64()}
+    varied = [*steps, *["weight"] * any(chunk.weighted for chunk in layout.chunks)]
+    repeating = [name for name in first.column_names if name not in varied]
+    options = {"use_dictionary": repeating, "column_encoding": steps, "write_page_checksum": True}
+    with pq.ParquetWriter(file, first.schema, **options) as writer, ThreadPoolExecutor(1) as beside:
+        writing = beside.submit(writer.write_table, first)
+        for table in tables:  # Each is made while the one before is written.
+            writing.result()
+            writing = beside.submit(writer.write_table, table)
+        writing.result()
+        writer.add_key_value_metadata(metadata)
+
+
+def _packed(attributes: pd.DataFrame) -> str:
+    columns = [attributes.index, *(column for _, column in attributes.items())]
+    table = pa.table(list(map(label_array, columns)), ["node", *map(str, attributes.columns)])
+    sink, options = pa.BufferOutputStream(), pa.ipc.IpcWriteOptions(compression="zstd")
+    with pa.ipc.new_stream(sink, table.schema, options=options) as stream:
+        stream.write_table(table)
+    packed = base64.b64encode(sink.getvalue()).decode()
+    if len(packed) > MAX_METADATA:
+        raise LimitError(
+            f"The node attributes take over {MAX_METADATA >> 20} MiB, more than a Parquet file's "
+            "metadata can hold. Write a store, or .csv, which leaves them out."
+        )
+    return packed
+
+
+def _rows(layout: Layout) -> Iterator[EdgeRows]:
+    """The edges, and rows of weight 0 for the layers, nodes and times that they would not show."""
+    snapshots, layers = layout.shape
+    edges = parts(layout)
+    first = next(edges, None)
+    # The layers are read back in the order of their first rows.
+    if first is None or not np.array_equal(_as_they_come(first.layers), np.arange(layers)):
+        yield _weightless(layers=np.arange(layers))
+    unseen_nodes, unseen_times = np.ones(len(layout.nodes), bool), np.ones(snapshots, bool)
+    for batch in chain([first] if first else [], edges):
+        if unseen_nodes.any():
+            unseen_nodes[batch.sources] = unseen_nodes[batch.targets] = False
+        unseen_times[_as_they_come(batch.times)] = False
+        yield batch
+    yield _weightless(nodes=np.flatnonzero(unseen_nodes))
+    if layout.timeline.is_series:
+        yield _weightless(times=np.flatnonzero(unseen_times))
+
+
+def _as_they_come(column: Ints) -> Ints:
+    """The distinct values of a column of long runs."""
+    return np.asarray(pd.unique(np.append(column[:1], column[1:][column[1:] != column[:-1]])))
+
+
+def _weightless(nodes: object = 0, layers: object = 0, times: object = 0) -> EdgeRows:
+    return EdgeRows(*np.broadcast_arrays(*map(np.asarray, (nodes, nodes, layers, times, 0.0))))

@@ -1,0 +1,274 @@
+"""Tables of nodes or layers, which give the ids in an edge list their labels and attributes."""
+
+import csv
+import io
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
+from mxdask.arrays import Ints
+from mxdask.checks import listing
+from mxdask.errors import InputError
+from mxdask.io.files import read_text, shown
+from mxdask.io.formats.lines import FENCE, Places, mask
+from mxdask.io.ingest.labels import TEXT, tidied
+from mxdask.io.sources.dialects import Dialect
+
+_TITLE_LINES = 20
+_NUMBER = r"^[-+]?(0|[1-9]\d{0,17}|\d+\.\d*|\.\d+)([eE][-+]?\d+)?$"  # 007 is a code.
+_THOUSANDS = r"^[-+]?[1-9]\d{0,2},\d{3}$"
+
+
+@dataclass(frozen=True)
+class Roster:
+    path: str
+    ids: pa.Array
+    labels: pa.Array
+    attributes: pd.DataFrame | None = None  # By label.
+    notes: list[str] = field(default_factory=list)
+
+    @classmethod
+    def of(
+        cls,
+        places: Places,
+        ids: pa.Array,
+        names: pa.Array,
+        attributes: dict[str, pd.Series] | None = None,
+    ) -> "Roster":
+        """An entry with no name is called by its id. Those that share a name get the id added."""
+        if _counted_from(ids) is None and len(ids.unique()) < len(ids):
+            row = int(ids.to_pandas().duplicated().argmax())
+            raise InputError(
+                f"{places(row)}: {ids[row].as_py()!r} is listed twice. Keep one of the two."
+            )
+        labels, notes = pc.if_else(mask(pc.not_equal(names, "")), names, ids), []
+        if len(labels.unique()) < len(labels):
+            labels, shared = _told_apart(labels, ids)
+            notes = [f"Shared names, told apart by adding the id: {listing(shared)}."]
+        frame = pd.DataFrame(attributes).set_axis(labels.to_pandas()) if attributes else None
+        return cls(places.path, ids, labels, frame, notes)
+
+    @cached_property
+    def _first_id(self) -> int | None:
+        return _counted_from(self.ids)
+
+    def positions_of(self, ids: pa.Array) -> pa.Array:
+        """Null for an id that is not listed."""
+        if self._first_id is not None and (numbers := _integers(ids)) is not None:
+            rows = numbers - self._first_id
+            is_unlisted = rows.view(np.uint64) >= len(self.ids)  # As is a negative one.
+            return pa.array(rows.astype(np.int32), mask=is_unlisted if is_unlisted.any() else None)
+        ids = ids.cast(TEXT)
+        positions = pc.index_in(ids, self.ids)
+        if positions.null_count:
+            return pc.coalesce(positions, pc.index_in(whole(ids), whole(self.ids)))
+        return positions
+
+    def labels_of(self, ids: pa.Array, locate: Callable[[int], str]) -> pa.DictionaryArray:
+        """The labels as positions in the list, so that no row's text is copied or hashed."""
+        positions = self.positions_of(ids)
+        if positions.null_count:
+            row = int(mask(positions.is_null()).argmax())
+            raise InputError(
+                f"{locate(row)}: {str(ids[row].as_py())!r} is not among the ids listed in "
+                f"{self.path}. Add it there, or mend this line."
+            )
+        if isinstance(positions, pa.ChunkedArray):
+            positions = positions.combine_chunks()
+        return pa.DictionaryArray.from_arrays(positions, self.labels, safe=False)
+
+
+def _told_apart(labels: pa.Array, ids: pa.Array) -> tuple[pa.Array, list[str]]:
+    """The labels made distinct, and those that were shared."""
+    is_shared = labels.to_pandas().duplicated(keep=False).to_numpy()
+    shared, taken, renamed = labels.filter(is_shared).to_pylist(), set(labels.to_pylist()), []
+    for label, own in zip(shared, ids.filter(is_shared).to_pylist(), strict=True):
+        while label in taken:
+            label += f" ({own})"
+        taken.add(label)
+        renamed.append(label)
+    distinct = pc.replace_with_mask(labels, is_shared, pa.array(renamed, TEXT))
+    return distinct, list(dict.fromkeys(shared))
+
+
+def _integers(ids: pa.Array) -> Ints | None:
+    try:
+        ids[:1].cast(pa.int64())  # A cast that fails in every row is slow.
+        numbers: Ints | None = None if ids.null_count else ids.cast(pa.int64()).to_numpy()
+    except pa.ArrowInvalid:
+        return None
+    return numbers
+
+
+def _counted_from(ids: pa.Array) -> int | None:
+    """The first id, if the ids count up from it, as nearly all do."""
+    numbers = _integers(ids)
+    if numbers is None or not len(numbers) or (np.diff(numbers) != 1).any():
+        return None
+    return int(numbers[0])
+
+
+def whole(ids: pa.Array) -> pa.Array:
+    """Whole numbers in plain digits. R writes the id 100000 as 1e+05, and NumPy 3 as 3.0."""
+    ids = pc.utf8_trim_whitespace(pc.utf8_normalize(ids, "NFKC"))
+    is_float = pc.match_substring_regex(ids, r"^\d{1,15}(\.\d+)?([eE]\+?0?\d)?$")
+    values = pc.if_else(is_float, ids, None).cast(pa.float64())
+    is_whole = pc.and_(pc.equal(values, pc.floor(values)), pc.less(values, 2.0**53))
+    return pc.coalesce(pc.if_else(is_whole, values, None).cast(pa.int64()).cast(TEXT), ids)
+
+
+@dataclass
+class Listing:
+    """Columns of text by name, with "" in an empty cell."""
+
+    columns: dict[str, pa.Array]
+    places: Places
+    notes: list[str] = field(default_factory=list)
+
+    def tidied(self, ids: str | None) -> "Listing":
+        """Without stray spaces, and without a row of units or totals around numbered rows."""
+        columns = {name: tidied(column) for name, column in self.columns.items()}
+        if ids is None:
+            return Listing(columns, self.places)
+        is_entry = mask(pc.match_substring_regex(columns[ids], r"^\pN"))
+        if is_entry.all() or is_entry.sum() < 2 or not is_entry[1:-1].all():
+            return Listing(columns, self.places)
+        notes = [
+            f"Skipped, as it has no id: {self.places(at)}."
+            for at in np.flatnonzero(~is_entry).tolist()
+        ]
+        kept = {name: column.filter(is_entry) for name, column in columns.items()}
+        return Listing(kept, self.places.take(is_entry), notes)
+
+
+def read_listing(path: str, encoding: str | None, start: str, usual: str) -> Listing:
+    """A table, from the first line that matches ``start``, if one near the top does.
+
+    That line's separator is the file's, or else ``usual`` is. With no header, the columns are
+    "id" and "label". A label in the last column may hold spaces without quotes.
+    """
+    text = io.StringIO(read_text(path, encoding), newline="")
+    top = [text.readline() for _ in range(_TITLE_LINES)]
+    above = next((at for at, line in enumerate(top) if re.search(start, line, re.I)), 0)
+    above = next((at for at, line in enumerate(top) if at >= above and line.strip()), above)
+    unquoted = re.sub(r'"[^"]*"', "x", top[above]).strip()
+    separator = next((mark for mark in "\t,;" if mark in unquoted), usual)
+    text.seek(sum(map(len, top[:above])))
+    if re.match(r"\W*\d+\b", top[above]):
+        header = ["id", "label"]
+    else:
+        first = _rows(_first_record(text), separator, shown(path), above)
+        if not first:
+            raise InputError(f"{shown(path)} is empty. Restore it, or remove it.")
+        header, above = next(iter(first.values())), above + 1
+    if len(set(header)) < len(header):
+        raise InputError(f"{shown(path)}, line {above}: two columns have one name. Rename one.")
+    body = text.read()
+    if (columns := _regular_columns(body, separator, header)) is not None:
+        return Listing(columns, Places(shown(path), above + 1 + np.arange(len(columns[header[0]]))))
+    rows, last = _rows(body, separator, shown(path), above), len(header) - 1
+    for line, row in rows.items():
+        if separator == " " and header[last].casefold().endswith("label"):
+            row[last:] = [" ".join(row[last:])] if row[last:] else []
+        if len(row) > len(header):
+            raise InputError(
+                f"{shown(path)}, line {line}: expected {len(header)} fields ({listing(header)}), "
+                f"not {len(row)}. Put quotes around a value that holds the separator."
+            )
+    columns = {
+        name: pa.array([row[at] if at < len(row) else "" for row in rows.values()], TEXT)
+        for at, name in enumerate(header)
+    }
+    return Listing(columns, Places(shown(path), np.array(list(rows), np.int64)))
+
+
+def _first_record(text: io.StringIO) -> str:
+    """A line, and those that its quotes run on into."""
+    lines = [text.readline()]
+    is_open = lines[0].count('"') % 2
+    while is_open and lines[-1]:
+        lines.append(text.readline())
+        is_open ^= lines[-1].count('"') % 2
+    return "".join(lines)
+
+
+def _regular_columns(body: str, separator: str, header: list[str]) -> dict[str, pa.Array] | None:
+    """The columns, if each line is one full row and Arrow splits it as ``csv`` would."""
+    data = body.rstrip("\r\n").encode()
+    if (separator != "\t" and b"\t" in data) or not Dialect(separator).is_regular(data):
+        return None
+    with suppress(pa.ArrowInvalid):
+        table = pyarrow.csv.read_csv(
+            pa.BufferReader(data + b"\n"),
+            pyarrow.csv.ReadOptions(column_names=header, use_threads=False),
+            pyarrow.csv.ParseOptions(delimiter=separator, newlines_in_values=True),
+            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(header, TEXT)),
+        )
+        columns = {name: table[name].combine_chunks() for name in header}
+        # Between spaces, an empty cell is just a second space.
+        needed = header if separator == " " else header[:1]
+        is_full = all(pc.min(pc.binary_length(columns[name])).as_py() for name in needed)
+        if is_full and len(table) == data.count(b"\n") + 1 and b"```" not in data:
+            return columns
+    return None
+
+
+def _rows(text: str, separator: str, name: str, above: int) -> dict[int, list[str]]:
+    """The rows that hold something, by their lines."""
+    if separator == " " and '"' not in text:
+        text = text.replace("\t", " ")
+    text = re.sub(r'(?<=[^\s",;]") +(?=[\r\n])', "", text)  # Spaces after a line's last quote.
+    stream = io.StringIO(text, newline="")
+    reader = csv.reader(stream, delimiter=separator, skipinitialspace=True, strict=True)
+    rows, line = {}, above + 1
+    try:
+        for row in reader:
+            while row and not row[-1]:
+                row.pop()
+            if row and not (len(row) == 1 and FENCE.fullmatch(row[0])):
+                rows[line] = row
+            line = above + reader.line_num + 1
+    except csv.Error as error:
+        raise InputError(f"{name}, line {line}: {error}. Check its quotes.") from None
+    return rows
+
+
+def typed(texts: pa.Array, exact: bool = False) -> pd.Series:
+    """A column of numbers as numbers, where "NA" is a gap; in any other, only "" is one.
+
+    Unless ``exact``, a number may have a decimal comma or full-width digits.
+    """
+    present = with_gaps(texts, ["", "NA", "nan", "NaN"])
+    if not (exact or _all_match(present, _NUMBER) or _may_be_thousands(present)):
+        present = pc.replace_substring(pc.utf8_normalize(present, "NFKC"), ",", ".")
+    values: pd.Series = (
+        numbers(present) if _all_match(present, _NUMBER) else with_gaps(texts, [""]).to_pandas()
+    )
+    return values
+
+
+def _may_be_thousands(texts: pa.Array) -> bool:
+    return _all_match(texts.filter(pc.match_substring(texts, ",")), _THOUSANDS)
+
+
+def _all_match(texts: pa.Array, pattern: str) -> bool:
+    return bool(pc.all(pc.match_substring_regex(texts, pattern)).as_py())
+
+
+def with_gaps(texts: pa.Array, gaps: list[str]) -> pa.Array:
+    return pc.if_else(pc.is_in(texts, pa.array(gaps, TEXT)), None, texts)
+
+
+def numbers(texts: pa.Array) -> pd.Series:
+    """Integers if all are written so and none is absent; else floats."""
+    is_whole = _all_match(texts, r"^-?\d{1,18}$") and not texts.null_count
+    values: pd.Series = texts.cast(pa.int64() if is_whole else pa.float64()).to_pandas()
+    return values

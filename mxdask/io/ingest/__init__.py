@@ -1,0 +1,1 @@
+"""From an edge table to a network: columns, values, labels, partitions and the shuffle."""

@@ -1,0 +1,185 @@
+"""Which column of a table plays which role."""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from mxdask.checks import listing, unknown
+from mxdask.errors import InputError, OptionError
+from mxdask.execution.tasks import Task
+from mxdask.io.ingest.edge_table import ROLES, EdgeTable, ReadOptions, Rows
+from mxdask.io.ingest.where import Condition, Filter, parse_condition
+
+# The role's own name wins; among its synonyms, two in one table are ambiguous.
+_SYNONYMS = {
+    "source": ("from", "src", "origin", "sender", "node1", "actor1", "sourceid", "ego", "i", "u"),
+    "target": (
+        *("to", "dst", "dest", "destination", "receiver", "recipient"),
+        *("node2", "actor2", "targetid", "alter", "j", "v"),
+    ),
+    "layer": ("layerid", "relation", "relationship", "edgetype", "type", "kind"),
+    "time": ("date", "timestamp", "datetime", "year", "snapshot", "wave", "t"),
+    "weight": ("count", "strength", "w"),
+}
+
+
+def plain(name: Any) -> str:
+    return re.sub(r"[\s_#%.-]", "", str(name)).casefold()
+
+
+@dataclass(frozen=True)
+class Selection:
+    """What the options ask of one table. Columns go by position."""
+
+    names: Sequence[Any]
+    roles: dict[str, int]
+    layers: dict[str, int]  # With one column a layer.
+    condition: Condition | None
+    positions: list[int]  # Every column that is needed, in order.
+    options: ReadOptions
+    floats: Sequence[str] = ()  # The roles whose labels are written as 7.0 for 7.
+
+    @property
+    def ends(self) -> list[int]:
+        return [self.roles["source"], self.roles["target"]]
+
+    def rows(
+        self,
+        columns: Mapping[int, pa.ChunkedArray],
+        locate: Callable[[int], str],
+        *,
+        from_text: bool = False,
+        semicolons: bool = False,
+    ) -> Rows:
+        """One partition, from its needed columns."""
+        table = pa.table({role: columns[at] for role, at in self.roles.items()})
+        wide = pa.table({name: columns[at] for name, at in self.layers.items()})
+        count = table.num_rows
+        if self.condition is not None and count:
+            holds = Filter(columns, self.options, locate, semicolons).holds(self.condition)
+            table, wide = table.filter(holds), wide.filter(holds) if self.layers else wide
+            locate = partial(place_among, locate, np.packbits(holds))
+        return Rows(
+            table,
+            locate,
+            from_text=from_text,
+            padded=from_text,
+            semicolons=semicolons,
+            layer_weights=wide if self.layers else None,
+            floats=self.floats,
+            filtered=count - table.num_rows,
+        )
+
+    def edge_table(self, name: str, partitions: list[Task], on_cluster: bool = False) -> EdgeTable:
+        notes = [describe_columns(self.names, self.roles)]
+        unused = [name for at, name in enumerate(self.names) if at not in self.positions and name]
+        if len(unused) > 1 and not (self.layers or {"layer", "weight"} & set(self.roles)):
+            cures = "If one names the layers, pass layer; if each is a layer, layer_columns."
+            notes.append(f"Not used: {listing(unused)}. {cures}")
+        roles = [*self.roles, *(["layer", "weight"] if self.layers else [])]
+        return EdgeTable(
+            name,
+            partitions,
+            on_cluster,
+            layers=list(self.layers),
+            notes=notes,
+            roles=roles,
+            columns=self.names,
+        )
+
+
+def describe_columns(names: Sequence[Any], chosen: dict[str, int]) -> str:
+    used = ", ".join(f"{role} = {names[position]!r}" for role, position in chosen.items())
+    return f"Columns: {used}."
+
+
+def place_among(locate: Callable[[int], str], kept: Any, row: int) -> str:
+    """The place of a row among the kept ones, which are marked by packed bits."""
+    return locate(int(np.flatnonzero(np.unpackbits(kept))[row]))
+
+
+def select(names: Sequence[Any], options: ReadOptions, table: str) -> Selection:
+    layers = _layer_columns(names, options, table)
+    roles = choose_columns(names, options, table, list(layers.values()))
+    layers = {name: at for name, at in layers.items() if at not in roles.values()}
+    if options.layer_columns and not layers:
+        raise OptionError(f"{table}: layer_columns names only columns that have another role.")
+    condition, compared = None, list[int]()
+    if options.where is not None:
+        position_of = partial(_position, names, role="where", table=table)
+        condition, compared = parse_condition(options.where, position_of)
+    positions = sorted({*roles.values(), *layers.values(), *compared})
+    return Selection(names, roles, layers, condition, positions, options)
+
+
+def choose_columns(
+    names: Sequence[Any], options: ReadOptions, table: str, layers: Sequence[int] = ()
+) -> dict[str, int]:
+    """The position of each role's column: as the options say, else by its name."""
+    chosen = {
+        role: _position(names, wanted, role, table)
+        for role in ROLES
+        if (wanted := getattr(options, role)) not in (None, "")
+    }
+    for role, position in chosen.items():
+        twin = next(other for other in chosen if chosen[other] == position)
+        if twin != role:
+            raise OptionError(f"{twin} and {role} both name column {names[position]!r}.")
+    needed = ("source", "target", *(["time"] if "end" in chosen else []))
+    spellings = [plain(name) for name in names]
+    for role, synonyms in _SYNONYMS.items():
+        is_unwanted = getattr(options, role) == "" or (layers and role in ("layer", "weight"))
+        if role in chosen or (is_unwanted and role not in needed):
+            continue
+        if role == "time" and "end" in chosen:
+            synonyms = (*synonyms, "start", "startdate", "starttime", "startyear", "begin")
+        free = [i for i in range(len(names)) if i not in chosen.values()]
+        found = [i for i in free if spellings[i] == role]
+        found = found or [i for i in free if spellings[i] in synonyms]
+        if len(found) > 1:
+            rivals = listing([names[i] for i in found])
+            raise InputError(
+                f"{table}: {rivals} could each be the {role}. Choose with {role}= (--{role})."
+            )
+        if found:
+            chosen[role] = found[0]
+        elif role in needed:
+            raise InputError(
+                f"{table} has no {role} column. Name one of {listing(names, 20)} with {role}= "
+                f"(--{role}), or give its position from 0."
+            )
+    return {role: chosen[role] for role in ROLES if role in chosen}
+
+
+def _layer_columns(names: Sequence[Any], options: ReadOptions, table: str) -> dict[str, int]:
+    layers: dict[int, str] = {}
+    for wanted in options.layer_columns or ():
+        pattern = str(wanted).casefold()
+        matches = [i for i, name in enumerate(names) if fnmatchcase(str(name).casefold(), pattern)]
+        if "*" in pattern and matches:
+            layers |= {at: str(names[at]) for at in matches if str(names[at])}
+        else:  # The layer is spelled as the user has it, however the header does.
+            at = _position(names, wanted, "layer_columns", table)
+            layers[at] = str(wanted if plain(wanted) == plain(names[at]) else names[at])
+    if len(set(layers.values())) < len(layers):
+        raise InputError(f"{table} has two layer columns of one name. Rename one.")
+    return {name: at for at, name in layers.items()}
+
+
+def _position(names: Sequence[Any], wanted: Any, role: str, table: str) -> int:
+    found = [i for i, name in enumerate(names) if name == wanted]
+    if not found and isinstance(wanted, str):
+        found = [i for i, name in enumerate(names) if plain(name) == plain(wanted)]
+    if len(found) > 1:
+        raise InputError(f"{table} has {len(found)} columns called {wanted!r}. Give a position.")
+    if found:
+        return found[0]
+    if str(wanted).isdecimal() and int(wanted) < len(names):
+        return int(wanted)
+    raise InputError(f"{table}, {role}: {unknown('column', wanted, names)}")

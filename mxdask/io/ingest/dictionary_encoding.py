@@ -1,0 +1,67 @@
+"""Columns as their distinct values, and a small code for each row."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from mxdask.arrays import Array, Ints
+from mxdask.io.ingest.factorizing import as_integers, numbered, renumbered
+from mxdask.io.ingest.labels import TEXT, as_whole_numbers, normalised, settled, tidied
+
+
+class Coded(NamedTuple):
+    """A column whose row r has the value ``values[codes[r]]``."""
+
+    values: Any  # An Arrow array of labels, or a NumPy array of times.
+    codes: Ints
+
+
+def used(column: Coded, rows: Array | slice) -> Coded:
+    """Some rows, with only the values that they use."""
+    kept, codes = renumbered(column.codes[rows], range(len(column.values)))
+    return Coded(column.values.take(kept), codes)
+
+
+def narrowed(column: Coded) -> Coded:
+    """With codes of as few bytes as will do, as all partitions wait in memory together."""
+    kind = np.min_scalar_type(-max(len(column.values), 1))
+    return Coded(column.values, column.codes.astype(kind, copy=False))
+
+
+def distinct(column: pa.ChunkedArray) -> Coded:
+    """The values come in the order of their first rows."""
+    if pa.types.is_dictionary(column.type):
+        if len(column) and not column.null_count and _has_one_dictionary(column):
+            indices = np.concatenate([chunk.indices.to_numpy() for chunk in column.chunks])
+            entries, codes = used(Coded(column.chunks[0].dictionary, indices), slice(None))
+            values, merged = distinct(pa.chunked_array([entries]))  # Entries may repeat.
+            return Coded(values, codes if len(values) == len(entries) else merged[codes])
+        column = column.cast(column.type.value_type)
+    if pa.types.is_null(column.type):
+        column = column.cast(TEXT)
+    if not len(column):
+        return Coded(pa.array([], column.type), np.empty(0, np.int32))
+    return Coded(*numbered(column))
+
+
+def _has_one_dictionary(column: pa.ChunkedArray) -> bool:
+    return all(chunk.dictionary.equals(column.chunks[0].dictionary) for chunk in column.chunks[1:])
+
+
+def coded_labels(columns: Sequence[pa.ChunkedArray], padded: bool, floats: bool = False) -> Coded:
+    """Columns of labels, end to end. ``Rows`` explains the flags."""
+    chunks = [chunk for column in columns for chunk in column.chunks]
+    if len({column.type for column in columns}) > 1:
+        chunks = [normalised(chunk).cast(TEXT) for chunk in chunks]
+    values, codes = distinct(as_integers(pa.chunked_array(chunks, None if chunks else TEXT)))
+    may_meet, values = pa.types.is_floating(values.type), normalised(values)  # As 0.0 and -0.0 do.
+    values = settled(values)  # Integers are quicker to check, merge and find.
+    tidy = tidied(values) if padded and values.type == TEXT else values
+    if padded and floats and tidy.type == TEXT:
+        tidy = as_whole_numbers(tidy)
+    if may_meet or not tidy.equals(values):
+        values, merged = distinct(pa.chunked_array([tidy]))
+        codes = merged[codes]
+    return Coded(values, codes)

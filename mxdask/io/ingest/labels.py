@@ -1,0 +1,145 @@
+"""Labels of nodes and layers. They stay as written; plain integers throughout become integers."""
+
+import unicodedata
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from mxdask.arrays import Ints
+from mxdask.checks import listing
+from mxdask.io.ingest.factorizing import FEW, Directory, may_be_untidy, numbered
+
+TEXT = pa.large_string()
+_SLIPS = r"\.0*$|[\s'‘’\x22“”]"  # A final point, spaces, and quotes of any shape.
+# From 1E+11 on, a spreadsheet has dropped digits, and the label should show it.
+_FLOAT = r"^-?((0|[1-9][0-9]{0,14})\.0+|[0-9](\.[0-9]+)?[eE]\+(0[0-9]|10))$"
+_PLAIN_INTEGER = r"^(0|-?[1-9][0-9]{0,17})$"
+_GROUPED_DIGITS = r"^([0-9]+|[1-9][0-9]{0,2}([.,'’ ][0-9]{3})+)$"
+_TOO_LONG = 10**18
+
+
+def label_array(values: Iterable[Any]) -> pa.Array:
+    """Python values as labels. Anything but numbers and text is taken as its ``str``."""
+    values = values if isinstance(values, np.ndarray | pd.Index | pd.Series) else list(values)
+    try:
+        array = pa.array(values, from_pandas=True)
+        if is_plain(array.type):
+            return array.combine_chunks() if isinstance(array, pa.ChunkedArray) else array
+    except (pa.ArrowException, OverflowError):
+        pass
+    return pa.array(map(_text, values), TEXT)
+
+
+def is_plain(kind: pa.DataType) -> bool:
+    """Whether Arrow can compare values of this type, and write them as text."""
+    is_bytes = pa.types.is_binary(kind) or pa.types.is_large_binary(kind)
+    return not (pa.types.is_nested(kind) or is_bytes or isinstance(kind, pa.BaseExtensionType))
+
+
+def _text(value: Any) -> str | None:
+    if isinstance(value, bytes):
+        return value.decode(errors="backslashreplace")
+    return None if pd.isna(value) is True else str(value)
+
+
+def normalised(labels: pa.Array) -> pa.Array:
+    """Labels as 64-bit integers or as text. Floats that are all whole are integers with gaps."""
+    if pa.types.is_dictionary(labels.type):
+        labels = labels.dictionary_decode()
+    if pa.types.is_integer(labels.type) or pa.types.is_floating(labels.type):
+        try:
+            return labels.cast(pa.int64())
+        except pa.ArrowInvalid:
+            pass
+    return labels.cast(TEXT)
+
+
+def is_text(values: pa.Array | pa.ChunkedArray) -> bool:
+    return bool(pa.types.is_string(values.type) or pa.types.is_large_string(values.type))
+
+
+def tidied(labels: pa.Array) -> pa.Array:
+    """Text without the spaces around it, and with accents composed, as most systems write them."""
+    if not may_be_untidy(labels):
+        return labels
+    labels = pc.utf8_trim_whitespace(labels)
+    foreign = pc.invert(pc.string_is_ascii(labels)).fill_null(False)
+    if not foreign.true_count:
+        return labels
+    texts = pc.replace_substring(labels.filter(foreign), "\N{NO-BREAK SPACE}", " ").to_pylist()
+    composed = [unicodedata.normalize("NFC", text) for text in texts]
+    return pc.replace_with_mask(labels, foreign, pa.array(composed, labels.type))
+
+
+def as_whole_numbers(labels: pa.Array) -> pa.Array:
+    """Text with 7.0 and 7.000e+00, as pandas and NumPy write them, spelled 7."""
+    is_float = pc.match_substring_regex(labels, _FLOAT)
+    numbers = pc.if_else(is_float, labels, "0.5").cast(pa.float64())
+    wholes = numbers.cast(pa.int64(), safe=False)
+    return pc.if_else(pc.equal(numbers, pc.floor(numbers)), wholes.cast(labels.type), labels)
+
+
+def doubts_about(kind: str, labels: pa.Array) -> list[str]:
+    """Sentences on labels that are kept as written, and may not be meant so."""
+    if not is_text(labels) or not 1 < len(labels) <= FEW:
+        return []
+    if pair := _lookalikes(labels):
+        return [
+            f"Some {kind} differ only in how they are typed, and are kept apart: {listing(pair)}. "
+            "If they are one, spell them alike."
+        ]
+    if pc.all(pc.match_substring_regex(labels, _GROUPED_DIGITS)).as_py():
+        marked = labels.filter(pc.invert(pc.ascii_is_decimal(labels)))
+        if len(marked):
+            return [
+                f"The {kind} are kept as text, as some have a mark between thousands: "
+                f"{marked[0].as_py()!r}. If they are numbers, save them without it."
+            ]
+    return []
+
+
+def _lookalikes(labels: pa.Array) -> list[str]:
+    """Two labels that may be one typed two ways, if there are any: Bob and BOB., or 2 and 2.0."""
+    folded = pc.utf8_lower(pc.utf8_normalize(labels, "NFKD"))
+    keys = pd.Series(pc.replace_substring_regex(folded, _SLIPS, "").to_pandas())
+    return next(
+        (labels.filter(pa.array(keys == key)).to_pylist()[:2] for key in keys[keys.duplicated()]),
+        [],
+    )
+
+
+def union(parts: Sequence[pa.Array]) -> pa.Array:
+    """The distinct labels of several normalised arrays."""
+    parts = [part for part in parts if len(part)] or [pa.array([], pa.int64())]
+    if len({part.type for part in parts}) > 1:
+        parts = [part.cast(TEXT) for part in parts]
+    return parts[0] if not len(parts[0]) else numbered(pa.chunked_array(parts))[0]
+
+
+def settled(labels: pa.Array) -> pa.Array:
+    """The labels as integers, if all are written plainly as such."""
+    if labels.type != TEXT or not len(labels):
+        return labels
+    if not pc.all(pc.match_substring_regex(labels[:100], _PLAIN_INTEGER)).as_py():
+        return labels
+    try:
+        numbers = labels.cast(pa.int64())
+    except pa.ArrowInvalid:
+        return labels
+    # Writing them back is quicker than the pattern.
+    least, most = (end.as_py() for end in pc.min_max(numbers).values())
+    is_plain = least > -_TOO_LONG and most < _TOO_LONG and numbers.cast(TEXT).equals(labels)
+    return numbers if is_plain else labels
+
+
+def positions_in(known: pa.Array, labels: pa.Array) -> Ints:
+    """Where each label is among the settled ones, which include it."""
+    return Directory(known).positions(labels)
+
+
+def as_index(labels: pa.Array, name: str) -> pd.Index:
+    return pd.Index(labels.to_pandas(), name=name)

@@ -1,0 +1,224 @@
+"""Checking one partition of rows, and replacing its labels by small codes."""
+
+from collections import Counter
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from mxdask.arrays import Array, Floats, Ints
+from mxdask.errors import InputError, LimitError
+from mxdask.io.ingest.columns import place_among
+from mxdask.io.ingest.dictionary_encoding import Coded, coded_labels, distinct, narrowed, used
+from mxdask.io.ingest.edge_table import ReadOptions, Rows
+from mxdask.io.ingest.labels import TEXT
+from mxdask.io.ingest.missing_values import Gap, find_gaps, texts_of
+from mxdask.io.ingest.numbers import parse_numbers
+from mxdask.io.ingest.times import parse_times
+from mxdask.network.timeline import (
+    MAX_SNAPSHOTS,
+    check_snapshot_count,
+    outer_times_of,
+    period_numbers,
+    period_starts,
+)
+
+DEFAULT_LAYER = "edges"
+MAX_LAYERS = 50_000
+_SAMPLE = 1 << 14
+
+
+@dataclass(frozen=True)
+class Parsed:
+    nodes: pa.Array
+    sources: Ints
+    targets: Ints
+    layers: Coded
+    times: Coded | None  # With a period, the values are the periods' starts.
+    ends: Ints | None  # Of intervals: codes of ``times``, or -1 for one that has not ended.
+    weights: Floats | None
+    outer_times: Array | None  # Of the times as written.
+    tally: Counter[str]  # Rows read, and rows that make no edge, by cause.
+    gap: Gap | None
+
+    def take(self, rows: Array | slice) -> "Parsed":
+        return replace(
+            self,
+            sources=self.sources[rows],
+            targets=self.targets[rows],
+            layers=Coded(self.layers.values, self.layers.codes[rows]),
+            times=self.times and Coded(self.times.values, self.times.codes[rows]),
+            ends=None if self.ends is None else self.ends[rows],
+            weights=None if self.weights is None else self.weights[rows],
+        )
+
+    def __sizeof__(self) -> int:
+        return int(self.nodes.nbytes) + len(self.sources) * (12 if self.weights is None else 20)
+
+
+def parse(rows: Rows, options: ReadOptions) -> Parsed:
+    table, wide, count = rows.table, rows.layer_weights, rows.table.num_rows
+    layers = _layers(rows)
+    _try_first_times(rows, options)
+    nodes = coded_labels([table["source"], table["target"]], rows.padded, "source" in rows.floats)
+    skipped, gap = find_gaps(rows, nodes, layers, options)
+    tally = Counter(rows=count + rows.filtered, filtered=rows.filtered, missing=int(skipped.sum()))
+    tally["footer"], locate = rows.footer, rows.locate
+    if tally["missing"]:
+        kept = np.flatnonzero(~skipped)
+        table, wide = table.take(kept), None if wide is None else wide.take(kept)
+        nodes, layers = used(nodes, np.concatenate([kept, kept + count])), used(layers, kept)
+        locate = partial(place_among, locate, np.packbits(~skipped))
+    if rows.family is not None:
+        names = [f"{rows.family}/{layer}" for layer in layers.values.to_pylist()]
+        layers = Coded(pa.array(names, TEXT), layers.codes)
+    times = ends = outer_times = weights = None
+    if "time" not in table.column_names:
+        tally["timeless"] = table.num_rows
+    elif table.num_rows:
+        times, ends, outer_times = _times(table, options, locate)
+    weigh = partial(_weights, options=options, locate=locate, semicolons=rows.semicolons)
+    if "weight" in table.column_names:
+        weights = weigh(table["weight"], empty=1.0)
+    sources, targets = np.split(nodes.codes, 2)
+    parsed = Parsed(
+        nodes.values, sources, targets, layers, times, ends, weights, outer_times, tally, gap
+    )
+    if wide is not None:
+        columns = [_blanked(column, options) for column in wide.columns]
+        parsed = _stacked(parsed, wide.column_names, [weigh(each, empty=0.0) for each in columns])
+    elif weights is not None and not weights.all():
+        tally["weightless"] = int((weights == 0).sum())
+        parsed = parsed.take(weights > 0)
+    if not options.self_loops:
+        tally["loops"] = int((parsed.sources == parsed.targets).sum())
+        parsed = parsed.take(parsed.sources != parsed.targets)
+    return parsed
+
+
+def check_layer_count(layers: pa.Array, name: str) -> None:
+    if len(layers) > MAX_LAYERS:
+        raise LimitError(
+            f"{name}: there are at least {len(layers):,} layers, such as {layers[0].as_py()!r}, "
+            f"and the limit is {MAX_LAYERS:,}. Is the layer column really a time or an id?"
+        )
+
+
+def _layers(rows: Rows) -> Coded:
+    if "layer" not in rows.table.column_names:
+        return Coded(pa.array([DEFAULT_LAYER], TEXT), np.zeros(rows.table.num_rows, np.int32))
+    # The first rows are tried alone, which refuses a column of ids before it fills the memory.
+    for count in sorted({min(4 * MAX_LAYERS, rows.table.num_rows), rows.table.num_rows}):
+        layers = coded_labels([rows.table["layer"][:count]], rows.padded, "layer" in rows.floats)
+        check_layer_count(layers.values, "The table")
+    return narrowed(layers)
+
+
+def _blanked(column: pa.ChunkedArray, options: ReadOptions) -> pa.ChunkedArray:
+    """A layer's column, without the values that are said to be missing."""
+    if not options.missing:
+        return column
+    is_missing = pc.is_in(texts_of(column), pa.array(map(str, options.missing), TEXT))
+    return pc.if_else(is_missing, None, column)
+
+
+def _stacked(parsed: Parsed, names: list[str], weights: list[Floats]) -> Parsed:
+    """One row for each layer in which a row has a weight."""
+    rows = [np.flatnonzero(column) for column in weights]
+    codes = np.repeat(np.arange(len(rows), dtype=np.int32), [len(own) for own in rows])
+    parsed.tally["weightless"] = int((~np.any(weights, axis=0)).sum())
+    return replace(
+        parsed.take(np.concatenate(rows)),
+        layers=Coded(pa.array(names, TEXT), codes),
+        weights=np.concatenate([column[own] for column, own in zip(weights, rows, strict=True)]),
+    )
+
+
+def _times(
+    table: pa.Table, options: ReadOptions, locate: Callable[[int], str]
+) -> tuple[Coded, Ints | None, Array]:
+    column, count, ended = table["time"], table.num_rows, np.empty(0, np.int64)
+    if "end" in table.column_names:
+        open_ended = pa.array(["", *map(str, options.missing or ())], TEXT)
+        ended = np.flatnonzero(~np.asarray(pc.is_in(texts_of(table["end"]), open_ended)))
+        parts = [column, table["end"].take(ended)]
+        parts = parts if parts[0].type == parts[1].type else list(map(texts_of, parts))
+        column = pa.chunked_array([chunk for part in parts for chunk in part.chunks])
+    values, codes = _distinct_times(column)
+
+    def place(value: int) -> str:
+        row = int((codes == value).argmax())
+        return locate(row if row < count else int(ended[row - count]))
+
+    times = parse_times(values, options, place)
+    backward = times[codes[count:]] < times[codes[ended]]
+    if backward.any():
+        raise InputError(
+            f"{locate(int(ended[backward.argmax()]))}: the interval ends before it starts. Mend it."
+        )
+    outer_times = outer_times_of(times)
+    if options.period is None:
+        snapshot_of, times = pd.factorize(times, size_hint=_SAMPLE)
+    else:
+        snapshot_of, numbers = pd.factorize(
+            period_numbers(times, options.period), size_hint=_SAMPLE
+        )
+        times = period_starts(numbers, options.period)
+    check_snapshot_count(times if options.period is None else outer_times, options.period)
+    codes = snapshot_of.astype(np.int32)[codes]
+    ends = None
+    if "end" in table.column_names:
+        ends = np.full(count, -1, np.int32)
+        ends[ended] = codes[count:]
+    return narrowed(Coded(times, codes[:count])), ends, outer_times
+
+
+def _seldom_repeats(column: pa.ChunkedArray) -> bool:
+    is_coded = pa.types.is_dictionary(column.type)
+    return not is_coded and len(column[:_SAMPLE].unique()) > 0.9 * _SAMPLE
+
+
+def _try_first_times(rows: Rows, options: ReadOptions) -> None:
+    """Refuse timestamps without a period before the labels fill the memory."""
+    table, count = rows.table, 2 * MAX_SNAPSHOTS
+    is_at_risk = options.period is None and "time" in table.column_names and len(table) > count
+    if is_at_risk and _seldom_repeats(table["time"]):
+        with suppress(InputError):  # A row at fault may be one to skip.
+            _times(table[:count], options, str)
+
+
+def _distinct_times(column: pa.ChunkedArray) -> Coded:
+    """Timestamps seldom repeat, so looking for their repeats would cost more than it saves."""
+    if not _seldom_repeats(column):
+        return distinct(column)
+    return Coded(column, np.arange(len(column), dtype=np.int32))
+
+
+def _weights(
+    column: pa.ChunkedArray,
+    *,
+    empty: float,
+    options: ReadOptions,
+    locate: Callable[[int], str],
+    semicolons: bool,
+) -> Floats:
+    weights = parse_numbers(
+        column, locate, empty=empty, decimal=options.decimal, semicolons=semicolons
+    )
+    invalid = ~(np.isfinite(weights) & (weights >= 0))
+    if invalid.any():
+        row = int(invalid.argmax())
+        value, cure = column[row].as_py(), "Mend it"
+        if weights[row] < 0:
+            cure += ", or put negative ties in a layer of their own"
+        elif isinstance(value, str):
+            cure += f", or skip it with missing=[{value!r}] (--missing)"
+        raise InputError(
+            f"{locate(row)}: the weight {value!r} is not a finite number of 0 or more. {cure}."
+        )
+    return weights

@@ -1,0 +1,211 @@
+"""From an edge table to a network. Only labels and a sample of rows reach the client."""
+
+import warnings
+from collections import Counter
+from contextlib import nullcontext
+from dataclasses import replace
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from mxdask.arrays import Array, Bools
+from mxdask.checks import LabelFinder, as_list
+from mxdask.errors import InputError, LimitError, OptionError
+from mxdask.execution.scheduler import compute, in_process, persist
+from mxdask.execution.settings import setting
+from mxdask.execution.tasks import combine, task
+from mxdask.io.ingest import labels
+from mxdask.io.ingest.dictionary_encoding import Coded, used
+from mxdask.io.ingest.edge_table import EdgeTable, ReadOptions
+from mxdask.io.ingest.factorizing import sorted_labels
+from mxdask.io.ingest.missing_values import Gap
+from mxdask.io.ingest.partitions import Parsed, check_layer_count, parse
+from mxdask.io.ingest.shuffle import Vocabulary, sorted_blocks
+from mxdask.io.ingest.times import may_be_serial_dates, parse_times
+from mxdask.kernels.edges.keys import MAX_NODES
+from mxdask.network.layout import Layout
+from mxdask.network.timeline import Timeline, outer_times_of
+
+_SAMPLES_PER_BLOCK = 512
+
+
+class _Survey(NamedTuple):
+    """What partitions hold, small enough to merge and send to the client."""
+
+    nodes: pa.Array
+    layers: pa.Array
+    times: Array | None  # The distinct ones, or with a period just the outer ones.
+    samples: list[tuple[Parsed, float]]  # A few rows, and how many rows each stands for.
+    tally: Counter[str]
+    gap: Gap | None
+
+
+def ingest(table: EdgeTable, options: ReadOptions) -> Layout:
+    with nullcontext() if table.on_cluster else in_process():
+        settings = replace(options, nodes=None)  # The workers need no copy of the declared nodes.
+        parts = persist(
+            [task("parse-rows", parse, p, settings) for p in table.partitions], "Reading"
+        )
+        stride = max(setting("block-edges") // _SAMPLES_PER_BLOCK, 1)
+        binned = options.period is not None
+        surveys = [task("collect-labels", _survey, part, stride, binned) for part in parts]
+        (survey,) = compute([combine("collect-labels", partial(_merged, binned=binned), surveys)])
+        if survey.gap is not None:
+            raise survey.gap.refusal()
+        vocabulary = _vocabulary(table, survey, options)
+        layers = labels.as_index(vocabulary.layers, "layer")
+        directed = _directed(layers, table, options)
+        chunks, runs, both_ways = sorted_blocks(parts, survey.samples, vocabulary, directed)
+    nodes = labels.as_index(vocabulary.nodes, "node")
+    attributes = table.attributes
+    if attributes is not None:
+        declared = labels.normalised(labels.label_array(attributes.index))
+        positions = labels.positions_in(vocabulary.nodes, declared)
+        attributes = attributes.set_axis(nodes[positions]).reindex(nodes)
+    notes = (
+        *table.notes,
+        *_notes(survey.tally, both_ways, directed),
+        *_doubts(vocabulary, options),
+    )
+    return Layout(
+        nodes,
+        layers,
+        directed,
+        vocabulary.timeline,
+        chunks,
+        runs,
+        attributes=attributes,
+        notes=notes,
+    )
+
+
+def _survey(part: Parsed, stride: int, binned: bool) -> _Survey:
+    rows = len(part.sources)
+    sample = part.take(np.random.default_rng(rows).integers(max(rows, 1), size=-(-rows // stride)))
+    nodes = used(Coded(part.nodes, np.concatenate([sample.sources, sample.targets])), slice(None))
+    sources, targets = np.split(nodes.codes, 2)
+    sample = replace(sample, nodes=nodes.values, sources=sources, targets=targets)
+    sample = replace(sample, gap=None)
+    times = part.outer_times if binned or part.times is None else part.times.values
+    samples = [(sample, rows / len(sources))] if rows else []
+    return _Survey(part.nodes, part.layers.values, times, samples, part.tally, part.gap)
+
+
+def _merged(surveys: list[_Survey], binned: bool) -> _Survey:
+    gaps = [survey.gap for survey in surveys if survey.gap]
+    return _Survey(
+        labels.union([survey.nodes for survey in surveys]),
+        labels.union([survey.layers for survey in surveys]),
+        _all_times([survey.times for survey in surveys], binned),
+        [sample for survey in surveys for sample in survey.samples],
+        sum((survey.tally for survey in surveys), Counter()),
+        gaps[0]._replace(rows=sum(gap.rows for gap in gaps)) if gaps else None,
+    )
+
+
+def _all_times(parts: list[Array | None], binned: bool) -> Array | None:
+    known = [times for times in parts if times is not None]
+    if not known:
+        return None
+    if len({times.dtype.kind == "M" for times in known}) > 1:
+        raise InputError("Some times are dates and some are numbers. Write them all one way.")
+    return outer_times_of(np.concatenate(known)) if binned else np.unique(np.concatenate(known))
+
+
+def _declared(values: Any, kind: str) -> pa.Array:
+    declared = labels.normalised(labels.label_array(values))
+    if declared.null_count:
+        raise InputError(f"A declared {kind} has no label. Remove the None or NaN.")
+    return declared
+
+
+def _vocabulary(table: EdgeTable, survey: _Survey, options: ReadOptions) -> Vocabulary:
+    declared = [table.nodes, () if options.nodes is None else options.nodes]
+    if table.attributes is not None:
+        declared.append(table.attributes.index)
+    extra = [_declared(values, "node") for values in declared if len(values)]
+    nodes = labels.union([survey.nodes, *extra]) if extra else survey.nodes
+    _refuse_empty(table, len(nodes), survey.tally)
+    found = labels.settled(survey.layers).sort()
+    layers = labels.settled(labels.union([_declared(table.layers, "layer"), found]))
+    check_layer_count(layers, table.name)
+    if len(nodes) > MAX_NODES:
+        raise LimitError(f"{table.name} has {len(nodes):,} nodes; the limit is {MAX_NODES:,}.")
+    return Vocabulary(
+        sorted_labels(labels.settled(nodes)), layers, _timeline(table, survey, options)
+    )
+
+
+def _refuse_empty(table: EdgeTable, nodes: int, tally: Counter[str]) -> None:
+    if nodes and (tally["rows"] > tally["missing"] + tally["filtered"] or len(table.layers)):
+        return
+    if tally["filtered"] and not tally["missing"]:
+        raise InputError(f"{table.name} has no rows that meet the condition. Check where.")
+    skipped = " once the missing values are skipped" if tally["missing"] else ""
+    raise InputError(f"{table.name} has no rows{skipped}. Give at least one edge.")
+
+
+def _timeline(table: EdgeTable, survey: _Survey, options: ReadOptions) -> Timeline:
+    declared = None
+    if len(table.times):
+        declared = parse_times(labels.label_array(table.times), options, lambda _: table.name)
+    times = _all_times([survey.times, declared], options.period is not None)
+    if times is not None:
+        if survey.tally["timeless"]:
+            raise InputError(
+                f"{table.name} has times in some parts and not in others. Give all of them times, "
+                "or read the timed ones first and aggregate('time')."
+            )
+        zone = options.timezone if times.dtype.kind == "M" and options.timezone != "UTC" else None
+        return Timeline.covering(times, options.period, zone)
+    if options.period is not None:
+        raise OptionError(f"period needs times, and {table.name} has none. Name the time column.")
+    return Timeline.static()
+
+
+def _directed(layers: pd.Index, table: EdgeTable, options: ReadOptions) -> Bools:
+    if isinstance(options.directed, bool):
+        return np.full(len(layers), options.directed)
+    named = as_list(table.directed_layers if options.directed is None else options.directed)
+    finder, directed = LabelFinder("layer", layers.tolist()), np.zeros(len(layers), bool)
+    try:
+        directed[[finder.position(label) for label in named]] = True
+    except OptionError as error:
+        raise OptionError(f"directed: {error}") from None
+    return directed
+
+
+def _notes(tally: Counter[str], both_ways: int, directed: Bools) -> list[str]:
+    meaning = " In a directed layer, each is two arcs."
+    if not directed.any():
+        meaning = " Each is one edge, with the weights added. To keep them apart, pass directed."
+    findings = [
+        (tally["footer"], "Rows of totals or notes skipped below the table: {:,}."),
+        (tally["filtered"], "Rows left out by where: {:,}."),
+        (tally["missing"], "Rows skipped for a missing value: {:,}."),
+        (tally["weightless"], "Rows of weight 0, which declare nodes and add no edge: {:,}."),
+        (tally["loops"], "Self-loops left out: {:,}."),
+        (both_ways, "Edges listed both ways in the input: {:,}." + meaning),
+    ]
+    return [sentence.format(count) for count, sentence in findings if count]
+
+
+def _doubts(vocabulary: Vocabulary, options: ReadOptions) -> list[str]:
+    """What only the user can settle. Each is also a warning."""
+    doubts = [
+        *labels.doubts_about("nodes", vocabulary.nodes),
+        *labels.doubts_about("layers", vocabulary.layers),
+    ]
+    times = vocabulary.timeline.labels
+    is_bare = options.time_format is None and times.dtype.kind in "if"
+    if is_bare and may_be_serial_dates(times[0], times[-1]):
+        doubts.append(
+            "The times are kept as numbers. If they are a spreadsheet's dates, pass "
+            "time_format='excel'."
+        )
+    for doubt in doubts:
+        warnings.warn(doubt, stacklevel=2)
+    return doubts

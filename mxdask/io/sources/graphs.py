@@ -1,0 +1,169 @@
+"""A dict of networkx graphs, SciPy matrices or lists of edges, by layer or by (time, layer)."""
+
+import sys
+from collections.abc import Mapping, Sequence
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from mxdask.checks import as_list
+from mxdask.errors import InputError
+from mxdask.execution.tasks import inline
+from mxdask.io.ingest.edge_table import EdgeTable, ReadOptions, Rows
+from mxdask.io.ingest.labels import label_array
+from mxdask.io.sources.joining import with_constant
+
+
+class _Layer(NamedTuple):
+    nodes: Sequence[Any]
+    table: pa.Table
+    # For a format with arcs, the rows to keep if each arc's reverse is its twin, else None.
+    one_way: pa.Array | None = None
+    has_arcs: bool = False
+
+
+def read_graphs(graphs: Mapping[Any, Any], options: ReadOptions) -> EdgeTable:
+    if not graphs:
+        raise InputError("The dict is empty. Give at least one layer.")
+    timed = all(isinstance(key, tuple) and len(key) == 2 for key in graphs)
+    keys = [key if timed else (None, key) for key in graphs]
+    layers = [_layer(graph, f"Layer {key!r}", options) for key, graph in graphs.items()]
+    asymmetric = [
+        name
+        for (_, name), layer in zip(keys, layers, strict=True)
+        if layer.has_arcs and layer.one_way is None
+    ]
+    partitions = []
+    for (time, name), layer in zip(keys, layers, strict=True):
+        table = layer.table
+        if _is_directed(name, asymmetric, options):
+            if layer.one_way is not None and not layer.has_arcs:
+                table = _both_ways(table, layer.one_way)
+        elif layer.has_arcs and layer.one_way is not None:
+            table = table.filter(layer.one_way)
+        for role, value in (("layer", name), ("time", time))[: 1 + timed]:
+            table = with_constant(table, role, value)
+        partitions.append(inline(Rows, table, partial(_edge_place, name, table)))
+    distinct = {id(layer.nodes): layer.nodes for layer in layers}
+    return EdgeTable(
+        "The dict",
+        partitions,
+        nodes=list(dict.fromkeys(node for nodes in distinct.values() for node in nodes)),
+        layers=list(dict.fromkeys(name for _, name in keys)),
+        times=[time for time, _ in keys] if timed else (),
+        directed_layers=asymmetric,
+        attributes=_attributes(graphs),
+    )
+
+
+def _is_directed(name: Any, asymmetric: list[Any], options: ReadOptions) -> bool:
+    if isinstance(options.directed, bool):
+        return options.directed
+    named = asymmetric if options.directed is None else as_list(options.directed)
+    return str(name) in map(str, named)
+
+
+def _edge_place(layer: Any, table: pa.Table, row: int) -> str:
+    return f"Layer {layer!r}, edge ({table['source'][row]}, {table['target'][row]})"
+
+
+def _both_ways(table: pa.Table, not_loops: pa.Array) -> pa.Table:
+    turned = table.filter(not_loops).rename_columns({"source": "target", "target": "source"})
+    return pa.concat_tables([table, turned.select(table.column_names)])
+
+
+def _is_graph(value: Any) -> bool:
+    return "networkx" in sys.modules and isinstance(value, sys.modules["networkx"].Graph)
+
+
+def is_layer(value: Any) -> bool:
+    """Whether a dict's value is for this reader, and is no file or table."""
+    if isinstance(value, list | tuple | set):
+        return all(isinstance(edge, list | tuple) for edge in value)
+    return _is_graph(value) or hasattr(value, "tocoo") or isinstance(value, np.ndarray)
+
+
+def _layer(value: Any, name: str, options: ReadOptions) -> _Layer:
+    if _is_graph(value):
+        return _from_graph(value, name, options)
+    if hasattr(value, "tocoo") or isinstance(value, np.ndarray):
+        return _from_matrix(value, name, options)
+    for edge in (edge for edge in value if len(edge) not in (2, 3)):
+        raise InputError(
+            f"{name} has the edge {edge!r}. Give (source, target) or (source, target, weight)."
+        )
+    edges = list(value)
+    ends = label_array(edge[end] for end in (0, 1) for edge in edges)
+    weights = _weight_array([edge[2] if len(edge) == 3 else 1 for edge in edges])
+    return _Layer((), pa.table([ends[: len(edges)], ends[len(edges) :], weights], _NAMES))
+
+
+_NAMES = ["source", "target", "weight"]
+
+
+def _weight_array(weights: list[Any]) -> pa.Array:
+    try:
+        return pa.array(weights, pa.float64())
+    except pa.ArrowException:  # As text, the bad one is reported with its edge.
+        return pa.array(map(str, weights))
+
+
+def _from_graph(graph: Any, name: str, options: ReadOptions) -> _Layer:
+    nodes = list(graph)
+    labels = label_array(nodes)
+    if len(labels.unique()) < len(nodes):
+        raise InputError(f"{name} has different nodes that are written alike. Relabel them.")
+    position = {node: i for i, node in enumerate(nodes)}
+    edges = list(graph.edges(data=options.weight or "weight", default=1))
+    sources, targets = (np.array([position[e[end]] for e in edges], np.int64) for end in (0, 1))
+    weights = _weight_array([edge[2] for edge in edges])
+    table = pa.table([labels.take(sources), labels.take(targets), weights], _NAMES)
+    if not graph.is_directed():
+        return _Layer(nodes, table, pa.array(sources != targets))
+    return _Layer(nodes, table, one_way_rows(sources, targets, weights, len(nodes)), has_arcs=True)
+
+
+def _from_matrix(matrix: Any, name: str, options: ReadOptions) -> _Layer:
+    from scipy.sparse import coo_array
+
+    if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1]:
+        raise InputError(f"{name} has shape {matrix.shape}. An adjacency matrix must be square.")
+    size, entries = matrix.shape[0], coo_array(matrix)
+    sources, targets = (pa.array(ends) for ends in entries.coords)
+    weights = pa.array(entries.data.astype(float))
+    one_way = one_way_rows(entries.row, entries.col, weights, size)
+    if options.nodes is None or len(options.nodes) != size:
+        return _Layer(range(size), pa.table([sources, targets, weights], _NAMES), one_way, True)
+    labels = label_array(options.nodes)
+    table = pa.table([labels.take(sources), labels.take(targets), weights], _NAMES)
+    return _Layer((), table, one_way, True)
+
+
+def one_way_rows(sources: Any, targets: Any, weights: pa.Array, nodes: int) -> pa.Array | None:
+    """If every arc has its reverse with the same weight, a mask that keeps one of each pair."""
+    from scipy.sparse import csr_array
+
+    if not pa.types.is_floating(weights.type):
+        return None
+    values = weights.fill_null(1.0).to_numpy()
+    # Most directed layers are told apart by their degrees, without building the matrix.
+    out, into = (np.bincount(ends[values != 0], minlength=nodes) for ends in (sources, targets))
+    if not np.array_equal(out, into):
+        return None
+    matrix = csr_array((values, (sources, targets)), shape=(nodes, nodes))
+    return None if (matrix != matrix.T).nnz else pa.array(sources <= targets)
+
+
+def _attributes(graphs: Mapping[Any, Any]) -> pd.DataFrame | None:
+    by_node: dict[Any, dict[str, Any]] = {}
+    for graph in filter(_is_graph, graphs.values()):
+        for node, data in graph.nodes(data=True):
+            scalars = {str(name): value for name, value in data.items() if np.isscalar(value)}
+            if scalars:
+                by_node.setdefault(node, {}).update(scalars)
+    if not by_node:
+        return None
+    return pd.DataFrame(by_node.values(), pd.Index(list(by_node), tupleize_cols=False))
