@@ -10,7 +10,7 @@ from pathlib import Path
 
 import mxdask as mx
 from mxdask.report import write_report
-from tests.browser import chromium, opened
+from tests.support.browser import chromium, opened
 
 
 def main(folder: str) -> None:

@@ -1,23 +1,19 @@
+import uuid
 from pathlib import Path
 
 import dask
+import fsspec
 import pytest
 from distributed import Client, LocalCluster
 from hypothesis import settings
 
 from mxdask.execution.clusters import WAIT_FOR_RESTARTS
+from tests.support.settings import TINY_CHUNKS
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
 SHARED = Path(__file__).resolve().parents[2] / "shared" / "data"
-TINY_CHUNKS = {
-    "mxdask.partition-rows": 70,
-    "mxdask.block-edges": 40,
-    "mxdask.task-edges": 45,
-    "mxdask.least-task-edges": 10,
-    "mxdask.task-counts": 30,
-}
 
 
 @pytest.fixture(scope="session")
@@ -58,3 +54,30 @@ def cluster():
 def client(cluster):
     with Client(cluster) as connected:
         yield connected
+
+
+@pytest.fixture(scope="session")
+def s3_endpoint():
+    pytest.importorskip("s3fs")
+    moto_server = pytest.importorskip("moto.server")
+    server = moto_server.ThreadedMotoServer("127.0.0.1", port=0, verbose=False)
+    server.start()
+    yield f"http://127.0.0.1:{server.get_host_and_port()[1]}"
+    server.stop()
+
+
+@pytest.fixture
+def bucket(s3_endpoint, monkeypatch):
+    """The URL of an empty bucket, on an S3 server that runs on loopback."""
+    # With an endpoint, keys and a region given, the client looks nothing up.
+    options = {
+        "endpoint_url": s3_endpoint,
+        "key": "testing",
+        "secret": "testing",
+        "client_kwargs": {"region_name": "eu-west-1"},
+        "config_kwargs": {"proxies": {}},
+    }
+    monkeypatch.setitem(fsspec.config.conf, "s3", options)
+    name = uuid.uuid4().hex
+    fsspec.filesystem("s3").mkdir(name)
+    return f"s3://{name}"

@@ -7,9 +7,10 @@ import pandas as pd
 import pytest
 
 import mxdask as mx
-from tests.reference import twins
+from tests.reference.dense import Dense
+from tests.support.tables import random_table
 
-TABLE = twins.random_table(3, nodes=16, layers=4, times=5, rows=330)
+TABLE = random_table(3, nodes=16, layers=4, times=5, rows=330)
 DIRECTED = ["L1"]
 NODES = sorted({*TABLE.source, *TABLE.target})
 DAYS = pd.to_datetime(["2019-11-03", "2019-12-31", "2020-01-01", "2020-02-29", "2020-07-15"])
@@ -97,7 +98,7 @@ def test_grouping(net):
 
 
 def test_matrices_and_graphs(net):
-    dense = twins.Dense(TABLE, DIRECTED)
+    dense = Dense(TABLE, DIRECTED)
     lazy, matrices, graphs = net.to_xarray(), net.to_scipy(), net.to_networkx()
     assert isinstance(lazy.data, dask.array.Array)
     assert list(matrices) == list(graphs) == list(dense.weights)

@@ -6,7 +6,7 @@ import mxdask as mx
 from mxdask.analysis import pipeline
 from mxdask.analysis.findings import findings
 from mxdask.report import write_report
-from tests.reference import twins
+from tests.support.tables import random_table
 
 ODDITIES = {
     "one node": {(1, "a"): [(0, 0)], (2, "b"): [(0, 0)]},
@@ -41,14 +41,14 @@ def test_legal_oddities_work_throughout(layers, tmp_path):
 
 
 def test_a_static_network_says_why_it_has_no_influence():
-    results = mx.analyze(mx.read(twins.random_table(0, times=0)))
+    results = mx.analyze(mx.read(random_table(0, times=0)))
     assert "iinf" not in results
     assert "two snapshots" in said(results)["influence"]
 
 
 def test_many_layers_are_cut_down_and_the_cut_is_told(monkeypatch):
     monkeypatch.setattr(pipeline, "_MOST_VALUES", 300)
-    net = mx.read(twins.random_table(0, layers=40, rows=2000))
+    net = mx.read(random_table(0, layers=40, rows=2000))
     results = mx.analyze(net, permutations=5)
     edges = net.summary.layers.edges
     kept = results["iinf"].source_layer.values
@@ -116,4 +116,4 @@ def test_an_unreliable_layer_brings_a_second_run(shared):
 )
 def test_a_bad_argument_is_named(call, named):
     with pytest.raises(mx.MxdaskError, match=named):
-        call(mx.read(twins.random_table(0)))
+        call(mx.read(random_table(0)))

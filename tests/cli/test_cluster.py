@@ -13,7 +13,7 @@ from click.testing import CliRunner
 
 from mxdask.cli import main
 from mxdask.execution.scheduler import active_client
-from tests.execution.test_cluster import soon
+from tests.support.waiting import soon
 
 # A shell's background job ignores Ctrl-C, and so would any process that it starts.
 SCRIPT = """

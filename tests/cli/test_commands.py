@@ -7,14 +7,14 @@ import dask
 import numpy as np
 import pandas as pd
 import pytest
-from click.testing import CliRunner
 
 import mxdask as mx
-from mxdask.cli import COMMANDS, main
+from mxdask.cli import COMMANDS
 from mxdask.measures.registry import MEASURES
-from tests.reference import twins
+from tests.support.commands import run
+from tests.support.tables import random_table
 
-TABLE = twins.random_table(3, nodes=30, rows=500)
+TABLE = random_table(3, nodes=30, rows=500)
 
 
 @pytest.fixture
@@ -22,12 +22,6 @@ def edges(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     TABLE.to_csv("edges.csv", index=False)
     return "edges.csv"
-
-
-def run(*words, status=0):
-    result = CliRunner().invoke(main, [str(word) for word in words], catch_exceptions=False)
-    assert result.exit_code == status, result.output
-    return result
 
 
 def printed(*words):

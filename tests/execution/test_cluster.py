@@ -21,6 +21,7 @@ from mxdask.execution.scheduler import compute, persist
 from mxdask.execution.tasks import add, combine, graph_of, task
 from mxdask.measures.centrality.row_blocks import _ROW_COST, _exchange
 from mxdask.network.sharding import shards
+from tests.support.waiting import soon
 
 SMALL_TASKS = {
     "mxdask.partition-rows": 4000,
@@ -38,13 +39,6 @@ def small_tasks():
 
 def network():
     return mx.generate(nodes=1500, edges=24_000, layers=2, snapshots=2, couplings=[(0, 1)])
-
-
-def soon(condition, seconds=30):
-    deadline = time.monotonic() + seconds
-    while not condition() and time.monotonic() < deadline:
-        time.sleep(0.05)
-    return condition()
 
 
 def scheduler_tasks(client):

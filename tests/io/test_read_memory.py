@@ -12,7 +12,7 @@ import scipy.sparse
 
 import mxdask as mx
 from mxdask.io.ingest import factorizing as numbering
-from tests.reading import added_up, edges, refusal
+from tests.support.reading import added_up, edges, refusal
 
 
 @pytest.fixture

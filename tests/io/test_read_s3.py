@@ -8,10 +8,7 @@ import pandas as pd
 import pytest
 
 import mxdask as mx
-from tests.reading import added_up, edges, refusal
-from tests.store.test_s3 import bucket, endpoint
-
-__all__ = ["bucket", "endpoint"]
+from tests.support.reading import added_up, edges, refusal
 
 
 @pytest.fixture

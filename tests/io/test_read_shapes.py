@@ -12,7 +12,7 @@ import pytest
 
 import mxdask as mx
 from mxdask.cli.values import series_file_or_text
-from tests.reading import added_up, edges, refusal, saved
+from tests.support.reading import added_up, edges, refusal, saved
 
 EVENTS = """from,to,Event Code,size,date,note
 a,b,040,1,2020-01-05,

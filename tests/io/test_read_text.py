@@ -19,7 +19,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import mxdask as mx
-from tests.reading import added_up, edges, refusal, saved
+from tests.support.reading import added_up, edges, refusal, saved
 
 CLEAN = """source,target,layer,date,weight
 Zoë,Bob,talk,2020-01-15,1.5

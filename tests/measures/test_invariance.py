@@ -2,41 +2,14 @@
 
 import dask
 import dask.dataframe as dd
-import numpy as np
-import pandas as pd
 import pytest
 import xarray as xr
 
 import mxdask as mx
 from mxdask.execution.clusters import local_cluster
-from tests.conftest import TINY_CHUNKS
-from tests.reference import twins
-
-TABLE = twins.random_table(7, nodes=25, times=3, rows=420)
-
-
-def answers(net):
-    static = net.aggregate("time")
-    return {
-        "states": mx.pair_states(net, steps=2),
-        "mi": mx.mutual_information(net),
-        "iinf": mx.iinf(net),
-        "pagerank": mx.pagerank(static),
-        "chain": mx.multiplex_pagerank(static.persist(), ["L1", "L0"]),
-        "communities": mx.communities(net),
-        "similarity": mx.layer_similarity(static, permutations=20),
-        "relevance": mx.feature_relevance(
-            net, pd.Series(net.nodes.str[-1], net.nodes), permutations=9
-        ),
-    }
-
-
-def assert_same_answers(found, expected):
-    for name, result in expected.items():
-        if "score" in result:
-            assert np.abs(found[name].score - result.score).sum("node").max() < 1e-8
-        else:
-            xr.testing.assert_allclose(found[name], result, rtol=1e-9, atol=0)
+from tests.support.answers import answers, assert_same_answers
+from tests.support.settings import TINY_CHUNKS
+from tests.support.tables import TABLE
 
 
 @pytest.fixture(scope="module")

@@ -11,8 +11,8 @@ import mxdask as mx
 from mxdask.measures.registry import MEASURES, Measure
 from mxdask.network.labelling import labelled
 from mxdask.network.reblocking import edge_counts
-from tests.cli.test_commands import run
-from tests.sweeping import edges
+from tests.support.commands import run
+from tests.support.sweeps import edges
 
 
 def sizes(

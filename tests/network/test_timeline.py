@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import mxdask as mx
-from tests.reading import added_up, edges, refusal
+from tests.support.reading import added_up, edges, refusal
 
 
 def table(times):

@@ -14,7 +14,7 @@ from scipy import stats
 from scipy.cluster.hierarchy import leaves_list
 
 import mxdask as mx
-from tests.awkward import LABELS, LONG, SHOCK_YEAR, SOURCE, TARGET, awkward_network
+from tests.support.awkward import LABELS, LONG, SHOCK_YEAR, SOURCE, TARGET, awkward_network
 
 PAIR = {"source_layer": SOURCE, "target_layer": TARGET}
 

@@ -1,33 +1,7 @@
-"""Brute-force pooling, narrower samples and nulls. They share no code with mxdask."""
+"""Rewirings that keep degrees, and sequential p-values."""
 
 from collections import Counter
-from itertools import combinations, permutations
-
-import numpy as np
-
-from tests.reference import twins
-
-
-def labelled_samples(dense, cells, active=(), within=None):
-    """``Dense.samples`` by pair of nodes, among those active at the given times, within a cell."""
-    cells = [*cells, within] if within else cells
-    ordered = any(layer in dense.directed for _, layer in cells)
-    pairs = (permutations if ordered else combinations)(range(len(dense.nodes)), 2)
-    present = np.ones(len(dense.nodes), bool)
-    for time in active:
-        linked = sum(dense.weights[time, layer] for layer in dense.layers) > 0
-        np.fill_diagonal(linked, False)
-        present &= linked.any(axis=0) | linked.any(axis=1)
-    return {
-        pair: sample[:-1] if within else sample
-        for pair, sample in zip(pairs, dense.samples(cells), strict=True)
-        if present[list(pair)].all() and (not within or sample[-1])
-    }
-
-
-def pooled(steps):
-    """The information in several steps' samples, with the step as one more condition."""
-    return twins.information([(*s, step) for step, samples in enumerate(steps) for s in samples])
+from itertools import combinations
 
 
 def rewirings(edges, directed, kind=lambda pair: 0):

@@ -12,8 +12,8 @@ import mxdask as mx
 from mxdask.analysis.findings import findings
 from mxdask.cli import main
 from mxdask.report import write_report
-from tests.awkward import LABELS, SHOCK_YEAR, SOURCE, TARGET, awkward_network
-from tests.browser import chromium, find_chromium, opened
+from tests.support.awkward import LABELS, SHOCK_YEAR, SOURCE, TARGET, awkward_network
+from tests.support.browser import chromium, find_chromium, opened
 
 CELLS = "document.getElementById('influence-chart').data[0].z"
 HISTORY = "document.getElementById('history-chart').data[0].y"

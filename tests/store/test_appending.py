@@ -12,9 +12,9 @@ from hypothesis import strategies as st
 
 import mxdask as mx
 from mxdask.cli.ingest import command
-from tests.measures.test_invariance import TABLE, answers, assert_same_answers
-from tests.reference import twins
-from tests.storing import PARTS, appended, assert_same_network, daily, files_of
+from tests.support.answers import answers, assert_same_answers
+from tests.support.stores import PARTS, appended, assert_same_network, daily, files_of
+from tests.support.tables import TABLE, random_table
 
 
 def more_answers(net):
@@ -63,7 +63,7 @@ def test_on_a_cluster(client, tiny_chunks, tmp_path):
     st.integers(0, 999), st.integers(2, 4), st.booleans(), st.booleans(), st.sampled_from([None, 2])
 )
 def test_any_split_of_the_rows(tmp_path_factory, seed, count, directed, weighted, period):
-    table = twins.random_table(seed, nodes=60, times=4, rows=200, weighted=weighted)
+    table = random_table(seed, nodes=60, times=4, rows=200, weighted=weighted)
     places = (count * np.random.default_rng(seed).random(len(table)) ** 0.5).astype(int)
     options = {"directed": directed, "period": period}
     with dask.config.set({"mxdask.block-edges": 20 + seed % 90}, scheduler="sync"):

@@ -7,7 +7,6 @@ import shutil
 import signal
 import subprocess
 import sys
-from concurrent.futures import ThreadPoolExecutor
 
 import dask
 import pandas as pd
@@ -16,17 +15,13 @@ import pytest
 import mxdask as mx
 from mxdask.store import opening
 from mxdask.store.folder import Folder
-from tests.reference import twins
-from tests.storing import appended, assert_same_network, files_of
-
-OLD = twins.random_table(1, times=2, rows=60)
-NEW = twins.random_table(2, nodes=20, times=1, rows=70).assign(time=1)
+from tests.support.stores import NEW, OLD, appended, assert_same_network, files_of, overtaken_append
 
 # Each line of input starts a writer in a process of its own, forked so that it starts quickly.
 WRITERS = """
 import itertools, json, os, resource, signal, sys, traceback
 import dask, mxdask as mx
-from tests.store.test_faults import NEW
+from tests.support.stores import NEW
 
 dask.config.set({"mxdask.block-edges": 40}, scheduler="sync")
 net = mx.read(NEW)
@@ -173,21 +168,6 @@ def test_of_writers_that_create_one_store_only_one_does(writers, tmp_path):
     statuses = writers(*({"store": tmp_path, "mode": {}, "time": time} for time in range(3)))
     assert sorted(statuses) == [0, 2, 2]
     assert_same_network(mx.read(tmp_path), mx.read(NEW.assign(time=statuses.index(0))))
-
-
-def overtaken_append(store, monkeypatch):
-    """Append NEW, with a rival's append getting in just before it is published."""
-    real, rival = Folder.publish, NEW.assign(source="a rival")
-
-    def publish(*arguments):
-        monkeypatch.setattr(Folder, "publish", real)
-        with ThreadPoolExecutor() as pool:
-            pool.submit(appended, store, [rival]).result()
-        real(*arguments)
-
-    mx.read(OLD).save(store)
-    monkeypatch.setattr(Folder, "publish", publish)
-    assert_same_network(appended(store, [NEW]), mx.read(pd.concat([OLD, rival, NEW])))
 
 
 def test_an_overtaken_append_starts_again(tmp_path, monkeypatch):

@@ -12,10 +12,9 @@ import pytest
 
 import mxdask as mx
 from mxdask.store.digests import snapshot_tokens
-from tests.conftest import TINY_CHUNKS
-from tests.measures.test_invariance import TABLE
-from tests.reference import twins
-from tests.storing import PARTS, appended, assert_same_network, files_of
+from tests.support.settings import TINY_CHUNKS
+from tests.support.stores import PARTS, appended, assert_same_network, files_of
+from tests.support.tables import TABLE, random_table
 
 VERSION_1 = Path(__file__).parents[1] / "data" / "version-1.mx"
 
@@ -51,7 +50,7 @@ def test_nothing_is_replaced_unasked(tmp_path):
 
 
 def test_tokens_follow_a_snapshots_edges_alone(tmp_path):
-    table = twins.random_table(1, times=4).replace(r"^n", "", regex=True)
+    table = random_table(1, times=4).replace(r"^n", "", regex=True)
     first = snapshot_tokens(appended(tmp_path, [table]).layout)
     assert len(set(first)) == 4
     more = pd.DataFrame({"source": "!", "target": "1", "layer": ["L0", "A"], "time": [3, 4]})
@@ -89,7 +88,7 @@ def test_a_generated_network_and_an_empty_one(tiny_chunks, tmp_path):
 
 
 def test_a_task_reads_only_the_row_groups_that_it_needs(tmp_path, monkeypatch):
-    table = twins.random_table(0, nodes=500, layers=4, times=0, rows=4000)
+    table = random_table(0, nodes=500, layers=4, times=0, rows=4000)
     with dask.config.set({"mxdask.block-edges": 32_768}):
         net = appended(tmp_path, [table])
     read, real = [], pq.ParquetFile.read_row_groups

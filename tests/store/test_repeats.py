@@ -6,9 +6,9 @@ import pandas as pd
 import pytest
 
 import mxdask as mx
-from tests.conftest import TINY_CHUNKS
-from tests.measures.test_invariance import TABLE
-from tests.storing import PARTS, appended, assert_same_network, daily, files_of
+from tests.support.settings import TINY_CHUNKS
+from tests.support.stores import PARTS, appended, assert_same_network, daily, files_of
+from tests.support.tables import TABLE
 
 
 def test_the_same_rows_are_not_added_twice(tmp_path):

@@ -1,7 +1,5 @@
 """Stores and results on an S3 server that the tests start on loopback."""
 
-import uuid
-
 import dask
 import fsspec
 import pandas as pd
@@ -9,36 +7,8 @@ import pytest
 import xarray as xr
 
 import mxdask as mx
-from tests.measures.test_invariance import TABLE
-from tests.store.test_faults import overtaken_append
-from tests.storing import PARTS, appended, assert_same_network, daily
-
-pytest.importorskip("s3fs")
-moto_server = pytest.importorskip("moto.server")
-
-
-@pytest.fixture(scope="module")
-def endpoint():
-    server = moto_server.ThreadedMotoServer("127.0.0.1", port=0, verbose=False)
-    server.start()
-    yield f"http://127.0.0.1:{server.get_host_and_port()[1]}"
-    server.stop()
-
-
-@pytest.fixture
-def bucket(endpoint, monkeypatch):
-    # With an endpoint, keys and a region given, the client looks nothing up.
-    options = {
-        "endpoint_url": endpoint,
-        "key": "testing",
-        "secret": "testing",
-        "client_kwargs": {"region_name": "eu-west-1"},
-        "config_kwargs": {"proxies": {}},
-    }
-    monkeypatch.setitem(fsspec.config.conf, "s3", options)
-    name = uuid.uuid4().hex
-    fsspec.filesystem("s3").mkdir(name)
-    return f"s3://{name}"
+from tests.support.stores import PARTS, appended, assert_same_network, daily, overtaken_append
+from tests.support.tables import TABLE
 
 
 def test_a_store_and_its_results(bucket):

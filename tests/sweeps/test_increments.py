@@ -14,7 +14,7 @@ from mxdask.measures.centrality import chains
 from mxdask.measures.information import contingency
 from mxdask.measures.registry import MEASURES
 from mxdask.sweeps import output
-from tests.sweeping import assert_as_called, assert_grid_as_called, edges, write_plan
+from tests.support.sweeps import assert_as_called, assert_grid_as_called, edges, write_plan
 
 INFLUENCE = 'measure = "iinf"\ngrid.lag = [1, 2]'
 

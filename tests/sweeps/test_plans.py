@@ -14,7 +14,7 @@ from mxdask.cli import main
 from mxdask.io.staging import draft_prefix
 from mxdask.measures.registry import MEASURES
 from mxdask.sweeps import output, summaries
-from tests.sweeping import assert_as_called, assert_grid_as_called, edges, write_plan
+from tests.support.sweeps import assert_as_called, assert_grid_as_called, edges, write_plan
 
 RANKS = """name = "ranks"
 measure = "multiplex_pagerank"

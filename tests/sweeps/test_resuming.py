@@ -12,7 +12,7 @@ from click.testing import CliRunner
 
 import mxdask as mx
 from mxdask.cli import main
-from tests.sweeping import assert_grid_as_called, edges, write_plan
+from tests.support.sweeps import assert_grid_as_called, edges, write_plan
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
 

@@ -6,7 +6,7 @@ from click.testing import CliRunner
 
 import mxdask as mx
 from mxdask.cli import main
-from tests.conftest import TINY_CHUNKS
+from tests.support.settings import TINY_CHUNKS
 
 BUSY = {
     "nodes": 90,

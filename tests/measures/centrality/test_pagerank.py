@@ -5,7 +5,9 @@ import numpy as np
 import pytest
 
 import mxdask as mx
-from tests.reference import twins
+from tests.reference import centrality_twins
+from tests.reference.dense import Dense
+from tests.support.tables import random_table
 
 
 def assert_within_bound(cell, exact, tol=1e-9):
@@ -16,11 +18,11 @@ def assert_within_bound(cell, exact, tol=1e-9):
 @pytest.mark.parametrize("weighted", [True, False])
 @pytest.mark.parametrize("seed", range(2))
 def test_pagerank_equals_its_twin(seed, weighted, chunking):
-    table = twins.random_table(seed, nodes=30, times=2)
-    dense = twins.Dense(table, ["L1"], ["alone"])
+    table = random_table(seed, nodes=30, times=2)
+    dense = Dense(table, ["L1"], ["alone"])
     result = mx.pagerank(mx.read(table, directed=["L1"], nodes=["alone"]), weighted=weighted)
     for (time, layer), weights in dense.weights.items():
-        exact = twins.ranks(weights if weighted else 1.0 * (weights > 0))
+        exact = centrality_twins.ranks(weights if weighted else 1.0 * (weights > 0))
         assert_within_bound(result.sel(time=time, layer=layer), exact)
 
 
@@ -34,8 +36,8 @@ def test_pagerank_equals_its_twin(seed, weighted, chunking):
     ],
 )
 def test_multiplex_pagerank_equals_its_twin(options, beta, gamma, chunking):
-    table = twins.random_table(3, nodes=30, times=2)
-    dense, order, dampings = twins.Dense(table, ["L0"]), ["L2", "L0", "L1"], [0.85, 0.5, 0.95]
+    table = random_table(3, nodes=30, times=2)
+    dense, order, dampings = Dense(table, ["L0"]), ["L2", "L0", "L1"], [0.85, 0.5, 0.95]
     result = mx.multiplex_pagerank(
         mx.read(table, directed=["L0"]), order, damping=dampings, **options
     )
@@ -45,7 +47,8 @@ def test_multiplex_pagerank_equals_its_twin(options, beta, gamma, chunking):
         for layer, damping in zip(order, dampings, strict=True):
             cell = result.sel(time=time, layer=layer)
             assert_within_bound(
-                cell, twins.ranks(dense.weights[time, layer], previous, beta, gamma, damping)
+                cell,
+                centrality_twins.ranks(dense.weights[time, layer], previous, beta, gamma, damping),
             )
             previous = cell.score.values
 
@@ -67,7 +70,7 @@ def test_multiplex_pagerank_equals_its_twin(options, beta, gamma, chunking):
 def test_the_bound_holds_on_awkward_shapes(graph, damping, tol, least):
     with dask.config.set({"mxdask.least-task-edges": least}):
         result = mx.pagerank(mx.read({"g": graph}), damping=damping, tol=tol).isel(layer=0)
-    exact = twins.ranks(nx.to_numpy_array(graph, sorted(graph)), damping=damping)
+    exact = centrality_twins.ranks(nx.to_numpy_array(graph, sorted(graph)), damping=damping)
     assert result.error_bound <= tol
     assert np.abs(result.score.values - exact).sum() <= result.error_bound + 1e-12
 
@@ -78,33 +81,33 @@ def test_isolated_nodes_take_their_share():
 
 
 def test_a_steep_long_chain_stays_exact(chunking):
-    table = twins.random_table(4, nodes=12, layers=14, times=0, rows=600)
-    dense = twins.Dense(table)
+    table = random_table(4, nodes=12, layers=14, times=0, rows=600)
+    dense = Dense(table)
     scores = mx.multiplex_pagerank(mx.read(table), beta=2, gamma=2).score.values
     assert scores.min() < 1e-200
     for layer, before, after in zip(dense.layers[1:], scores, scores[1:], strict=False):
         unbounded = np.array([mpmath.mpf(max(x, 1e-300)) for x in before])
-        exact = twins.ranks(dense.weights[None, layer], unbounded, 2, 2)
+        exact = centrality_twins.ranks(dense.weights[None, layer], unbounded, 2, 2)
         assert np.abs(after - exact).sum() < 1.1e-9
 
 
 @pytest.mark.parametrize("scale", [1e-310, 1e306])
 def test_the_scale_of_the_weights_does_not_matter(scale):
-    table = twins.random_table(0, times=0)
+    table = random_table(0, times=0)
     scaled = mx.pagerank(mx.read(table.assign(weight=table.weight * scale)))
     assert scaled.score.values == pytest.approx(mx.pagerank(mx.read(table)).score.values, abs=2e-9)
 
 
 def test_a_layer_may_come_twice_in_a_chain():
-    table = twins.random_table(0, times=0)
+    table = random_table(0, times=0)
     scores = mx.multiplex_pagerank(mx.read(table), ["L0", "L1", "L0"]).score.values
-    exact = twins.ranks(twins.Dense(table).weights[None, "L0"], scores[1], 1, 1)
+    exact = centrality_twins.ranks(Dense(table).weights[None, "L0"], scores[1], 1, 1)
     assert scores[2] == pytest.approx(exact, abs=1e-9)
 
 
 def test_a_tolerance_out_of_reach_is_an_error():
     with pytest.raises(mx.ConvergenceError, match="tol"):
-        mx.pagerank(mx.read(twins.random_table(0)), tol=1e-18)
+        mx.pagerank(mx.read(random_table(0)), tol=1e-18)
 
 
 def test_rounding_that_circles_in_single_precision_does_not_stall_the_solve():
@@ -114,11 +117,11 @@ def test_rounding_that_circles_in_single_precision_does_not_stall_the_solve():
     with dask.config.set({"mxdask.least-task-edges": 2, "num_workers": 1}):
         scores = mx.multiplex_pagerank(net, kind="multiplicative", damping=0.999).score.values
     weights = nx.to_numpy_array(nx.DiGraph(loops), range(9))
-    assert np.abs(scores[2] - twins.ranks(weights, scores[1], 1, 0, 0.999)).sum() < 1e-9
+    assert np.abs(scores[2] - centrality_twins.ranks(weights, scores[1], 1, 0, 0.999)).sum() < 1e-9
 
 
 @pytest.mark.parametrize("weighted", [2, "weight", None])
 def test_weighted_is_read_by_its_truth(weighted, chunking):
-    net = mx.read(twins.random_table(0, times=0))
+    net = mx.read(random_table(0, times=0))
     found, expected = (mx.pagerank(net, weighted=flag) for flag in (weighted, bool(weighted)))
     assert found.identical(expected)

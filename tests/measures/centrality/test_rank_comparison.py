@@ -8,7 +8,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import mxdask as mx
-from tests.reference import extension_twins, twins
+from tests.reference import centrality_twins
+from tests.reference.dense import Dense
+from tests.support.tables import random_table
 
 
 @settings(max_examples=25)
@@ -27,7 +29,7 @@ def test_equals_the_twin_with_and_without_ties(seed, top, values):
     for a, b in product(scores, repeat=2):
         pair = result.sel(ranking=a, ranking_a=a, ranking_b=b)
         assert pair.tau.item() == pytest.approx(
-            extension_twins.kendall(scores[a].values, scores[b].values, union)
+            centrality_twins.kendall(scores[a].values, scores[b].values, union)
         )
         assert pair.top_overlap == len(tops[a] & tops[b])
         assert pair["rank"].to_series().to_dict() == {n: ranks[a][n] for n in union}
@@ -37,14 +39,16 @@ def test_equals_the_twin_with_and_without_ties(seed, top, values):
 
 
 def assert_references_equal_the_twin():
-    table = twins.random_table(10)
-    dense, net = twins.Dense(table, ["L2"]), mx.read(table, directed=["L2"])
+    table = random_table(10)
+    dense, net = Dense(table, ["L2"]), mx.read(table, directed=["L2"])
     chain = mx.multiplex_pagerank(net, ["L2", "L0"], damping=0.6, weighted=False).sel(time=1)
     result = mx.compare_rankings(chain, net=net).sel(node=dense.nodes)
     assert result.ranking.values.tolist() == ["combined L0 | L2", "product", "aggregate"]
     first, last = (dense.weights[1, layer] > 0 for layer in ("L2", "L0"))
-    x, y, added = (twins.ranks(edges * 1.0, damping=0.6) for edges in (first, last, first | last))
-    expected = [twins.ranks(last * 1.0, x, 1, 1, 0.6), np.sqrt(x * y), added]
+    x, y, added = (
+        centrality_twins.ranks(edges * 1.0, damping=0.6) for edges in (first, last, first | last)
+    )
+    expected = [centrality_twins.ranks(last * 1.0, x, 1, 1, 0.6), np.sqrt(x * y), added]
     np.testing.assert_allclose(result.score, expected, atol=1e-8)
 
 
@@ -86,7 +90,7 @@ def test_refuses_rankings_that_cannot_be_compared(other, message):
 
 
 def test_asks_for_one_time():
-    net = mx.read(twins.random_table(0))
+    net = mx.read(random_table(0))
     with pytest.raises(mx.InputError, match="Choose one time"):
         mx.compare_rankings(mx.pagerank(net))
     with pytest.raises(mx.InputError, match="whichever was ranked"):

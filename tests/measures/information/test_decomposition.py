@@ -10,7 +10,9 @@ from hypothesis import strategies as st
 
 import mxdask as mx
 from mxdask.kernels.information.decomposition import decompose
-from tests.reference import extension_twins, twins
+from tests.reference import information_twins
+from tests.reference.dense import Dense
+from tests.support.tables import random_table
 
 PARTS = ["redundancy", "unique_source", "unique_target", "synergy"]
 STATES = list(product((0, 1), repeat=3))  # Source, the target's next value, its past.
@@ -39,20 +41,20 @@ def parts_of(net):
 
 @pytest.mark.parametrize(("directed", "lag"), [([], 1), (["L1"], 1), (["L0", "L1", "L2"], 2)])
 def test_equals_the_twin(chunking, directed, lag):
-    table = twins.random_table(1)
-    dense, net = twins.Dense(table, directed), mx.read(table, directed=directed)
+    table = random_table(1)
+    dense, net = Dense(table, directed), mx.read(table, directed=directed)
     result = mx.decompose_influence(net, lag=lag)
     assert result.time.values.tolist() == dense.times[lag:]
     for time, u, v in product(dense.times[lag:], dense.layers, dense.layers):
         counts = Counter(dense.samples([(time - lag, u), (time, v), (time - 1, v)]))
         pair = result.sel(time=time, source_layer=u, target_layer=v)
         found = {name: pair[name].item() for name in PARTS}
-        assert found == pytest.approx(extension_twins.decomposition(counts), rel=1e-9, abs=1e-40)
+        assert found == pytest.approx(information_twins.decomposition(counts), rel=1e-9, abs=1e-40)
     np.testing.assert_allclose(result.unique_source + result.synergy, mx.iinf(net, lag=lag).iinf)
 
 
 def test_a_cluster_and_a_lazy_result_change_nothing(request):
-    table = twins.random_table(2)
+    table = random_table(2)
     here = mx.decompose_influence(mx.read(table, directed=["L0"]))
     request.getfixturevalue("client")
     request.getfixturevalue("tiny_chunks")
@@ -95,7 +97,7 @@ def test_three_copies_are_redundant():
 @given(st.lists(st.integers(0, 9) | st.integers(0, 10**8), min_size=7, max_size=7))
 def test_keeps_its_digits_at_ten_million_nodes(present):
     counts = dict(zip(STATES, [10**7 * (10**7 - 1) - sum(present), *present], strict=True))
-    found, exact = from_kernel(counts), extension_twins.decomposition(counts)
+    found, exact = from_kernel(counts), information_twins.decomposition(counts)
     assert min(found.values()) >= 0
     # A unique part is a difference, and so is exact only beside the part that it is taken from.
     floor = 1e-11 * min(exact["redundancy"], exact["synergy"]) + 1e-50
@@ -104,8 +106,8 @@ def test_keeps_its_digits_at_ten_million_nodes(present):
 
 def test_needs_times_and_respects_the_size_limit():
     with pytest.raises(mx.InputError, match="at least 2 snapshots"):
-        mx.decompose_influence(mx.read(twins.random_table(0, times=0)))
-    net = mx.read(twins.random_table(0))
+        mx.decompose_influence(mx.read(random_table(0, times=0)))
+    net = mx.read(random_table(0))
     with (
         dask.config.set({"mxdask.result-size": 300}),
         pytest.raises(mx.LimitError, match="compute=False"),

@@ -4,7 +4,7 @@ import pytest
 import xarray as xr
 
 import mxdask as mx
-from tests.sweeping import edges
+from tests.support.sweeps import edges
 
 TABLE = edges(range(2000, 2008))
 CALLS = [

@@ -6,9 +6,11 @@ import pandas as pd
 import pytest
 
 import mxdask as mx
-from tests.reference import null_twins, twins
+from tests.reference import information_twins
+from tests.reference.dense import Dense
+from tests.support.tables import random_table
 
-TABLE = twins.random_table(2, nodes=20, times=4, rows=230)
+TABLE = random_table(2, nodes=20, times=4, rows=230)
 CHANGES = {(0, 0): "absent", (1, 0): "formed", (0, 1): "lost", (1, 1): "kept"}
 
 
@@ -24,11 +26,11 @@ CHANGES = {(0, 0): "absent", (1, 0): "formed", (0, 1): "lost", (1, 1): "kept"}
     ids=str,
 )
 def test_the_table_the_parts_and_the_pairs_equal_their_twins(directed, options, chunking):
-    dense, net = twins.Dense(TABLE, directed), mx.read(TABLE, directed=directed)
+    dense, net = Dense(TABLE, directed), mx.read(TABLE, directed=directed)
     cells = [(3 - options.get("lag", 1), "L0"), (3, "L1"), (2, "L1")]
     cells += [(1, "L1"), (2, "L2")] if "history" in options else []
     active, within = (2, 3) * ("universe" in options), (2, "L2") if "within" in options else None
-    by_pair = null_twins.labelled_samples(dense, cells, active, within)
+    by_pair = information_twins.labelled_samples(dense, cells, active, within)
     samples = list(by_pair.values())
     why = mx.explain_influence(net, "L0", "L1", 3, **options)
     value = mx.iinf(net, **options).sel(source_layer="L0", target_layer="L1", time=3)
@@ -36,7 +38,7 @@ def test_the_table_the_parts_and_the_pairs_equal_their_twins(directed, options, 
         assert why[name].item() == pytest.approx(value[name].item())
     for before, name in enumerate(["from_formed", "from_kept_or_lost"]):
         own = [sample for sample in samples if sample[2] == before]
-        bits = twins.information(own)["bits"] * len(own) / len(samples) if own else 0
+        bits = information_twins.information(own)["bits"] * len(own) / len(samples) if own else 0
         assert why[name].item() == pytest.approx(bits, abs=1e-12)
     observed, expected = Counter((bool(s[0]), CHANGES[s[1:3]]) for s in samples), Counter()
     for sample in samples:

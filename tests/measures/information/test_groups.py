@@ -4,19 +4,24 @@ import numpy as np
 import pytest
 
 import mxdask as mx
-from tests.reference import extension_twins, twins
+from tests.reference import information_twins
+from tests.reference.dense import Dense
+from tests.support.tables import random_table
 
 
 def assert_equals_the_twin():
-    table = twins.random_table(9, layers=5, rows=400)
-    dense, bits, normalized = twins.Dense(table, ["L1"]), {}, {}
+    table = random_table(9, layers=5, rows=400)
+    dense, bits, normalized = Dense(table, ["L1"]), {}, {}
     for u, v in permutations(dense.layers, 2):
-        steps = [twins.information(dense.samples([(t - 1, u), (t, v), (t - 1, v)])) for t in (1, 2)]
+        steps = [
+            information_twins.information(dense.samples([(t - 1, u), (t, v), (t - 1, v)]))
+            for t in (1, 2)
+        ]
         bits[u, v] = sum(step["bits"] for step in steps)
         normalized[u, v] = bits[u, v] / sum(step["left"] for step in steps)
     distance = {(u, v): 1 - (normalized[u, v] + normalized[v, u]) / 2 for u, v in bits}
     found = mx.influence_groups(mx.read(table, directed=["L1"]))
-    for groups, height in extension_twins.average_linkage(distance, dense.layers):
+    for groups, height in information_twins.average_linkage(distance, dense.layers):
         k = len(groups)
         cut = found.cut(k)
         assert {frozenset(members.index) for _, members in cut.groupby(cut)} == groups
@@ -50,7 +55,7 @@ def test_layers_that_never_change_are_all_far_apart():
 
 
 def test_refuses_other_results():
-    net = mx.read(twins.random_table(0))
+    net = mx.read(random_table(0))
     with pytest.raises(mx.InputError, match="pooled=True"):
         mx.influence_groups(mx.iinf(net))
     with pytest.raises(mx.InputError, match="result of iinf"):

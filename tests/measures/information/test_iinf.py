@@ -14,7 +14,9 @@ from scipy import stats
 import mxdask as mx
 from mxdask.kernels.information.bits import table_information
 from mxdask.measures.information.significance import gamma_log_tail
-from tests.reference import twins
+from tests.reference import information_twins
+from tests.reference.dense import Dense
+from tests.support.tables import random_table
 
 DIRECTIONS = [[], ["L1"], ["L0", "L1", "L2"]]
 
@@ -32,13 +34,13 @@ def assert_evidence(cell, twin, conditions):
 @pytest.mark.parametrize("directed", DIRECTIONS)
 @pytest.mark.parametrize("seed", range(2))
 def test_mutual_information_equals_its_twin(seed, directed, chunking):
-    table = twins.random_table(seed)
+    table = random_table(seed)
     dense, result = (
-        twins.Dense(table, directed),
+        Dense(table, directed),
         mx.mutual_information(mx.read(table, directed=directed)),
     )
     for time, a, b in product(dense.times, dense.layers, dense.layers):
-        twin = twins.information(dense.samples([(time, a), (time, b)]))
+        twin = information_twins.information(dense.samples([(time, a), (time, b)]))
         cell = result.sel(time=time, layer_a=a, layer_b=b)
         assert cell.mutual_information.item() == pytest.approx(twin["bits"], abs=1e-12)
         assert_evidence(cell, twin, conditions=0)
@@ -51,15 +53,17 @@ def test_mutual_information_equals_its_twin(seed, directed, chunking):
 @pytest.mark.parametrize("directed", DIRECTIONS)
 @pytest.mark.parametrize(("lag", "history", "given"), [(1, 1, []), (2, 1, []), (1, 2, ["L1"])])
 def test_iinf_equals_its_twin(directed, lag, history, given, chunking):
-    table = twins.random_table(lag + history, times=4, rows=400)
-    dense = twins.Dense(table, directed)
+    table = random_table(lag + history, times=4, rows=400)
+    dense = Dense(table, directed)
     result = mx.iinf(
         mx.read(table, directed=directed), lag=lag, history=history, condition_on=given
     )
     assert result.time.values.tolist() == dense.times[max(lag, history) :]
     for time, u, v in product(result.time.values, dense.layers, dense.layers):
         conditions = [(time - 1 - i, v) for i in range(history)] + [(time - 1, w) for w in given]
-        twin = twins.information(dense.samples([(time - lag, u), (time, v), *conditions]))
+        twin = information_twins.information(
+            dense.samples([(time - lag, u), (time, v), *conditions])
+        )
         cell = result.sel(time=time, source_layer=u, target_layer=v)
         assert cell.iinf.item() == pytest.approx(twin["bits"], abs=1e-12)
         assert cell.normalized.item() == pytest.approx(twin["bits"] / twin["left"], abs=1e-11)
@@ -68,7 +72,7 @@ def test_iinf_equals_its_twin(directed, lag, history, given, chunking):
 
 
 def test_iinf_has_an_exact_zero_diagonal_and_corrects_for_the_other_tests():
-    result = mx.iinf(mx.read(twins.random_table(5, layers=4)))
+    result = mx.iinf(mx.read(random_table(5, layers=4)))
     others = ~np.eye(4, dtype=bool)
     assert (result.iinf.values[:, ~others] == 0).all()
     for p, q in zip(result.p_value.values, result.q_value.values, strict=True):
@@ -107,8 +111,8 @@ def test_every_way_of_counting_agrees_with_sets(nodes, layers, rows, directed):
 @pytest.mark.parametrize("directed", DIRECTIONS[:2])
 @pytest.mark.parametrize(("layers", "steps"), [(3, 1), (3, 2), (70, 2)])
 def test_pair_states_equal_their_twin(layers, steps, directed, chunking):
-    table = twins.random_table(1, layers=layers, rows=300)
-    dense = twins.Dense(table, directed)
+    table = random_table(1, layers=layers, rows=300)
+    dense = Dense(table, directed)
     order = dense.layers[::-1]
     result = mx.pair_states(mx.read(table, directed=directed), layers=order, steps=steps)
     for time in dense.times[steps - 1 :]:
@@ -206,7 +210,7 @@ def test_the_gamma_tail_stays_finite_and_right(shape):
 
 @pytest.mark.parametrize("measure", [mx.iinf, mx.mutual_information])
 def test_a_lazy_result_waits_and_then_agrees(measure, tiny_chunks):
-    net = mx.read(twins.random_table(0, times=6))
+    net = mx.read(random_table(0, times=6))
     with dask.config.set(scheduler=lambda *_, **__: pytest.fail("computed too early")):
         lazy = measure(net, compute=False)
     assert len(lazy.p_value.chunks[0]) > 1
@@ -214,7 +218,7 @@ def test_a_lazy_result_waits_and_then_agrees(measure, tiny_chunks):
 
 
 def test_a_large_result_asks_to_be_lazy():
-    net = mx.read(twins.random_table(0, times=6))
+    net = mx.read(random_table(0, times=6))
     with dask.config.set({"mxdask.result-size": 1000}):
         with pytest.raises(mx.LimitError, match="compute=False"):
             mx.iinf(net)

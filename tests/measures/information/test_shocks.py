@@ -8,7 +8,9 @@ import pytest
 import xarray as xr
 
 import mxdask as mx
-from tests.reference import extension_twins, twins
+from tests.reference import information_twins
+from tests.reference.dense import Dense
+from tests.support.tables import random_table
 
 SAMPLES = 44_850
 
@@ -40,16 +42,19 @@ def airlines(seed, mergers=()):
 
 
 def assert_scores_equal_the_twin(compute):
-    table = twins.random_table(8, times=10, rows=700)
-    dense = twins.Dense(table, ["L1"])
+    table = random_table(8, times=10, rows=700)
+    dense = Dense(table, ["L1"])
     result = mx.iinf(mx.read(table, directed=["L1"]), compute=compute)
     events = mx.shocks(result, threshold=0.7, min_ties=0)
     expected = {}
     for u, v in product(dense.layers, repeat=2):
         steps = [
-            twins.information(dense.samples([(t - 1, u), (t, v), (t - 1, v)])) for t in range(1, 10)
+            information_twins.information(dense.samples([(t - 1, u), (t, v), (t - 1, v)]))
+            for t in range(1, 10)
         ]
-        scores = extension_twins.shock_scores([abs(s["bits"]) for s in steps], steps[0]["samples"])
+        scores = information_twins.shock_scores(
+            [abs(s["bits"]) for s in steps], steps[0]["samples"]
+        )
         expected |= {(t, u, v): score for t, score in enumerate(scores, 1) if abs(score) > 0.7}
     pairs = events.dropna().set_index(["time", "source_layer", "target_layer"])
     assert pairs.score.to_dict() == pytest.approx(expected)
@@ -71,7 +76,7 @@ def test_a_lazy_result_is_counted_once(tiny_chunks, monkeypatch):
 
     calls, count_states = [], contingency.count_states
     monkeypatch.setattr(contingency, "count_states", lambda *a: calls.append(1) or count_states(*a))
-    lazy = mx.iinf(mx.read(twins.random_table(8, times=10)), compute=False)
+    lazy = mx.iinf(mx.read(random_table(8, times=10)), compute=False)
     lazy.compute()
     once = len(calls)
     mx.shocks(lazy)
@@ -97,7 +102,7 @@ def test_a_fall_and_a_later_rise_of_all_pairs_are_found_once_each(chunking):
     assert shifts[["time", "kind"]].values.tolist() == [[4, "system fall"], [25, "system rise"]]
     bits = result.iinf.values.reshape(40, -1)
     assert shifts.score.tolist() == pytest.approx(
-        [extension_twins.shift_score(bits, SAMPLES, cut) for cut in (4, 25)]
+        [information_twins.shift_score(bits, SAMPLES, cut) for cut in (4, 25)]
     )
     means = [bits[span].sum(axis=1).mean() / 30 for span in (slice(4, 12), slice(4))]
     assert [shifts.iinf.iloc[0], shifts.usual_iinf.iloc[0]] == pytest.approx(means)
@@ -121,7 +126,7 @@ def test_takes_the_number_of_samples_at_each_time():
     result = mx.iinf(airlines(0, [(3, 7, 9)]).sel(layer=[3, 5, 7]), within=5)
     pair = result.sel(source_layer=3, target_layer=7)
     assert len(set(pair.samples.values)) > 1
-    scores = extension_twins.shock_scores((pair.iinf * pair.samples).values, 1)
+    scores = information_twins.shock_scores((pair.iinf * pair.samples).values, 1)
     assert mx.shocks(result).score[1] == pytest.approx(max(scores))
 
 

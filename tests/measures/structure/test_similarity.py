@@ -12,7 +12,9 @@ from scipy.spatial.distance import squareform
 import mxdask as mx
 from mxdask.kernels.structure import block_entropy
 from mxdask.kernels.structure.degree_groups import group_layers
-from tests.reference import twins
+from tests.reference import structure_twins
+from tests.reference.dense import Dense
+from tests.support.tables import random_table
 
 
 def random_features(net, values, seed=0):
@@ -22,15 +24,15 @@ def random_features(net, values, seed=0):
 
 @pytest.mark.parametrize("degree_classes", ["exact", "log2", "none"])
 def test_entropy_equals_its_twin(degree_classes, chunking):
-    table = twins.random_table(2, nodes=40, times=2, rows=500)
-    dense, net = twins.Dense(table, nodes=["x"]), mx.read(table, directed=["L1"], nodes=["x"])
+    table = random_table(2, nodes=40, times=2, rows=500)
+    dense, net = Dense(table, nodes=["x"]), mx.read(table, directed=["L1"], nodes=["x"])
     features = random_features(net, 3)
     shuffled = features.isel(node=slice(None, None, -1)).T
     result = mx.layer_similarity(
         net, features=shuffled, permutations=5, degree_classes=degree_classes
     )
     for time, a, b in product(dense.times, dense.layers, dense.layers):
-        twin = twins.block_entropy(
+        twin = structure_twins.block_entropy(
             dense.weights[time, a], features.sel(layer=b).values, degree_classes
         )
         assert result.entropy.sel(time=time, layer_a=a, layer_b=b).item() == pytest.approx(
@@ -45,7 +47,9 @@ def test_entropy_with_very_many_feature_values(degree_classes):
     result = mx.feature_relevance(
         mx.read({"g": graph}), feature, permutations=3, degree_classes=degree_classes
     )
-    twin = twins.block_entropy(nx.to_numpy_array(graph, sorted(graph)), feature, degree_classes)
+    twin = structure_twins.block_entropy(
+        nx.to_numpy_array(graph, sorted(graph)), feature, degree_classes
+    )
     assert result.entropy.item() == pytest.approx(twin, rel=1e-12)
 
 
@@ -69,15 +73,15 @@ def test_every_lane_scores_its_own_draw(values, scratch, degree_classes, monkeyp
         layers, feature[None, None], np.array([[11]]), np.arange(35)
     )
     for draw in (0, 1, 18, 34):
-        drawn = twins.shuffled(feature, 11, draw) if draw else feature
-        twin = twins.sparse_block_entropy(graph.edges, drawn, degree_classes)
+        drawn = structure_twins.shuffled(feature, 11, draw) if draw else feature
+        twin = structure_twins.sparse_block_entropy(graph.edges, drawn, degree_classes)
         assert found[0, 0, 0, draw] == pytest.approx(twin, rel=1e-12)
 
 
 def test_the_ensemble_matches_all_permutations():
     edges = [(0, 1), (0, 2), (1, 2), (2, 3), (3, 4), (4, 5), (3, 5)]
     feature, weights = list("aabbbcc"), nx.to_numpy_array(nx.Graph([*edges, (6, 6)]), range(7))
-    exact = [twins.block_entropy(weights, order) for order in set(permutations(feature))]
+    exact = [structure_twins.block_entropy(weights, order) for order in set(permutations(feature))]
     net, draws = mx.read({"g": edges}, nodes=[6]), 40_000
     result = mx.feature_relevance(net, pd.Series(feature), permutations=draws)
     assert result.null_mean.item() == pytest.approx(

@@ -8,8 +8,8 @@ import pytest
 import xarray as xr
 
 import mxdask as mx
-from tests.conftest import TINY_CHUNKS
-from tests.measures.information.nulls.test_sequential import CROWDED, DIRECTIONS, TABLE, at
+from tests.support.nulls import CROWDED, DIRECTIONS, TABLE, at
+from tests.support.settings import TINY_CHUNKS
 
 STRATA = {f"n{i}": i % 2 for i in range(22)}
 TESTS = [

@@ -12,12 +12,11 @@ import xarray as xr
 from scipy import stats
 
 import mxdask as mx
-from tests.reference import null_twins, twins
+from tests.reference import information_twins, null_twins
+from tests.reference.dense import Dense
+from tests.support.nulls import CROWDED, DIRECTIONS, TABLE, at
+from tests.support.tables import random_table
 
-# Few rows for the nodes, so that some are inactive in each snapshot.
-TABLE = twins.random_table(3, nodes=22, times=4, rows=170)
-CROWDED = twins.random_table(4, nodes=12, times=4, rows=420)
-DIRECTIONS = [[], ["L1"]]
 SCOPES = [{}, {"universe": "active"}, {"within": "L0"}, {"universe": "active", "within": "L1"}]
 
 
@@ -29,13 +28,9 @@ def twin_steps(dense, measure, u, v, scope, shift=0):
         cells = [(now - step + (step - shift) % len(times), u), (time, v), (now, v)]
         active = {now, time} if "universe" in scope else ()
         within = (now, scope["within"]) if "within" in scope else None
-        found = null_twins.labelled_samples(dense, cells[: 2 + (now < time)], active, within)
+        found = information_twins.labelled_samples(dense, cells[: 2 + (now < time)], active, within)
         steps.append(list(found.values()))
     return steps
-
-
-def at(result, u, v):
-    return result.sel(dict(zip(result.p_value.dims[-2:], (u, v), strict=True)))
 
 
 def assert_equals_twin(cell, twin, shape):
@@ -53,15 +48,17 @@ def assert_equals_twin(cell, twin, shape):
 @pytest.mark.parametrize("directed", DIRECTIONS)
 @pytest.mark.parametrize("scope", SCOPES, ids=str)
 def test_each_step_and_their_pool_equal_their_twins(measure, directed, scope, chunking):
-    dense, net = twins.Dense(TABLE, directed), mx.read(TABLE, directed=directed)
+    dense, net = Dense(TABLE, directed), mx.read(TABLE, directed=directed)
     each, pooled = measure(net, **scope), measure(net, pooled=True, **scope)
     assert "time" not in pooled.coords
     shape = 1 if measure is mx.iinf else 0.5
     for u, v in permutations(dense.layers, 2):
         steps = twin_steps(dense, measure, u, v, scope)
         for step, samples in enumerate(steps):
-            assert_equals_twin(at(each, u, v).isel(time=step), twins.information(samples), shape)
-        assert_equals_twin(at(pooled, u, v), null_twins.pooled(steps), shape * len(steps))
+            assert_equals_twin(
+                at(each, u, v).isel(time=step), information_twins.information(samples), shape
+            )
+        assert_equals_twin(at(pooled, u, v), information_twins.pooled(steps), shape * len(steps))
     if "universe" in scope:
         assert (each.samples < measure(net).samples).any()
 
@@ -84,12 +81,12 @@ def test_a_step_with_no_samples_has_no_information():
 @pytest.mark.parametrize("directed", DIRECTIONS)
 @pytest.mark.parametrize("scope", SCOPES[:3], ids=str)
 def test_shifts_equal_their_twin(measure, directed, scope, chunking):
-    dense, net = twins.Dense(CROWDED, directed), mx.read(CROWDED, directed=directed)
+    dense, net = Dense(CROWDED, directed), mx.read(CROWDED, directed=directed)
     result = measure(net, null="shift", pooled=True, keep_draws=True, **scope)
     for u, v in [("L1", "L2")] + [("L0", "L2")] * ("within" not in scope):
         cell = at(result, u, v)
         shifts = [
-            null_twins.pooled(twin_steps(dense, measure, u, v, scope, shift))
+            information_twins.pooled(twin_steps(dense, measure, u, v, scope, shift))
             for shift in range(result.steps)
         ]
         bits = np.array([twin["bits"] for twin in shifts])
@@ -99,7 +96,7 @@ def test_shifts_equal_their_twin(measure, directed, scope, chunking):
 
 
 def test_shifts_of_a_few_scattered_pairs_equal_those_of_all():
-    net = mx.read(twins.random_table(0, layers=6, times=5, rows=900), directed=["L5"])
+    net = mx.read(random_table(0, layers=6, times=5, rows=900), directed=["L5"])
     pairs = [(f"L{i}", f"L{(i + 1) % 5}") for i in range(5)]
     some, every = (mx.iinf(net, null="shift", pooled=True, pairs=p) for p in (pairs, None))
     for name in ("null_mean", "null_expected", "null_p_value"):
@@ -123,7 +120,9 @@ def test_draws_take_the_values_of_all_the_layers_that_the_null_allows(null, dire
         kind = lambda pair: sum(arc in before for arc in arcs([pair], "u"))  # noqa: E731
         layers = null_twins.rewirings(source, "u" in directed, kind)
     values = [
-        twins.information([(p in u, p in after, p in before) for p in permutations(range(6), 2)])
+        information_twins.information(
+            [(p in u, p in after, p in before) for p in permutations(range(6), 2)]
+        )
         for u in (arcs(layer, "u") for layer in layers)
     ]
     net = mx.read({(0, "u"): source, (0, "v"): past, (1, "v"): future}, directed=directed)
@@ -173,7 +172,7 @@ def test_a_pooled_relabelling_is_one_for_the_whole_series():
 
 
 def test_pairs_narrow_the_family_and_the_default_draws_follow_it():
-    net = mx.read(twins.random_table(0, layers=5, times=2, rows=500))
+    net = mx.read(random_table(0, layers=5, times=2, rows=500))
     assert mx.iinf(net, null="relabel").permutations == 400
     one = mx.mutual_information(net, null="degree", pairs=[("L3", "L1")])
     assert (one.permutations, one.null_p_value.count()) == (199, 4)

@@ -1,5 +1,6 @@
 """Data and checks for the tests of stores."""
 
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -7,8 +8,8 @@ import pandas as pd
 import xarray as xr
 
 import mxdask as mx
-from tests.measures.test_invariance import TABLE
-from tests.reference import twins
+from mxdask.store.folder import Folder
+from tests.support.tables import TABLE, random_table
 
 
 def assert_same_network(found, expected):
@@ -32,7 +33,7 @@ def files_of(store):
 
 def daily(first, last, seed=0):
     days = pd.date_range(first, last)
-    table = twins.random_table(seed, times=0, rows=3 * len(days))
+    table = random_table(seed, times=0, rows=3 * len(days))
     return table.assign(time=days.repeat(3))
 
 
@@ -40,3 +41,21 @@ def daily(first, last, seed=0):
 LATE = TABLE.source.isin(["n0", "n13"]) | TABLE.target.isin(["n0", "n13"]) | (TABLE.layer == "L0")
 PART = np.select([(TABLE.time == 1) & ~LATE & (TABLE.index % 3 > 0), TABLE.time > 0], [0, 1], 2)
 PARTS = [TABLE[number == PART] for number in range(3)]
+
+OLD = random_table(1, times=2, rows=60)
+NEW = random_table(2, nodes=20, times=1, rows=70).assign(time=1)
+
+
+def overtaken_append(store, monkeypatch):
+    """Append NEW, with a rival's append getting in just before it is published."""
+    real, rival = Folder.publish, NEW.assign(source="a rival")
+
+    def publish(*arguments):
+        monkeypatch.setattr(Folder, "publish", real)
+        with ThreadPoolExecutor() as pool:
+            pool.submit(appended, store, [rival]).result()
+        real(*arguments)
+
+    mx.read(OLD).save(store)
+    monkeypatch.setattr(Folder, "publish", publish)
+    assert_same_network(appended(store, [NEW]), mx.read(pd.concat([OLD, rival, NEW])))

@@ -1,13 +1,58 @@
-"""Brute-force versions of the further measures. They share no code with mxdask."""
+"""Information between layers, its parts, its changes over time, and groups of layers."""
 
 import math
 import statistics
 from collections import Counter
-from itertools import combinations
+from itertools import combinations, permutations
 
 import mpmath
 import numpy as np
-from scipy.stats import rankdata
+
+
+def entropy(samples, columns):
+    counts = Counter(tuple(sample[c] for c in columns) for sample in samples)
+    return -sum(n / len(samples) * math.log2(n / len(samples)) for n in counts.values())
+
+
+def information(samples):
+    """I[first; second | the rest], and the other values that come with it."""
+    rest = list(range(2, len(samples[0])))
+    left = entropy(samples, [1, *rest]) - entropy(samples, rest)
+    bits = left + entropy(samples, [0, *rest]) - entropy(samples, [0, 1, *rest])
+    expected = 0
+    for state in {sample[2:] for sample in samples}:
+        alike = [sample for sample in samples if sample[2:] == state]
+        expected += sum(s[0] for s in alike) * sum(s[1] for s in alike) / len(alike)
+    return {
+        "bits": bits,
+        "left": left,
+        "whole": entropy(samples, [1]),
+        "observed": sum(s[0] and s[1] for s in samples),
+        "expected": expected,
+        "samples": len(samples),
+    }
+
+
+def labelled_samples(dense, cells, active=(), within=None):
+    """``Dense.samples`` by pair of nodes, among those active at the given times, within a cell."""
+    cells = [*cells, within] if within else cells
+    ordered = any(layer in dense.directed for _, layer in cells)
+    pairs = (permutations if ordered else combinations)(range(len(dense.nodes)), 2)
+    present = np.ones(len(dense.nodes), bool)
+    for time in active:
+        linked = sum(dense.weights[time, layer] for layer in dense.layers) > 0
+        np.fill_diagonal(linked, False)
+        present &= linked.any(axis=0) | linked.any(axis=1)
+    return {
+        pair: sample[:-1] if within else sample
+        for pair, sample in zip(pairs, dense.samples(cells), strict=True)
+        if present[list(pair)].all() and (not within or sample[-1])
+    }
+
+
+def pooled(steps):
+    """The information in several steps' samples, with the step as one more condition."""
+    return information([(*s, step) for step, samples in enumerate(steps) for s in samples])
 
 
 def decomposition(counts):
@@ -38,40 +83,6 @@ def decomposition(counts):
             "unique_target": float(past - shared),
             "synergy": float(both - source - past + shared),
         }
-
-
-def degrees(weights, directed):
-    values = {}
-    for name, matrix in (("degree", weights > 0), ("strength", weights)):
-        into, out_of = matrix.sum(axis=0), matrix.sum(axis=1)
-        values |= {f"in_{name}": into, f"out_{name}": out_of, name: into + directed * out_of}
-    return values
-
-
-def ratio(above, below):
-    return above / below if below else math.nan
-
-
-def pearson(first, second):
-    varies = len(set(first)) > 1 and len(set(second)) > 1
-    return np.corrcoef(first, second)[0, 1] if varies else math.nan
-
-
-def correlations(dense, first, second):
-    """For two cells, each given as (time, layer)."""
-    states = Counter(dense.samples([first, second]))
-    both, only_a, only_b = states[1, 1], states[1, 0], states[0, 1]
-    a, b = (degrees(dense.weights[c], c[1] in dense.directed)["degree"] for c in (first, second))
-    return {
-        "overlap": both,
-        "expected_overlap": (both + only_a) * (both + only_b) / states.total(),
-        "jaccard": ratio(both, both + only_a + only_b),
-        "overlap_share": ratio(both, both + only_a),
-        "shared_nodes": ((a > 0) & (b > 0)).sum(),
-        "activity_correlation": pearson(a > 0, b > 0),
-        "degree_correlation": pearson(a, b),
-        "degree_rank_correlation": pearson(rankdata(a), rankdata(b)),
-    }
 
 
 def shock_scores(bits, samples):
@@ -106,11 +117,3 @@ def average_linkage(distance, layers):
         closest = min(combinations(groups, 2), key=apart)
         groups = groups - set(closest) | {closest[0] | closest[1]}
         yield groups, apart(closest)
-
-
-def kendall(first, second, nodes):
-    signs = [
-        np.sign(first[i] - first[j]) * np.sign(second[i] - second[j])
-        for i, j in combinations(nodes, 2)
-    ]
-    return sum(signs) / len(signs)
