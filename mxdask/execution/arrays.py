@@ -1,4 +1,4 @@
-"""Tasks as the chunks of a Dask array."""
+"""Tasks as the chunks of a Dask array, and the reverse."""
 
 import uuid
 from collections.abc import Sequence
@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from dask import task_spec
 
-from mxdask.execution.tasks import Task, graph_of
+from mxdask.execution.tasks import Task, constant, graph_of
 
 
 def dask_array(
@@ -23,3 +23,14 @@ def dask_array(
         graph[(name, *index)] = task_spec.Task((name, *index), np.asarray, chunk.reference)
     meta = np.empty((0,) * len(chunks), dtype)
     return dask.array.Array(HighLevelGraph({name: graph}, {name: set()}), name, chunks, meta=meta)
+
+
+def chunks_of(array: Any, lengths: Sequence[int]) -> list[Task]:
+    """A NumPy or Dask array, cut along its first axis into chunks of these lengths."""
+    if isinstance(array, np.ndarray):
+        return [constant("chunk", part) for part in np.split(array, np.cumsum(lengths)[:-1])]
+    # Left unoptimised, so that arrays made by the same tasks still share them.
+    cut = array.rechunk((tuple(lengths), *array.shape[1:]))
+    shared = Task(None, dict(cut.__dask_graph__()))
+    keys = [(cut.name, *index) for index in np.ndindex(*cut.numblocks)]
+    return [Task(task_spec.TaskRef(key), {}, (shared,)) for key in keys]

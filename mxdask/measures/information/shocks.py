@@ -1,30 +1,38 @@
 """Events in a series of influence: one pair's spikes and dips, and shifts of the whole system."""
 
 import math
-from itertools import pairwise
+from contextlib import nullcontext
+from operator import itemgetter
 from typing import Any, NamedTuple
 
-import dask.base
 import numpy as np
 import pandas as pd
 import xarray as xr
-from dask.delayed import delayed
 from numpy.lib.stride_tricks import sliding_window_view
 
 from mxdask.arrays import Array, Floats, Ints
 from mxdask.checks import finite_number, whole_number
 from mxdask.errors import InputError
+from mxdask.execution.arrays import chunks_of
+from mxdask.execution.scheduler import compute, in_process
 from mxdask.execution.settings import setting
+from mxdask.execution.tasks import task
 from mxdask.measures.selection import only_along
 
 LEAST_TRANSITIONS = 8
 _DIMENSIONS = "time", "source_layer", "target_layer"
 _EVIDENCE = "iinf", "samples", "sign", "observed", "expected"
-_ENTRY = np.dtype([("pair", int), ("time", int), *((name, float) for name in _EVIDENCE)])
 _MAD_TO_DEVIATION = 1.4826
 # A shift compares up to _REACH transitions on each side of a cut, and no fewer than _LEAST_SIDE.
 _REACH, _LEAST_SIDE = 8, 3
 _MAJORITY = 2 / 3
+
+
+class _Series(NamedTuple):
+    """Some pairs of layers over a span of time."""
+
+    pairs: Ints  # source × number of targets + target, rising.
+    evidence: list[Array]  # The variables of _EVIDENCE, by [pair, time].
 
 
 class _Totals(NamedTuple):
@@ -102,42 +110,47 @@ def _as_slice(positions: Ints) -> Any:
 def _scan_by_source(
     series: xr.Dataset, threshold: float, min_ties: int
 ) -> list[tuple[pd.DataFrame, _Totals]]:
-    """Scan the pairs of layers, a block of sources at a time."""
+    """Scan the pairs of layers, a block of sources at a time.
+
+    A result is chunked by time, and a scan needs all the times of a pair. Only the pairs that have
+    any influence or any tie are regrouped, and among many layers they are few.
+    """
     times, sources, targets = series.iinf.shape
     rows = max(setting("task-counts") // (times * targets), 1)
-    cuts = np.append(np.arange(0, sources, rows), sources) * targets
-    given: list[Any] = [series[name].variable for name in _EVIDENCE]
-    variables = [variable.set_dims(dict(series.iinf.sizes)) for variable in given]
-    rules = targets, threshold, min_ties
-    if not series.iinf.chunks:
-        arrays = [variable.to_numpy() for variable in variables]
-        return [
-            _scan(np.arange(*span), [a[:, first : first + rows] for a in arrays], *rules)
-            for first, span in zip(range(0, sources, rows), pairwise(cuts), strict=True)
-        ]
-    # A lazy series is chunked by time. Only its entries that are not zero move, and they are few.
-    lengths = series.iinf.chunks[0]
-    chunks = dict(zip(_DIMENSIONS, (lengths, -1, -1), strict=True))
-    # Optimising each variable alone would count the pairs once for each.
-    spans = [v.chunk(chunks).data.to_delayed(optimize_graph=False).ravel() for v in variables]
-    firsts = np.cumsum([0, *lengths[:-1]]).tolist()
-    by_time = [delayed(_entries)(cuts, *span) for span in zip(firsts, *spans, strict=True)]
-    parts = [
-        delayed(_scan_entries)([entries[block] for entries in by_time], times, *rules)
-        for block in range(len(cuts) - 1)
-    ]
-    return list(dask.base.compute(*parts, traverse=False))
+    cuts = np.arange(rows, sources, rows) * targets
+    spans = (series.iinf.chunks or [[times]])[0]
+    evidence = [series[name].variable.set_dims(dict(series.iinf.sizes)) for name in _EVIDENCE]
+    chunks = zip(*(chunks_of(variable.data, spans) for variable in evidence), strict=True)
+    by_span = [task("active-pairs", _active_pairs, list(chunk), cuts) for chunk in chunks]
+    scans = []
+    for block in range(len(cuts) + 1):
+        parts = [task("pick-pairs", itemgetter(block), span) for span in by_span]
+        scans.append(task("scan-pairs", _scan, parts, targets, threshold, min_ties))
+    with nullcontext() if series.iinf.chunks else in_process():
+        return compute(scans)
 
 
-def _entries(cuts: Ints, first_time: int, *evidence: Array) -> list[Array]:
-    """For each range of pairs, the entries that have any influence or any tie."""
+def _active_pairs(evidence: list[Array], cuts: Ints) -> list[_Series]:
+    """For each range of pairs, the series of those that have any influence or any tie."""
     bits, _, _, observed, _ = evidence
-    sources, targets, times = np.nonzero(((bits != 0) | (observed > 0)).transpose(1, 2, 0))
-    entries = np.empty(len(times), _ENTRY)
-    entries["pair"], entries["time"] = sources * bits.shape[2] + targets, first_time + times
-    for name, values in zip(_EVIDENCE, evidence, strict=True):
-        entries[name] = values[times, sources, targets]
-    return np.split(entries, np.searchsorted(entries["pair"], cuts[1:-1]))
+    active = np.flatnonzero(bits.any(axis=0) | observed.any(axis=0))
+    by_pair = [np.moveaxis(array, 0, -1) for array in evidence]
+    return [
+        _Series(pairs, [array[np.divmod(pairs, bits.shape[2])] for array in by_pair])
+        for pairs in np.split(active, np.searchsorted(active, cuts))
+    ]
+
+
+def _joined(spans: list[_Series]) -> _Series:
+    """Consecutive spans of time as one, with zeros where a pair was not active."""
+    pairs = np.unique(np.concatenate([span.pairs for span in spans]))
+    stops = np.cumsum([span.evidence[0].shape[1] for span in spans])
+    evidence = [np.zeros((len(pairs), stops[-1]), array.dtype) for array in spans[0].evidence]
+    for span, stop in zip(spans, stops, strict=True):
+        rows = np.searchsorted(pairs, span.pairs)
+        for whole, part in zip(evidence, span.evidence, strict=True):
+            whole[rows, stop - part.shape[1] : stop] = part
+    return _Series(pairs, evidence)
 
 
 def _windows(transitions: int) -> tuple[Ints, Ints, Ints]:
@@ -145,38 +158,24 @@ def _windows(transitions: int) -> tuple[Ints, Ints, Ints]:
     return np.maximum(cuts - _REACH, 0), cuts, np.minimum(cuts + _REACH, transitions)
 
 
-def _scan_entries(
-    pieces: list[Array], transitions: int, *rules: Any
-) -> tuple[pd.DataFrame, _Totals]:
-    entries = np.concatenate(pieces)
-    pairs, pair_of = np.unique(entries["pair"], return_inverse=True)
-    series = np.zeros((transitions, len(pairs)), _ENTRY)
-    series[entries["time"], pair_of] = entries
-    return _scan(pairs, [series[name] for name in _EVIDENCE], *rules)
-
-
 def _scan(
-    pairs: Ints, evidence: list[Array], targets: int, threshold: float, min_ties: int
+    spans: list[_Series], targets: int, threshold: float, min_ties: int
 ) -> tuple[pd.DataFrame, _Totals]:
-    """The alarms and totals of some pairs of layers. The evidence has time as its first axis."""
-    live = np.flatnonzero(evidence[0].any(axis=0))
-
-    def series_of(rows: Ints, arrays: list[Array]) -> list[Array]:
-        """By [pair, time]."""
-        places = np.unravel_index(rows, arrays[0].shape[1:])
-        return [np.moveaxis(array, 0, -1)[places] for array in arrays]
-
-    bits, samples = series_of(live, evidence[:2])
+    """The alarms and totals of some pairs of layers."""
+    pairs, evidence = _joined(spans)
+    live = np.flatnonzero(evidence[0].any(axis=1))
+    bits, samples = (array[live] for array in evidence[:2])
     if np.isnan(bits.sum()):
         raise InputError(
             'shocks cannot use a result with gaps. Pass it unmasked, or with .dropna("time").'
         )
     strength = np.sqrt(bits * samples * (2 * math.log(2)))
-    deviation = strength - _medians(strength)[:, None]
-    scores = deviation / np.maximum(_MAD_TO_DEVIATION * _medians(abs(deviation)), 1)[:, None]
+    deviation = strength - np.median(strength, axis=1, keepdims=True)
+    spread = _MAD_TO_DEVIATION * np.median(abs(deviation), axis=1, keepdims=True)
+    scores = deviation / np.maximum(spread, 1)
     rows, times = np.nonzero(abs(scores) > threshold)
     alarmed, alarm_of = np.unique(rows, return_inverse=True)
-    sign, observed, expected = series_of(live[alarmed], evidence[2:])
+    sign, observed, expected = (array[live[alarmed]] for array in evidence[2:])
     events = pd.DataFrame(
         {
             "time": times,
@@ -185,21 +184,15 @@ def _scan(
             "target_layer": pairs[live[rows]] % targets,
             "score": scores[rows, times],
             "iinf": bits[rows, times],
-            "usual_iinf": _medians(bits[alarmed])[alarm_of],
+            "usual_iinf": np.median(bits[alarmed], axis=1)[alarm_of],
             "sign": sign[alarm_of, times],
             "observed": observed[alarm_of, times],
             "expected": expected[alarm_of, times],
         }
     )
     ties = np.maximum(observed, expected)
-    at_stake = np.where(events.score > 0, ties[alarm_of, times], _medians(ties)[alarm_of])
+    at_stake = np.where(events.score > 0, ties[alarm_of, times], np.median(ties, axis=1)[alarm_of])
     return events[at_stake >= min_ties], _totals(strength, bits)
-
-
-def _medians(rows: Floats) -> Floats:
-    # NumPy sorts with vector instructions, and so sooner than np.median selects.
-    ordered, count = np.sort(rows), rows.shape[1]
-    return np.asarray((ordered[:, (count - 1) // 2] + ordered[:, count // 2]) / 2)
 
 
 def _totals(strength: Floats, bits: Floats) -> _Totals:

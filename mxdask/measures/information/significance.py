@@ -3,7 +3,6 @@
 import numpy as np
 
 from mxdask.arrays import Bools, Floats
-from mxdask.kernels.information.evidence import step_up
 
 _SMALLEST_TRUSTED = 1e-280
 
@@ -32,8 +31,14 @@ def gamma_log_tail(shape: float, x: Floats) -> Floats:
 
 
 def benjamini_hochberg(p_values: Floats, tested: Bools, untested: float = np.nan) -> Floats:
-    """q-values within each ``p_values[row]``, over the entries marked."""
+    """q-values within each ``p_values[row]``, over the entries marked.
+
+    SciPy has this too, but importing ``scipy.stats`` takes longer than most calls of ``iinf``.
+    """
     places, q_values = np.flatnonzero(tested), np.full(p_values.shape, untested)
     family = p_values.reshape(len(p_values), -1).take(places, axis=1)
-    step_up(family, family.argsort(axis=1), places, q_values.reshape(len(p_values), -1))
+    falling, ranks = family.argsort(axis=1)[:, ::-1], np.arange(len(places), 0, -1)
+    scaled = np.take_along_axis(family, falling, axis=1) * (len(places) / ranks)
+    adjusted = np.minimum.accumulate(scaled, axis=1)
+    np.put_along_axis(q_values.reshape(len(p_values), -1), places[falling], adjusted, axis=1)
     return q_values
