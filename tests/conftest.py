@@ -7,6 +7,7 @@ import pytest
 from distributed import Client, LocalCluster
 from hypothesis import settings
 
+import mxdask as mx
 from mxdask.execution.clusters import WAIT_FOR_RESTARTS
 from tests.support.settings import TINY_CHUNKS
 
@@ -22,6 +23,24 @@ def shared():
     if not SHARED.is_dir():
         pytest.skip("../shared/data is absent")
     return SHARED
+
+
+@pytest.fixture(scope="session")
+def uunet_data():
+    """The folder of data sets that come with uunet."""
+    return Path(pytest.importorskip("uunet").__file__).parent / "data"
+
+
+@pytest.fixture(scope="session")
+def aarhus_file(request):
+    file = SHARED / "aarhus" / "aucs.mpx"
+    return file if file.is_file() else request.getfixturevalue("uunet_data") / "aucs.mpx"
+
+
+@pytest.fixture(scope="session")
+def aarhus(aarhus_file):
+    """Five relations among 61 members of a university department (Magnani and others, 2013)."""
+    return mx.read(aarhus_file)
 
 
 @pytest.fixture

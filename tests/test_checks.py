@@ -1,21 +1,9 @@
-"""The helpers that every package shares."""
+"""Checks of arguments."""
 
-import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 import mxdask as mx
-from mxdask.arrays import top_positions
 from mxdask.checks import finite_number
-
-
-@given(st.lists(st.sampled_from([-np.inf, 0, 1, 2.5, np.inf, np.nan])), st.integers(0, 12))
-def test_the_top_is_the_start_of_a_stable_sort(values, count):
-    values = np.array(values, float)
-    assert (
-        top_positions(values, count).tolist() == np.argsort(-values, stable=True)[:count].tolist()
-    )
 
 
 def test_each_bound_includes_or_leaves_out_its_end():

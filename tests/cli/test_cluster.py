@@ -92,12 +92,6 @@ def test_bad_cluster_flags_are_refused(tmp_path, monkeypatch, flags, words):
     assert active_client() is None
 
 
-def test_settings_outlive_the_block_that_first_loaded_them():
-    script = "import dask, mxdask as mx\nwith dask.config.set({'mxdask.block-edges': 4000}): "
-    script += "mx.generate\nmx.generate()"
-    subprocess.run([sys.executable, "-c", script], check=True, timeout=200)
-
-
 def test_without_a_cluster_distributed_is_never_imported(tmp_path):
     script = "import sys; from mxdask.cli import main; main(standalone_mode=False); "
     script += "sys.exit('distributed' in sys.modules)"

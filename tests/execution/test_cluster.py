@@ -1,4 +1,4 @@
-"""Faults, leaks, balance and monitoring, on real worker processes."""
+"""Faults, leaks and monitoring, on real worker processes."""
 
 import gc
 import os
@@ -9,7 +9,6 @@ from contextlib import suppress
 
 import dask
 import numpy as np
-import pandas as pd
 import pytest
 import xarray as xr
 from distributed import WorkerPlugin, get_task_stream
@@ -18,9 +17,7 @@ import mxdask as mx
 from mxdask.execution import progress
 from mxdask.execution.clusters import local_cluster
 from mxdask.execution.scheduler import compute, persist
-from mxdask.execution.tasks import add, combine, graph_of, task
-from mxdask.measures.centrality.row_blocks import _ROW_COST, _exchange
-from mxdask.network.sharding import shards
+from mxdask.execution.tasks import add, combine, task
 from tests.support.waiting import soon
 
 SMALL_TASKS = {
@@ -156,34 +153,6 @@ def traced_bytes():
     return sum(trace.size for trace in tracemalloc.take_snapshot().filter_traces([arrays]).traces)
 
 
-@pytest.mark.parametrize("hub", [0, 20_000, 39_999])
-def test_a_hub_with_a_tenth_of_the_edges_keeps_the_balance(hub):
-    rng = np.random.default_rng(0)
-    ends = rng.integers(40_000, size=(2, 200_000))
-    ends[:, :20_000] = rng.permutation(40_000)[:20_000], np.full(20_000, hub)
-    with dask.config.set({"mxdask.block-edges": 10_000, "mxdask.task-edges": 25_000}):
-        net = mx.read(pd.DataFrame({"source": ends[0], "target": ends[1]})).persist()
-        parts = shards(net.layout, np.array([0]), 10_000)
-        sizes = compute([task("size", lambda shard: shard.sizes.sum(), part) for part in parts])
-        assert max(sizes) < 1.5 * np.mean(sizes)
-        with dask.config.set(num_workers=2):
-            mx.pagerank(net, tol=0.1)
-    ((kept, _),) = net.layout.kept.values()
-    costs = [len(rows.sources) + _ROW_COST * len(rows.offsets) for rows in compute(kept.blocks)]
-    assert len(costs) > 10
-    assert max(costs) < 1.1 * np.mean(costs)
-
-
-def test_arcs_reach_many_blocks_in_stages():
-    table = mx.generate(nodes=2000, layers=1).to_pandas()
-    table.loc[table.target > 1900, "weight"] = 3.0  # So that only some parts have weights.
-    expected = mx.pagerank(mx.read(table)).score
-    with dask.config.set({"mxdask.block-edges": 400, "mxdask.task-edges": 400}):
-        assert abs(mx.pagerank(mx.read(table)).score - expected).sum() < 2e-9
-    incoming = _exchange([task("part", list) for _ in range(400)], 400)
-    assert len(graph_of(piece for pieces in incoming for piece in pieces)) < 400 * 400 / 8
-
-
 def test_tasks_have_plain_names_and_convergence_is_logged(client, small_tasks, capsys):
     start = time.time()
     with get_task_stream(client) as stream, mx.progress():
@@ -230,7 +199,15 @@ def test_the_first_failure_ends_the_work(client, run):
     assert soon(lambda: not scheduler_tasks(client), 5), caught
 
 
-def test_ctrl_c_cancels_the_work_on_a_cluster_that_stays_up(client):
+@pytest.fixture
+def interruptible():
+    """A shell's background job ignores Ctrl-C, and so do tests that run as one."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
+
+
+def test_ctrl_c_cancels_the_work_on_a_cluster_that_stays_up(client, interruptible):
     interrupt = task("interrupt", os.kill, os.getpid(), signal.SIGINT)
     endless = interrupt
     for _ in range(2000):

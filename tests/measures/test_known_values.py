@@ -3,6 +3,7 @@
 import pytest
 
 import mxdask as mx
+from tests.support.stores import assert_same_network
 
 INTENT, CONSULT = "Express intent to meet or negotiate", "Consult"
 
@@ -28,9 +29,8 @@ def test_icews_directed(shared):
     assert influence.loc[INTENT, CONSULT].item() == pytest.approx(4.25752507e-06, rel=2e-9)
 
 
-@pytest.fixture(scope="module")
-def aarhus(shared):
-    return mx.read(shared / "aarhus" / "aucs.mpx")
+def test_both_copies_of_aarhus_are_one_network(shared, uunet_data):
+    assert_same_network(mx.read(uunet_data / "aucs.mpx"), mx.read(shared / "aarhus" / "aucs.mpx"))
 
 
 def test_aarhus_mutual_information(aarhus):

@@ -182,8 +182,8 @@ def test_the_matrix_and_the_network_follow_the_clustering(similarity):
     assert links == set(map(frozenset, clustering.network.edges))
 
 
-def test_unreliable_layers_are_starred(shared):
-    ax = mx.plot.dissimilarity(mx.layer_similarity(mx.read(shared / "aarhus" / "aucs.mpx")))
+def test_unreliable_layers_are_starred(aarhus):
+    ax = mx.plot.dissimilarity(mx.layer_similarity(aarhus))
     assert {"facebook *", "lunch"} <= {label.get_text() for label in ax.get_yticklabels()}
 
 

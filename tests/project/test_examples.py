@@ -10,9 +10,9 @@ import pytest
 import mxdask as mx
 
 EXAMPLES = Path(__file__).resolve().parents[2] / "examples"
-# By script: its data, how many figures it draws, and some of what it must find.
+# By script: its shared data, how many figures it draws, and some of what it must find.
 STUDIES = {
-    "aarhus": ("aarhus/aucs.mpx", 2, ["leisure and work join first, and facebook last"]),
+    "aarhus": (None, 2, ["leisure and work join first, and facebook last"]),
     "noordin": (
         "noordin",
         1,
@@ -58,9 +58,10 @@ def run(monkeypatch, capsys, tmp_path):
 
 
 @pytest.mark.parametrize("name", STUDIES)
-def test_a_study_prints_its_finding_and_draws_its_figures(run, shared, name):
+def test_a_study_prints_its_finding_and_draws_its_figures(run, request, name):
     data, figure_count, findings = STUDIES[name]
-    words, figures = run(name, shared / data)
+    fixture = request.getfixturevalue
+    words, figures = run(name, fixture("shared") / data if data else fixture("aarhus_file"))
     for finding in findings:
         assert finding in words
     assert words.count("Paper:") == words.count("Here:") > 0

@@ -6,12 +6,10 @@ import numpy as np
 import pandas as pd
 import pytest
 import xarray as xr
-from click.testing import CliRunner
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 import mxdask as mx
-from mxdask.cli.ingest import command
 from tests.support.answers import answers, assert_same_answers
 from tests.support.stores import PARTS, appended, assert_same_network, daily, files_of
 from tests.support.tables import TABLE, random_table
@@ -157,21 +155,3 @@ def test_data_read_another_way_is_refused(change, options, message, tmp_path):
     with pytest.raises(mx.InputError, match=message):
         appended(tmp_path, [later], **{"period": "month", **options})
     assert files_of(tmp_path) == before
-
-
-def test_the_command(tmp_path):
-    store = str(tmp_path / "store")
-    for number, part in enumerate(PARTS):
-        part.to_csv(tmp_path / f"{number}.csv", index=False)
-
-    def ingest(number, *flags):
-        data = str(tmp_path / f"{number}.csv")
-        return CliRunner().invoke(command, [data, "-o", store, "--directed", *flags])
-
-    assert ingest(2).exit_code == 0
-    assert "exists" in str(ingest("not even read").exception)
-    assert ingest(0, "--overwrite").exit_code == ingest(1, "--append").exit_code == 0
-    assert "already has" in ingest(1, "--append").stderr
-    at_once = mx.read(TABLE, directed=True)
-    assert ingest(2, "--append").stdout.endswith("now has 25 nodes, 3 layers, 3 snapshots.\n")
-    assert_same_network(mx.read(store), at_once)

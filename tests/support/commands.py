@@ -3,6 +3,9 @@
 from click.testing import CliRunner
 
 from mxdask.cli import main
+from tests.support.tables import random_table
+
+TABLE = random_table(3, nodes=30, rows=500)
 
 
 def run(*words, status=0):

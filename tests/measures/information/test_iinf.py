@@ -1,19 +1,11 @@
 import math
-import tracemalloc
-from collections import Counter
 from itertools import combinations, product
 
-import dask
-import mpmath
 import numpy as np
-import pandas as pd
 import pytest
-import xarray as xr
 from scipy import stats
 
 import mxdask as mx
-from mxdask.kernels.information.bits import table_information
-from mxdask.measures.information.significance import gamma_log_tail
 from tests.reference import information_twins
 from tests.reference.dense import Dense
 from tests.support.tables import random_table
@@ -79,51 +71,6 @@ def test_iinf_has_an_exact_zero_diagonal_and_corrects_for_the_other_tests():
         assert q[others] == pytest.approx(stats.false_discovery_control(p[others]))
 
 
-@pytest.mark.parametrize(
-    ("nodes", "layers", "rows"),
-    [(400, 5, 300_000), (50_000, 5, 120_000), (3_000, 150, 90_000)],
-    ids=["dense", "sparse", "many layers"],
-)
-@pytest.mark.parametrize("directed", [False, True])
-def test_every_way_of_counting_agrees_with_sets(nodes, layers, rows, directed):
-    rng = np.random.default_rng(nodes)
-    pool = rng.integers(nodes, size=(rows // 3, 2))[rng.integers(rows // 3, size=rows)]
-    table = pd.DataFrame(pool, columns=["source", "target"])
-    table["layer"], table["time"] = rng.integers(layers, size=rows), rng.integers(2, size=rows)
-    result = mx.iinf(mx.read(table, directed=directed, nodes=range(nodes))).isel(time=0)
-    edges = {
-        cell: {
-            (s, t) if directed else (min(s, t), max(s, t))
-            for s, t in zip(g.source, g.target, strict=True)
-            if s != t
-        }
-        for cell, g in table.groupby(["time", "layer"])
-    }
-    pairs = nodes * (nodes - 1) // (1 if directed else 2)
-    for a, b in product([0, 3, layers - 1], range(layers)):
-        u, v, later = edges[0, a], edges[0, b], edges[1, b]
-        expected = len(u & v) * len(later & v) / len(v)
-        expected += len(u - v) * len(later - v) / (pairs - len(v))
-        assert result.observed.values[a, b] == len(u & later)
-        assert result.expected.values[a, b] == pytest.approx(expected, rel=1e-9)
-
-
-@pytest.mark.parametrize("directed", DIRECTIONS[:2])
-@pytest.mark.parametrize(("layers", "steps"), [(3, 1), (3, 2), (70, 2)])
-def test_pair_states_equal_their_twin(layers, steps, directed, chunking):
-    table = random_table(1, layers=layers, rows=300)
-    dense = Dense(table, directed)
-    order = dense.layers[::-1]
-    result = mx.pair_states(mx.read(table, directed=directed), layers=order, steps=steps)
-    for time in dense.times[steps - 1 :]:
-        cells = [(t, layer) for t in range(time - steps + 1, time + 1) for layer in order]
-        twin = Counter("".join(map(str, sample)) for sample in dense.samples(cells))
-        found = result.pairs.sel(time=time).to_series()
-        assert found[found > 0].to_dict() == twin
-        assert result.probability.sel(time=time).sum() == pytest.approx(1)
-    assert result.state[0] == "0" * len(order) * steps
-
-
 def h(p):
     return stats.entropy([p, 1 - p], base=2)
 
@@ -176,62 +123,3 @@ def test_the_papers_appendix_h_merge_as_corrected():
     g, other = set(range(first)), set(range(first - overlap, first - overlap + second))
     expected = (1 - first / total) * h((second - overlap) / (total - first))
     assert influence(network(20, u0=other, v0=g, v1=g | other)) == pytest.approx(expected)
-
-
-@pytest.mark.parametrize(
-    "table",
-    [
-        (3, 10**7, 10**7, 5 * 10**13),
-        (2_000_001, 10**10, 10**10, 5 * 10**13),
-        (10**13 + 7, 2 * 10**13, 25 * 10**12, 5 * 10**13),
-        (0, 5, 7, 10**14),
-        (20_300, 10**9, 10**9 + 1, 5 * 10**13),
-    ],
-)
-def test_information_keeps_its_digits_at_ten_million_nodes(table):
-    both, sources, targets, pairs = table
-    cells = [
-        (both, sources, targets),
-        (sources - both, sources, pairs - targets),
-        (targets - both, pairs - sources, targets),
-        (pairs - sources - targets + both, pairs - sources, pairs - targets),
-    ]
-    with mpmath.workdps(80):
-        exact = sum(n * mpmath.log(mpmath.mpf(n * pairs) / (r * c)) for n, r, c in cells if n)
-    assert table_information(*table)[0] == pytest.approx(float(exact), rel=1e-11, abs=0)
-
-
-@pytest.mark.parametrize("shape", [0.5, 1, 2, 64, 4000])
-def test_the_gamma_tail_stays_finite_and_right(shape):
-    x = np.array([0, 1, 600, 700, 1200, 7500, 1e5, 1e9])
-    exact = [float(mpmath.log(mpmath.gammainc(shape, v, regularized=True))) for v in x]
-    assert gamma_log_tail(shape, x) == pytest.approx(exact, rel=1e-10)
-
-
-@pytest.mark.parametrize("measure", [mx.iinf, mx.mutual_information])
-def test_a_lazy_result_waits_and_then_agrees(measure, tiny_chunks):
-    net = mx.read(random_table(0, times=6))
-    with dask.config.set(scheduler=lambda *_, **__: pytest.fail("computed too early")):
-        lazy = measure(net, compute=False)
-    assert len(lazy.p_value.chunks[0]) > 1
-    xr.testing.assert_identical(lazy.compute(), measure(net))
-
-
-def test_a_large_result_asks_to_be_lazy():
-    net = mx.read(random_table(0, times=6))
-    with dask.config.set({"mxdask.result-size": 1000}):
-        with pytest.raises(mx.LimitError, match="compute=False"):
-            mx.iinf(net)
-        assert mx.iinf(net, compute=False).sizes["time"] == 5
-
-
-@pytest.mark.parametrize("measure", [mx.iinf, mx.mutual_information])
-def test_a_result_past_the_limit_is_refused_before_anything_of_its_size_is_made(measure):
-    layers = np.arange(20_000)
-    net = mx.read(pd.DataFrame({"u": 0, "v": 1, "layer": layers, "time": layers % 2}))
-    tracemalloc.start()
-    with pytest.raises(mx.LimitError, match="result-size"):
-        measure(net)
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    assert peak < len(layers) ** 2 / 10

@@ -50,6 +50,11 @@ def test_every_connected_graph_of_up_to_six_nodes_gets_its_best_partition():
     assert found.max() > 0
 
 
+def test_infomap_finds_planted_communities(planted):
+    found = mx.communities(planted).community.sel(layer="a").values
+    assert found.tolist() == [node // 15 for node in range(60)]
+
+
 @pytest.mark.parametrize("seed", range(4))
 def test_a_sparse_layer_is_coded_as_briefly_as_by_infomap_alone(seed):
     graph = nx.Graph(nx.gnm_random_graph(400, 260 + 100 * seed, seed).edges)

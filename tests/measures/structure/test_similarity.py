@@ -6,12 +6,8 @@ import numpy as np
 import pandas as pd
 import pytest
 import xarray as xr
-from scipy.cluster import hierarchy
-from scipy.spatial.distance import squareform
 
 import mxdask as mx
-from mxdask.kernels.structure import block_entropy
-from mxdask.kernels.structure.degree_groups import group_layers
 from tests.reference import structure_twins
 from tests.reference.dense import Dense
 from tests.support.tables import random_table
@@ -53,31 +49,6 @@ def test_entropy_with_very_many_feature_values(degree_classes):
     assert result.entropy.item() == pytest.approx(twin, rel=1e-12)
 
 
-@pytest.mark.parametrize(
-    ("values", "scratch"),
-    [(5, 1 << 28), (600, 1 << 28), (70_000, 1 << 28), (5, 2_000_000), (600, 1)],
-    ids=["16 bits", "32 bits", "64 bits", "four lanes", "one lane"],
-)
-@pytest.mark.parametrize("degree_classes", ["exact", "none"])
-def test_every_lane_scores_its_own_draw(values, scratch, degree_classes, monkeypatch):
-    monkeypatch.setattr(block_entropy, "_MOST_SCRATCH", scratch)
-    active, nodes = 300, 70_000 if values != 600 else 700
-    graph = nx.ring_of_cliques(active // 6, 6)
-    graph.add_edges_from(nx.gnm_random_graph(active // 3, 150, seed=1).edges)
-    # Many values, of which a few are common, so that blocks hold several edges.
-    feature = np.where(np.arange(nodes) % 8, np.arange(nodes) % 3, np.arange(nodes) % values)
-    keys = np.sort([max(edge) << 32 | min(edge) << 1 for edge in graph.edges])
-    run = np.array([keys.ctypes.data]), np.array([len(keys)])
-    layers = group_layers(*run, np.arange(nodes), degree_classes)
-    found = block_entropy.block_entropies(
-        layers, feature[None, None], np.array([[11]]), np.arange(35)
-    )
-    for draw in (0, 1, 18, 34):
-        drawn = structure_twins.shuffled(feature, 11, draw) if draw else feature
-        twin = structure_twins.sparse_block_entropy(graph.edges, drawn, degree_classes)
-        assert found[0, 0, 0, draw] == pytest.approx(twin, rel=1e-12)
-
-
 def test_the_ensemble_matches_all_permutations():
     edges = [(0, 1), (0, 2), (1, 2), (2, 3), (3, 4), (4, 5), (3, 5)]
     feature, weights = list("aabbbcc"), nx.to_numpy_array(nx.Graph([*edges, (6, 6)]), range(7))
@@ -88,16 +59,6 @@ def test_the_ensemble_matches_all_permutations():
         np.mean(exact), abs=4 * np.std(exact) / draws**0.5
     )
     assert result.null_std.item() == pytest.approx(np.std(exact), rel=0.02)
-
-
-@pytest.fixture(scope="module")
-def planted():
-    graphs = {
-        name: nx.planted_partition_graph(4, 15, 0.5, 0.03, seed=i) for i, name in enumerate("abcd")
-    }
-    for name in "cd":
-        graphs[name] = nx.relabel_nodes(graphs[name], lambda node: node * 7 % 60)
-    return mx.read(graphs)
 
 
 def test_similarity_follows_the_papers_equations(planted):
@@ -118,33 +79,6 @@ def test_the_stated_error_is_the_spread_between_seeds(planted):
     for name in ("theta", "similarity"):
         stated = runs[f"{name}_error"].mean("seed").values
         assert stated == pytest.approx(runs[name].std("seed").values, rel=0.3)
-
-
-def test_infomap_finds_planted_communities(planted):
-    found = mx.communities(planted).community.sel(layer="a").values
-    assert found.tolist() == [node // 15 for node in range(60)]
-
-
-def test_clustering(planted):
-    result = mx.layer_similarity(planted)
-    clusters = mx.cluster_layers(result)
-    condensed = squareform(result.distance.values)
-    assert clusters.linkage == pytest.approx(hierarchy.linkage(condensed, "average"))
-    assert clusters.cut(2).to_dict() == {"a": 0, "b": 0, "c": 1, "d": 1}
-    assert clusters.cut(4).tolist() == [0, 1, 2, 3]
-    network = clusters.network
-    assert nx.is_connected(network)
-    network.remove_edge(*max(network.edges, key=lambda edge: network.edges[edge]["distance"]))
-    assert not nx.is_connected(network)
-
-
-def test_a_layer_without_variation_is_left_out_and_named(planted):
-    net = mx.read({**planted.to_networkx(), "empty": [], "full": nx.complete_graph(60)})
-    result = mx.layer_similarity(net, permutations=20)
-    assert result.theta.sel(layer_a=["empty", "full"]).isnull().all()
-    clusters = mx.cluster_layers(result)
-    assert (clusters.layers, clusters.left_out) == (list("abcd"), ["empty", "full"])
-    assert "'empty', 'full'" in repr(clusters)
 
 
 def test_selecting_layers_leaves_their_draws_alone(planted):

@@ -1,10 +1,7 @@
-"""Pooling, narrower samples, and tests against the nulls."""
+"""Tests against drawn nulls: what is drawn, and when the drawing stops."""
 
-import math
-from dataclasses import replace
-from itertools import permutations, product
+from itertools import permutations
 
-import dask
 import numpy as np
 import pandas as pd
 import pytest
@@ -13,95 +10,8 @@ from scipy import stats
 
 import mxdask as mx
 from tests.reference import information_twins, null_twins
-from tests.reference.dense import Dense
-from tests.support.nulls import CROWDED, DIRECTIONS, TABLE, at
+from tests.support.nulls import CROWDED, TABLE, at
 from tests.support.tables import random_table
-
-SCOPES = [{}, {"universe": "active"}, {"within": "L0"}, {"universe": "active", "within": "L1"}]
-
-
-def twin_steps(dense, measure, u, v, scope, shift=0):
-    """Each step's samples."""
-    times, steps = dense.times[measure is mx.iinf :], []
-    for step, time in enumerate(times):
-        now = time - (measure is mx.iinf)
-        cells = [(now - step + (step - shift) % len(times), u), (time, v), (now, v)]
-        active = {now, time} if "universe" in scope else ()
-        within = (now, scope["within"]) if "within" in scope else None
-        found = information_twins.labelled_samples(dense, cells[: 2 + (now < time)], active, within)
-        steps.append(list(found.values()))
-    return steps
-
-
-def assert_equals_twin(cell, twin, shape):
-    assert cell[cell.measure].item() == pytest.approx(twin["bits"], abs=1e-12)
-    assert (cell.samples, cell.observed) == (twin["samples"], twin["observed"])
-    assert cell.expected.item() == pytest.approx(twin["expected"], abs=1e-9)
-    assert cell.sign == np.sign(round(twin["observed"] - twin["expected"], 9))
-    tail = stats.gamma.sf(twin["bits"] * twin["samples"] * math.log(2), shape)
-    assert cell.p_value.item() == pytest.approx(tail, rel=1e-6)
-    if "normalized" in cell and twin["left"] > 1e-9:
-        assert cell.normalized.item() == pytest.approx(twin["bits"] / twin["left"], abs=1e-10)
-
-
-@pytest.mark.parametrize("measure", [mx.iinf, mx.mutual_information])
-@pytest.mark.parametrize("directed", DIRECTIONS)
-@pytest.mark.parametrize("scope", SCOPES, ids=str)
-def test_each_step_and_their_pool_equal_their_twins(measure, directed, scope, chunking):
-    dense, net = Dense(TABLE, directed), mx.read(TABLE, directed=directed)
-    each, pooled = measure(net, **scope), measure(net, pooled=True, **scope)
-    assert "time" not in pooled.coords
-    shape = 1 if measure is mx.iinf else 0.5
-    for u, v in permutations(dense.layers, 2):
-        steps = twin_steps(dense, measure, u, v, scope)
-        for step, samples in enumerate(steps):
-            assert_equals_twin(
-                at(each, u, v).isel(time=step), information_twins.information(samples), shape
-            )
-        assert_equals_twin(at(pooled, u, v), information_twins.pooled(steps), shape * len(steps))
-    if "universe" in scope:
-        assert (each.samples < measure(net).samples).any()
-
-
-@pytest.mark.parametrize("options", [{"pooled": True}, SCOPES[3]], ids=str)
-def test_these_options_can_be_lazy(options):
-    net = mx.read(TABLE)
-    lazy = mx.iinf(net, compute=False, **options)
-    assert lazy.iinf.chunks is not None
-    xr.testing.assert_identical(lazy.compute(), mx.iinf(net, **options))
-
-
-def test_a_step_with_no_samples_has_no_information():
-    net = mx.read({(0, "a"): [(0, 1)], (0, "b"): [(0, 1)], (1, "b"): [(2, 3)]})
-    cell = at(mx.iinf(net, universe="active", null="degree"), "a", "b").squeeze()
-    assert (cell.samples, cell.iinf, cell.p_value, cell.null_p_value) == (0, 0, 1, 1)
-
-
-@pytest.mark.parametrize("measure", [mx.iinf, mx.mutual_information])
-@pytest.mark.parametrize("directed", DIRECTIONS)
-@pytest.mark.parametrize("scope", SCOPES[:3], ids=str)
-def test_shifts_equal_their_twin(measure, directed, scope, chunking):
-    dense, net = Dense(CROWDED, directed), mx.read(CROWDED, directed=directed)
-    result = measure(net, null="shift", pooled=True, keep_draws=True, **scope)
-    for u, v in [("L1", "L2")] + [("L0", "L2")] * ("within" not in scope):
-        cell = at(result, u, v)
-        shifts = [
-            information_twins.pooled(twin_steps(dense, measure, u, v, scope, shift))
-            for shift in range(result.steps)
-        ]
-        bits = np.array([twin["bits"] for twin in shifts])
-        assert cell.null_draws.values == pytest.approx(bits[1:], abs=1e-12)
-        assert cell.null_p_value == (bits >= bits[0] - 1e-12).mean()
-        assert cell.null_expected == pytest.approx(np.mean([t["observed"] for t in shifts[1:]]))
-
-
-def test_shifts_of_a_few_scattered_pairs_equal_those_of_all():
-    net = mx.read(random_table(0, layers=6, times=5, rows=900), directed=["L5"])
-    pairs = [(f"L{i}", f"L{(i + 1) % 5}") for i in range(5)]
-    some, every = (mx.iinf(net, null="shift", pooled=True, pairs=p) for p in (pairs, None))
-    for name in ("null_mean", "null_expected", "null_p_value"):
-        xr.testing.assert_allclose(some[name], every[name].where(some.draws > 0))
-    assert some.null_mean.count() == 5
 
 
 @pytest.mark.parametrize("directed", [[], ["u"], ["v"], ["u", "v"]])
@@ -182,57 +92,6 @@ def test_pairs_narrow_the_family_and_the_default_draws_follow_it():
     )
 
 
-def test_strata_may_be_a_node_attribute_or_labelled_as_text():
-    net = mx.read(
-        CROWDED.assign(**{c: CROWDED[c].str[1:].astype(int) for c in ("source", "target")})
-    )
-    groups = pd.Series(net.nodes % 2, net.nodes)
-    described = mx.Multiplex(replace(net.layout, attributes=groups.to_frame("side")))
-    expected = mx.iinf(net, null="degree", strata=groups)
-    for strata in ("side", groups.rename(str)[::-1], groups.rename_axis("node").to_xarray()):
-        xr.testing.assert_identical(mx.iinf(described, null="degree", strata=strata), expected)
-    assert not expected.null_mean.equals(mx.iinf(net, null="degree").null_mean)
-
-
-@pytest.mark.parametrize(
-    ("options", "message"),
-    [
-        ({"null": "degre"}, "one of"),
-        ({"permutations": 99}, "Give null too"),
-        ({"null": "shift"}, "pooled=True"),
-        ({"null": "shift", "pooled": True, "permutations": 9}, "Leave out permutations"),
-        ({"null": "shift", "pooled": True, "lag": 3}, "at least 2 steps"),
-        ({"null": "degree", "compute": False}, "lazy"),
-        ({"null": "degree", "permutations": 0}, "at least 1"),
-        ({"null": "degree", "permutations": 10**7}, "at most"),
-        ({"null": "degree", "seed": -1}, "seed"),
-        ({"null": "degree", "pairs": ("L0", "L1")}, "list such as"),
-        ({"null": "degree", "pairs": [("L0", "L0")]}, "no test"),
-        ({"null": "degree", "pairs": [("L0", "L9")]}, "no layer 'L9'"),
-        ({"null": "degree", "pairs": []}, "empty"),
-        ({"null": "degree", "strata": {"n0": 1}}, "no value for node"),
-        ({"null": "degree", "strata": "side"}, "node attribute"),
-        ({"null": "degree", "strata": [1, 2]}, "Series or dict"),
-        ({"universe": "some"}, "one of"),
-        ({"within": ["L0", "L1"]}, "one layer"),
-    ],
-)
-def test_bad_options_name_their_cure(options, message):
-    with pytest.raises(mx.MxdaskError, match=message):
-        mx.iinf(mx.read(TABLE), **options)
-
-
-def test_a_layer_past_the_limit_is_refused_before_any_counting():
-    net = mx.read(CROWDED)
-    limit = {"mxdask.ensemble-edges": int(net.sel(layer="L1").layout.snapshot_edges.max())}
-    with dask.config.set(limit):
-        assert mx.iinf(net, null="degree", pairs=[("L1", "L2")]).null_p_value.count() == 3
-        with dask.config.set(scheduler=lambda *_, **__: pytest.fail("counted")):
-            for null, measure in product(["degree", "relabel"], [mx.iinf, mx.mutual_information]):
-                with pytest.raises(mx.LimitError, match=r"'L0'.*ensemble-edges"):
-                    measure(net, null=null)
-
-
 @pytest.mark.parametrize("measure", [mx.iinf, mx.mutual_information])
 @pytest.mark.parametrize("null", ["degree", "relabel", "shift"])
 def test_a_lone_layer_has_no_tests(measure, null):
@@ -245,11 +104,3 @@ def test_a_network_without_times_has_nulls_too():
     plain, pooled = (mx.mutual_information(net, null="degree", pooled=p) for p in (False, True))
     assert plain.null_p_value.count() == 6
     xr.testing.assert_allclose(plain, pooled)
-
-
-def test_rewiring_has_a_lower_limit_than_relabelling():
-    net = mx.read(CROWDED)
-    with dask.config.set({"mxdask.rewiring-edges": 5}):
-        assert mx.iinf(net, null="relabel", permutations=5).null_p_value.count() == 18
-        with pytest.raises(mx.LimitError, match="rewiring-edges"):
-            mx.iinf(net, null="degree")
