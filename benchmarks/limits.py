@@ -10,7 +10,8 @@ from benchmarks import timing
 from benchmarks.networks import Population
 from mxdask.arrays import Ints
 from mxdask.kernels.centrality import pagerank
-from mxdask.kernels.compiler.simd import aligned_zeros, in_lanes, popcounts
+from mxdask.kernels.compiler.simd import aligned_zeros, as_vectors, popcounts
+from mxdask.kernels.compiler.views import view_arrays
 from mxdask.kernels.information import bitsets
 from mxdask.kernels.information.contingency import count_states
 from mxdask.kernels.sparse.csr import NO_WEIGHTS, Rows
@@ -36,7 +37,7 @@ def _read(words: Ints) -> int:
 @numba.njit
 def _count_bits(words: Ints) -> None:
     """And, count and add, on rows in the nearest cache and with nothing else to do."""
-    rows = in_lanes(words, _WORDS)
+    rows = as_vectors(words, _WORDS)
     a, b, c, d = rows[0], rows[1], rows[2], rows[3]
     for turn in range(_TURNS):
         mask = rows[turn % _ROWS]
@@ -49,7 +50,7 @@ def _count_bits(words: Ints) -> None:
 @numba.njit
 def _compare(halves: Ints) -> None:
     """A minimum and a maximum of each row, in eight chains."""
-    rows = in_lanes(halves, _HALVES)
+    rows = as_vectors(halves, _HALVES)
     a, b, c, d, e, f, g, h = rows[0], rows[1], rows[2], rows[3], rows[4], rows[5], rows[6], rows[7]
     for turn in range(_TURNS):
         for i in range(turn % 2, _ROWS, 4):
@@ -71,7 +72,7 @@ def _compare(halves: Ints) -> None:
 @numba.njit
 def _sort(halves: Ints, count: int) -> None:
     for _ in range(100):
-        sort_lanes(in_lanes(halves, _HALVES), count)
+        sort_lanes(as_vectors(halves, _HALVES), count)
 
 
 def _keys_read(nodes: int, edges: int, layers: int) -> float:
@@ -79,11 +80,11 @@ def _keys_read(nodes: int, edges: int, layers: int) -> float:
     population = Population(nodes)
     lower, higher = np.divmod(population.layer(edges), nodes)
     runs = np.tile(np.sort(higher << 32 | lower << 1), (layers, 1))
-    addresses, sizes = np.array([run.ctypes.data for run in runs]), np.full(layers, edges)
+    views = view_arrays(list(runs))
     sources = np.arange(layers).reshape(-1, 1)
     return _rate(
         runs.nbytes,
-        lambda: count_states(addresses, sizes, sources, sources[..., None].copy(), False),
+        lambda: count_states(views, sources, sources[..., None].copy(), False),
     )
 
 

@@ -10,7 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mxdask.arrays import Array, Bools, Ints
+from mxdask.arrays import Bools, Ints
+from mxdask.kernels.compiler.views import RunViews, view_runs
 from mxdask.kernels.edges.keys import FIRST_PAIR
 from mxdask.kernels.edges.merging import merge_runs
 from mxdask.kernels.edges.runs import copy_runs
@@ -47,20 +48,10 @@ class Shard:
     def sizes(self) -> Ints:
         return self.stops - self.starts
 
-    @property
-    def addresses(self) -> Ints:
-        """Where each cell's keys begin in memory; good while this shard lives."""
-        return self._addresses([block.keys for block in self.blocks])
-
-    @property
-    def weight_addresses(self) -> Ints:
-        """The same for the weights; 0 where all are 1."""
-        return self._addresses([block.weights for block in self.blocks])
-
-    def _addresses(self, arrays: Sequence[Array | None]) -> Ints:
-        known = np.array([0 if each is None else each.ctypes.data for each in arrays], np.int64)
-        bases = known[self.block_of]
-        return np.where(bases, bases + 8 * self.starts, 0)
+    def views(self, weighted: bool = False) -> RunViews:
+        """The cells as one argument for a kernel, a run for each."""
+        keys, weights = [b.keys for b in self.blocks], [b.weights for b in self.blocks if weighted]
+        return view_runs(keys, self.block_of, self.starts, self.stops, weights)
 
     def as_block(self) -> Block:
         """One packed block with a run for each cell."""

@@ -29,9 +29,9 @@ def counted(monkeypatch):
     """The edges that reach the counting kernel."""
     sizes, kernel = [], contingency.count_states
 
-    def counting(addresses, own, *rest):
-        sizes.append(own.sum())
-        return kernel(addresses, own, *rest)
+    def counting(views, *rest):
+        sizes.append(views.sizes.sum())
+        return kernel(views, *rest)
 
     monkeypatch.setattr(contingency, "count_states", counting)
     return sizes

@@ -7,8 +7,8 @@ import numpy as np
 from mxdask.arrays import Bools, Floats, Ints
 from mxdask.kernels.centrality import pagerank
 from mxdask.kernels.centrality.stationary import Step, Workspace, solve
-from mxdask.kernels.compiler.intrinsics import keys_at
 from mxdask.kernels.compiler.jit import kernel, with_compiled_methods
+from mxdask.kernels.compiler.views import RunViews, keys_of, weights_of
 from mxdask.kernels.sparse.csr import Arcs, Rows, count_arcs, fill_rows, order_by_degree, route
 
 _TILE = 4096  # Edges that are renumbered at a time.
@@ -17,9 +17,7 @@ _TILE = 4096  # Edges that are renumbered at a time.
 class Layers(NamedTuple):
     """Each by [chain, link]."""
 
-    keys: Ints  # Addresses.
-    weights: Ints  # Addresses, or 0 where all weights are 1.
-    sizes: Ints
+    views: RunViews
     directed: Bools
 
 
@@ -79,11 +77,8 @@ def solve_chains(
     for chain in range(chains):
         before = previous[chain]
         for link in range(links):
-            at, size = (chain, link), layers.sizes[chain, link]
-            keys = keys_at(layers.keys[at], size)
-            weights = keys_at(layers.weights[at], size if layers.weights[at] else 0).view(
-                np.float64
-            )
+            at, run = (chain, link), chain * links + link
+            keys, weights = keys_of(layers.views, run), weights_of(layers.views, run)
             walk = _walk(keys, weights, layers.directed[at], node_count, room, traces[at])
             step, scores = (
                 Step(steps[at][0], steps[at][1], steps[at][2], steps[at][3]),

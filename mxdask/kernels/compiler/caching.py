@@ -6,7 +6,7 @@ import re
 import stat
 import sys
 import tempfile
-import threading
+from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -16,24 +16,15 @@ import numba
 
 _KERNELS = Path(__file__).parents[1]
 _KERNEL_IMPORTS = re.compile(r"^from mxdask\.kernels([\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
-_redirecting = threading.Lock()
 
 
-def keep_compiled(dispatcher: Any) -> None:
-    """Have numba cache this kernel, if there is a safe place for it."""
-    folder, source = _cache_folder(), Path(dispatcher.py_func.__code__.co_filename)
+def cache_folder_for(function: Callable[..., Any]) -> Path | None:
+    """Where numba is to keep this kernel, if there is a safe place for it."""
+    folder, source = _cache_folder(), Path(function.__code__.co_filename)
     if folder is None or not source.is_file():
-        return
+        return None
     place = folder / f"numba-{_digest(source)}"
-    if not _is_writable(place):
-        return
-    # numba has one setting for the whole process, and reads it when caching is enabled.
-    with _redirecting:
-        chosen, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(place)
-        try:
-            dispatcher.enable_caching()
-        finally:
-            numba.config.CACHE_DIR = chosen
+    return place if _is_writable(place) else None
 
 
 @cache

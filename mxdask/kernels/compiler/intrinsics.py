@@ -1,40 +1,59 @@
-"""The machine instructions that numba has no name for."""
+"""The machine instructions that numba has no name for.
+
+Each is a Python function, which says what it means, and the LLVM code that kernels get instead.
+"""
 
 from collections.abc import Callable
-from typing import Any, cast
+from functools import wraps
+from typing import Any
 
-import numba
+import numpy as np
 from llvmlite import ir
 from numba import types
-from numba.extending import intrinsic
+from numba.extending import lower_builtin, type_callable
 
-from mxdask.arrays import Ints
-from mxdask.kernels.compiler.jit import kernel
+from mxdask.arrays import Array
+from mxdask.kernels.compiler.numba_internals import first_item
 
-# Decorates a function from the types of its arguments to a signature and what emits its code.
-instruction = cast(Callable[[Callable[..., Any]], Callable[..., Any]], intrinsic)
+
+def compiles(function: Callable[..., Any]) -> Callable[[Callable[..., Any]], None]:
+    """Decorates what compiles ``function``: from types, to a signature and what emits the code."""
+
+    def register(define: Callable[..., Any]) -> None:
+        def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+            return define(*signature.args)[1](context, builder, signature, arguments)
+
+        type_callable(function)(lambda _: wraps(define)(lambda *kinds: define(*kinds)[0]))
+        lower_builtin(function, types.VarArg(types.Any))(emit)
+
+    return register
 
 
 def _address(context: Any, builder: Any, signature: Any, arguments: Any, kind: Any) -> Any:
     """Of a contiguous array's item, as a pointer to another kind."""
-    data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
+    data = first_item(context, builder, signature.args[0], arguments[0])
     return builder.bitcast(builder.gep(data, [arguments[1]]), kind.as_pointer())
 
 
-@instruction
-def popcount(_: Any, word: Any) -> Any:
+def popcount(word: int) -> int:
+    """The number of set bits."""
+    return (int(word) % 2**64).bit_count()
+
+
+@compiles(popcount)
+def _popcount(word: Any) -> Any:
     return types.int64(types.int64), lambda _, builder, __, arguments: builder.ctpop(arguments[0])
 
 
-@instruction
-def prefetch(_: Any, array: Any, index: Any) -> Any:
-    """A hint that ``array[index]`` will soon be read. It cannot fail."""
+def prefetch(array: Array, index: int) -> None:
+    """A hint that ``array.flat[index]`` will soon be read. It cannot fail."""
 
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        address, word = (
-            _address(context, builder, signature, arguments, ir.IntType(8)),
-            ir.IntType(32),
-        )
+
+@compiles(prefetch)
+def _prefetch(array: Any, index: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        address = _address(context, builder, signature, arguments, ir.IntType(8))
+        word = ir.IntType(32)
         kind = ir.FunctionType(ir.VoidType(), [address.type, word, word, word])
         hint = builder.module.declare_intrinsic("llvm.prefetch", [address.type], kind)
         builder.call(hint, [address, word(0), word(3), word(1)])  # Read, keep near, data.
@@ -42,29 +61,15 @@ def prefetch(_: Any, array: Any, index: Any) -> Any:
     return types.void(array, types.intp), emit
 
 
-@instruction
-def word_at(_: Any, array: Any, index: Any) -> Any:
-    """The eight bytes from ``array[index]`` on."""
+def word_at(data: Array, index: int) -> Any:
+    """The eight bytes from ``data[index]`` on, as one unsigned number."""
+    return data[index : index + 8].view(np.uint64)[0]
 
+
+@compiles(word_at)
+def _word_at(data: Any, index: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.load(
-            _address(context, builder, signature, arguments, ir.IntType(64)), align=1
-        )
+        address = _address(context, builder, signature, arguments, ir.IntType(64))
+        return builder.load(address, align=1)
 
-    return types.uint64(array, types.intp), emit
-
-
-@instruction
-def _pointer(_: Any, address: Any) -> Any:
-    pointer = types.CPointer(types.int64)
-
-    def emit(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
-        return builder.inttoptr(arguments[0], context.get_value_type(pointer))
-
-    return pointer(types.int64), emit
-
-
-@kernel
-def keys_at(address: Any, length: Any) -> Ints:
-    """View keys by address, so that one call can read many blocks without a copy."""
-    return numba.carray(_pointer(address), length)  # type: ignore[no-any-return]
+    return types.uint64(data, types.intp), emit

@@ -7,25 +7,43 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba import types
-from numba.core import event
 from numba.extending import overload_method, register_jitable
 
-from mxdask.kernels.compiler.caching import keep_compiled
-from mxdask.kernels.compiler.notice import Announcer
+from mxdask.kernels.compiler.caching import cache_folder_for
+from mxdask.kernels.compiler.notice import announce
+from mxdask.kernels.compiler.numba_internals import (
+    NO_C_WRAPPER,
+    NO_REFERENCE_COUNTS,
+    before_compiling,
+    caching_in,
+)
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Fields = TypeVar("Fields")
 
-_OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+_OPTIONS = {"nogil": True, "error_model": "numpy", **NO_C_WRAPPER}
 
-event.register("numba:compile", Announcer())
+# Casts that wrap. An unsigned index spares a tight loop numba's costly test for a negative one.
+signed: Callable[[Any], int] = numba.int64
+unsigned: Callable[[Any], int] = numba.uint64
+
+if numba.config.DISABLE_JIT:
+    from mxdask.kernels.compiler import uncompiled
+
+    signed, unsigned = uncompiled.signed, uncompiled.unsigned
+
+before_compiling(announce)
 
 
 def _compiler(**options: Any) -> Callable[[Function], Function]:
     def compile_on_first_call(function: Function) -> Function:
-        dispatcher = numba.njit(**_OPTIONS, **options)(function)
-        keep_compiled(dispatcher)
-        return cast(Function, dispatcher)
+        if numba.config.DISABLE_JIT:
+            return cast(Function, uncompiled.with_machine_arithmetic(function))
+        folder = cache_folder_for(function)
+        if folder is None:
+            return cast(Function, numba.njit(**_OPTIONS, **options)(function))
+        with caching_in(folder):
+            return cast(Function, numba.njit(cache=True, **_OPTIONS, **options)(function))
 
     return compile_on_first_call
 
@@ -35,7 +53,7 @@ kernel = _compiler()
 inlined_kernel = _compiler(inline="always")
 # The same where the arrays come in tuples, whose references even an inlined helper would count.
 # Such a helper cannot allocate.
-borrowing_kernel = _compiler(_nrt=False, forceinline=True, fastmath={"contract"})
+borrowing_kernel = _compiler(forceinline=True, fastmath={"contract"}, **NO_REFERENCE_COUNTS)
 # For loops whose sums may be taken in any order, so that they vectorise.
 summing_kernel = _compiler(fastmath={"reassoc", "contract", "nsz"})
 
@@ -59,8 +77,3 @@ def with_compiled_methods(fields: type[Fields]) -> type[Fields]:
         if inspect.isfunction(member) and not name.startswith("_"):
             expose(member)
     return fields
-
-
-# An unsigned index spares numba its test for a negative one, which costs a tight loop dearly.
-signed: Callable[[Any], int] = numba.int64
-unsigned: Callable[[Any], int] = numba.uint64

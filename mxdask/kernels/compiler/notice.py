@@ -7,8 +7,6 @@ import threading
 from contextlib import suppress
 from typing import Any
 
-from numba.core import event
-
 _TOPIC = "mxdask-compiling"
 _KEPT = (
     "Compiling mxdask's kernels for this machine. Each is compiled once and kept for later runs."
@@ -17,7 +15,7 @@ _NOT_KEPT = (
     "Compiling mxdask's kernels. No private folder is writable, so every run does this: "
     "set NUMBA_CACHE_DIR to keep them."
 )
-_told = threading.Lock()  # Taken by whoever tells, and never given back.
+_told = threading.Lock()  # Never released, so that only the first thread to take it tells.
 
 
 def announce_for(client: Any) -> None:
@@ -25,22 +23,16 @@ def announce_for(client: Any) -> None:
     client.subscribe_topic(_TOPIC, lambda logged: _tell(logged[1]))
 
 
-class Announcer(event.Listener):  # type: ignore[misc]
-    """For numba's "compile" event, which loading from the cache does not raise."""
-
-    def on_start(self, compiling: Any) -> None:
-        dispatcher = compiling.data["dispatcher"]
-        if not str(dispatcher.py_func.__module__).startswith("mxdask."):
-            return
-        line = _KEPT if dispatcher.stats.cache_path else _NOT_KEPT
-        with suppress(KeyError, ValueError):  # Not in a worker's task.
-            sys.modules["distributed"].get_worker().log_event(_TOPIC, line)
-            return
-        if multiprocessing.parent_process() is None:
-            _tell(line)
-
-    def on_end(self, compiling: Any) -> None:
-        pass
+def announce(dispatcher: Any) -> None:
+    """Say that this function is about to be compiled, if it is one of ours."""
+    if not str(dispatcher.py_func.__module__).startswith("mxdask."):
+        return
+    line = _KEPT if dispatcher.stats.cache_path else _NOT_KEPT
+    with suppress(KeyError, ValueError):  # Not in a worker's task.
+        sys.modules["distributed"].get_worker().log_event(_TOPIC, line)
+        return
+    if multiprocessing.parent_process() is None:
+        _tell(line)
 
 
 def _tell(line: str) -> None:

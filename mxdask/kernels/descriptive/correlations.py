@@ -5,8 +5,9 @@ import math
 import numpy as np
 
 from mxdask.arrays import Array, Bools, Floats, Ints
-from mxdask.kernels.compiler.intrinsics import keys_at, popcount
+from mxdask.kernels.compiler.intrinsics import popcount
 from mxdask.kernels.compiler.jit import kernel, summing_kernel, unsigned
+from mxdask.kernels.compiler.views import RunViews, keys_of, weights_of
 from mxdask.kernels.edges.keys import MAX_NODES, arc_ends, first_at_least
 
 _TILE = 256
@@ -25,16 +26,13 @@ def _add_ends(keys: Ints, weights: Floats, directed: bool, into: Array, out_of: 
 
 
 @kernel
-def add_degrees(
-    keys: Ints, weights: Ints, sizes: Ints, directed: Bools, degrees: Ints, strengths: Floats
-) -> None:
-    """Fill ``[side, run, node]`` from the runs' addresses. The sides are the total and, if there
+def add_degrees(views: RunViews, directed: Bools, degrees: Ints, strengths: Floats) -> None:
+    """Fill ``[side, run, node]``. The sides are the total and, if there
     are three, in and out; for an undirected run, these equal the total."""
-    for run in range(len(sizes)):
-        if not sizes[run]:
+    for run in range(len(views.sizes)):
+        own, weighed = keys_of(views, run), weights_of(views, run)
+        if not len(own):
             continue
-        own = keys_at(keys[run], sizes[run])
-        weighed = keys_at(weights[run], sizes[run] if weights[run] else 0).view(np.float64)
         into, out_of = (1, 2) if directed[run] else (0, 0)
         _add_ends(own, weighed[:0], directed[run], degrees[into, run], degrees[out_of, run])
         if len(weighed):
@@ -61,23 +59,23 @@ def _complete_sides(sums: Array, run: int, directed: bool) -> None:
 
 @kernel
 def list_degrees(
-    addresses: Ints, lengths: Ints, directed: Bools, counts: Ints, nodes: Ints, degrees: Floats
+    views: RunViews, directed: Bools, counts: Ints, nodes: Ints, degrees: Floats
 ) -> Ints:
     """Write each run's nodes, in order and as the keys of self-loops, with their degrees.
 
     ``counts`` is a zero for each node, and is left so. Returns the runs' offsets.
     """
-    offsets = np.zeros(len(lengths) + 1, np.int64)
+    offsets = np.zeros(len(views.sizes) + 1, np.int64)
     seen = np.zeros(len(counts) // 64 + 1, np.int64)
     filled = 0
-    for run in range(len(lengths)):
-        for key in keys_at(addresses[run], lengths[run]):
+    for run in range(len(views.sizes)):
+        for key in keys_of(views, run):
             source, target = arc_ends(key)
             counts[unsigned(source)] += 1
             counts[unsigned(target)] += directed[run] or source != target
             seen[unsigned(source >> 6)] |= 1 << (source & 63)
             seen[unsigned(target >> 6)] |= 1 << (target & 63)
-        for place in range(len(seen) if lengths[run] else 0):
+        for place in range(len(seen) if views.sizes[run] else 0):
             word, seen[place] = seen[place], 0
             while word:
                 node = place * 64 + popcount((word & -word) - 1)
@@ -117,13 +115,13 @@ def rank_degrees(
 
 
 @kernel
-def add_moments(by_degree: Ints, by_rank: Ints, lengths: Ints, moments: Floats) -> None:
-    """Sum over one snapshot's nodes, from the addresses of ``rank_degrees``'s runs, one a layer.
+def add_moments(by_degree: RunViews, by_rank: RunViews, run: int, moments: Floats) -> None:
+    """Sum over one snapshot's nodes, from ``rank_degrees``'s runs, one a layer from ``run`` on.
 
     ``moments[(activity, degree, rank), a, b]`` gets the products for b ≤ a, and its last column
     the plain sums. A tile of nodes is multiplied whole where many are active, else node by node.
     """
-    layers = len(lengths)
+    layers = moments.shape[1]
     tile = np.zeros((3, layers, _TILE))
     # For each node of a tile, its layers so far, each with the degree and the rank there.
     active_in, activity = np.empty((_TILE, layers, 3), np.uint32), np.zeros(_TILE, np.int64)
@@ -132,7 +130,7 @@ def add_moments(by_degree: Ints, by_rank: Ints, lengths: Ints, moments: Floats) 
     while first < MAX_NODES:
         entries, following = 0, MAX_NODES
         for a in range(layers):
-            keys, starts[a] = keys_at(by_degree[a], lengths[a]), stops[a]
+            keys, starts[a] = keys_of(by_degree, run + a), stops[a]
             reach = min(starts[a] + _TILE, len(keys))
             stops[a] = first_at_least(keys, starts[a], reach, min(first + _TILE, MAX_NODES) << 32)
             entries += stops[a] - starts[a]
@@ -143,7 +141,7 @@ def add_moments(by_degree: Ints, by_rank: Ints, lengths: Ints, moments: Floats) 
             tile.fill(0)
         activity.fill(0)
         for a in range(layers):
-            keys, ranks = keys_at(by_degree[a], lengths[a]), keys_at(by_rank[a], lengths[a])
+            keys, ranks = keys_of(by_degree, run + a), keys_of(by_rank, run + a)
             degree_sum = rank_sum = 0
             for i in range(starts[a], stops[a]):
                 node, degree, rank = (

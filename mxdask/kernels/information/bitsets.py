@@ -5,19 +5,20 @@ from typing import TypeAlias
 import numpy as np
 
 from mxdask.arrays import Ints
-from mxdask.kernels.compiler.intrinsics import keys_at, prefetch
+from mxdask.kernels.compiler.intrinsics import prefetch
 from mxdask.kernels.compiler.jit import borrowing_kernel, kernel, signed, unsigned
 from mxdask.kernels.compiler.simd import (
-    Lanes,
+    Vector,
     aligned_zeros,
-    in_lanes,
+    as_vectors,
     lane_sum,
     popcounts,
     repeated,
 )
+from mxdask.kernels.compiler.views import RunViews, keys_of
 
 _WORDS = (0,) * 8  # The lanes of a vector.
-_Three: TypeAlias = tuple[Lanes, Lanes, Lanes]
+_Three: TypeAlias = tuple[Vector, Vector, Vector]
 
 
 @kernel
@@ -44,16 +45,16 @@ def empty_bitsets(runs: int, pairs: int) -> Ints:
 
 @kernel
 def set_bits_by_number(
-    bits: Ints, addresses: Ints, starts: Ints, stops: Ints, first_pair: int, ordered: int
+    bits: Ints, views: RunViews, starts: Ints, stops: Ints, first_pair: int, ordered: int
 ) -> None:
     """Give each edge the bit of its pair number, for layers that hold many of all pairs."""
     # Bytes take a plain store each, where bits would each wait for the one before.
     flags = np.zeros(bits.shape[1] * 64, np.uint8)
     eights, places = flags.view(np.int64), np.empty(len(flags) + 8, np.uint32)
-    for run in range(len(addresses)):
-        keys = keys_at(addresses[run], stops[run])[starts[run] :]
-        following = min(run + 1, len(addresses) - 1)
-        coming = keys_at(addresses[following], stops[following])[starts[following] :]
+    for run in range(len(starts)):
+        keys = keys_of(views, run)[starts[run] : stops[run]]
+        following = min(run + 1, len(starts) - 1)
+        coming = keys_of(views, following)[starts[following] : stops[following]]
         for i in range(len(keys)):
             places[i] = pair_number(keys[i], ordered) - first_pair
         for i in range(8):
@@ -84,15 +85,15 @@ def set_bits_by_id(bits: Ints, pair_ids: Ints, offsets: Ints) -> None:
 @borrowing_kernel
 def _select_state(bits: Ints, members: Ints, state: int, selected: Ints) -> None:
     """The pairs that are in exactly those member runs whose bit is set in ``state``."""
-    out = in_lanes(selected, _WORDS)
+    out = as_vectors(selected, _WORDS)
     for member in range(len(members)):
-        row, flip = in_lanes(bits[members[member]], _WORDS), (state >> member & 1) - 1
+        row, flip = as_vectors(bits[members[member]], _WORDS), (state >> member & 1) - 1
         for i in range(len(selected) // len(_WORDS)):
             out[i] = (row[i] ^ flip) & out[i] if member else row[i] ^ flip
 
 
 @borrowing_kernel
-def _plus_shared(sums: _Three, source: Lanes, states: _Three) -> _Three:
+def _plus_shared(sums: _Three, source: Vector, states: _Three) -> _Three:
     return (
         sums[0] + popcounts(source & states[0]),
         sums[1] + popcounts(source & states[1]),
@@ -103,7 +104,7 @@ def _plus_shared(sums: _Three, source: Lanes, states: _Three) -> _Three:
 @borrowing_kernel
 def _count_shared(bits: Ints, runs: Ints, selected: Ints, found: Ints) -> None:
     """``found[state, column]`` for three states, four runs at a time: all stay in registers."""
-    rows, states = in_lanes(bits, _WORDS), in_lanes(selected, _WORDS)
+    rows, states = as_vectors(bits, _WORDS), as_vectors(selected, _WORDS)
     length, zero = bits.shape[1] // len(_WORDS), repeated(0, _WORDS)
     for column in range(0, len(runs), 4):
         a = b = c = d = zero, zero, zero

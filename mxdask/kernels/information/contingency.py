@@ -8,8 +8,8 @@ following its edges, whichever should be cheaper: both give the same integers.
 import numpy as np
 
 from mxdask.arrays import Ints
-from mxdask.kernels.compiler.intrinsics import keys_at
-from mxdask.kernels.compiler.jit import kernel, unsigned
+from mxdask.kernels.compiler.jit import kernel, signed, unsigned
+from mxdask.kernels.compiler.views import RunViews, keys_of
 from mxdask.kernels.edges.keys import END_OF_KEYS
 from mxdask.kernels.information.bitsets import (
     count_with_bitsets,
@@ -25,9 +25,7 @@ _SAMPLES_PER_TILE = 32
 _PER_POPCOUNT, _PER_EDGE, _PER_MEETING = 0.08, 8.0, 1.5
 
 
-def count_states(
-    addresses: Ints, lengths: Ints, sources: Ints, targets: Ints, ordered: bool
-) -> Ints:
+def count_states(views: RunViews, sources: Ints, targets: Ints, ordered: bool) -> Ints:
     """Count pairs as ``counts[step, target, state, source]``.
 
     ``sources[step, source]`` and ``targets[step, target, member]`` name runs, which hold no
@@ -36,31 +34,31 @@ def count_states(
     """
     steps, target_count, members = targets.shape
     counts = np.zeros((steps, target_count, 1 << members, sources.shape[1] + 1), np.int64)
-    edges = int(lengths.sum())
+    edges = int(views.sizes.sum())
     if edges:
-        cuts = _tile_cuts(addresses, lengths, edges, int(ordered))
-        _count_tiles(addresses, lengths, cuts, sources, targets, int(ordered), counts)
-        _count_absent(lengths, sources, counts)
+        cuts = _tile_cuts(views, edges, int(ordered))
+        _count_tiles(views, cuts, sources, targets, int(ordered), counts)
+        _count_absent(views.sizes, sources, counts)
     return counts
 
 
-def _tile_cuts(addresses: Ints, lengths: Ints, edges: int, ordered: int) -> Ints:
-    sample = _sample_keys(addresses, lengths, max(edges // 256, 1))
+def _tile_cuts(views: RunViews, edges: int, ordered: int) -> Ints:
+    sample = _sample_keys(views, max(edges // 256, 1))
     pairs = pair_number(sample.max(), ordered) - pair_number(sample.min(), ordered) + 1
     # A pair takes less room in a tile of bitsets than in a hash table.
-    tile_edges = max(TILE_PAIRS * max(2 * edges / pairs, 1), 32 * len(lengths))
+    tile_edges = max(TILE_PAIRS * max(2 * edges / pairs, 1), 32 * len(views.sizes))
     tiles = max(round(edges / tile_edges), 1)
     if tiles > 1:
-        sample = np.sort(_sample_keys(addresses, lengths, int(tile_edges / _SAMPLES_PER_TILE) | 1))
+        sample = np.sort(_sample_keys(views, int(tile_edges / _SAMPLES_PER_TILE) | 1))
     return np.append(sample[np.arange(1, tiles) * len(sample) // tiles], END_OF_KEYS)
 
 
 @kernel
-def _sample_keys(addresses: Ints, lengths: Ints, stride: int) -> Ints:
-    sample = np.empty(lengths.sum() // stride + 1, np.int64)
+def _sample_keys(views: RunViews, stride: int) -> Ints:
+    sample = np.empty(views.sizes.sum() // stride + 1, np.int64)
     taken = position = 0
-    for run in range(len(lengths)):
-        keys = keys_at(addresses[run], lengths[run])
+    for run in range(len(views.sizes)):
+        keys = keys_of(views, run)
         while position < len(keys):
             sample[taken] = keys[position]
             taken += 1
@@ -70,11 +68,11 @@ def _sample_keys(addresses: Ints, lengths: Ints, stride: int) -> Ints:
 
 
 @kernel
-def _count_absent(lengths: Ints, sources: Ints, counts: Ints) -> None:
+def _count_absent(sizes: Ints, sources: Ints, counts: Ints) -> None:
     for step, target in np.ndindex(counts.shape[:2]):
         absent = counts[step, target, 0]
         for source in range(sources.shape[1]):
-            absent[source] = lengths[unsigned(sources[step, source])]
+            absent[source] = sizes[unsigned(sources[step, source])]
         for state in range(1, counts.shape[2]):
             present = counts[step, target, state]
             for source in range(len(absent)):
@@ -83,20 +81,19 @@ def _count_absent(lengths: Ints, sources: Ints, counts: Ints) -> None:
 
 @kernel
 def _count_tiles(
-    addresses: Ints,
-    lengths: Ints,
+    views: RunViews,
     cuts: Ints,
     sources: Ints,
     targets: Ints,
     ordered: int,
     counts: Ints,
 ) -> None:
-    runs = len(lengths)
+    runs = len(views.sizes)
     starts, stops = np.zeros(runs, np.int64), np.zeros(runs, np.int64)
     offsets = np.zeros(runs + 1, np.int64)
     table: Ints = np.zeros(0, np.int64)
     for cut in cuts:
-        least, greatest = advance_tile(addresses, lengths, cut, starts, stops, offsets)
+        least, greatest = advance_tile(views, signed(0), cut, starts, stops, offsets)
         edges = offsets[runs]
         if edges == 0:
             continue
@@ -104,9 +101,11 @@ def _count_tiles(
         pairs = pair_number(greatest, ordered) - first_pair + 1
         if pairs * runs <= 400.0 * edges and _bitsets_pay(pairs, offsets, sources, targets):
             bits = empty_bitsets(runs, pairs)
-            set_bits_by_number(bits, addresses, starts, stops, first_pair, ordered)
+            set_bits_by_number(bits, views, starts, stops, first_pair, ordered)
         else:
-            pair_ids, pairs, table = identify_pairs(addresses, starts, stops, edges, least, table)
+            pair_ids, pairs, table = identify_pairs(
+                views, signed(0), starts, stops, edges, least, table
+            )
             if not _bitsets_pay(pairs, offsets, sources, targets):
                 _count_by_edge(pair_ids, pairs, offsets, sources, targets, counts)
                 continue

@@ -3,32 +3,37 @@
 import numpy as np
 
 from mxdask.arrays import Ints
-from mxdask.kernels.compiler.intrinsics import keys_at
 from mxdask.kernels.compiler.jit import kernel, signed, unsigned
+from mxdask.kernels.compiler.views import RunViews, keys_of
 from mxdask.kernels.edges.keys import END_OF_KEYS
 from mxdask.kernels.information.tiles import TILE_PAIRS, advance_tile, identify_pairs
 
 
 @kernel
-def mark_patterns(addresses: Ints, lengths: Ints, patterns: Ints) -> Ints:
-    """For runs given as [step, run], set bits in ``patterns[word, pair]``. Returns each step's
-    number of pairs, which follow those of the step before."""
-    steps, runs = lengths.shape
+def mark_patterns(views: RunViews, steps: int, stride: int, patterns: Ints) -> Ints:
+    """Set bits in ``patterns[word, pair]``, for steps that each begin ``stride`` runs further on.
+
+    Returns each step's number of pairs, which follow those of the step before.
+    """
+    runs = len(views.sizes) - (steps - 1) * stride
     found, filled = np.zeros(steps, np.int64), 0
     starts, offsets = np.zeros(runs, np.int64), np.zeros(runs + 1, np.int64)
     share = max(TILE_PAIRS // runs, 32)
     for step in range(steps):
-        own, sizes, stops = addresses[step], lengths[step], np.zeros(runs, np.int64)
+        first, stops = step * stride, np.zeros(runs, np.int64)
         table: Ints = np.zeros(0, np.int64)
         cut = signed(0)
         while cut < END_OF_KEYS:
             cut = signed(END_OF_KEYS)
             for run in range(runs):
-                if stops[run] + share < sizes[run]:
-                    cut = min(cut, keys_at(own[run], sizes[run])[stops[run] + share])
-            least, _ = advance_tile(own, sizes, cut, starts, stops, offsets)
+                keys = keys_of(views, first + run)
+                if stops[run] + share < len(keys):
+                    cut = min(cut, keys[stops[run] + share])
+            least, _ = advance_tile(views, first, cut, starts, stops, offsets)
             edges = signed(offsets[runs])
-            pair_ids, pairs, table = identify_pairs(own, starts, stops, edges, least, table)
+            pair_ids, pairs, table = identify_pairs(
+                views, first, starts, stops, edges, least, table
+            )
             for run in range(runs):
                 words = patterns[run >> 6, filled:]
                 for pair in pair_ids[offsets[run] : offsets[run + 1]]:

@@ -3,8 +3,8 @@
 import numpy as np
 
 from mxdask.arrays import Ints
-from mxdask.kernels.compiler.intrinsics import keys_at
 from mxdask.kernels.compiler.jit import kernel, signed, unsigned
+from mxdask.kernels.compiler.views import RunViews, keys_of
 from mxdask.kernels.edges.keys import END_OF_KEYS, first_at_least
 from mxdask.kernels.random import GOLDEN
 
@@ -13,15 +13,15 @@ TILE_PAIRS = 1 << 14
 
 @kernel
 def advance_tile(
-    addresses: Ints, lengths: Ints, cut: int, starts: Ints, stops: Ints, offsets: Ints
+    views: RunViews, first: int, cut: int, starts: Ints, stops: Ints, offsets: Ints
 ) -> tuple[int, int]:
     """Move each run's span on to its keys below ``cut``, and add up the spans in ``offsets``.
 
-    Returns the tile's least and greatest key.
+    The runs are counted from ``first``. Returns the tile's least and greatest key.
     """
     least, greatest = signed(END_OF_KEYS), signed(0)
-    for run in range(len(lengths)):
-        keys = keys_at(addresses[run], lengths[run])
+    for run in range(len(starts)):
+        keys = keys_of(views, first + run)
         starts[run] = stops[run]
         stops[run] = _gallop(keys, starts[run], cut)
         offsets[run + 1] = offsets[run] + stops[run] - starts[run]
@@ -45,7 +45,7 @@ def _gallop(keys: Ints, start: int, bound: int) -> int:
 
 @kernel
 def identify_pairs(
-    addresses: Ints, starts: Ints, stops: Ints, edges: int, least: int, table: Ints
+    views: RunViews, first: int, starts: Ints, stops: Ints, edges: int, least: int, table: Ints
 ) -> tuple[Ints, int, Ints]:
     """Number the distinct keys of a tile from 0, with a hash table of (key, id) entries.
 
@@ -57,8 +57,8 @@ def identify_pairs(
     slots = min(len(table) // 2, 3 * edges)
     pair_ids = np.empty(edges, np.int64)
     filled = pairs = 0
-    for run in range(len(addresses)):
-        keys = keys_at(addresses[run], stops[run])[starts[run] :]
+    for run in range(len(starts)):
+        keys = keys_of(views, first + run)[starts[run] : stops[run]]
         ids = pair_ids[filled:]
         for i in range(len(keys)):
             ids[i] = ((keys[i] * GOLDEN >> 33 & 0x7FFFFFFF) * slots >> 31) * 2

@@ -17,10 +17,10 @@ from mxdask.kernels.compiler.intrinsics import popcount, prefetch
 from mxdask.kernels.compiler.jit import borrowing_kernel, signed, unsigned
 from mxdask.kernels.compiler.simd import (
     VECTOR_BYTES,
-    Lanes,
+    Vector,
     Width,
     aligned_zeros,
-    in_lanes,
+    as_vectors,
     lane_bits,
     transpose,
     widened,
@@ -142,7 +142,7 @@ def _permute(feature: Ints, stream: int, draws: Ints, lanes: Width, scratch: _Sc
             other = swaps[i]
             shuffled[i] = shuffled[other]
             shuffled[other] = feature[i]
-    by_lane, values = in_lanes(room, lanes), in_lanes(scratch.values, lanes)
+    by_lane, values = as_vectors(room, lanes), as_vectors(scratch.values, lanes)
     for first in range(0, len(feature), width):
         transpose(by_lane, (first // width, step), values, (first, 1))
 
@@ -167,7 +167,11 @@ def _add_first_terms(
     start, stop = layers.class_offsets[degree_class], layers.class_offsets[degree_class + 1]
     nodes, degrees, width = layers.nodes[start:stop], layers.degrees[start:], unsigned(len(lanes))
     slots = scratch.slots[(start - layers.class_offsets[first_class]) * len(lanes) :]
-    values, rows, slot_of = in_lanes(scratch.values, lanes), in_lanes(slots, lanes), scratch.slot_of
+    values, rows, slot_of = (
+        as_vectors(scratch.values, lanes),
+        as_vectors(slots, lanes),
+        scratch.slot_of,
+    )
     tally = scratch.tally[_own_slots(scratch, first_class, degree_class, len(lanes))]
     for i in range(len(nodes)):
         prefetch(
@@ -207,7 +211,7 @@ def _add_corrections(
     lower, higher = layers.group_classes[group, 0], layers.group_classes[group, 1]
     if len(ends) == 1 and lower != higher:
         return
-    slots, blocks = in_lanes(scratch.slots, lanes), in_lanes(scratch.blocks, lanes)
+    slots, blocks = as_vectors(scratch.slots, lanes), as_vectors(scratch.blocks, lanes)
     width, half = len(lanes), 4 * scratch.blocks.itemsize
     coming = layers.ends[layers.group_offsets[group] :]
     for edge in range(len(ends)):
@@ -237,15 +241,15 @@ def _add_corrections(
 
 @borrowing_kernel
 def _mark_edges(
-    tile: Ints, within: bool, state: tuple[Lanes, Lanes], lanes: Width, scratch: _Scratch
-) -> tuple[int, tuple[Lanes, Lanes]]:
+    tile: Ints, within: bool, state: tuple[Vector, Vector], lanes: Width, scratch: _Scratch
+) -> tuple[int, tuple[Vector, Vector]]:
     """Find j for sorted blocks, and list those that need a correction. Returns their number.
 
     The state, given and returned, is the row before and its j.
     """
     blocks, repeats, marked = (
-        in_lanes(tile, lanes),
-        in_lanes(scratch.repeats, lanes),
+        as_vectors(tile, lanes),
+        as_vectors(scratch.repeats, lanes),
         scratch.marked,
     )
     (previous, j), half, count = state, 4 * tile.itemsize, 0

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from mxdask.arrays import Ints
-from mxdask.kernels.compiler.intrinsics import keys_at
 from mxdask.kernels.compiler.jit import kernel, signed, unsigned
+from mxdask.kernels.compiler.views import RunViews, keys_of
 from mxdask.kernels.edges.keys import arc_ends
 
 BINNINGS = "exact", "log2", "none"
@@ -26,8 +26,9 @@ class GroupedLayers(NamedTuple):
     layer_groups: Ints  # Divides the groups.
 
 
-def group_layers(addresses: Ints, sizes: Ints, positions: Ints, binning: str) -> GroupedLayers:
+def group_layers(views: RunViews, positions: Ints, binning: str) -> GroupedLayers:
     """Read runs without self-loops as simple undirected graphs on ``positions[node id]``."""
+    sizes = views.sizes
     # With degrees in the classes, nodes without an edge share no class with those that have one.
     nodes = np.minimum(2 * sizes if binning != "none" else len(positions), len(positions))
     node_room, edge_room = int(np.broadcast_to(nodes, sizes.shape).sum()), int(sizes.sum())
@@ -42,7 +43,7 @@ def group_layers(addresses: Ints, sizes: Ints, positions: Ints, binning: str) ->
         layer_groups=np.zeros(len(sizes) + 1, np.int64),
     )
     ends = np.empty((sizes.max(), 2), np.uint32)
-    _fill_groups(addresses, sizes, positions.astype(np.uint32), BINNINGS.index(binning), ends, room)
+    _fill_groups(views, positions.astype(np.uint32), BINNINGS.index(binning), ends, room)
     classes, groups = room.layer_classes[-1], room.layer_groups[-1]
     return room._replace(
         nodes=room.nodes[: room.class_offsets[classes]],
@@ -56,16 +57,16 @@ def group_layers(addresses: Ints, sizes: Ints, positions: Ints, binning: str) ->
 
 @kernel
 def _fill_groups(
-    addresses: Ints, sizes: Ints, positions: Ints, binning: int, ends: Ints, out: GroupedLayers
+    views: RunViews, positions: Ints, binning: int, ends: Ints, out: GroupedLayers
 ) -> None:
     # A node's marks are its degree, and later its position and class. They are left at 0.
     marks, listed = (
         np.zeros((len(positions), 2), np.uint32),
         np.empty(len(positions) + 1, np.uint32),
     )
-    for layer in range(len(sizes)):
+    for layer in range(len(views.sizes)):
         edges, count, previous = 0, 0, -1
-        for key in keys_at(addresses[layer], sizes[layer]):
+        for key in keys_of(views, layer):
             if key >> 1 != previous:  # Else the other arc of the same pair.
                 for side, end in enumerate(arc_ends(key)):
                     node = ends[edges, side] = listed[count] = positions[unsigned(end)]

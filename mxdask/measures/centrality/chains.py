@@ -156,12 +156,11 @@ def _fill(ranks: Ranks, attempt: Callable[[Workspace], None], nodes: int, batch:
 def _rank_batch(shard: Shard, batch: _Batch, previous: Floats, ranks: Ranks | None) -> Ranks:
     """Fills in the ranks if they are given, which spares a copy of what may be most of the work."""
     shape, directed = batch.directed.shape, np.ascontiguousarray(batch.directed)
-    keys, sizes = shard.addresses.reshape(shape), shard.sizes.reshape(shape)
-    weights = shard.weight_addresses.reshape(shape) if batch.weighted else np.zeros_like(keys)
-    layers = Layers(keys, weights, sizes, directed)
+    sizes, layers = shard.sizes.reshape(shape), Layers(shard.views(batch.weighted), directed)
+    weighted = batch.weighted and any(block.weights is not None for block in shard.blocks)
     arcs, nodes = int((sizes * (2 - directed)).max()), min(batch.node_count, 2 * int(sizes.max()))
     offsets, sources = np.empty(nodes + 1, np.uint32), np.empty(arcs, np.uint32)
-    room = Rows(0, offsets, sources, np.empty(arcs if weights.any() else 0))
+    room = Rows(0, offsets, sources, np.empty(arcs if weighted else 0))
     ranks = ranks or _blank_ranks(shape, batch.node_count)
     traces = np.zeros((*shape, _LOGGED_SWEEPS * bool(batch.names)))
     given = layers, batch.steps.copy(), previous.copy(), room

@@ -10,6 +10,7 @@ import xarray as xr
 from mxdask.arrays import Array, Bools, Floats, Ints
 from mxdask.execution.settings import edges_per_task, setting
 from mxdask.execution.tasks import Task, add, combine, task
+from mxdask.kernels.compiler.views import view_runs
 from mxdask.kernels.descriptive.correlations import (
     add_moments,
     correlate,
@@ -101,7 +102,7 @@ def _list(shard: Shard, directed: Bools, node_count: int) -> Block:
     room = np.minimum(2 * shard.sizes, node_count).sum()
     nodes, degrees = np.empty(room, np.int64), np.empty(room)
     counts = np.zeros(node_count, np.int32)
-    offsets = list_degrees(shard.addresses, shard.sizes, directed, counts, nodes, degrees)
+    offsets = list_degrees(shard.views(), directed, counts, nodes, degrees)
     return Block(nodes[: offsets[-1]], degrees[: offsets[-1]], offsets[:-1], offsets[1:])
 
 
@@ -123,15 +124,18 @@ def _ranked_by_range(listed: Block, node_count: int, cuts: Ints) -> list[tuple[B
 
 def _moments(pieces: list[tuple[Block, Block]], layers: int) -> Floats:
     """The sums of ``add_moments`` over a range of nodes, for each snapshot."""
-    by_degree, by_rank = (
-        np.concatenate([block.keys.ctypes.data + 8 * block.starts for block in side])
-        for side in zip(*pieces, strict=True)
+    blocks = [block for block, _ in pieces]
+    spans = (
+        np.repeat(np.arange(len(blocks)), [len(block.starts) for block in blocks]),
+        np.concatenate([block.starts for block in blocks]),
+        np.concatenate([block.stops for block in blocks]),
     )
-    lengths = np.concatenate([block.sizes for block, _ in pieces])
-    moments = np.zeros((len(lengths) // layers, 3, layers, layers + 1))
+    by_degree, by_rank = (
+        view_runs([block.keys for block in side], *spans) for side in zip(*pieces, strict=True)
+    )
+    moments = np.zeros((len(by_degree.sizes) // layers, 3, layers, layers + 1))
     for time, sums in enumerate(moments):
-        own = slice(time * layers, (time + 1) * layers)
-        add_moments(by_degree[own], by_rank[own], lengths[own], sums)
+        add_moments(by_degree, by_rank, time * layers, sums)
     return moments
 
 

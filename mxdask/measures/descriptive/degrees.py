@@ -84,7 +84,7 @@ def _sums(layout: Layout, cells: Ints, budget: int, most: int) -> list[Task]:
 def _count(shard: Shard, directed: Bools, sides: int, node_count: int) -> _Sums:
     shape = sides, len(shard), node_count
     sums = np.zeros(shape, np.int64), np.zeros(shape)
-    add_degrees(shard.addresses, shard.weight_addresses, shard.sizes, directed, *sums)
+    add_degrees(shard.views(weighted=True), directed, *sums)
     return sums
 
 

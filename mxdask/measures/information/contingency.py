@@ -9,6 +9,7 @@ from mxdask.arrays import Bools, Ints
 from mxdask.execution.scheduler import thread_count
 from mxdask.execution.settings import edges_per_task, setting
 from mxdask.execution.tasks import Task, add, combine, inline, task
+from mxdask.kernels.compiler.views import view_arrays
 from mxdask.kernels.information.contingency import count_states
 from mxdask.measures.information.activity import active_nodes, among
 from mxdask.network.layout import Layout
@@ -120,10 +121,7 @@ def completed(raw: Ints, nodes: int, ordered: bool, within: bool = False) -> Int
 
 def count_runs(runs: Sequence[Ints], sources: Ints, targets: Ints, ordered: bool) -> Ints:
     """Raw counts for separate arrays of sorted keys, which ``sources`` and ``targets`` name."""
-    runs = [np.ascontiguousarray(run, np.int64) for run in runs]
-    addresses = np.array([run.ctypes.data for run in runs], np.int64)
-    sizes = np.array([len(run) for run in runs], np.int64)
-    return count_states(addresses, sizes, sources, targets, ordered)
+    return count_states(view_arrays(runs), sources, targets, ordered)
 
 
 def _windows(layout: Layout, snapshots: Ints, budget: int, counters: int) -> list[range]:
@@ -152,6 +150,6 @@ def _count_block(
 
 def _count(shard: Shard, sources: Ints, targets: Ints, ordered: bool, active: Bools | None) -> Ints:
     if active is None:
-        return count_states(shard.addresses, shard.sizes, sources, targets, ordered)
+        return count_states(shard.views(), sources, targets, ordered)
     runs = [among(shard[cell].keys, active) for cell in range(len(shard))]
     return count_runs(runs, sources, targets, ordered)

@@ -114,9 +114,8 @@ def _count(shard: Shard, window: range, digits: int) -> _Tally:
     """A row's cells are the ``digits`` that begin with its first snapshot."""
     per_snapshot = (len(shard) - digits) // max(len(window) - 1, 1)
     cells = np.add.outer(np.arange(len(window)) * per_snapshot, np.arange(digits))
-    sizes = shard.sizes[cells]
-    patterns = np.zeros((-(-digits // 64), sizes.sum()), np.int64)
-    pairs = mark_patterns(shard.addresses[cells], sizes, patterns)
+    patterns = np.zeros((-(-digits // 64), shard.sizes[cells].sum()), np.int64)
+    pairs = mark_patterns(shard.views(), len(window), per_snapshot, patterns)
     patterns = patterns[:, : pairs.sum()]
     if len(window) > 1:
         return _tallied(np.repeat(window, pairs), patterns, None)

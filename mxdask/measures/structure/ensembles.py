@@ -104,7 +104,7 @@ def _grouped(layout: Layout, times: slice, layers: slice, degree_classes: str) -
 
 def _group(shard: Shard, nodes: int, positions: Ints | None, degree_classes: str) -> GroupedLayers:
     positions = np.arange(nodes) if positions is None else positions
-    return group_layers(shard.addresses, shard.sizes, positions, degree_classes)
+    return group_layers(shard.views(), positions, degree_classes)
 
 
 def _z_scores(batches: list[Floats], edges: Ints) -> Floats:

@@ -1,0 +1,54 @@
+"""All that is used of numba beyond its public interface. ``test_numba_internals`` guards each."""
+
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numba
+from numba.core import event
+
+# Compiler options. The first leaves out an entry point for C, which takes time to compile.
+NO_C_WRAPPER = {"no_cfunc_wrapper": True}
+NO_REFERENCE_COUNTS = {"_nrt": False}
+
+_redirecting = threading.Lock()
+
+
+@contextmanager
+def caching_in(folder: Path) -> Iterator[None]:
+    """numba has one cache folder for the whole process, and reads it as it decorates a function."""
+    with _redirecting:
+        chosen, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
+        try:
+            yield
+        finally:
+            numba.config.CACHE_DIR = chosen
+
+
+def before_compiling(callback: Callable[[Any], None]) -> None:
+    """Call back with each function that numba compiles, but not those that it loads."""
+
+    class Listener(event.Listener):  # type: ignore[misc]
+        def on_start(self, compiling: Any) -> None:
+            callback(compiling.data["dispatcher"])
+
+        def on_end(self, compiling: Any) -> None:
+            pass
+
+    event.register("numba:compile", Listener())
+
+
+def first_item(context: Any, builder: Any, kind: Any, array: Any) -> Any:
+    """Emit a pointer to an array's data."""
+    return context.make_array(kind)(context, builder, array).data
+
+
+def borrowed_array(context: Any, builder: Any, kind: Any, data: Any, length: Any) -> Any:
+    """Emit a flat array on memory that it does not own."""
+    array, size = context.make_array(kind)(context, builder), length.type(kind.dtype.bitwidth // 8)
+    context.populate_array(
+        array, data=data, shape=[length], strides=[size], itemsize=size, meminfo=None
+    )
+    return array._getvalue()
