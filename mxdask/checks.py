@@ -3,22 +3,35 @@
 import difflib
 import math
 import operator
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from itertools import islice
 from numbers import Integral, Real
 from typing import Any
 
-from mxdask.errors import LimitError, OptionError
+from mxdask.errors import LimitError, MxdaskError, OptionError
 
 MAX_PERMUTATIONS = 1_000_000
+
+
+@contextmanager
+def blaming(*options: str) -> Iterator[None]:
+    """Put an error down to these options, for code that is given their values without names."""
+    try:
+        yield
+    except MxdaskError as error:
+        error.options = options
+        raise
 
 
 def whole_number(name: str, value: Any, *, least: int, limit: float = math.inf) -> int:
     """Values below ``least`` make no sense; those past ``limit`` are more than mxdask takes."""
     if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
-        raise OptionError(f"{name} must be a whole number of at least {least}, not {value!r}.")
+        raise OptionError(
+            f"{name} must be a whole number of at least {least}, not {value!r}.", name
+        )
     if int(value) > limit:
-        raise LimitError(f"{name} may be {limit:,} at most, not {value:,}.")
+        raise LimitError(f"{name} may be {limit:,} at most, not {value:,}.", name)
     return int(value)
 
 
@@ -32,7 +45,7 @@ def finite_number(
     below: float | None = None,
 ) -> float:
     if isinstance(value, bool) or not isinstance(value, Real) or not math.isfinite(value):
-        raise OptionError(f"{name} must be a finite number, not {value!r}.")
+        raise OptionError(f"{name} must be a finite number, not {value!r}.", name)
     bounds = [
         ("at least", operator.ge, least),
         ("above", operator.gt, above),
@@ -41,13 +54,13 @@ def finite_number(
     ]
     if not all(bound is None or holds(float(value), bound) for _, holds, bound in bounds):
         rule = " and ".join(f"{word} {bound:,}" for word, _, bound in bounds if bound is not None)
-        raise OptionError(f"{name} must be {rule}, not {value}.")
+        raise OptionError(f"{name} must be {rule}, not {value}.", name)
     return float(value)
 
 
 def one_of(name: str, value: Any, choices: Collection[str]) -> str:
     if not isinstance(value, str) or value not in choices:
-        raise OptionError(f"{name} must be one of {listing(choices)}, not {value!r}.")
+        raise OptionError(f"{name} must be one of {listing(choices)}, not {value!r}.", name)
     return value
 
 

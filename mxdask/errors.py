@@ -2,7 +2,14 @@
 
 
 class MxdaskError(Exception):
-    """The base of every error that mxdask raises on purpose."""
+    """The base of every error that mxdask raises on purpose.
+
+    ``options`` holds the names of the arguments at fault, where they are known.
+    """
+
+    def __init__(self, message: str = "", *options: str) -> None:
+        super().__init__(message)
+        self.options = options
 
 
 class InputError(MxdaskError, ValueError):
