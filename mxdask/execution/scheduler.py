@@ -19,22 +19,7 @@ from mxdask.execution import progress
 from mxdask.execution.tasks import Task, constant, graph_of
 
 _in_process: ContextVar[bool] = ContextVar("in_process", default=False)
-_rehearsing: ContextVar[bool] = ContextVar("rehearsing", default=False)
 _own = threading.local()
-
-
-class Rehearsed(Exception):
-    """A call got as far as its first computation."""
-
-
-@contextmanager
-def rehearsal() -> Iterator[None]:
-    """Check a call's arguments without its work: the first computation raises ``Rehearsed``."""
-    token = _rehearsing.set(True)
-    try:
-        yield
-    finally:
-        _rehearsing.reset(token)
 
 
 @contextmanager
@@ -134,8 +119,6 @@ def log_event(topic: str, message: dict[str, Any]) -> None:
 
 
 def _graph_for(client: Any, tasks: Sequence[Task]) -> dict[Any, Any]:
-    if _rehearsing.get():
-        raise Rehearsed
     graph = graph_of(tasks)
     distributed = sys.modules.get("distributed")
     futures = (

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mxdask.checks import listing
+from mxdask.checks import blaming, listing
 from mxdask.errors import OptionError
 from mxdask.execution.scheduler import compute, persist
 from mxdask.execution.tasks import inline, task
@@ -25,7 +25,8 @@ REFINEMENTS = ("layer_groups", "layer_prefix", "min_weight")
 
 def refined(net: Multiplex, options: ReadOptions) -> Multiplex:
     if options.layer_groups is not None:
-        net = _grouped(net, options.layer_groups)
+        with blaming("layer_groups"):
+            net = _grouped(net, options.layer_groups)
     if options.layer_prefix is not None:
         net = net.group_layers(_prefixes(net.layers, options.layer_prefix))
     if options.min_weight is not None:
@@ -54,7 +55,8 @@ def _prefixes(layers: pd.Index, length: int) -> Mapping[Any, Any]:
     if layers.dtype.kind == "i" and len(lengths) > 1 and lengths != {3, 4}:
         raise OptionError(
             f"layer_prefix: the layers are numbers of different lengths ({listing(codes, 3)}), so "
-            "leading zeros may be lost. Keep the codes as text, or group them with layer_groups."
+            "leading zeros may be lost. Keep the codes as text, or group them with layer_groups.",
+            "layer_prefix",
         )
     return _with_settled_values({layer: code[:length] for layer, code in codes.items()})
 

@@ -118,7 +118,7 @@ def _is_path(value: Any) -> bool:
 def _refuse(names: Collection[str], options: ReadOptions, kind: str) -> None:
     unfit = [name for name in options.given() if name in names]
     if unfit:
-        raise OptionError(f"{listing(unfit)} cannot apply to {kind}. Leave it out.")
+        raise OptionError(f"{listing(unfit)} cannot apply to {kind}. Leave it out.", *unfit)
 
 
 def _edge_table(data: Any, options: ReadOptions, name: str) -> EdgeTable:

@@ -20,15 +20,18 @@ def node_values(layout: Layout, name: str, given: Any) -> pd.Series:
         if attributes.columns.empty:
             raise OptionError(
                 f"{name}={given!r} names a node attribute, and this network has no node "
-                "attributes. Give a pandas Series or a dict by node."
+                "attributes. Give a pandas Series or a dict by node.",
+                name,
             )
         if given not in attributes:
-            raise OptionError(unknown("node attribute", given, attributes.columns.tolist()))
+            raise OptionError(unknown("node attribute", given, attributes.columns.tolist()), name)
         given = attributes[given]
     elif isinstance(given, xr.DataArray) and given.ndim == 1:
         given = given.to_series()
     if not isinstance(given, pd.Series | Mapping):
-        raise OptionError(f"{name} must be a Series or dict by node, or a node attribute's name.")
+        raise OptionError(
+            f"{name} must be a Series or dict by node, or a node attribute's name.", name
+        )
     series = pd.Series(given)
     return series.iloc[label_positions(name, "node", series.index, layout.nodes)]
 

@@ -5,18 +5,36 @@ from typing import Literal, NamedTuple
 
 import xarray as xr
 
-from mxdask.measures.centrality.pagerank import multiplex_pagerank, pagerank
+from mxdask.measures.centrality.pagerank import (
+    check_chain,
+    check_pagerank,
+    multiplex_pagerank,
+    pagerank,
+)
 from mxdask.measures.descriptive.correlations import layer_correlations
 from mxdask.measures.descriptive.degrees import degrees
-from mxdask.measures.information.decomposition import decompose_influence
-from mxdask.measures.information.iinf import iinf, mutual_information
-from mxdask.measures.information.pair_states import pair_states
-from mxdask.measures.structure.communities import communities
-from mxdask.measures.structure.similarity import feature_relevance, layer_similarity
+from mxdask.measures.information.decomposition import check_decomposition, decompose_influence
+from mxdask.measures.information.iinf import (
+    check_iinf,
+    check_mutual_information,
+    iinf,
+    mutual_information,
+)
+from mxdask.measures.information.pair_states import check_pair_states, pair_states
+from mxdask.measures.structure.communities import check_communities, communities
+from mxdask.measures.structure.ensembles import check_ensemble
+from mxdask.measures.structure.similarity import (
+    check_feature_relevance,
+    feature_relevance,
+    layer_similarity,
+)
 
 
 class Measure(NamedTuple):
     function: Callable[..., xr.Dataset]
+    # What the function calls first to check its options. A sweep calls it before any job runs, with
+    # the layout and every option by keyword, and refuses the plan if it raises ``OptionError``.
+    check: Callable[..., object] | None = None
     version: int = 1  # Raise it when the same call gives other values, so that sweeps redo them.
     # What a sweep can keep after an append: the values of each "snapshot", if they depend on it
     # alone; or the "counts", if the measure gets them from ``count_tables``.
@@ -26,16 +44,16 @@ class Measure(NamedTuple):
 MEASURES = {
     measure.function.__name__: measure
     for measure in (
-        Measure(communities, version=2, keeps="snapshot"),
-        Measure(decompose_influence, keeps="counts"),
+        Measure(communities, check_communities, version=2, keeps="snapshot"),
+        Measure(decompose_influence, check_decomposition, keeps="counts"),
         Measure(degrees, keeps="snapshot"),
-        Measure(feature_relevance, keeps="snapshot"),
-        Measure(iinf, keeps="counts"),
+        Measure(feature_relevance, check_feature_relevance, keeps="snapshot"),
+        Measure(iinf, check_iinf, keeps="counts"),
         Measure(layer_correlations, keeps="snapshot"),
-        Measure(layer_similarity, version=2, keeps="snapshot"),
-        Measure(multiplex_pagerank, keeps="snapshot"),
-        Measure(mutual_information, keeps="counts"),
-        Measure(pagerank, keeps="snapshot"),
-        Measure(pair_states),
+        Measure(layer_similarity, check_ensemble, version=2, keeps="snapshot"),
+        Measure(multiplex_pagerank, check_chain, keeps="snapshot"),
+        Measure(mutual_information, check_mutual_information, keeps="counts"),
+        Measure(pagerank, check_pagerank, keeps="snapshot"),
+        Measure(pair_states, check_pair_states),
     )
 }

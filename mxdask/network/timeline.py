@@ -40,7 +40,9 @@ def period_numbers(times: Array, period: Period) -> Ints:
         kind, cure = (
             ("numbers", "a number") if isinstance(period, str) else ("dates", listing(CALENDAR))
         )
-        raise OptionError(f"period={period!r} does not suit times that are {kind}. Give {cure}.")
+        raise OptionError(
+            f"period={period!r} does not suit times that are {kind}. Give {cure}.", "period"
+        )
     if isinstance(period, str):
         unit, span, shift = CALENDAR[period]
         return (times.astype(f"M8[{unit}]").view(np.int64) + shift) // span
@@ -184,17 +186,19 @@ class Timeline:
     def resampled(self, period: Any) -> "Timeline":
         period = checked_period(period)
         if not self.is_series:
-            raise OptionError("This network has no time dimension to resample.")
+            raise OptionError("This network has no time dimension to resample.", "period")
         if self.period is not None and self.is_uneven:
             raise OptionError(
                 "Snapshots were left out between the selected ones, so longer periods would have "
-                "holes that pass for quiet times. Resample first, and then select."
+                "holes that pass for quiet times. Resample first, and then select.",
+                "period",
             )
         timeline = Timeline.covering(self.outer_times, period, self.timezone)
         if self.period is not None and not _nests(self.period, period):
             raise OptionError(
                 f"Snapshots of period {self.period!r} do not fit inside periods of {period!r}. "
-                f"Read the data again with period={period!r}."
+                f"Read the data again with period={period!r}.",
+                "period",
             )
         return timeline
 

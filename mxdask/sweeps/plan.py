@@ -47,11 +47,15 @@ class Setting:
     def __str__(self) -> str:
         return " ".join([self.run, *(f"{name}={label}" for name, label in self.labels.items())])
 
+    @property
+    def all_options(self) -> dict[str, Any]:
+        """The measure's options, with the defaults of those that the plan leaves out."""
+        known = options_of(MEASURES[self.measure].function)
+        return {name: self.options.get(name, option.default) for name, option in known.items()}
+
     @cached_property
     def call(self) -> str:
-        """A token for the call, whether or not the plan spells out the defaults."""
-        known = options_of(MEASURES[self.measure].function)
-        return token(self.measure, {n: self.options.get(n, o.default) for n, o in known.items()})
+        return token(self.measure, self.all_options)
 
     @cached_property
     def source_name(self) -> str:

@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from mxdask.checks import blaming
 from mxdask.errors import InputError
 from mxdask.execution.scheduler import active_client
 from mxdask.execution.settings import setting
@@ -22,8 +23,11 @@ _BYTES_PER_EDGE = 40
 
 def selected(net: Multiplex, only: Sequence[Any] | None, start: Any, stop: Any) -> Multiplex:
     """What ``only``, ``from`` and ``to`` keep, in a plan or on the command line."""
-    times = None if start is None and stop is None else slice(start, stop)
-    return net if only is None and times is None else net.sel(layer=only, time=times)
+    if only is not None:
+        with blaming("only"):
+            net = net.sel(layer=only)
+    with blaming("from", "to"):
+        return net if start is None and stop is None else net.sel(time=slice(start, stop))
 
 
 class Reader:

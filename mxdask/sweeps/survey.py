@@ -1,13 +1,10 @@
-"""Before any work: read the data, give each job its key, and try the options of those to be run."""
+"""Before any work: read the data, give each job its key, and check those that are to run."""
 
-import re
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Any
 
 from mxdask.errors import MxdaskError, OptionError
-from mxdask.execution.scheduler import rehearsal
 from mxdask.measures.registry import MEASURES
 from mxdask.multiplex import Multiplex
 from mxdask.sweeps.files import is_whole, job_path
@@ -40,37 +37,27 @@ def survey(plan: Plan) -> Survey:
             content = found.contents[name] = content_of(net.layout)
         except MxdaskError as error:
             keys = _blamed(error, settings[0], settings[0].source) or settings[0].origins["data"]
-            raise type(error)(f"{keys}: {error}") from None
+            raise type(error)(f"{keys}: {error}", *error.options) from None
         for setting in settings:
             key = token(content.whole, setting.call, MEASURES[setting.measure].version)
             found.keys[setting.name] = key
             if not is_whole(job_path(plan.output, key)):
-                _rehearse(setting, net)
+                _check(setting, net)
                 found.to_do.setdefault(key, []).append(setting)
     return found
 
 
-def _rehearse(setting: Setting, net: Multiplex) -> None:
+def _check(setting: Setting, net: Multiplex) -> None:
     try:
-        with rehearsal():
-            MEASURES[setting.measure].function(net, **setting.options)
+        if check := MEASURES[setting.measure].check:
+            check(net.layout, **setting.all_options)
     except OptionError as error:
         keys = _blamed(error, setting, setting.options) or f"run.{setting.run}"
-        raise OptionError(f"{keys}: {error}") from None
-    except Exception:
-        pass  # It reached its first computation, or met trouble that is this job's alone.
+        raise OptionError(f"{keys}: {error}", *error.options) from None
+    except MxdaskError:
+        pass  # The data does not suit this job. It will fail with that message, and the rest run.
 
 
-def _blamed(error: Exception, setting: Setting, options: Mapping[str, Any]) -> str:
-    """The keys that a message is about: by a value that it quotes, or else by name."""
-    cause = re.split(r"\. (?=[A-Z])", str(error))[0]
-    quoted = [key for key in options if any(text in cause for text in _quotations(options[key]))]
-    named = [key for key in options if re.search(rf"\b{key}\b", cause)]
-    blamed = [key for key in named if key in quoted] or quoted or named
-    return ", ".join(setting.origins[key] for key in blamed)
-
-
-def _quotations(value: Any) -> list[str]:
-    if isinstance(value, list):
-        return [text for item in value for text in _quotations(item)]
-    return [repr(value)] if isinstance(value, str) else []
+def _blamed(error: MxdaskError, setting: Setting, given: Iterable[str]) -> str:
+    """The plan's keys for those of the given options that are at fault."""
+    return ", ".join(setting.origins[name] for name in given if name in error.options)

@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 import mxdask as mx
+from mxdask.checks import whole_number
 from mxdask.measures.registry import MEASURES, Measure
 from mxdask.network.labelling import labelled
 from mxdask.network.reblocking import edge_counts
@@ -31,11 +32,16 @@ def sizes(
         lag: As in ``iinf``.
     """
     layout = network.layout
+    check_sizes(layout, lag)
     cells, links, loops = edge_counts(layout)
     values = np.zeros(layout.shape)
     values.flat[cells] = (links if count == "edges" else loops) * np.prod(factors or [])
     variables = {"amount": (("time", "layer"), values)}
     return labelled(layout, variables, {"layer": layout.layers}, {"measure": "sizes"})
+
+
+def check_sizes(layout, lag, **_):
+    whole_number("lag", lag, least=1)
 
 
 def loops_in(table):
@@ -47,7 +53,7 @@ def loops_in(table):
 @pytest.fixture
 def table(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setitem(MEASURES, "sizes", Measure(sizes, keeps="snapshot"))
+    monkeypatch.setitem(MEASURES, "sizes", Measure(sizes, check_sizes, keeps="snapshot"))
     mx.read(edges(range(3))).save("people.mx")
     return edges(range(3))
 
@@ -74,3 +80,5 @@ def test_it_can_be_swept_and_follows_an_append(table):
     np.testing.assert_array_equal(found, 2 * loops_in(pd.concat([table, later])))
     with pytest.raises(mx.OptionError, match=r"run\.sizes\.factors must be a list"):
         mx.sweep(plan | {"run": [entry | {"factors": "two"}]})
+    with pytest.raises(mx.OptionError, match=r"run\.sizes\.lag: lag must be"):
+        mx.sweep(plan | {"run": [entry | {"lag": 0}]})

@@ -4,6 +4,7 @@ import asyncio
 import json
 from contextlib import ExitStack
 
+import dask
 import numpy as np
 import pandas as pd
 import pytest
@@ -160,6 +161,21 @@ def test_selections_and_false_for_none(tmp_path):
         ('measure = "pagerank"\naggregate = "node"', "aggregate must be one of"),
         ('measure = "pagerank"\ndata = "nowhere.csv"', r"pagerank.data: .*nowhere"),
         ('measure = "pagerank"\ngrid.period = ["fortnight"]', "grid.period"),
+        ('measure = "pagerank"\nfrom = 1\nto = 2', "^run.pagerank.from, run.pagerank.to: "),
+        (
+            'measure = "pair_states"\nlayers = ["talk", "talk"]\nsteps = 1',
+            "^run.pair_states.layers: ",
+        ),
+        ('measure = "mutual_information"\nwithin = "tust"', "^run.mutual_information.within: "),
+        (
+            'measure = "mutual_information"\nnull = "degree"\npairs = [["talk", "talk"]]',
+            r"^\S+.pairs: ",
+        ),
+        ('measure = "decompose_influence"\nlag = 0', "^run.decompose_influence.lag: "),
+        ('measure = "iinf"\nlag = 1\nhistory = 0', "^run.iinf.history: "),
+        ('measure = "communities"\nseed = -1', "^run.communities.seed: "),
+        ('measure = "layer_similarity"\npermutations = 1', "^run.layer_similarity.permutations: "),
+        ('measure = "feature_relevance"\nfeature = "team"', "^run.feature_relevance.feature: "),
         ("measure = pagerank", "not valid TOML.*line"),
     ],
 )
@@ -183,6 +199,14 @@ def test_a_mistake_names_its_key_before_any_work(tmp_path, people, run, message)
 def test_mistakes_at_the_top(tmp_path, people, top, message):
     with pytest.raises(mx.MxdaskError, match=message):
         mx.sweep(write_plan(tmp_path, RANKS, top=top))
+
+
+def test_a_column_s_bad_value_is_blamed_on_its_key(tmp_path, client):
+    (tmp_path / "ties.csv").write_text("source,target,note\na,b,1\nb,c,x\n")
+    top = 'data = "ties.csv"\noutput = "out"\nsource = "source"\nweight = "note"'
+    on_workers = dask.config.set({"mxdask.partition-rows": 1})
+    with on_workers, pytest.raises(mx.InputError, match=r"^weight: "):
+        mx.sweep(write_plan(tmp_path, 'measure = "degrees"', top=top))
 
 
 def test_a_huge_grid_is_refused(tmp_path):

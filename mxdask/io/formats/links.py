@@ -242,5 +242,5 @@ def refuse_columns(path: str, options: ReadOptions, allowed: Collection[str] = (
     for role in ("source", "target", "layer", "time", "weight"):
         if role not in allowed and getattr(options, role) is not None:
             raise OptionError(
-                f"{shown(path)} has no columns to choose a {role} from. Leave out {role}=."
+                f"{shown(path)} has no columns to choose a {role} from. Leave out {role}=.", role
             )

@@ -157,7 +157,7 @@ def _links(
         at = [width + listed.index(wanted) if wanted in listed else -1 for listed in own]
         weights = fields[np.array(at, np.int64)[codes]]
     elif options.weight is not None:
-        raise OptionError(f"weight: {unknown('edge attribute', options.weight, known)}")
+        raise OptionError(f"weight: {unknown('edge attribute', options.weight, known)}", "weight")
     elif known:
         notes.append(f"Edge attributes not used (weight= takes one): {listing(known)}.")
     links = Links.of(

@@ -109,7 +109,9 @@ def select(names: Sequence[Any], options: ReadOptions, table: str) -> Selection:
     roles = choose_columns(names, options, table, list(layers.values()))
     layers = {name: at for name, at in layers.items() if at not in roles.values()}
     if options.layer_columns and not layers:
-        raise OptionError(f"{table}: layer_columns names only columns that have another role.")
+        raise OptionError(
+            f"{table}: layer_columns names only columns that have another role.", "layer_columns"
+        )
     condition, compared = None, list[int]()
     if options.where is not None:
         position_of = partial(_position, names, role="where", table=table)
@@ -130,7 +132,9 @@ def choose_columns(
     for role, position in chosen.items():
         twin = next(other for other in chosen if chosen[other] == position)
         if twin != role:
-            raise OptionError(f"{twin} and {role} both name column {names[position]!r}.")
+            raise OptionError(
+                f"{twin} and {role} both name column {names[position]!r}.", twin, role
+            )
     needed = ("source", "target", *(["time"] if "end" in chosen else []))
     spellings = [plain(name) for name in names]
     for role, synonyms in _SYNONYMS.items():
@@ -182,4 +186,4 @@ def _position(names: Sequence[Any], wanted: Any, role: str, table: str) -> int:
         return found[0]
     if str(wanted).isdecimal() and int(wanted) < len(names):
         return int(wanted)
-    raise InputError(f"{table}, {role}: {unknown('column', wanted, names)}")
+    raise InputError(f"{table}, {role}: {unknown('column', wanted, names)}", role)

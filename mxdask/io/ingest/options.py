@@ -53,9 +53,14 @@ class ReadOptions:
                 setattr(self, name, check(value))
         for name in ("header", "self_loops", "layer_per_file", "day_first", "quoted"):
             if getattr(self, name) not in (None, True, False):
-                raise OptionError(f"{name} must be True or False, not {getattr(self, name)!r}.")
+                raise OptionError(
+                    f"{name} must be True or False, not {getattr(self, name)!r}.", name
+                )
         if self.layer_columns and (self.layer is not None or self.weight is not None):
-            raise OptionError("layer_columns gives the layers and weights. Drop layer and weight.")
+            raise OptionError(
+                "layer_columns gives the layers and weights. Drop layer and weight.",
+                "layer_columns",
+            )
 
     def given(self) -> list[str]:
         """The names of the options that differ from their defaults."""
@@ -71,7 +76,9 @@ def _zone(name: Any) -> Any:
     try:
         ZoneInfo(name)
     except (KeyError, OSError, TypeError, ValueError):
-        raise OptionError(f"timezone must be a name such as 'Europe/Rome', not {name!r}.") from None
+        raise OptionError(
+            f"timezone must be a name such as 'Europe/Rome', not {name!r}.", "timezone"
+        ) from None
     return name
 
 
@@ -79,14 +86,18 @@ def _encoding(name: Any) -> str:
     try:
         "a".encode(name)
     except (LookupError, TypeError, ValueError):
-        raise OptionError(f"encoding must be a name such as 'cp1251', not {name!r}.") from None
+        raise OptionError(
+            f"encoding must be a name such as 'cp1251', not {name!r}.", "encoding"
+        ) from None
     return codecs.lookup(name).name
 
 
 def _separator(text: Any) -> str:
     character = {"tab": "\t", "\\t": "\t", "space": " "}.get(text, str(text))
     if len(character) != 1 or not character.isascii() or character in '"\r\n\0':
-        raise OptionError(f"separator must be one character, 'tab' or 'space', not {text!r}.")
+        raise OptionError(
+            f"separator must be one character, 'tab' or 'space', not {text!r}.", "separator"
+        )
     return character
 
 

@@ -219,6 +219,7 @@ def _weights(
         elif isinstance(value, str):
             cure += f", or skip it with missing=[{value!r}] (--missing)"
         raise InputError(
-            f"{locate(row)}: the weight {value!r} is not a finite number of 0 or more. {cure}."
+            f"{locate(row)}: the weight {value!r} is not a finite number of 0 or more. {cure}.",
+            "weight",
         )
     return weights

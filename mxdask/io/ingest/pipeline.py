@@ -162,7 +162,9 @@ def _timeline(table: EdgeTable, survey: _Survey, options: ReadOptions) -> Timeli
         zone = options.timezone if times.dtype.kind == "M" and options.timezone != "UTC" else None
         return Timeline.covering(times, options.period, zone)
     if options.period is not None:
-        raise OptionError(f"period needs times, and {table.name} has none. Name the time column.")
+        raise OptionError(
+            f"period needs times, and {table.name} has none. Name the time column.", "period"
+        )
     return Timeline.static()
 
 
@@ -174,7 +176,7 @@ def _directed(layers: pd.Index, table: EdgeTable, options: ReadOptions) -> Bools
     try:
         directed[[finder.position(label) for label in named]] = True
     except OptionError as error:
-        raise OptionError(f"directed: {error}") from None
+        raise OptionError(f"directed: {error}", "directed") from None
     return directed
 
 

@@ -49,13 +49,14 @@ def parse_times(values: pa.Array, options: ReadOptions, locate: Callable[[int], 
         if (value := values[first].as_py()) is None or not str(value).strip():
             raise InputError(
                 f"{locate(first)}: the time is empty. To skip such rows, pass missing=[''] "
-                "(--missing '')."
+                "(--missing '').",
+                "time",
             )
         wanted = "Write a number or a date such as 2013-04-23, or give time_format="
         if options.time_format:
             wanted = f"It must fit time_format={options.time_format!r}"
         raise InputError(
-            f"{locate(first)}: cannot read {value!r} as a time. {wanted} (--time-format)."
+            f"{locate(first)}: cannot read {value!r} as a time. {wanted} (--time-format).", "time"
         )
     return times
 
@@ -82,7 +83,8 @@ def _in_format(texts: pa.Array, options: ReadOptions) -> Array:
     except (ValueError, re.error):
         raise OptionError(
             "time_format must be 'unix', 'unix-ms', 'excel' or a pattern such as '%d/%m/%y', "
-            f"not {pattern!r}."
+            f"not {pattern!r}.",
+            "time_format",
         ) from None
     if "%y" in pattern:  # pandas takes 63 for 2063.
         is_future = parsed.dt.year > date.today().year
@@ -164,7 +166,8 @@ def _from_numbers(numbers: Array, options: ReadOptions, locate: Callable[[int], 
                 f"{locate(int(numbers.argmin()))}: period={options.period!r} needs dates, and the "
                 f"times are numbers from {low} to {high}. Name a column of dates with time= "
                 "(--time), give a number as the period, or pass time_format='unix', 'unix-ms', "
-                "'excel' or a pattern like '%Y%m' (--time-format)."
+                "'excel' or a pattern like '%Y%m' (--time-format).",
+                "period",
             )
     if unit is None:
         return numbers

@@ -114,7 +114,8 @@ def parse_condition(text: str, position_of: Callable[[str], int]) -> tuple[Condi
         raise OptionError(
             f"Cannot read where={str(text)[:200]!r}. Compare columns with ==, !=, <, <=, >, >= or "
             "in [...], and join with and, or, not. Put text and codes in quotes, and a column's "
-            "name with spaces in backticks: `Event Code` in ['040', '042'] and year >= 2000."
+            "name with spaces in backticks: `Event Code` in ['040', '042'] and year >= 2000.",
+            "where",
         ) from None
 
 
@@ -179,7 +180,9 @@ class Filter:
         try:
             return float(value) if kind == "number" else value
         except (OverflowError, ValueError):
-            raise OptionError(f"where compares a column of numbers with {value!r}.") from None
+            raise OptionError(
+                f"where compares a column of numbers with {value!r}.", "where"
+            ) from None
 
     def _as(self, kind: str, column: pa.ChunkedArray) -> Array:
         """The column as text, numbers or dates. A cell without a value is NaN or NaT."""
@@ -204,7 +207,7 @@ class Filter:
                     coded.dictionary, self.options, lambda at: locate((codes == at).argmax())
                 )
                 if times.dtype.kind != "M":
-                    raise InputError(f"{locate(0)}: where compares a number with a date.")
+                    raise InputError(f"{locate(0)}: where compares a number with a date.", "where")
                 values[rows] = times[codes]
             return values
         numbers = np.full(len(column), np.nan)
@@ -215,7 +218,8 @@ class Filter:
             row = int(np.isnan(numbers[rows]).argmax())
             raise InputError(
                 f"{locate(row)}: where compares {present[row].as_py()!r} with a number. To "
-                "compare text or dates, put the value in quotes."
+                "compare text or dates, put the value in quotes.",
+                "where",
             )
         return numbers
 

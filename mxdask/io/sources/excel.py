@@ -35,7 +35,7 @@ def read_excel(path: str, options: ReadOptions) -> EdgeTable:
     tables = {}
     for title in map(str, options.sheet or [only_sheet(sheets, heading, name, cure)[0]]):
         if title not in sheets:
-            raise OptionError(f"{name}: {unknown('sheet', title, sheets)}")
+            raise OptionError(f"{name}: {unknown('sheet', title, sheets)}", "sheet")
         tables[title] = _read_sheet(sheets[title], heading(sheets[title]))
     if len(tables) == 1:
         return tables[title]

@@ -85,7 +85,8 @@ def find_heading(head: Sequence[Record], options: ReadOptions, name: str) -> Hea
     if not has_header and options.source is None and options.target is None:
         raise InputError(
             f"{name} is read without a header, so give the columns' positions from 0, as in "
-            "source=0, target=1 (--source 0 --target 1)."
+            "source=0, target=1 (--source 0 --target 1).",
+            "header",
         )
     selection = select(names, options, name)
     labels = [at for role, at in selection.roles.items() if role in ("source", "target", "layer")]

@@ -7,7 +7,7 @@ import numpy as np
 import xarray as xr
 
 from mxdask.arrays import Ints
-from mxdask.checks import as_list, finite_number, one_of
+from mxdask.checks import as_list, blaming, finite_number, one_of
 from mxdask.errors import ConvergenceError, OptionError
 from mxdask.kernels.centrality.chains import Ranks
 from mxdask.kernels.centrality.stationary import ROUNDING, Step
@@ -47,7 +47,7 @@ def pagerank(
     {'a': 0.213, 'b': 0.213, 'c': 0.574}
     """
     layout = layout_of(net)
-    steps = np.array(_steps(damping, layout.shape[1], 0, 0, tol))
+    steps = np.array(check_pagerank(layout, damping, tol))
     chains = layout.cells().reshape(-1, 1)
     ranks = rank_chains(layout, chains, np.tile(steps, (layout.shape[0], 1))[:, None], weighted)
     parameters = {"measure": "pagerank", **_stated(damping, tol, weighted)}
@@ -88,12 +88,7 @@ def multiplex_pagerank(
     {'a': 0.277, 'b': 0.48, 'c': 0.243}
     """
     layout = layout_of(net)
-    layers = np.arange(layout.shape[1]) if order is None else layout.layer_positions(order)
-    if not len(layers):
-        raise OptionError("order must name at least one layer.")
-    usual = KINDS[one_of("kind", "combined" if kind is None else kind, KINDS)]
-    exponents = _exponent("beta", beta, usual[0]), _exponent("gamma", gamma, usual[1])
-    steps = np.array(_steps(damping, len(layers), *exponents, tol))
+    layers, exponents, steps = check_chain(layout, order, kind, beta, gamma, damping, tol)
     chains = layout.cells(layers=layers)
     ranks = rank_chains(layout, chains, np.tile(steps, (len(chains), 1, 1)), weighted)
     parameters = {
@@ -106,6 +101,22 @@ def multiplex_pagerank(
     return _label(layout, layers, ranks, {**parameters, **_stated(damping, tol, weighted)})
 
 
+def check_pagerank(layout: Layout, damping: Any, tol: float, **_: Any) -> list[Step]:
+    return _steps(damping, layout.shape[1], 0, 0, tol)
+
+
+def check_chain(
+    layout: Layout, order: Any, kind: Any, beta: Any, gamma: Any, damping: Any, tol: float, **_: Any
+) -> tuple[Ints, tuple[float, float], list[Step]]:
+    with blaming("order"):
+        layers = np.arange(layout.shape[1]) if order is None else layout.layer_positions(order)
+        if not len(layers):
+            raise OptionError("order must name at least one layer.")
+    usual = KINDS[one_of("kind", "combined" if kind is None else kind, KINDS)]
+    exponents = _exponent("beta", beta, usual[0]), _exponent("gamma", gamma, usual[1])
+    return layers, exponents, _steps(damping, len(layers), *exponents, tol)
+
+
 def _exponent(name: str, given: float | None, usual: float) -> float:
     if given is None:
         return usual
@@ -115,7 +126,7 @@ def _exponent(name: str, given: float | None, usual: float) -> float:
 def _steps(damping: Any, count: int, beta: float, gamma: float, tol: float) -> list[Step]:
     dampings = [finite_number("damping", value, least=0, below=1) for value in as_list(damping)]
     if len(dampings) not in (1, count):
-        raise OptionError(f"Give one damping, or one for each of the {count} layers.")
+        raise OptionError(f"Give one damping, or one for each of the {count} layers.", "damping")
     tol = finite_number("tol", tol, above=0)
     if ROUNDING / (1 - max(dampings)) >= tol:
         raise ConvergenceError(

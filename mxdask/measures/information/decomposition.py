@@ -11,6 +11,7 @@ from mxdask.measures.information.estimands import influence_comparison
 from mxdask.measures.results import Variable, check_series_size, joined_over_time
 from mxdask.multiplex import Multiplex, layout_of
 from mxdask.network.labelling import labelled
+from mxdask.network.layout import Layout
 
 _PARTS = {
     "redundancy": Variable("information that the source and the target's past both give", "bits"),
@@ -39,7 +40,7 @@ def decompose_influence(net: Multiplex, *, lag: int = 1, compute: bool = True) -
     (1.0, 0.0)
     """
     layout = layout_of(net)
-    lag = whole_number("lag", lag, least=1)
+    lag = check_decomposition(layout, lag)
     comparison = influence_comparison(layout, lag, 1, layout.layer_positions(()))
     sizes = dict.fromkeys(("source_layer", "target_layer"), layout.shape[1])
     check_series_size(_PARTS, sizes, len(comparison.sources), lazy=not compute)
@@ -51,6 +52,10 @@ def decompose_influence(net: Multiplex, *, lag: int = 1, compute: bool = True) -
     parameters = {"measure": "decompose_influence", "lag": lag}
     coordinates = dict.fromkeys(sizes, layout.layers)
     return labelled(layout, data, coordinates, parameters, spans=comparison.snapshots(layout))
+
+
+def check_decomposition(layout: Layout, lag: int) -> int:
+    return whole_number("lag", lag, least=1)
 
 
 def _parts(counts: Ints) -> dict[str, Array]:

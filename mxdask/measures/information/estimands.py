@@ -8,7 +8,7 @@ from typing import Any, Literal, TypeAlias, get_args
 import numpy as np
 
 from mxdask.arrays import Bools, Ints
-from mxdask.checks import one_of, whole_number
+from mxdask.checks import blaming, one_of, whole_number
 from mxdask.errors import InputError, LimitError, OptionError
 from mxdask.measures.information.contingency import Comparison, Scope
 from mxdask.network.layout import Layout
@@ -53,7 +53,8 @@ def influence_estimand(
     layout: Layout, lag: int, history: int, condition_on: Sequence[Any], universe: str, within: Any
 ) -> Estimand:
     lag, history = whole_number("lag", lag, least=1), whole_number("history", history, least=1)
-    conditions = np.unique(layout.layer_positions(condition_on))
+    with blaming("condition_on"):
+        conditions = np.unique(layout.layer_positions(condition_on))
     comparison = influence_comparison(layout, lag, history, conditions)
     given = layout.layers[conditions].tolist()
     parameters = {"measure": "iinf", "lag": lag, "history": history, "condition_on": given}
@@ -109,7 +110,8 @@ def _restricted(
     comparison = estimand.comparison
     parameters = {**estimand.parameters, "universe": universe}
     if within is not None:
-        layer, (sources, targets) = one_layer(layout, "within", within), comparison
+        with blaming("within"):
+            layer, (sources, targets) = one_layer(layout, "within", within), comparison
         cells = targets[:, :, member] // layout.shape[1] * layout.shape[1] + layer
         comparison = Comparison(sources, np.dstack([targets, cells]))
         parameters["within"] = layout.layers.tolist()[layer]

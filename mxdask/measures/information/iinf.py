@@ -80,9 +80,16 @@ def mutual_information(
     (1.0, -1)
     """
     layout = layout_of(net)
-    estimand = mutual_estimand(layout, universe, within)
     options = NullOptions(null, strata, permutations, seed, pairs, stop_early, keep_draws)
-    return _measure(layout, estimand, pooled, null_test(layout, estimand, pooled, options), compute)
+    estimand, test = check_mutual_information(layout, pooled, universe, within, **options._asdict())
+    return _measure(layout, estimand, pooled, test, compute)
+
+
+def check_mutual_information(
+    layout: Layout, pooled: bool, universe: str, within: Any, **null: Any
+) -> tuple[Estimand, NullTest | None]:
+    estimand = mutual_estimand(layout, universe, within)
+    return estimand, null_test(layout, estimand, pooled, NullOptions(**null))
 
 
 def iinf(
@@ -135,9 +142,25 @@ def iinf(
     1.0
     """
     layout = layout_of(net)
-    estimand = influence_estimand(layout, lag, history, condition_on, universe, within)
     options = NullOptions(null, strata, permutations, seed, pairs, stop_early, keep_draws)
-    return _measure(layout, estimand, pooled, null_test(layout, estimand, pooled, options), compute)
+    estimand, test = check_iinf(
+        layout, lag, history, condition_on, pooled, universe, within, **options._asdict()
+    )
+    return _measure(layout, estimand, pooled, test, compute)
+
+
+def check_iinf(
+    layout: Layout,
+    lag: int,
+    history: int,
+    condition_on: Sequence[Any],
+    pooled: bool,
+    universe: str,
+    within: Any,
+    **null: Any,
+) -> tuple[Estimand, NullTest | None]:
+    estimand = influence_estimand(layout, lag, history, condition_on, universe, within)
+    return estimand, null_test(layout, estimand, pooled, NullOptions(**null))
 
 
 def _measure(

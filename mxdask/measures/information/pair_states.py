@@ -8,7 +8,7 @@ import pandas as pd
 import xarray as xr
 
 from mxdask.arrays import Ints
-from mxdask.checks import whole_number
+from mxdask.checks import blaming, whole_number
 from mxdask.errors import InputError
 from mxdask.execution.scheduler import compute
 from mxdask.execution.settings import edges_per_task, setting
@@ -19,6 +19,7 @@ from mxdask.measures.information.estimands import check_equal_steps
 from mxdask.measures.results import Variable, check_result_size
 from mxdask.multiplex import Multiplex, layout_of
 from mxdask.network.labelling import labelled
+from mxdask.network.layout import Layout
 from mxdask.network.shard import Shard
 from mxdask.network.sharding import consecutive_groups, shards
 
@@ -52,8 +53,7 @@ def pair_states(
     >>> mx.pair_states(net).pairs.to_series().to_dict()
     {'00': 1, '10': 1, '11': 1}
     """
-    layout_of(net)
-    layout, steps = net.sel(layer=layers).layout, whole_number("steps", steps, least=1)
+    layout, steps = check_pair_states(layout_of(net), layers, steps)
     if steps > layout.shape[0]:
         raise InputError(f"steps={steps} needs as many snapshots, and there are {layout.shape[0]}.")
     if steps > 1:
@@ -91,6 +91,12 @@ def pair_states(
     return labelled(
         layout, variables, coordinates, {"measure": "pair_states", **parameters}, spans=spans
     )
+
+
+def check_pair_states(layout: Layout, layers: Any, steps: int) -> tuple[Layout, int]:
+    with blaming("layers"):
+        layout = Multiplex(layout).sel(layer=layers).layout
+    return layout, whole_number("steps", steps, least=1)
 
 
 def _distinct(words: Ints) -> tuple[Ints, Ints]:

@@ -17,6 +17,7 @@ from mxdask.measures.results import Variable, check_result_size
 from mxdask.multiplex import Multiplex, layout_of
 from mxdask.network.edge_rows import keys_in_node_order
 from mxdask.network.labelling import labelled
+from mxdask.network.layout import Layout
 from mxdask.network.shard import Shard
 from mxdask.network.sharding import consecutive_groups, whole
 
@@ -42,7 +43,8 @@ def communities(net: Multiplex, *, seed: int = 0) -> xr.Dataset:
     >>> mx.communities(mx.read({"talk": triangles}, nodes=[6])).community.values.tolist()
     [[0, 0, 0, 1, 1, 1, -1]]
     """
-    layout, seed = layout_of(net), whole_number("seed", seed, least=0)
+    layout = layout_of(net)
+    seed = check_communities(layout, seed)
     cells, node_count = layout.cells().ravel(), len(layout.nodes)
     check_result_size(4.0 * len(cells) * node_count, "Select or aggregate layers or snapshots.")
     check_layer_sizes(layout, "infomap-edges", "Infomap", _CURE)
@@ -75,6 +77,10 @@ def communities(net: Multiplex, *, seed: int = 0) -> xr.Dataset:
         {"layer": layout.layers, "node": layout.nodes},
         {"measure": "communities", "seed": seed},
     )
+
+
+def check_communities(layout: Layout, seed: int) -> int:
+    return whole_number("seed", seed, least=0)
 
 
 def _partition_cells(

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from typing import Literal, NamedTuple, TypeAlias, get_args
+from typing import Any, Literal, NamedTuple, TypeAlias, get_args
 
 import numpy as np
 
@@ -32,12 +32,15 @@ class Ensemble(NamedTuple):
     seed: int
     degree_classes: str
 
-    def checked(self) -> "Ensemble":
-        return Ensemble(
-            whole_number("permutations", self.permutations, least=2, limit=MAX_PERMUTATIONS),
-            whole_number("seed", self.seed, least=0),
-            one_of("degree_classes", self.degree_classes, get_args(DegreeClasses)),
-        )
+
+def check_ensemble(
+    layout: Layout, permutations: int, seed: int, degree_classes: str, **_: Any
+) -> Ensemble:
+    return Ensemble(
+        whole_number("permutations", permutations, least=2, limit=MAX_PERMUTATIONS),
+        whole_number("seed", seed, least=0),
+        one_of("degree_classes", degree_classes, get_args(DegreeClasses)),
+    )
 
 
 class Scores(NamedTuple):

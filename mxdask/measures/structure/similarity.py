@@ -12,7 +12,13 @@ from mxdask.errors import OptionError
 from mxdask.measures.node_values import class_numbers, label_positions, node_values
 from mxdask.measures.results import Variable, check_result_size
 from mxdask.measures.structure.communities import communities
-from mxdask.measures.structure.ensembles import DegreeClasses, Ensemble, Scores, score_features
+from mxdask.measures.structure.ensembles import (
+    DegreeClasses,
+    Ensemble,
+    Scores,
+    check_ensemble,
+    score_features,
+)
 from mxdask.multiplex import Multiplex, layout_of
 from mxdask.network.labelling import labelled
 from mxdask.network.layout import Layout
@@ -62,7 +68,7 @@ def layer_similarity(
     True
     """
     layout = layout_of(net)
-    ensemble = Ensemble(permutations, seed, degree_classes).checked()
+    ensemble = check_ensemble(layout, permutations, seed, degree_classes)
     size = 8.0 * len(_VARIABLES) * layout.shape[0] * layout.shape[1] ** 2
     check_result_size(size, "Select or aggregate layers or snapshots.")
     given = communities(net, seed=seed) if features is None else features
@@ -105,8 +111,7 @@ def feature_relevance(
     True
     """
     layout = layout_of(net)
-    ensemble = Ensemble(permutations, seed, degree_classes).checked()
-    series = node_values(layout, "feature", feature)
+    ensemble, series = check_feature_relevance(layout, feature, permutations, seed, degree_classes)
     features = np.tile(class_numbers(series), (layout.shape[0], 1, 1))
     scores = score_features(layout, features, [""], ensemble)._asdict()
     name = None if series.name is None else str(series.name)
@@ -116,6 +121,13 @@ def feature_relevance(
         {"layer": layout.layers},
         {"measure": "feature_relevance", "feature": name, **ensemble._asdict()},
     )
+
+
+def check_feature_relevance(
+    layout: Layout, feature: Any, permutations: int, seed: int, degree_classes: str
+) -> tuple[Ensemble, pd.Series]:
+    ensemble = check_ensemble(layout, permutations, seed, degree_classes)
+    return ensemble, node_values(layout, "feature", feature)
 
 
 def _similarities(scores: Scores) -> dict[str, Any]:

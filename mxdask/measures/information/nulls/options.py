@@ -5,7 +5,7 @@ from typing import Any, Literal, NamedTuple, TypeAlias, get_args
 import numpy as np
 
 from mxdask.arrays import Bools, Ints
-from mxdask.checks import MAX_PERMUTATIONS, as_list, listing, one_of, whole_number
+from mxdask.checks import MAX_PERMUTATIONS, as_list, blaming, listing, one_of, whole_number
 from mxdask.errors import InputError, OptionError
 from mxdask.execution.settings import setting
 from mxdask.measures.information.estimands import Estimand, one_layer
@@ -67,10 +67,11 @@ def null_test(
     if options.null is None:
         stray = _given(options, "strata", "permutations", "pairs", "keep_draws")
         if stray:
-            raise OptionError(f"{stray} belongs to a test. Give null too: {listing(NULLS)}.")
+            raise OptionError(f"{stray} belongs to a test. Give null too: {listing(NULLS)}.", stray)
         return None
     null, steps = one_of("null", options.null, NULLS), len(estimand.comparison.sources)
-    wanted = _wanted(layout, estimand, options.pairs)
+    with blaming("pairs"):
+        wanted = _wanted(layout, estimand, options.pairs)
     if null == "shift":
         _check_shift(options, pooled, steps)
         draws = steps - 1
@@ -97,10 +98,12 @@ def _given(options: NullOptions, *names: str) -> str | None:
 
 def _check_shift(options: NullOptions, pooled: bool, steps: int) -> None:
     if not pooled:
-        raise OptionError('null="shift" tests the whole series at once. Pass pooled=True.')
+        raise OptionError('null="shift" tests the whole series at once. Pass pooled=True.', "null")
     stray = _given(options, "strata", "permutations")
     if stray:
-        raise OptionError(f'null="shift" tries every shift of whole layers. Leave out {stray}.')
+        raise OptionError(
+            f'null="shift" tries every shift of whole layers. Leave out {stray}.', "null"
+        )
     if steps < 2:
         raise InputError(
             'null="shift" needs a series of at least 2 steps, and 20 to reach p = 0.05. '
