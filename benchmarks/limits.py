@@ -9,12 +9,12 @@ import numpy as np
 from benchmarks import timing
 from benchmarks.networks import Population
 from mxdask.arrays import Ints
-from mxdask.kernels.centrality import pagerank
 from mxdask.kernels.compiler.simd import aligned_zeros, as_vectors, popcounts
 from mxdask.kernels.compiler.views import view_arrays
 from mxdask.kernels.information import bitsets
 from mxdask.kernels.information.contingency import count_states
-from mxdask.kernels.sparse.csr import NO_WEIGHTS, Rows
+from mxdask.kernels.sparse.csr import CSR, NO_WEIGHTS
+from mxdask.kernels.sparse.products import affine_product
 from mxdask.kernels.structure.bitonic_sort import sort_lanes
 
 _WORDS, _HALVES = (0,) * 8, (0,) * 16
@@ -98,16 +98,16 @@ def _popcounts(layers: int = 96, pairs: int = 26_335) -> float:
     return _rate(words, lambda: bitsets.count_with_bitsets(bits, sources, targets, counts))
 
 
-def _sweep(nodes: int = 10**6, arcs: int = 10**7) -> float:
-    """GB/s of the arrays that a sweep streams, on rows by degree. The flows are read at random."""
+def _product(nodes: int = 10**6, arcs: int = 10**7) -> float:
+    """GB/s of the arrays that a product streams, on rows by degree. Values are read at random."""
     targets, sources = np.divmod(Population(nodes).layer(arcs, directed=True), nodes)
     degrees = np.bincount(targets, minlength=nodes)
     places = np.argsort(np.argsort(-degrees, kind="stable")).astype(np.uint32)
     offsets = np.append(0, np.cumsum(np.sort(degrees)[::-1])).astype(np.uint32)
-    rows = Rows(0, offsets, places[sources][np.argsort(places[targets])], NO_WEIGHTS)
+    rows = CSR(0, offsets, places[sources][np.argsort(places[targets])], NO_WEIGHTS)
     gains, constants, flows = np.full((3, nodes), 1e-5, np.float32)
     return _rate(
-        4 * arcs + 16 * nodes, lambda: pagerank.sweep(rows, gains, constants, flows, flows)
+        4 * arcs + 16 * nodes, lambda: affine_product(rows, gains, constants, flows, flows)
     )
 
 
@@ -133,7 +133,7 @@ def main() -> None:
             _rate(comparisons, lambda: _sort(halves, sorted_rows)),
             compared,
         ),
-        ("PageRank: a sweep", _sweep(), read),
+        ("PageRank: a product", _product(), read),
     ):
         print(f"| {name} | {rate:.3g} {unit} | {what}: {limit:.3g} | {rate / limit:.0%} |")
 

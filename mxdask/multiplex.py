@@ -15,6 +15,7 @@ from mxdask.checks import listing, one_of
 from mxdask.errors import InputError, OptionError
 from mxdask.network import convert
 from mxdask.network.layout import Layout
+from mxdask.network.operator import OperatorCache
 from mxdask.network.reblocking import persisted
 from mxdask.network.summary import Summary, summarise
 from mxdask.network.timeline import Period, Timeline
@@ -34,8 +35,9 @@ class Multiplex:
       work   1 edge  undirected
     """
 
-    def __init__(self, layout: Layout) -> None:
+    def __init__(self, layout: Layout, operators: OperatorCache | None = None) -> None:
         self.layout = layout
+        self.operators = operators  # Only a persisted network keeps any.
 
     @property
     def nodes(self) -> pd.Index:
@@ -169,7 +171,8 @@ class Multiplex:
         >>> net = mx.read({"talk": [("a", "b")], "work": [("b", "c")]})
         >>> ready = net.aggregate("layer").persist()
         """
-        return Multiplex(replace(persisted(self.layout), kept={}))
+        layout = persisted(self.layout)
+        return Multiplex(layout, OperatorCache(layout))
 
     def save(
         self, path: str | os.PathLike[str], append: bool = False, overwrite: bool = False

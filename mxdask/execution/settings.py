@@ -13,6 +13,7 @@ DEFAULTS: dict[str, Any] = {
     "task-edges": 1 << 24,  # The most edges that one task is given.
     "least-task-edges": 1 << 18,  # Work smaller than this is not worth a task of its own.
     "task-counts": 1 << 22,  # The most counters, or scores, that one task fills.
+    "single-precision-nodes": 1 << 17,  # In larger layers, PageRank iterates in single precision.
     "result-size": "2 GiB",  # The largest result that comes back computed.
     "infomap-edges": 2_000_000,  # The largest layer that Infomap is given,
     "infomap-nodes": 500_000,  # and the most nodes with an edge in it.

@@ -4,14 +4,18 @@
 compute. That is four times the overhead, which an iteration of a few milliseconds cannot afford.
 """
 
+import math
 import uuid
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
+from operator import itemgetter
 from typing import Any
 
 from dask import task_spec
 
 _FAN_IN = 8
+_DIRECT_RECEIVERS = 32
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,8 +56,7 @@ def _refer(argument: Any, needs: list[Task]) -> Any:
 def task(name: str, function: Callable[..., Any], *arguments: Any) -> Task:
     """A task. Tasks among the arguments, or in a list there, are replaced by their values.
 
-    A task may run twice, so it must not change its arguments, except to fill in its own part of a
-    result where ``scheduler.shares_memory()``.
+    A task may run twice, so it must not change its arguments.
     """
     key = _new_key(name)
     node, needs = _node(key, function, arguments)
@@ -88,6 +91,32 @@ def add(arrays: list[Any]) -> Any:
     for array in arrays[2:]:
         total += array
     return total
+
+
+def exchange(
+    name: str, senders: Sequence[Task], receivers: int, join: Callable[[Sequence[Any]], Any]
+) -> list[list[Task]]:
+    """A shuffle. Each sender gives a list with an item for each receiver; each gets tasks for its.
+
+    Many receivers are reached through groups, in which ``join`` makes one item of several. So S
+    senders take S·√receivers tasks, not S·receivers.
+    """
+    select = partial(task, f"select-{name}")
+    if receivers <= _DIRECT_RECEIVERS:
+        return [[select(itemgetter(i), sent) for sent in senders] for i in range(receivers)]
+    size, incoming = math.isqrt(receivers), []
+    for first in range(0, receivers, size):
+        group = [select(itemgetter(slice(first, first + size)), sent) for sent in senders]
+        joined = [
+            task(f"join-{name}", _join_each, join, group[i : i + size])
+            for i in range(0, len(group), size)
+        ]
+        incoming += exchange(name, joined, min(size, receivers - first), join)
+    return incoming
+
+
+def _join_each(join: Callable[[Sequence[Any]], Any], lists: list[list[Any]]) -> list[Any]:
+    return [join(items) for items in zip(*lists, strict=True)]
 
 
 def graph_of(tasks: Iterable[Task]) -> dict[Any, Any]:

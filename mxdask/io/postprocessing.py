@@ -68,7 +68,7 @@ def _without_light_edges(layout: Layout, least: float) -> Layout:
     by_block = compute([task("count-edges", Block.statistics, block) for block in blocks])
     chunks, runs = catalogue(blocks, [extent for extent, _ in planned], by_block, layout.directed)
     notes = (*layout.notes, f"Edges that weigh under {least:g} are left out.")
-    return replace(layout, chunks=chunks, runs=runs, counted=True, kept=None, notes=notes)
+    return replace(layout, chunks=chunks, runs=runs, counted=True, notes=notes)
 
 
 def _heavy(block: Block, least: float) -> Block:

@@ -13,7 +13,7 @@ def check_layer_sizes(layout: Layout, limit: str, task: str, cure: str) -> None:
         return
     cells, edges, _ = edge_counts(layout)
     if edges.max() > most:
-        layer = layout.layers.tolist()[cells[edges.argmax()] % layout.shape[1]]
+        layer = layout.layers.tolist()[layout.layers_of(cells[edges.argmax()])]
         raise LimitError(
             f"{task} needs a whole layer in one task. Layer {layer!r} has {edges.max():,} edges, "
             f"and the limit is {most:,} (the Dask setting mxdask.{limit}). {cure}"

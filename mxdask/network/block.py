@@ -8,7 +8,7 @@ import numpy as np
 
 from mxdask.arrays import Array, Bools, Floats, Ints
 from mxdask.errors import InputError
-from mxdask.kernels.edges.keys import END_OF_KEYS, FIRST_PAIR
+from mxdask.kernels.edges.keys import END_OF_KEYS, FIRST_PAIR, arc_keys, endpoints
 from mxdask.kernels.edges.runs import UnsortedEdges, copy_runs, seek, sort_runs
 
 _QUANTILES = 32
@@ -78,6 +78,15 @@ class Block:
 
         weights = None if self.weights is None else gathered(self.weights)
         return Block(gathered(self.keys), weights, offsets[:-1], offsets[1:])
+
+    def rekeyed(self, directed: Bools, new_ids: Ints | None) -> "Block":
+        """With other ids for the nodes, and with no direction in the runs that are not directed."""
+        block = self.packed()
+        keys = block.keys
+        if new_ids is not None:
+            keys = arc_keys(*(new_ids[ends] for ends in endpoints(keys)))
+        runs = np.repeat(np.arange(len(directed), dtype=np.int32), block.sizes)
+        return Block.from_edges([UnsortedEdges.of(runs, keys, block.weights)], directed)[0]
 
     def statistics(self) -> BlockStatistics:
         block = self.packed()

@@ -1,7 +1,6 @@
 """A network's edges as pandas, SciPy, networkx and xarray objects."""
 
-import copy
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import pairwise, product
 from typing import TYPE_CHECKING, Any
 
@@ -11,12 +10,12 @@ import xarray as xr
 
 from mxdask.arrays import Array, Floats, Ints
 from mxdask.execution.arrays import dask_array
-from mxdask.execution.collection import without_collection
 from mxdask.execution.scheduler import compute
 from mxdask.execution.settings import setting
 from mxdask.execution.tasks import Task, task
+from mxdask.kernels.edges.keys import endpoints
 from mxdask.network.block import Edges
-from mxdask.network.edge_rows import all_rows, node_pairs
+from mxdask.network.edge_rows import all_rows
 from mxdask.network.labelling import labelled
 from mxdask.network.layout import Layout
 from mxdask.network.shard import Shard
@@ -43,45 +42,31 @@ def to_table(layout: Layout) -> pd.DataFrame:
     return pd.DataFrame({**columns, "weight": weights}, copy=False)
 
 
-@without_collection()
 def to_graphs(layout: Layout) -> dict[Any, "networkx.Graph"]:
+    import networkx
+
     sources, targets, layers, times, weights = all_rows(layout)
-    cells = times.astype(np.int64) * layout.shape[1] + layers
     labels = layout.nodes.to_numpy(object)
-    sources, targets = labels[sources], labels[targets]
+    columns = labels[sources], labels[targets], weights
     nodes: dict[Any, dict[str, Any]] = {node: {} for node in labels.tolist()}
     for name, values in () if layout.attributes is None else layout.attributes.items():
         for node, value in values.dropna().items():
             nodes[node][name] = value
     keys, graphs = _cell_labels(layout), []
-    for cell, span in enumerate(pairwise(np.searchsorted(cells, np.arange(len(keys) + 1)))):
-        columns = (column[slice(*span)].tolist() for column in (sources, targets, weights))
-        is_directed = layout.directed[cell % layout.shape[1]]
-        graphs.append(_graph(nodes, zip(*columns, strict=True), is_directed))
+    bounds = np.searchsorted(layout.cell_at(times, layers), np.arange(len(keys) + 1))
+    for cell, (start, stop) in enumerate(pairwise(bounds)):
+        graph = networkx.DiGraph() if layout.is_directed(cell) else networkx.Graph()
+        graph.add_nodes_from(nodes.items() if layout.attributes is not None else nodes)
+        edges = zip(*(column[start:stop].tolist() for column in columns), strict=True)
+        graph.add_weighted_edges_from(edges)
+        graphs.append(graph)
     return dict(zip(keys, graphs, strict=True))
 
 
-def _graph(
-    nodes: dict[Any, dict[str, Any]], edges: Iterable[tuple[Any, Any, float]], is_directed: bool
-) -> "networkx.Graph":
-    """The graph's dicts are filled directly, in half the time that its checked methods take."""
-    import networkx
-
-    graph = networkx.DiGraph() if is_directed else networkx.Graph()
-    graph._node = {node: attributes.copy() for node, attributes in nodes.items()}
-    outward: dict[Any, Any] = {node: {} for node in nodes}
-    graph._adj = inward = outward
-    if is_directed:
-        graph._pred = inward = {node: {} for node in nodes}
-    for source, target, weight in edges:
-        outward[source][target] = inward[target][source] = {"weight": weight}
-    return graph
-
-
 def to_matrices(layout: Layout) -> dict[Any, "scipy.sparse.csr_array"]:
-    nodes, positions = len(layout.nodes), layout.node_positions
+    nodes = len(layout.nodes)
     tiles = list(_tiles(layout, *_groups(layout)))
-    tasks = [task("make-matrices", _compressed, shard, nodes, positions) for _, shard in tiles]
+    tasks = [task("make-matrices", _compressed, shard, nodes) for _, shard in tiles]
     matrices = np.empty(layout.cells().size, object)
     for (cells, _), made in zip(tiles, compute(tasks), strict=True):
         matrices[cells.ravel()] = made
@@ -91,7 +76,7 @@ def to_matrices(layout: Layout) -> dict[Any, "scipy.sparse.csr_array"]:
 def to_lazy_matrices(layout: Layout) -> xr.DataArray:
     nodes, groups = len(layout.nodes), _groups(layout)
     tasks = [
-        task("make-matrices", _coordinate_lists, shard, cells.shape, nodes, layout.node_positions)
+        task("make-matrices", _coordinate_lists, shard, cells.shape, nodes)
         for cells, shard in _tiles(layout, *groups)
     ]
     chunks = tuple(tuple(map(len, axis)) for axis in groups)
@@ -125,21 +110,17 @@ def _tiles(layout: Layout, times: list[range], layers: list[range]) -> Iterator[
         yield cells, whole(layout, cells.ravel(), ordered=True)
 
 
-def _coordinate_lists(
-    shard: Shard, shape: tuple[int, int], nodes: int, positions: Ints | None
-) -> Array:
+def _coordinate_lists(shard: Shard, shape: tuple[int, int], nodes: int) -> Array:
     from scipy.sparse import coo_array
 
-    matrices, blank = np.empty(len(shard), object), coo_array((nodes, nodes))
+    matrices = np.empty(len(shard), object)
     for cell in range(len(shard)):
-        # SciPy's checks of a new matrix take longer than filling a small one.
-        edges, matrix = shard[cell], copy.copy(blank)
-        matrix.data, matrix.coords = _weights(edges).copy(), node_pairs(edges.keys, positions)
-        matrices[cell], matrix.has_canonical_format = matrix, False
+        entries = _weights(shard[cell]).copy(), endpoints(shard[cell].keys)
+        matrices[cell] = coo_array(entries, shape=(nodes, nodes))
     return matrices.reshape(shape)
 
 
-def _compressed(shard: Shard, nodes: int, positions: Ints | None) -> Array:
+def _compressed(shard: Shard, nodes: int) -> Array:
     """All cells are compressed as one tall matrix, which is then cut up."""
     from scipy.sparse import csr_array
 
@@ -147,7 +128,7 @@ def _compressed(shard: Shard, nodes: int, positions: Ints | None) -> Array:
     firsts: Ints = np.arange(0, height, nodes, dtype=np.int32 if height < 2**31 else np.int64)
     block = shard.as_block()
     first_rows, weights = np.repeat(firsts, block.sizes), _weights(Edges(block.keys, block.weights))
-    sources, targets = node_pairs(block.keys, positions)
+    sources, targets = endpoints(block.keys)
     tall = csr_array((weights, (first_rows + sources, targets)), shape=(height, nodes))
     matrices = np.empty(len(shard), object)
     for cell, first in enumerate(firsts.tolist()):

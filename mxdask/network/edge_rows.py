@@ -7,8 +7,8 @@ import numpy as np
 
 from mxdask.arrays import Array, Bools, Floats, Ints
 from mxdask.execution.scheduler import compute
-from mxdask.execution.tasks import Task, constant, task
-from mxdask.kernels.edges.keys import arc_keys, endpoints
+from mxdask.execution.tasks import Task, task
+from mxdask.kernels.edges.keys import endpoints
 from mxdask.kernels.edges.runs import UnsortedEdges, sort_runs
 from mxdask.network.layout import Layout
 from mxdask.network.reblocking import even_shards
@@ -35,24 +35,10 @@ class EdgeRows(NamedTuple):
         return cls._make(map(np.concatenate, zip(*parts, strict=True)))
 
 
-def node_pairs(keys: Ints, node_positions: Ints | None) -> tuple[Ints, Ints]:
-    """The sources and targets of keys, as positions among the sorted nodes."""
-    sources, targets = endpoints(keys)
-    if node_positions is None:
-        return sources, targets
-    return node_positions[sources], node_positions[targets]
-
-
-def keys_in_node_order(keys: Ints, node_positions: Ints | None) -> Ints:
-    """Sorted keys of positions, not of stored ids. An undirected edge may get a direction bit."""
-    return keys if node_positions is None else np.sort(arc_keys(*node_pairs(keys, node_positions)))
-
-
 def row_tasks(layout: Layout, joined: int | None = None) -> list[Task]:
     """Tasks that each give about a block's rows. A large snapshot is sorted within each part."""
-    positions = constant("node-positions", layout.node_positions)
     return [
-        task("fetch-edges", _rows, shard, extent.cells, layout.directed, positions)
+        task("fetch-edges", _rows, shard, extent.cells, layout.directed, layout.shared_positions)
         for extent, shard in even_shards(layout, joined=joined)
     ]
 
@@ -65,7 +51,7 @@ def all_rows(layout: Layout) -> EdgeRows:
     rows = EdgeRows.joined([EdgeRows(none, none, none, none, np.empty(0)), *parts])
     if all(one.times[-1] < other.times[0] for one, other in pairwise(parts)):
         return rows
-    cells = rows.times.astype(np.int64) * layout.shape[1] + rows.layers
+    cells = layout.cell_at(rows.times, rows.layers)
     filled = np.unique(layout.run_cells)
     runs = np.searchsorted(filled, cells)
     return _sorted(filled, layout.shape[1], runs, rows.sources, rows.targets, rows.weights)
@@ -73,10 +59,9 @@ def all_rows(layout: Layout) -> EdgeRows:
 
 def _rows(shard: Shard, cells: Ints, directed: Bools, positions: Ints | None) -> EdgeRows:
     block = shard.as_block()
-    sources, targets = node_pairs(block.keys, positions)
     if positions is not None:
-        turned = np.repeat(~directed[cells % len(directed)], block.sizes) & (sources > targets)
-        sources, targets = np.where(turned, targets, sources), np.where(turned, sources, targets)
+        block = block.rekeyed(directed[cells % len(directed)], positions)
+    sources, targets = endpoints(block.keys)
     runs = np.repeat(np.arange(len(cells)), block.sizes)
     return _sorted(cells, len(directed), runs, sources, targets, block.weights)
 

@@ -14,7 +14,7 @@ import pandas as pd
 
 from mxdask.arrays import Array, Bools, Ints
 from mxdask.checks import LabelFinder, as_list
-from mxdask.execution.tasks import Task
+from mxdask.execution.tasks import Task, constant
 from mxdask.network.block import Block, BlockStatistics
 from mxdask.network.timeline import Timeline
 
@@ -59,7 +59,7 @@ def run_table(
 
 @dataclass(frozen=True, eq=False)
 class Layout:
-    """Cell number ``time * len(layers) + layer`` is one layer in one snapshot."""
+    """A cell is one layer in one snapshot. Only the methods here know how cells are numbered."""
 
     nodes: pd.Index  # Sorted.
     layers: pd.Index
@@ -67,14 +67,13 @@ class Layout:
     timeline: Timeline
     chunks: Sequence[Chunk]
     runs: Array  # Of RUN, in any order.
-    # Where the keys' node ids are not positions in ``nodes``, the position of each id.
+    # A store gives new nodes the next free ids, so after an append the ids in its keys may not be
+    # positions in ``nodes``. This is then the position of each id. Shards apply it.
     node_positions: Ints | None = None
     # False where ``runs`` gives only estimates of the edges: they are not made yet.
     counted: bool = True
     attributes: pd.DataFrame | None = None  # By node, in the order of ``nodes``.
     notes: tuple[str, ...] = field(default=())  # What the reader found, for the summary.
-    # In a persisted network, what measures derive from its cells and would only derive again.
-    kept: dict[Any, Any] | None = None
     # The names of the files that it was read from, by signature, so that none is appended twice.
     files: Mapping[str, str] = field(default_factory=dict)
 
@@ -88,10 +87,38 @@ class Layout:
         layers = np.arange(self.shape[1]) if layers is None else np.asarray(layers)
         return np.asarray(np.add.outer(times * self.shape[1], layers), np.int64)
 
+    def cell_at(self, times: Any, layers: Any) -> Ints:
+        """The cell of each time and layer, taken in pairs. They broadcast."""
+        return np.asarray(np.multiply(times, self.shape[1], dtype=np.int64) + layers)
+
+    def times_of(self, cells: Any) -> Ints:
+        return np.asarray(cells // self.shape[1])
+
+    def layers_of(self, cells: Any) -> Ints:
+        return np.asarray(cells % self.shape[1])
+
+    def is_directed(self, cells: Any) -> Bools:
+        return np.asarray(self.directed[self.layers_of(cells)])
+
+    def cell_name(self, cell: int) -> str:
+        """Such as "talk at 2021", for messages."""
+        time, layer = divmod(cell, self.shape[1])
+        when = f" at {self.timeline.seed_label(time)}" if self.timeline.is_series else ""
+        return f"{self.layers[layer]}{when}"
+
+    def by_stored_id(self, by_node: Array) -> Array:
+        """Values in the order of ``nodes``, rearranged for the ids that blocks hold."""
+        return by_node if self.node_positions is None else by_node[self.node_positions]
+
+    @cached_property
+    def shared_positions(self) -> Task | None:
+        """``node_positions``, sent once however many tasks use it."""
+        return None if self.node_positions is None else constant("positions", self.node_positions)
+
     @property
     def run_cells(self) -> Ints:
         """The cell that each run belongs to."""
-        return np.asarray(self.runs["time"] * self.shape[1] + self.runs["layer"])
+        return self.cell_at(self.runs["time"], self.runs["layer"])
 
     @cached_property
     def _by_cell(self) -> tuple[Ints, Array, Ints]:
@@ -145,4 +172,4 @@ class Layout:
         files = self.files
         if (new_of_old < 0).any():
             files = {PART + mark.removeprefix(PART): name for mark, name in files.items()}
-        return replace(self, runs=runs, kept=None, files=files)
+        return replace(self, runs=runs, files=files)

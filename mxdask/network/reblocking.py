@@ -30,7 +30,8 @@ def even_shards(
 ) -> Iterator[tuple[Extent, Task]]:
     """All edges, as inline tasks that each give a ``Shard`` of about the size of a block.
 
-    Small snapshots share a shard, up to ``joined`` edges if that is fewer.
+    These are for making and storing blocks, so their keys hold stored ids; measures use
+    ``sharding.shards``. Small snapshots share a shard, up to ``joined`` edges if that is fewer.
     """
     size = size or setting("block-edges")
     filled = np.unique(layout.run_cells)
@@ -67,7 +68,7 @@ def persisted(layout: Layout) -> Layout:
     blocks = persist([task("make-block", Shard.as_block, shard) for _, shard in planned], "Loading")
     by_block = compute([task("count-edges", Block.statistics, block) for block in blocks])
     chunks, runs = catalogue(blocks, [extent for extent, _ in planned], by_block, layout.directed)
-    return replace(layout, chunks=chunks, runs=runs, counted=True, kept=None)
+    return replace(layout, chunks=chunks, runs=runs, counted=True)
 
 
 def edge_counts(layout: Layout) -> tuple[Ints, Ints, Ints]:

@@ -62,6 +62,10 @@ class Shard:
             cells.append(own)
         return _end_to_end(views, np.argsort(np.concatenate(cells)))
 
+    def rekeyed(self, directed: Bools, new_ids: Ints | None) -> "Shard":
+        block = self.as_block().rekeyed(directed, new_ids)
+        return Shard([block], np.zeros(len(self), np.int64), block.starts, block.stops)
+
 
 def assemble(blocks: list[Block], placements: list[Placement], cell_count: int) -> Shard:
     """Put the blocks' runs in their cells."""

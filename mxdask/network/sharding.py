@@ -12,7 +12,7 @@ from mxdask.execution.tasks import Task, inline, task
 from mxdask.kernels.edges.keys import END_OF_KEYS, FIRST_PAIR
 from mxdask.network.block import Block
 from mxdask.network.layout import Chunk, Layout
-from mxdask.network.shard import Placement, assemble
+from mxdask.network.shard import Placement, Shard, assemble
 
 
 class _Need(NamedTuple):
@@ -30,24 +30,38 @@ def shards(
     max_edges: float = np.inf,
     *,
     ordered: bool = False,
+    undirected: bool = False,
     self_loops: bool = True,
+    anonymous: bool = False,
 ) -> list[Task]:
     """Inline tasks that each give a ``Shard`` of the cells, of about ``max_edges`` at most.
 
-    The shards are ranges of keys, in order, so a pair of nodes is in the same shard in every cell.
-    With ``ordered``, every undirected edge comes as its two arcs.
+    A pair of nodes is in the same shard in every cell. Keys hold positions in ``layout.nodes``.
+
+    Args:
+        ordered: Give every undirected edge as its two arcs.
+        undirected: Give the two arcs of a pair as one edge, with their weights added.
+        self_loops: Whether to give them.
+        anonymous: The caller only tells pairs apart and never asks who the nodes are, so any
+            numbering will do. After an append, that spares a sort.
     """
-    return [shard for _, _, shard in ranged_shards(layout, cells, max_edges, ordered, self_loops)]
+    found = [shard for _, _, shard in ranged_shards(layout, cells, max_edges, ordered, self_loops)]
+    positions, directed = None if anonymous else layout.shared_positions, layout.is_directed(cells)
+    if positions is None and not (undirected and directed.any()):
+        return found
+    keeps_direction = (directed | ordered) & (not undirected)
+    return [inline(Shard.rekeyed, shard, keeps_direction, positions) for shard in found]
 
 
-def whole(layout: Layout, cells: Ints, *, ordered: bool = False, self_loops: bool = True) -> Task:
-    """An inline task that gives all of the cells' edges as one ``Shard``."""
-    return shards(layout, cells, ordered=ordered, self_loops=self_loops)[0]
+def whole(layout: Layout, cells: Ints, **options: bool) -> Task:
+    """An inline task that gives all of the cells' edges as one ``Shard``. See ``shards``."""
+    return shards(layout, cells, **options)[0]
 
 
 def ranged_shards(
     layout: Layout, cells: Ints, max_edges: float, ordered: bool = False, self_loops: bool = True
 ) -> Iterator[tuple[int, int, Task]]:
+    """Shards with stored ids in their keys, each after its range of keys, [low, high)."""
     needs = _needs(layout, cells, ordered)
     lows = np.array([need.chunk.low for need in needs], np.int64)
     highs = np.array([need.chunk.high for need in needs], np.int64)
@@ -55,7 +69,7 @@ def ranged_shards(
     cuts = [cut for cut in _cuts(needs, max_edges).tolist() if cut > start]
     for low, high in pairwise([start, *cuts, END_OF_KEYS]):
         overlapping = [needs[i] for i in np.flatnonzero((lows < high) & (highs > low))]
-        blocks = [_piece(need, low, high) for need in overlapping]
+        blocks = [_selection(need, low, high) for need in overlapping]
         placements = [need.placement for need in overlapping]
         yield low, high, inline(assemble, blocks, placements, len(cells))
 
@@ -127,7 +141,7 @@ def _even_cuts(needs: list[_Need], parts: int) -> Ints:
     return quantile_cuts(quantiles, np.concatenate(masses), parts)
 
 
-def _piece(need: _Need, low: int, high: int) -> Task:
+def _selection(need: _Need, low: int, high: int) -> Task:
     chunk = need.chunk
     if not isinstance(chunk.source, Task):
         return inline(chunk.source, need.runs, low, high)

@@ -57,7 +57,7 @@ class Summary:
 
 def summarise(layout: Layout) -> Summary:
     cells, edges, loops = edge_counts(layout)
-    times, layers = np.divmod(cells, layout.shape[1])
+    times, layers = layout.times_of(cells), layout.layers_of(cells)
     by_layer = {
         name: np.bincount(layers, counts, layout.shape[1]).astype(np.int64)
         for name, counts in (("edges", edges), ("self_loops", loops))

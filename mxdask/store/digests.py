@@ -48,10 +48,6 @@ def label_hashes(labels: pd.Index) -> Ints:
     return hashes
 
 
-def by_key_id(layout: Layout, by_node: Array) -> Array:
-    return by_node if layout.node_positions is None else by_node[layout.node_positions]
-
-
 def digests_of(block: Block, directed: Bools, node_hashes: Ints) -> Digests:
     weights = np.empty(0) if block.weights is None else block.weights
     sums = run_digests(block.keys, weights, block.starts, block.stops, directed, node_hashes)
@@ -60,7 +56,7 @@ def digests_of(block: Block, directed: Bools, node_hashes: Ints) -> Digests:
 
 def by_snapshot(layout: Layout, cells: Ints, digests: Array) -> Array:
     """Add up the digests of runs in these cells, each marked with its layer."""
-    times, layers = np.divmod(cells, layout.shape[1])
+    times, layers = layout.times_of(cells), layout.layers_of(cells)
     marks = label_hashes(layout.layers) << 2 | layout.directed << 1 | 1
     sums = np.zeros(layout.shape[0], digests.dtype)
     np.add.at(
@@ -81,11 +77,11 @@ def snapshot_tokens(layout: Layout) -> list[str]:
         cells = layout.run_cells
         digests = np.concatenate(stored)[firsts[runs["chunk"]] + runs["run"]]
     else:
-        hashes = constant("labels", by_key_id(layout, label_hashes(layout.nodes)))
+        hashes = constant("labels", layout.by_stored_id(label_hashes(layout.nodes)))
         planned, nothing = list(even_shards(layout)), np.empty(0, np.int64)
         tasks = []
         for extent, shard in planned:
-            block, layers = inline(Shard.as_block, shard), extent.cells % layout.shape[1]
+            block, layers = inline(Shard.as_block, shard), layout.layers_of(extent.cells)
             tasks.append(task("hash-edges", digests_of, block, layout.directed[layers], hashes))
         cells = np.concatenate([nothing, *(extent.cells for extent, _ in planned)])
         digests = np.concatenate([nothing, *(found.exact for found in compute(tasks))])

@@ -12,15 +12,13 @@ from mxdask.arrays import Array, Bools, Ints
 from mxdask.execution.scheduler import compute
 from mxdask.execution.settings import setting
 from mxdask.execution.tasks import Task, constant, inline, task
-from mxdask.kernels.edges.keys import END_OF_KEYS, arc_keys
-from mxdask.kernels.edges.runs import UnsortedEdges
+from mxdask.kernels.edges.keys import END_OF_KEYS
 from mxdask.network.block import Block, BlockStatistics
-from mxdask.network.edge_rows import node_pairs
 from mxdask.network.layout import Layout
 from mxdask.network.reblocking import Extent, catalogue, even_shards
 from mxdask.network.shard import Shard
 from mxdask.store.contents import CHUNKS, Ids
-from mxdask.store.digests import Digests, by_key_id, digests_of, label_hashes
+from mxdask.store.digests import Digests, digests_of, label_hashes
 from mxdask.store.edge_files import EdgeFile
 from mxdask.store.folder import EDGES, Folder
 
@@ -56,7 +54,7 @@ def write_edges(
     shared = constant("labels", hashes)
     planned, renumbering = (
         list(even_shards(layout, _block_size(layout))),
-        by_key_id(layout, ids.nodes),
+        layout.by_stored_id(ids.nodes),
     )
     if (np.diff(renumbering) < 0).any() and any(extent.low for extent, _ in planned):
         # New ids scatter each block over all keys. A second pass, through files so that memory
@@ -64,7 +62,7 @@ def write_edges(
         staged = _write_all(folder, place, layout, planned, ids, renumbering, shared, True)
         files, extents, by_block, _ = zip(*staged, strict=True)
         chunks, runs = catalogue(files, extents, by_block, layout.directed)
-        planned = list(even_shards(replace(layout, chunks=chunks, runs=runs, kept=None)))
+        planned = list(even_shards(replace(layout, chunks=chunks, runs=runs)))
         renumbering = np.arange(0)
     written = _write_all(folder, place, layout, planned, ids, renumbering, shared, False)
     return _tables(written)
@@ -92,12 +90,12 @@ def _write_all(
     tasks = []
     folder.make(place)
     for number, (extent, shard) in enumerate(planned):
-        times, layers = np.divmod(extent.cells, layout.shape[1])
+        times, layers = layout.times_of(extent.cells), layout.layers_of(extent.cells)
         directed, stem = layout.directed[layers], f"{place}/{number:06}"
         order = _Order(folder, stem, ids.times[times], ids.layers[layers], directed, group_rows)
         block = inline(Shard.as_block, shard)
         if new_ids is not None:
-            block = inline(_renumbered, block, directed, new_ids)
+            block = inline(Block.rekeyed, block, directed, new_ids)
         tasks.append(task("write-edges", _write, order, extent, block, hashes, unchanged, staged))
     written = [each for each in compute(tasks, "Writing") if each is not None]
     wanted = {each.file.name for each in written}
@@ -107,12 +105,6 @@ def _write_all(
     for name in found - wanted:  # From the first pass, or from a worker that died.
         folder.remove(name)
     return written
-
-
-def _renumbered(block: Block, directed: Bools, new_ids: Ints) -> Block:
-    keys = arc_keys(*node_pairs(block.keys, new_ids))
-    runs = np.repeat(np.arange(len(directed)), block.sizes)
-    return Block.from_edges([UnsortedEdges.of(runs, keys, block.weights)], directed)[0]
 
 
 def _write(

@@ -18,7 +18,7 @@ CURE = "Append only the new files, or ingest all with --overwrite."
 def batch_of(layout: Layout, runs: pd.DataFrame, time_ids: Ints, version: int) -> pd.DataFrame:
     """What one write brings to each snapshot that it has edges in, and its data's span of time."""
     cells = runs["cell"].to_numpy()
-    edges = np.bincount(cells // layout.shape[1], runs["edges"], layout.shape[0])
+    edges = np.bincount(layout.times_of(cells), runs["edges"], layout.shape[0])
     columns = {
         "version": version,
         "time": time_ids,

@@ -3,7 +3,6 @@
 import os
 from dataclasses import replace
 
-import numpy as np
 import pandas as pd
 import pyarrow as pa
 
@@ -111,7 +110,8 @@ def _with_edges(
     labels, ids = first_labels(layout) if old is None else merged_labels(old.labels, layout)
     chunks, runs = write_edges(folder, write, layout, ids)
     batch = batch_of(layout, runs, ids.times, version)
-    times, layers = np.divmod(runs["cell"].to_numpy(), layout.shape[1])
+    cells = runs["cell"].to_numpy()
+    times, layers = layout.times_of(cells), layout.layers_of(cells)
     runs = runs.assign(time=ids.times[times], layer=ids.layers[layers])
     runs = runs[["chunk", "run", "time", "layer", "edges", "loops", "digest"]]
     if old is None:

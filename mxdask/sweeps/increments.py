@@ -8,7 +8,6 @@ import threading
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -21,7 +20,7 @@ from mxdask.execution.scheduler import compute
 from mxdask.execution.settings import setting as limit
 from mxdask.execution.tasks import Task, constant
 from mxdask.measures.information import contingency
-from mxdask.measures.information.contingency import Comparison
+from mxdask.measures.information.contingency import Comparison, CountedNetwork
 from mxdask.measures.registry import MEASURES
 from mxdask.multiplex import Multiplex
 from mxdask.network.layout import Layout
@@ -54,7 +53,7 @@ class Increments:
         if earlier is not None:
             result = _patched(earlier, places, span, function, net)
         elif net.times is not None and measure.keeps == "counts":
-            result = function(Multiplex(replace(net.layout, kept={"raw_counts": self._raw_counts})))
+            result = function(CountedNetwork(net.layout, self._raw_counts))
         else:
             result = function(self._source.held())
         write_job(job_path(self._folder, key), result, {"rows": rows})
@@ -129,14 +128,15 @@ def _patched(
 def _pattern(layout: Layout, comparison: Comparison) -> str:
     """The lag, history and conditions, in terms that outlast new snapshots and layers."""
     times, (first, last) = comparison.snapshots(layout)[0], comparison.targets[0, [0, -1]]
-    return token(times - times[1], layout.layers[first[first == last] % layout.shape[1]].tolist())
+    return token(times - times[1], layout.layers[layout.layers_of(first[first == last])].tolist())
 
 
 def _step_tokens(layout: Layout, comparison: Comparison, edges: list[str]) -> list[str]:
     versions = [each.version for _, each in sorted(MEASURES.items()) if each.keeps == "counts"]
     tokens = []
     for sources, targets in zip(*comparison, strict=True):
-        times, layers = np.divmod(np.append(sources, targets), layout.shape[1])
+        cells = np.append(sources, targets)
+        times, layers = layout.times_of(cells), layout.layers_of(cells)
         used, roles = np.unique(times, return_inverse=True)
         tokens.append(token([[edges[t] for t in used], targets.shape, versions], roles, layers))
     return tokens

@@ -3,7 +3,6 @@
 import os
 import threading
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +11,7 @@ from mxdask.errors import InputError
 from mxdask.execution.scheduler import active_client
 from mxdask.execution.settings import setting
 from mxdask.io.reading import read
+from mxdask.measures.centrality.chains import SharingFirstLinks
 from mxdask.multiplex import Multiplex
 from mxdask.store.digests import StoredChunk
 from mxdask.sweeps.tokens import Content, content_of, token
@@ -95,8 +95,8 @@ class Source:
 
 
 def _persisted(net: Multiplex) -> Multiplex:
-    # PageRank fills this slot with the latest first link of a chain.
-    return Multiplex(replace(net.persist().layout, kept={"first ranks": (None, None)}))
+    held = net.persist()
+    return SharingFirstLinks(held.layout, held.operators)
 
 
 def _fits(net: Multiplex) -> bool:

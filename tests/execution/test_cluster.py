@@ -25,6 +25,7 @@ SMALL_TASKS = {
     "mxdask.block-edges": 4000,
     "mxdask.task-edges": 4000,
     "mxdask.least-task-edges": 1000,
+    "mxdask.single-precision-nodes": 500,
 }
 
 
@@ -167,7 +168,7 @@ def test_tasks_have_plain_names_and_convergence_is_logged(client, small_tasks, c
         "sweeps": result.iterations.item(),
         "error": result.error_bound.item(),
     }
-    assert f"PageRank in 1 (sweep {result.iterations.item()}, error" in capsys.readouterr().err
+    assert f"PageRank in 1 (iteration {result.iterations.item()}, error" in capsys.readouterr().err
 
 
 def test_a_layer_solved_in_one_task_is_logged_too(client):

@@ -6,4 +6,5 @@ TINY_CHUNKS = {
     "mxdask.task-edges": 45,
     "mxdask.least-task-edges": 10,
     "mxdask.task-counts": 30,
+    "mxdask.single-precision-nodes": 5,
 }

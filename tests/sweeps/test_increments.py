@@ -13,6 +13,7 @@ import mxdask as mx
 from mxdask.measures.centrality import chains
 from mxdask.measures.information import contingency
 from mxdask.measures.registry import MEASURES
+from mxdask.network.operator import cache
 from mxdask.sweeps import output
 from tests.support.sweeps import assert_as_called, assert_grid_as_called, edges, write_plan
 
@@ -258,8 +259,8 @@ def test_a_grid_shares_sorted_rows_and_first_ranks(
     tmp_path, store, tiny_chunks, solved, monkeypatch
 ):
     mx.read(edges([0], rows=400).drop(columns="time")).save(store)
-    built, build = [], chains.SpreadWalk.build
-    monkeypatch.setattr(chains.SpreadWalk, "build", lambda *a: built.append(build(*a)) or built[-1])
+    built, build = [], cache.spread_operator
+    monkeypatch.setattr(cache, "spread_operator", lambda *a: built.append(build(*a)) or built[-1])
     monkeypatch.setattr("mxdask.sweeps.running._MOST_AT_ONCE", 1)
     run = 'measure = "multiplex_pagerank"\norder = ["trust", "talk"]\n'
     run += 'grid = { kind = ["additive", "multiplicative", "combined"], damping = [0.5, 0.85] }'

@@ -14,11 +14,8 @@ from mxdask.execution.tasks import constant, inline
 from mxdask.io.ingest.edge_table import EdgeTable, Rows
 from mxdask.io.ingest.labels import label_array
 from mxdask.io.sources.frames import row_place
-from mxdask.kernels.edges.keys import endpoints
-from mxdask.network.block import Block
+from mxdask.network.edge_rows import EdgeRows, row_tasks
 from mxdask.network.layout import Layout
-from mxdask.network.reblocking import even_shards
-from mxdask.network.shard import Shard
 
 
 def joined(tables: Sequence[EdgeTable], name: str) -> EdgeTable:
@@ -106,16 +103,11 @@ def with_constant(table: pa.Table, role: str, value: Any) -> pa.Table:
 def network_table(layout: Layout, name: str) -> EdgeTable:
     """A network that is read already, as rows again."""
     nodes = label_array(layout.nodes)
-    if layout.node_positions is not None:
-        nodes = nodes.take(layout.node_positions)
     timed = layout.timeline.is_series
     labels = constant("labels", (nodes, layout.layers, layout.timeline.labels if timed else None))
     return EdgeTable(
         name,
-        [
-            inline(_block_rows, inline(Shard.as_block, shard), extent.cells, labels, name)
-            for extent, shard in even_shards(layout)
-        ],
+        [inline(_labelled_rows, rows, labels, name) for rows in row_tasks(layout)],
         on_cluster=True,
         nodes=layout.nodes.tolist(),
         layers=layout.layers.tolist(),
@@ -125,18 +117,15 @@ def network_table(layout: Layout, name: str) -> EdgeTable:
     )
 
 
-def _block_rows(block: Block, cells: Any, labels: tuple[Any, Any, Any], name: str) -> Rows:
+def _labelled_rows(rows: EdgeRows, labels: tuple[Any, Any, Any], name: str) -> Rows:
     nodes, layers, times = labels
-    block = block.packed()
-    time_of, layer_of = np.divmod(np.repeat(cells, block.sizes), len(layers))
-    sources, targets = endpoints(block.keys)
     columns = {
-        "source": nodes.take(sources),
-        "target": nodes.take(targets),
-        "layer": label_array(layers).take(layer_of),
+        "source": nodes.take(rows.sources),
+        "target": nodes.take(rows.targets),
+        "layer": label_array(layers).take(rows.layers),
     }
     if times is not None:
-        columns["time"] = label_array(times).take(time_of)
-    if block.weights is not None:
-        columns["weight"] = block.weights
+        columns["time"] = label_array(times).take(rows.times)
+    if (rows.weights != 1).any():
+        columns["weight"] = rows.weights
     return Rows(pa.table(columns), partial(row_place, name, 0))

@@ -16,7 +16,7 @@ _TILE = 2048  # Nodes whose vectors stay in the first-level cache.
 class History(NamedTuple):
     """Slot 0 holds the difference of two early rounds, and the others the last rounds, in turn.
 
-    That difference is mostly the error that sweeps are slowest to remove. It holds for any
+    That difference is mostly the error that iterations are slowest to remove. It holds for any
     constants, so later corrections need not find it again.
     """
 

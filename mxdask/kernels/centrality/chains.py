@@ -1,4 +1,8 @@
-"""Chains of PageRank solves on layers that fit one task, from their keys to their scores."""
+"""Chains of PageRank solves on layers that fit one task, from their keys to their scores.
+
+This is the sparse operator's own CSR and products, in one compiled loop: with thousands of tiny
+layers, Python between the iterations would be most of the time.
+"""
 
 from typing import NamedTuple
 
@@ -9,9 +13,10 @@ from mxdask.kernels.centrality import pagerank
 from mxdask.kernels.centrality.stationary import Step, Workspace, solve
 from mxdask.kernels.compiler.jit import kernel, with_compiled_methods
 from mxdask.kernels.compiler.views import RunViews, keys_of, weights_of
-from mxdask.kernels.sparse.csr import Arcs, Rows, count_arcs, fill_rows, order_by_degree, route
-
-_TILE = 4096  # Edges that are renumbered at a time.
+from mxdask.kernels.edges.degrees import add_degrees
+from mxdask.kernels.sparse.csr import CSR, add_edges
+from mxdask.kernels.sparse.ordering import order_by_degree
+from mxdask.kernels.sparse.products import add_transpose_product, affine_product
 
 
 class Layers(NamedTuple):
@@ -35,31 +40,32 @@ class _SmallWalk(NamedTuple):
 
     nodes: Ints
     dead_ends: Bools
-    rows: Rows
-    trace: Floats  # By sweep, as far as it reaches: the error reported.
+    matrix: CSR
+    trace: Floats  # By iteration, as far as it reaches: the error reported.
 
     def out_weights(self, bias: Floats) -> Floats:
         totals = np.zeros(len(self.nodes))
-        pagerank.add_out_weights(self.rows, bias, totals)
+        add_transpose_product(self.matrix, bias, totals)
         return totals
 
     def rescaled(self, log_bias: Floats) -> "_SmallWalk":
-        rows = pagerank.rescaled(self.rows, log_bias, pagerank.largest_logs(self.rows, log_bias))
-        return _SmallWalk(self.nodes, self.dead_ends, rows, self.trace)
+        largest = pagerank.largest_logs(self.matrix, log_bias)
+        matrix = pagerank.rescaled(self.matrix, log_bias, largest)
+        return _SmallWalk(self.nodes, self.dead_ends, matrix, self.trace)
 
     def equations(self, gains: Floats, constants: Floats) -> tuple[Floats, Floats]:
         return gains, constants
 
-    def sweep(
+    def relax(
         self, equations: tuple[Floats, Floats], flows: Floats, out: Floats, gauss_seidel: bool
     ) -> None:
         if gauss_seidel:
             pagerank.scale(flows, 1.0, out)
-        pagerank.sweep(self.rows, equations[0], equations[1], out if gauss_seidel else flows, out)
+        affine_product(self.matrix, equations[0], equations[1], out if gauss_seidel else flows, out)
 
-    def report(self, sweeps: int, bound: float) -> None:
-        if sweeps < len(self.trace):
-            self.trace[sweeps] = bound
+    def report(self, iterations: int, bound: float) -> None:
+        if iterations < len(self.trace):
+            self.trace[iterations] = bound
 
 
 @kernel
@@ -67,7 +73,7 @@ def solve_chains(
     layers: Layers,
     steps: Floats,
     previous: Floats,
-    room: Rows,
+    room: CSR,
     space: Workspace,
     ranks: Ranks,
     traces: Floats,
@@ -92,20 +98,16 @@ def solve_chains(
 
 @kernel
 def _walk(
-    keys: Ints, weights: Floats, directed: bool, node_count: int, room: Rows, trace: Floats
+    keys: Ints, weights: Floats, directed: bool, node_count: int, room: CSR, trace: Floats
 ) -> _SmallWalk:
-    degrees = np.zeros((node_count, 2), np.int32)
-    count_arcs(keys, directed, degrees)
-    nodes, dead_ends, places, offsets = order_by_degree(degrees)
+    into = np.zeros(node_count, np.int32)
+    out_of = np.zeros(node_count, np.int32) if directed else into
+    add_degrees(keys, None, directed, into, out_of)
+    nodes, dead_ends, row_of, offsets = order_by_degree(into, out_of)
     cursors, arcs = np.empty(len(offsets), np.uint32), offsets[-1]
     for row in range(len(offsets)):
         room.offsets[row] = cursors[row] = offsets[row]
     own_weights = room.weights[: arcs if len(weights) else 0]
-    rows = Rows(0, room.offsets[: len(offsets)], room.sources[:arcs], own_weights)
-    tile = 2 * min(len(keys), _TILE)
-    routed = Arcs(np.empty((tile, 2), np.uint32), np.empty(tile if len(weights) else 0))
-    for start in range(0, len(keys), _TILE):
-        filled, stop = np.zeros(1, np.int64), start + _TILE
-        route(keys[start:stop], weights[start:stop], directed, places, offsets[:2], filled, routed)
-        fill_rows(rows, cursors, Arcs(routed.ends[: filled[0]], routed.weights))
-    return _SmallWalk(nodes, dead_ends, rows, trace)
+    matrix = CSR(0, room.offsets[: len(offsets)], room.sources[:arcs], own_weights)
+    add_edges(matrix, cursors, keys, weights, directed, row_of)
+    return _SmallWalk(nodes, dead_ends, matrix, trace)

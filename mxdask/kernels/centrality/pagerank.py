@@ -1,19 +1,15 @@
-"""The passes of PageRank's solver: over a layer's arcs, and over its nodes."""
+"""The passes of PageRank's solver: over a layer's weights, and over its nodes."""
 
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from mxdask.arrays import Bools, Floats, Ints
-from mxdask.kernels.compiler.intrinsics import prefetch
-from mxdask.kernels.compiler.jit import borrowing_kernel, kernel, summing_kernel, unsigned
-from mxdask.kernels.sparse.csr import Rows
+from mxdask.kernels.compiler.jit import kernel, summing_kernel, unsigned
+from mxdask.kernels.sparse.csr import CSR
 
 SCORE_FLOOR = 1e-300
-_LONG_ROW = 32
-# Unsigned, as an unsigned index plus a signed number would be signed.
-_ONE, _TWO, _THREE, _FOUR, _AHEAD = map(unsigned, (1, 2, 3, 4, 512))
 
 
 class System(NamedTuple):
@@ -25,103 +21,33 @@ class System(NamedTuple):
 
 
 @kernel
-def add_out_weights(rows: Rows, bias: Floats, totals: Floats) -> None:
-    """To each source j, add ``bias[i] · weight[i, j]`` for these rows i. No bias is all ones."""
-    first, offsets, sources, weights = rows
-    for row in range(len(offsets) - 1):
-        factor = bias[first + row] if len(bias) else 1.0
-        for arc in range(unsigned(offsets[row]), unsigned(offsets[row + 1])):
-            totals[sources[arc]] += factor * weights[arc] if len(weights) else factor
-
-
-@kernel
-def log_weight(rows: Rows, log_bias: Floats, row: int, arc: int) -> float:
+def log_weight(matrix: CSR, log_bias: Floats, row: int, arc: int) -> float:
     return float(
-        log_bias[rows.first + row] + math.log(rows.weights[arc] if len(rows.weights) else 1)
+        log_bias[matrix.first + row] + math.log(matrix.weights[arc] if len(matrix.weights) else 1)
     )
 
 
 @kernel
-def largest_logs(rows: Rows, log_bias: Floats) -> Floats:
+def largest_logs(matrix: CSR, log_bias: Floats) -> Floats:
     """For each source, the logarithm of its largest biased weight."""
     largest = np.full(len(log_bias), -np.inf)
-    for row in range(len(rows.offsets) - 1):
-        for arc in range(rows.offsets[row], rows.offsets[row + 1]):
-            source = rows.sources[arc]
-            largest[source] = max(largest[source], log_weight(rows, log_bias, row, arc))
+    for row in range(len(matrix.offsets) - 1):
+        for arc in range(matrix.offsets[row], matrix.offsets[row + 1]):
+            source = matrix.sources[arc]
+            largest[source] = max(largest[source], log_weight(matrix, log_bias, row, arc))
     return largest
 
 
 @kernel
-def rescaled(rows: Rows, log_bias: Floats, largest: Floats) -> Rows:
-    """The rows with the bias in their weights, scaled so that each source's largest is 1."""
-    weights = np.empty(len(rows.sources))
-    for row in range(len(rows.offsets) - 1):
-        for arc in range(rows.offsets[row], rows.offsets[row + 1]):
+def rescaled(matrix: CSR, log_bias: Floats, largest: Floats) -> CSR:
+    """The matrix with the bias in its weights, scaled so that each source's largest is 1."""
+    weights = np.empty(len(matrix.sources))
+    for row in range(len(matrix.offsets) - 1):
+        for arc in range(matrix.offsets[row], matrix.offsets[row + 1]):
             weights[arc] = math.exp(
-                log_weight(rows, log_bias, row, arc) - largest[rows.sources[arc]]
+                log_weight(matrix, log_bias, row, arc) - largest[matrix.sources[arc]]
             )
-    return Rows(rows.first, rows.offsets, rows.sources, weights)
-
-
-@kernel
-def sweep(rows: Rows, gains: Floats, constants: Floats, flows: Floats, out: Floats) -> None:
-    """Give each row ``constant + gain · Σ weight · flow``, in the precision of the flows.
-
-    If ``out`` is the rows' own part of ``flows``, later rows see the new values: Gauss–Seidel.
-    The sums keep their order: vectorised, they would gather the flows, which is slower.
-    """
-    _, offsets, sources, weights = rows
-    row, count = unsigned(0), unsigned(len(out))
-    while row < count:
-        start, stop = unsigned(offsets[row]), unsigned(offsets[row + _ONE])
-        if len(weights):
-            arriving = 0.0
-            for arc in range(start, stop):
-                arriving += weights[arc] * flows[sources[arc]]
-        elif row + _FOUR <= count and stop - start < _LONG_ROW and _are_alike(offsets, row):
-            for short in _four_sums(sources, flows, start, stop):
-                out[row] = constants[row] + gains[row] * short
-                row += _ONE
-            continue
-        else:
-            arriving = _long_sum(sources, flows, start, stop)
-        out[row] = constants[row] + gains[row] * arriving
-        row += _ONE
-
-
-@borrowing_kernel
-def _are_alike(offsets: Ints, row: int) -> bool:
-    """Whether four rows have one length, as most neighbours do."""
-    start, second, third = offsets[row], offsets[row + _ONE], offsets[row + _TWO]
-    fourth, stop, length = offsets[row + _THREE], offsets[row + _FOUR], second - start
-    return bool((third - second == length) & (fourth - third == length) & (stop - fourth == length))
-
-
-@borrowing_kernel
-def _four_sums(sources: Ints, flows: Floats, start: int, stop: int) -> tuple[Any, ...]:
-    """Of a row and of the next three, which are as long."""
-    a = b = c = d = flows.dtype.type(0)
-    length = stop - start
-    for arc in range(start, stop):
-        prefetch(sources, start + _AHEAD + _FOUR * (arc - start))
-        a, b = a + flows[sources[arc]], b + flows[sources[arc + length]]
-        c, d = c + flows[sources[arc + _TWO * length]], d + flows[sources[arc + _THREE * length]]
-    return a, b, c, d
-
-
-@borrowing_kernel
-def _long_sum(sources: Ints, flows: Floats, arc: int, stop: int) -> float:
-    """Four terms at a time, into double precision."""
-    total = 0.0
-    while arc + _FOUR <= stop:
-        prefetch(sources, arc + _AHEAD)
-        pair = flows[sources[arc]] + flows[sources[arc + _ONE]]
-        total += pair + (flows[sources[arc + _TWO]] + flows[sources[arc + _THREE]])
-        arc += _FOUR
-    for last in range(arc, stop):
-        total += flows[sources[last]]
-    return total
+    return CSR(matrix.first, matrix.offsets, matrix.sources, weights)
 
 
 @kernel

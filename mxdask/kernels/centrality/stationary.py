@@ -5,8 +5,8 @@ y = jumps + damping · P y, normalised. If applying that equation moves any y by
 normalised, are within 2 · damping · ‖Δ‖₁ / ((1 − damping) · Σy) of the solution.
 
 That check is made in double precision, and alone decides the bound. So the corrections between
-checks may be found in any way: here by extrapolated Gauss–Seidel sweeps, which for a large layer
-run in single precision, as half the bytes then stay in the cache or cross the network.
+checks may be found in any way: here by extrapolated Gauss–Seidel iteration, which for a large layer
+runs in single precision, as half the bytes then stay in the cache or cross the network.
 
 The solver is written once. It is compiled into the task that holds a small layer, and runs as
 Python on the client for a layer whose rows are spread over workers.
@@ -41,11 +41,11 @@ from mxdask.kernels.centrality.pagerank import (
 )
 from mxdask.kernels.compiler.jit import compilable
 
-MAX_SWEEPS = 100_000
+MAX_ITERATIONS = 100_000
 ROUNDING = 4 * float(np.finfo(float).eps)
 # Within these ranges, products and sums of weights, biases and scores keep their precision.
 _SAFE, _SAFE_SINGLE = 1e100, 1e15
-# A correction ends once a sweep changes it by this many rounding errors or fewer.
+# A correction ends once an iteration changes it by this many rounding errors or fewer.
 _NOISE = 40
 _PRECISE_VECTORS, _WORKING_VECTORS = 5, 6 + 2 * SLOTS
 
@@ -68,12 +68,12 @@ class Walk(Protocol):
         """With the bias in the weights, scaled so that each source's largest is 1."""
 
     def equations(self, gains: Floats, constants: Floats) -> Any:
-        """The terms of flow = constant + gain · Σ weight · flow, ready for many sweeps."""
+        """The terms of flow = constant + gain · Σ weight · flow, ready for many iterations."""
 
-    def sweep(self, equations: Any, flows: Floats, out: Floats, gauss_seidel: bool) -> None:
+    def relax(self, equations: Any, flows: Floats, out: Floats, gauss_seidel: bool) -> None:
         """Apply the equations to the flows."""
 
-    def report(self, sweeps: int, bound: float) -> None:
+    def report(self, iterations: int, bound: float) -> None:
         """Note how far the solve has come."""
 
 
@@ -88,7 +88,7 @@ class Step(NamedTuple):
 
 class Workspace(NamedTuple):
     precise: Floats
-    working: Floats  # In the precision of the sweeps,
+    working: Floats  # In the precision of the iterations,
     epsilon: float  # whose rounding error this is.
 
     @classmethod
@@ -103,7 +103,7 @@ def solve(
 ) -> tuple[int, float]:
     """Fill in a layer's scores, given those in the layer before (empty for the first).
 
-    Returns the sweeps and the error bound, which is NaN if single precision cannot hold the terms.
+    Returns the iterations, and the error bound: NaN if single precision cannot hold the terms.
     """
     nodes, dead_ends = walk.nodes, walk.dead_ends
     rows = _rows_of(space.precise, _PRECISE_VECTORS, len(nodes))
@@ -136,10 +136,10 @@ def solve(
         out_weights = walk.out_weights(bias)
     system, isolated = System(gains, jumps, exits), max(1 - connected, 0.0)
     set_system(system, bias, out_weights, dead_ends, step.damping, unit)
-    sweeps, bound, total = _iterate(walk, system, isolated, step, space, flows, applied)
+    iterations, bound, total = _iterate(walk, system, isolated, step, space, flows, applied)
     scale(scores, unit / (total + isolated), scores)
     place_scores(applied, exits, 1 / (total + isolated), nodes, scores)
-    return sweeps, bound
+    return iterations, bound
 
 
 @compilable
@@ -162,11 +162,11 @@ def _iterate(
     flows: Floats,
     applied: Floats,
 ) -> tuple[int, float, float]:
-    """The sweeps, the bound and the sum of the scores, whose flows are left in ``applied``."""
+    """The iterations, the bound and the sum of the scores, whose flows are left in ``applied``."""
     damping, count = step.damping, len(flows)
-    # Plain sweeps need no more than this, so they take over if extrapolation has not got there.
+    # Plain iterations need no more than this, so they take over if extrapolation has not got there.
     patience = math.ceil(math.log(min(step.tol, 1) * (1 - damping) / 4) / math.log(damping or 0.1))
-    allowed = min(3 * patience + 10, MAX_SWEEPS)
+    allowed = min(3 * patience + 10, MAX_ITERATIONS)
     rows = _rows_of(space.working, _WORKING_VECTORS, count)
     gains, exits, constants, guess, middle = rows[0], rows[1], rows[2], rows[3], rows[4]
     emphasis, results, changes = rows[5], rows[6 : 6 + SLOTS], rows[6 + SLOTS :]
@@ -175,29 +175,29 @@ def _iterate(
     scale(system.exits, 1.0, exits)
     flows.fill(0.0)
     check, checked = walk.equations(system.gains, system.jumps), system.jumps
-    sweeps, bound, total, size = 0, math.inf, 0.0, max(1 - isolated, SCORE_FLOOR)
+    iterations, bound, total, size = 0, math.inf, 0.0, max(1 - isolated, SCORE_FLOOR)
     # On a cycle, rounding errors can circle for ever, and add up over a walker's whole stay.
     is_kept, noise = False, max(_NOISE, 1 / (1 - damping)) * space.epsilon
-    while sweeps < allowed and not bound <= step.tol:
+    while iterations < allowed and not bound <= step.tol:
         unit = max(size / count, SCORE_FLOOR)
         scale_difference(checked, flows, 1 / unit, constants)
         scale(constants, 1.0, guess)
         equations, rounds, first_slot = walk.equations(gains, constants), 0, int(not is_kept)
         while True:
-            # Mixing after every second sweep converges as fast as after each, at half the cost.
+            # Mixing after every second iteration converges as fast as after each, at half the cost.
             correction = results[slot_of(rounds + 1)]
-            walk.sweep(equations, guess, middle, True)
-            walk.sweep(equations, middle, correction, True)
-            sweeps, rounds = sweeps + 2, rounds + 1
+            walk.relax(equations, guess, middle, True)
+            walk.relax(equations, middle, correction, True)
+            iterations, rounds = iterations + 2, rounds + 1
             moved, extent = score_norms(middle, correction, exits)
-            # The check usually finds under half of what the last sweep moved.
+            # The check usually finds under half of what the last iteration moved.
             estimate = _error(moved * unit / 2, (total or extent * unit) + isolated, damping)
-            if estimate <= step.tol or moved <= noise * extent or sweeps >= allowed:
+            if estimate <= step.tol or moved <= noise * extent or iterations >= allowed:
                 break
-            walk.report(sweeps, estimate)
+            walk.report(iterations, estimate)
             if rounds == 1 and not is_kept:
                 weigh_nodes(correction, exits, extent / count + 1e-30, emphasis)
-            if sweeps < patience:
+            if iterations < patience:
                 extrapolate(history, rounds, first_slot, max(4 * space.epsilon, 1e-10), guess)
                 if rounds == 3 and not is_kept:
                     keep_difference(history)
@@ -205,8 +205,12 @@ def _iterate(
             else:
                 scale(correction, 1.0, guess)
         add_correction(flows, correction, unit, system.jumps)
-        walk.sweep(check, flows, applied, False)
+        walk.relax(check, flows, applied, False)
         size, total = score_norms(flows, applied, system.exits)
-        sweeps, bound, checked = sweeps + 1, _error(size, total + isolated, damping), applied
-        walk.report(sweeps, bound)
-    return sweeps, bound, total
+        iterations, bound, checked = (
+            iterations + 1,
+            _error(size, total + isolated, damping),
+            applied,
+        )
+        walk.report(iterations, bound)
+    return iterations, bound, total

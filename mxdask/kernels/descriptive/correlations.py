@@ -1,60 +1,18 @@
-"""Degrees and strengths: for every node, or as lists of the nodes that have an edge."""
+"""Correlations of degrees between layers, from lists of the nodes that have an edge."""
 
 import math
 
 import numpy as np
 
-from mxdask.arrays import Array, Bools, Floats, Ints
+from mxdask.arrays import Bools, Floats, Ints
 from mxdask.kernels.compiler.intrinsics import popcount
 from mxdask.kernels.compiler.jit import kernel, summing_kernel, unsigned
-from mxdask.kernels.compiler.views import RunViews, keys_of, weights_of
+from mxdask.kernels.compiler.views import RunViews, keys_of
+from mxdask.kernels.edges.degrees import add_degrees
 from mxdask.kernels.edges.keys import MAX_NODES, arc_ends, first_at_least
 
 _TILE = 256
 _LOW = (1 << 32) - 1
-
-
-@kernel
-def _add_ends(keys: Ints, weights: Floats, directed: bool, into: Array, out_of: Array) -> None:
-    """Add each edge's weight (1, if none are given) at its two ends; an undirected loop's once."""
-    for edge in range(len(keys)):
-        source, target = arc_ends(keys[edge])
-        weight = into.dtype.type(weights[edge] if len(weights) else 1)
-        into[unsigned(target)] += weight
-        if directed or source != target:
-            out_of[unsigned(source)] += weight
-
-
-@kernel
-def add_degrees(views: RunViews, directed: Bools, degrees: Ints, strengths: Floats) -> None:
-    """Fill ``[side, run, node]``. The sides are the total and, if there
-    are three, in and out; for an undirected run, these equal the total."""
-    for run in range(len(views.sizes)):
-        own, weighed = keys_of(views, run), weights_of(views, run)
-        if not len(own):
-            continue
-        into, out_of = (1, 2) if directed[run] else (0, 0)
-        _add_ends(own, weighed[:0], directed[run], degrees[into, run], degrees[out_of, run])
-        if len(weighed):
-            _add_ends(own, weighed, directed[run], strengths[into, run], strengths[out_of, run])
-        _complete_sides(degrees, run, directed[run])
-        if len(weighed):
-            _complete_sides(strengths, run, directed[run])
-        else:
-            for side in range(len(degrees)):
-                for node in range(degrees.shape[2]):
-                    strengths[side, run, node] = degrees[side, run, node]
-
-
-@kernel
-def _complete_sides(sums: Array, run: int, directed: bool) -> None:
-    if directed:
-        for node in range(sums.shape[2]):
-            sums[0, run, node] = sums[1, run, node] + sums[2, run, node]
-    else:
-        for side in range(1, len(sums)):
-            for node in range(sums.shape[2]):
-                sums[side, run, node] = sums[0, run, node]
 
 
 @kernel
@@ -69,12 +27,11 @@ def list_degrees(
     seen = np.zeros(len(counts) // 64 + 1, np.int64)
     filled = 0
     for run in range(len(views.sizes)):
-        for key in keys_of(views, run):
-            source, target = arc_ends(key)
-            counts[unsigned(source)] += 1
-            counts[unsigned(target)] += directed[run] or source != target
-            seen[unsigned(source >> 6)] |= 1 << (source & 63)
-            seen[unsigned(target >> 6)] |= 1 << (target & 63)
+        keys = keys_of(views, run)
+        add_degrees(keys, None, directed[run], counts, counts)
+        for key in keys:
+            for node in arc_ends(key):
+                seen[unsigned(node >> 6)] |= 1 << (node & 63)
         for place in range(len(seen) if views.sizes[run] else 0):
             word, seen[place] = seen[place], 0
             while word:

@@ -7,6 +7,7 @@ import numpy as np
 from mxdask.arrays import Ints
 from mxdask.kernels.compiler.jit import kernel, signed, unsigned
 from mxdask.kernels.compiler.views import RunViews, keys_of
+from mxdask.kernels.edges.degrees import add_degrees
 from mxdask.kernels.edges.keys import arc_ends
 
 BINNINGS = "exact", "log2", "none"
@@ -26,11 +27,11 @@ class GroupedLayers(NamedTuple):
     layer_groups: Ints  # Divides the groups.
 
 
-def group_layers(views: RunViews, positions: Ints, binning: str) -> GroupedLayers:
-    """Read runs without self-loops as simple undirected graphs on ``positions[node id]``."""
+def group_layers(views: RunViews, node_count: int, binning: str) -> GroupedLayers:
+    """The runs are undirected, and have no self-loops."""
     sizes = views.sizes
     # With degrees in the classes, nodes without an edge share no class with those that have one.
-    nodes = np.minimum(2 * sizes if binning != "none" else len(positions), len(positions))
+    nodes = np.minimum(2 * sizes if binning != "none" else node_count, node_count)
     node_room, edge_room = int(np.broadcast_to(nodes, sizes.shape).sum()), int(sizes.sum())
     room = GroupedLayers(
         nodes=np.empty(node_room, np.uint32),
@@ -43,7 +44,7 @@ def group_layers(views: RunViews, positions: Ints, binning: str) -> GroupedLayer
         layer_groups=np.zeros(len(sizes) + 1, np.int64),
     )
     ends = np.empty((sizes.max(), 2), np.uint32)
-    _fill_groups(views, positions.astype(np.uint32), BINNINGS.index(binning), ends, room)
+    _fill_groups(views, node_count, BINNINGS.index(binning), ends, room)
     classes, groups = room.layer_classes[-1], room.layer_groups[-1]
     return room._replace(
         nodes=room.nodes[: room.class_offsets[classes]],
@@ -57,28 +58,27 @@ def group_layers(views: RunViews, positions: Ints, binning: str) -> GroupedLayer
 
 @kernel
 def _fill_groups(
-    views: RunViews, positions: Ints, binning: int, ends: Ints, out: GroupedLayers
+    views: RunViews, node_count: int, binning: int, ends: Ints, out: GroupedLayers
 ) -> None:
     # A node's marks are its degree, and later its position and class. They are left at 0.
     marks, listed = (
-        np.zeros((len(positions), 2), np.uint32),
-        np.empty(len(positions) + 1, np.uint32),
+        np.zeros((node_count, 2), np.uint32),
+        np.empty(node_count + 1, np.uint32),
     )
     for layer in range(len(views.sizes)):
-        edges, count, previous = 0, 0, -1
-        for key in keys_of(views, layer):
-            if key >> 1 != previous:  # Else the other arc of the same pair.
-                for side, end in enumerate(arc_ends(key)):
-                    node = ends[edges, side] = listed[count] = positions[unsigned(end)]
-                    count += marks[node, 0] == 0
-                    marks[node, 0] += 1
-                edges, previous = edges + 1, key >> 1
+        keys, count = keys_of(views, layer), 0
+        add_degrees(keys, None, False, marks[:, 0], marks[:, 0])
+        for edge in range(len(keys)):
+            for side, node in enumerate(arc_ends(keys[edge])):
+                ends[edge, side] = listed[count] = node
+                count += marks[unsigned(node), 1] == 0
+                marks[unsigned(node), 1] = 1
         if binning == _NONE:
-            count = len(positions)
+            count = node_count
             for node in range(count):
                 listed[node] = node
         _place_nodes(listed[:count], marks, binning, signed(layer), out)
-        _place_edges(ends[:edges], marks, signed(layer), out)
+        _place_edges(ends[: len(keys)], marks, signed(layer), out)
         for node in listed[:count]:
             marks[node, 0] = marks[node, 1] = 0
 

@@ -49,7 +49,7 @@ def pagerank(
     layout = layout_of(net)
     steps = np.array(check_pagerank(layout, damping, tol))
     chains = layout.cells().reshape(-1, 1)
-    ranks = rank_chains(layout, chains, np.tile(steps, (layout.shape[0], 1))[:, None], weighted)
+    ranks = rank_chains(net, chains, np.tile(steps, (layout.shape[0], 1))[:, None], weighted)
     parameters = {"measure": "pagerank", **_stated(damping, tol, weighted)}
     return _label(layout, np.arange(layout.shape[1]), ranks, parameters)
 
@@ -90,7 +90,7 @@ def multiplex_pagerank(
     layout = layout_of(net)
     layers, exponents, steps = check_chain(layout, order, kind, beta, gamma, damping, tol)
     chains = layout.cells(layers=layers)
-    ranks = rank_chains(layout, chains, np.tile(steps, (len(chains), 1, 1)), weighted)
+    ranks = rank_chains(net, chains, np.tile(steps, (len(chains), 1, 1)), weighted)
     parameters = {
         "measure": "multiplex_pagerank",
         "order": layout.layers[layers].tolist(),
@@ -147,7 +147,7 @@ def _label(layout: Layout, layers: Ints, solved: Ranks, parameters: dict[str, An
     iterations, bounds = solved.iterations.reshape(shape), solved.error_bounds.reshape(shape)
     variables = {
         "score": ((*dimensions, "node"), scores, Variable("PageRank").attrs),
-        "iterations": (dimensions, iterations, Variable("sweeps over the edges").attrs),
+        "iterations": (dimensions, iterations, Variable("passes over the edges").attrs),
         "error_bound": (dimensions, bounds, Variable("bound on the scores' L1 error").attrs),
     }
     return labelled(

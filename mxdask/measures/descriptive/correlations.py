@@ -84,7 +84,7 @@ def _degree_moments(layout: Layout, cells: Ints) -> Task:
     groups = []
     for group in consecutive_groups(edges, budget):
         own = cells[group.start : group.stop]
-        directed = layout.directed[own % layout.shape[1]]
+        directed = layout.is_directed(own)
         parts = [
             task("list-degrees", _list, shard, directed, node_count)
             for shard in shards(layout, own, budget)

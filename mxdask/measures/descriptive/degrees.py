@@ -6,10 +6,9 @@ import numpy as np
 import xarray as xr
 
 from mxdask.arrays import Array, Bools, Floats, Ints
-from mxdask.execution.scheduler import shares_memory
 from mxdask.execution.settings import edges_per_task, setting
-from mxdask.execution.tasks import Task, add, combine, constant, task
-from mxdask.kernels.descriptive.correlations import add_degrees
+from mxdask.execution.tasks import Task, add, combine, task
+from mxdask.kernels.descriptive.degrees import fill_degrees
 from mxdask.measures.results import Variable, check_series_size, joined, joined_over_time
 from mxdask.multiplex import Multiplex, layout_of
 from mxdask.network.labelling import labelled
@@ -52,15 +51,12 @@ def degrees(net: Multiplex, *, compute: bool = True) -> xr.Dataset:
     sizes = {"layer": layout.shape[1], "node": len(layout.nodes)}
     check_series_size(variables, sizes, layout.shape[0], lazy=not compute)
     budget = edges_per_task(layout.snapshot_edges.sum())
-    # In this process the result is held whole anyway, and a lone part needs no copying.
     rows = max(setting("task-counts") // sizes["node"], 1)
-    rows = layout.cells().size if compute and shares_memory() else rows
     most = max(rows // sizes["layer"], 1)
-    positions = constant("node-positions", layout.node_positions)
     windows = []
     for times in consecutive_groups(layout.snapshot_edges, budget, most):
         parts = _sums(layout, layout.cells(times).ravel(), budget, rows)
-        windows.append((len(times), task("degrees", _finish, parts, sizes["layer"], positions)))
+        windows.append((len(times), task("degrees", _finish, parts, sizes["layer"])))
     data = joined_over_time(windows, variables, sizes, "Counting degrees", lazy=not compute)
     coordinates = {"layer": layout.layers, "node": layout.nodes}
     return labelled(layout, data, coordinates, {"measure": "degrees"})
@@ -72,7 +68,7 @@ def _sums(layout: Layout, cells: Ints, budget: int, most: int) -> list[Task]:
     sums = []
     for group in consecutive_groups(layout.planned_edges(cells), budget, most):
         own = cells[group.start : group.stop]
-        directed = layout.directed[own % layout.shape[1]]
+        directed = layout.is_directed(own)
         parts = [
             task("count-degrees", _count, shard, directed, sides, node_count)
             for shard in shards(layout, own, budget)
@@ -84,7 +80,7 @@ def _sums(layout: Layout, cells: Ints, budget: int, most: int) -> list[Task]:
 def _count(shard: Shard, directed: Bools, sides: int, node_count: int) -> _Sums:
     shape = sides, len(shard), node_count
     sums = np.zeros(shape, np.int64), np.zeros(shape)
-    add_degrees(shard.views(weighted=True), directed, *sums)
+    fill_degrees(shard.views(weighted=True), directed, *sums)
     return sums
 
 
@@ -93,9 +89,9 @@ def _added(parts: list[_Sums]) -> _Sums:
     return add(list(degrees)), add(list(strengths))
 
 
-def _finish(parts: list[_Sums], layers: int, positions: Ints | None) -> dict[str, Array]:
-    order, values = slice(None) if positions is None else np.argsort(positions), {}
+def _finish(parts: list[_Sums], layers: int) -> dict[str, Array]:
+    values = {}
     for name, pieces in zip(_TOTALS, zip(*parts, strict=True), strict=True):
         for prefix, sums in zip(("", "in_", "out_"), joined(pieces, axis=1), strict=False):
-            values[prefix + name] = sums.reshape(-1, layers, sums.shape[1])[..., order]
+            values[prefix + name] = sums.reshape(-1, layers, sums.shape[1])
     return values

@@ -12,13 +12,13 @@ from mxdask.network.sharding import shards
 
 
 def active_nodes(layout: Layout, snapshots: Ints) -> list[Task]:
-    """For each row of snapshots, a task that marks by stored id the nodes active in them all."""
+    """For each row of snapshots, a task that gives a mask of the nodes active in them all."""
     times = np.unique(snapshots)
     budget, marked = edges_per_task(layout.snapshot_edges[times].sum()), {}
     for time in times.tolist():
         parts = shards(layout, layout.cells(time), budget, self_loops=False)
         found = [task("mark-nodes", _mark, part, len(layout.nodes)) for part in parts]
-        marked[time] = combine("join-marks", _in_any, found)
+        marked[time] = combine("join-masks", _in_any, found)
     return [
         task("active-nodes", _in_all, [marked[t] for t in set(row)]) for row in snapshots.tolist()
     ]
@@ -33,15 +33,15 @@ def among(keys: Ints, active: Bools | None) -> Ints:
 
 
 def _mark(shard: Shard, nodes: int) -> Bools:
-    marks = np.zeros(nodes, bool)
+    mask = np.zeros(nodes, bool)
     for ends in endpoints(shard.as_block().keys):
-        marks[ends] = True
-    return marks
+        mask[ends] = True
+    return mask
 
 
-def _in_any(marks: list[Bools]) -> Bools:
-    return np.asarray(np.any(marks, axis=0))
+def _in_any(masks: list[Bools]) -> Bools:
+    return np.asarray(np.any(masks, axis=0))
 
 
-def _in_all(marks: list[Bools]) -> Bools:
-    return np.asarray(np.all(marks, axis=0))
+def _in_all(masks: list[Bools]) -> Bools:
+    return np.asarray(np.all(masks, axis=0))

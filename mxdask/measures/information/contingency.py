@@ -1,7 +1,7 @@
 """Tables of pair counts between layers, scattered over snapshots, shards and blocks of targets."""
 
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from mxdask.execution.tasks import Task, add, combine, inline, task
 from mxdask.kernels.compiler.views import view_arrays
 from mxdask.kernels.information.contingency import count_states
 from mxdask.measures.information.activity import active_nodes, among
+from mxdask.multiplex import Multiplex
 from mxdask.network.layout import Layout
 from mxdask.network.shard import Shard
 from mxdask.network.sharding import consecutive_groups, shards
@@ -31,14 +32,14 @@ class Comparison(NamedTuple):
 
     def snapshots(self, layout: Layout) -> Ints:
         """The snapshots that each step draws on."""
-        return np.column_stack([self.sources[:, 0], self.targets[:, 0]]) // layout.shape[1]
+        return layout.times_of(np.column_stack([self.sources[:, 0], self.targets[:, 0]]))
 
     def any_ordered(self, layout: Layout) -> bool:
-        return any(layout.directed[cells[0] % layout.shape[1]].any() for cells in self)
+        return any(layout.is_directed(cells[0]).any() for cells in self)
 
     def ordered(self, layout: Layout) -> Bools:
         """By [source, target]: whether a layer compared is directed, so that pairs are ordered."""
-        sources, targets = (layout.directed[cells[0] % layout.shape[1]] for cells in self)
+        sources, targets = (layout.is_directed(cells[0]) for cells in self)
         return np.asarray(np.logical_or.outer(sources, targets.any(axis=1)))
 
     def repeats(self, layout: Layout) -> Ints:
@@ -55,6 +56,19 @@ class Scope(NamedTuple):
 
 
 ALL_PAIRS = Scope()
+PairCounter: TypeAlias = Callable[[Layout, Comparison], Iterator[tuple[range, Task]]]
+
+
+class CountedNetwork(Multiplex):
+    """A network with its own source of ``raw_counts``, such as the counts that a sweep saved."""
+
+    def __init__(self, layout: Layout, counter: PairCounter) -> None:
+        super().__init__(layout)
+        self.counter = counter
+
+
+def counter_of(net: Multiplex) -> PairCounter | None:
+    return net.counter if isinstance(net, CountedNetwork) else None
 
 
 def pair_count(nodes: int, ordered: Bools | bool) -> Ints:
@@ -62,13 +76,17 @@ def pair_count(nodes: int, ordered: Bools | bool) -> Ints:
 
 
 def count_tables(
-    layout: Layout, comparison: Comparison, scope: Scope = ALL_PAIRS
+    layout: Layout,
+    comparison: Comparison,
+    scope: Scope = ALL_PAIRS,
+    counter: PairCounter | None = None,
 ) -> Iterator[tuple[range, Task]]:
     """Windows of steps, each with a task that gives ``counts[step, target, state, source]``.
 
     A state has bit m set for pairs that are edges of the target's member m. The last source
     stands for all pairs. If any layer compared is directed, all counts are of ordered pairs,
     which doubles the tables of undirected layers and leaves their information as it is.
+    A ``counter`` is asked in place of ``raw_counts``, unless the scope is the active nodes.
     """
     ordered = comparison.any_ordered(layout)
     if scope.active:
@@ -79,9 +97,7 @@ def count_tables(
             complete = task("complete-tables", completed, raw, present, ordered, scope.within)
             yield range(step, step + 1), complete
         return
-    # A sweep leaves its own counter here, which recalls the steps that it has counted before.
-    count = (layout.kept or {}).get("raw_counts", raw_counts)
-    for window, raw in count(layout, comparison):
+    for window, raw in (counter or raw_counts)(layout, comparison):
         nodes = len(layout.nodes)
         yield window, inline(completed, raw, nodes, ordered, scope.within)
 
@@ -143,7 +159,9 @@ def _count_block(
         place_of[: sources.size].reshape(sources.shape),
         place_of[sources.size :].reshape(targets.shape),
     )
-    parts = shards(layout, cells, budget, ordered=ordered, self_loops=False)
+    parts = shards(
+        layout, cells, budget, ordered=ordered, self_loops=False, anonymous=active is None
+    )
     counted = [task("count-pairs", _count, part, *places, ordered, active) for part in parts]
     return combine("add-counts", add, counted)
 

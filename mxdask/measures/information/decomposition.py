@@ -6,7 +6,7 @@ from mxdask.arrays import Array, Ints
 from mxdask.checks import whole_number
 from mxdask.execution.tasks import task
 from mxdask.kernels.information.decomposition import decompose
-from mxdask.measures.information.contingency import count_tables
+from mxdask.measures.information.contingency import count_tables, counter_of
 from mxdask.measures.information.estimands import influence_comparison
 from mxdask.measures.results import Variable, check_series_size, joined_over_time
 from mxdask.multiplex import Multiplex, layout_of
@@ -46,7 +46,7 @@ def decompose_influence(net: Multiplex, *, lag: int = 1, compute: bool = True) -
     check_series_size(_PARTS, sizes, len(comparison.sources), lazy=not compute)
     windows = [
         (len(steps), task("decompose", _parts, counts))
-        for steps, counts in count_tables(layout, comparison)
+        for steps, counts in count_tables(layout, comparison, counter=counter_of(net))
     ]
     data = joined_over_time(windows, _PARTS, sizes, "Counting pairs", lazy=not compute)
     parameters = {"measure": "decompose_influence", "lag": lag}

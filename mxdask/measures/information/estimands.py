@@ -112,7 +112,7 @@ def _restricted(
     if within is not None:
         with blaming("within"):
             layer, (sources, targets) = one_layer(layout, "within", within), comparison
-        cells = targets[:, :, member] // layout.shape[1] * layout.shape[1] + layer
+        cells = layout.cell_at(layout.times_of(targets[:, :, member]), layer)
         comparison = Comparison(sources, np.dstack([targets, cells]))
         parameters["within"] = layout.layers.tolist()[layer]
     return Estimand(comparison, Scope(within is not None, active), parameters, estimand.symmetric)

@@ -13,6 +13,7 @@ from mxdask.errors import OptionError
 from mxdask.execution.scheduler import compute
 from mxdask.execution.settings import edges_per_task
 from mxdask.execution.tasks import Task, combine, task
+from mxdask.kernels.edges.keys import endpoints
 from mxdask.kernels.edges.runs import held_by
 from mxdask.measures.information.activity import active_nodes, among
 from mxdask.measures.information.contingency import Comparison, Scope, count_tables
@@ -26,7 +27,6 @@ from mxdask.measures.information.estimates import (
 from mxdask.measures.results import Variable
 from mxdask.measures.selection import latest_whole
 from mxdask.multiplex import Multiplex, layout_of
-from mxdask.network.edge_rows import node_pairs
 from mxdask.network.labelling import labelled
 from mxdask.network.layout import Layout
 from mxdask.network.shard import Shard
@@ -164,28 +164,19 @@ def _listed_pairs(layout: Layout, one: Comparison, scope: Scope, most: int) -> T
     active = active_nodes(layout, one.snapshots(layout))[0] if scope.active else None
     ordered, budget = one.any_ordered(layout), edges_per_task(layout.planned_edges(cells).sum())
     found = [
-        task("list-pairs", _list, part, places, active, layout.node_positions, ordered, most)
+        task("list-pairs", _list, part, places, active, most)
         for part in shards(layout, cells, budget, ordered=ordered, self_loops=False)
     ]
     return combine("first-pairs", partial(_first_of_each_cell, most=most), found)
 
 
-def _list(
-    shard: Shard,
-    places: Ints,
-    active: Bools | None,
-    positions: Ints | None,
-    ordered: bool,
-    most: int,
-) -> list[Ints]:
+def _list(shard: Shard, places: Ints, active: Bools | None, most: int) -> list[Ints]:
     source, after, before, *within = (shard[place].keys for place in places)
     keys = among(np.concatenate([after, before[~held_by(before, after)]]), active)
     for allowed in within:
         keys = keys[held_by(keys, allowed)]
     cells = 4 * ~held_by(keys, source) + 2 * held_by(keys, before) + held_by(keys, after)
-    first, second = node_pairs(keys, positions)
-    if not ordered:
-        first, second = np.minimum(first, second), np.maximum(first, second)
+    first, second = endpoints(keys)
     pairs = first.astype(np.int64) << 32 | second
     return _first_of_each_cell([[pairs[cells == cell] for cell in range(8)]], most)
 

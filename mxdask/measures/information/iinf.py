@@ -10,7 +10,7 @@ import xarray as xr
 from mxdask.arrays import Array, Bools, Ints
 from mxdask.errors import OptionError
 from mxdask.execution.tasks import inline, task
-from mxdask.measures.information.contingency import ALL_PAIRS, count_tables, pair_count
+from mxdask.measures.information.contingency import ALL_PAIRS, count_tables, counter_of, pair_count
 from mxdask.measures.information.estimands import (
     Estimand,
     Universe,
@@ -82,7 +82,7 @@ def mutual_information(
     layout = layout_of(net)
     options = NullOptions(null, strata, permutations, seed, pairs, stop_early, keep_draws)
     estimand, test = check_mutual_information(layout, pooled, universe, within, **options._asdict())
-    return _measure(layout, estimand, pooled, test, compute)
+    return _measure(net, estimand, pooled, test, compute)
 
 
 def check_mutual_information(
@@ -146,7 +146,7 @@ def iinf(
     estimand, test = check_iinf(
         layout, lag, history, condition_on, pooled, universe, within, **options._asdict()
     )
-    return _measure(layout, estimand, pooled, test, compute)
+    return _measure(net, estimand, pooled, test, compute)
 
 
 def check_iinf(
@@ -164,10 +164,10 @@ def check_iinf(
 
 
 def _measure(
-    layout: Layout, estimand: Estimand, pooled: bool, test: NullTest | None, compute: bool
+    net: Multiplex, estimand: Estimand, pooled: bool, test: NullTest | None, compute: bool
 ) -> xr.Dataset:
     comparison, scope, symmetric = estimand.comparison, estimand.scope, estimand.symmetric
-    parameters = estimand.parameters
+    layout, parameters = net.layout, estimand.parameters
     if test is not None and not compute:
         raise OptionError("A null decides as it goes when to stop, so it cannot be left lazy.")
     dimensions = ("layer_a", "layer_b") if symmetric else ("source_layer", "target_layer")
@@ -178,7 +178,7 @@ def _measure(
     held = variables if test is None else variables | NULL_VARIABLES
     check_series_size(held, sizes, 1 if pooled else steps, lazy=not compute)
     how = comparison.repeats(layout), estimand.tested, symmetric, tuple(variables)
-    tables = count_tables(layout, comparison, scope)
+    tables = count_tables(layout, comparison, scope, counter_of(net))
     if pooled:
         windows = [(1, task("information", _finish, pooled_information(tables), *how))]
     else:

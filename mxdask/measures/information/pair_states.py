@@ -66,7 +66,7 @@ def pair_states(
     tasks = []
     for window in consecutive_groups(edges + digits, budget):
         cells = layout.cells(np.arange(window.start, window.stop - 1 + steps)).ravel()
-        parts = shards(layout, cells, budget, ordered=ordered, self_loops=False)
+        parts = shards(layout, cells, budget, ordered=ordered, self_loops=False, anonymous=True)
         counted = [task("count-states", _count, part, window, digits) for part in parts]
         tasks.append(combine("add-counts", _added, counted))
     rows, patterns, counts = _joined(compute(tasks, "Counting states"))

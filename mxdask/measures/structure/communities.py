@@ -15,7 +15,6 @@ from mxdask.kernels.random import stream_for
 from mxdask.measures.layer_sizes import check_layer_sizes
 from mxdask.measures.results import Variable, check_result_size
 from mxdask.multiplex import Multiplex, layout_of
-from mxdask.network.edge_rows import keys_in_node_order
 from mxdask.network.labelling import labelled
 from mxdask.network.layout import Layout
 from mxdask.network.shard import Shard
@@ -60,10 +59,9 @@ def communities(net: Multiplex, *, seed: int = 0) -> xr.Dataset:
         task(
             "infomap",
             _partition_cells,
-            whole(layout, cells[group], self_loops=False),
+            whole(layout, cells[group], undirected=True, self_loops=False),
             seeds[group.start : group.stop],
             node_count,
-            layout.node_positions,
             setting("infomap-nodes"),
             threads,
         )
@@ -87,14 +85,12 @@ def _partition_cells(
     shard: Shard,
     seeds: list[int],
     nodes: int,
-    positions: Ints | None,
     most_nodes: int,
     threads: int,
 ) -> Ints:
     labels = np.full((len(shard), nodes), NO_COMMUNITY, np.int32)
     for cell in np.flatnonzero(shard.sizes).tolist():
-        pairs = keys_in_node_order(shard[cell].keys, positions) & -2
-        ends = np.column_stack(endpoints(pairs[np.diff(pairs, prepend=-1) != 0]))
+        ends = np.column_stack(endpoints(shard[cell].keys))
         active, links = np.unique(ends, return_inverse=True)
         if len(active) > most_nodes:
             raise LimitError(

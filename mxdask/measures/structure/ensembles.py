@@ -99,15 +99,12 @@ def _slices(sizes: Array, budget: float, most: int) -> list[slice]:
 
 def _grouped(layout: Layout, times: slice, layers: slice, degree_classes: str) -> Task:
     cells = layout.cells(range(times.start, times.stop), range(layers.start, layers.stop))
-    shard = whole(layout, cells.ravel(), self_loops=False)
-    return task(
-        "group-edges", _group, shard, len(layout.nodes), layout.node_positions, degree_classes
-    )
+    shard = whole(layout, cells.ravel(), undirected=True, self_loops=False)
+    return task("group-edges", _group, shard, len(layout.nodes), degree_classes)
 
 
-def _group(shard: Shard, nodes: int, positions: Ints | None, degree_classes: str) -> GroupedLayers:
-    positions = np.arange(nodes) if positions is None else positions
-    return group_layers(shard.views(), positions, degree_classes)
+def _group(shard: Shard, nodes: int, degree_classes: str) -> GroupedLayers:
+    return group_layers(shard.views(), nodes, degree_classes)
 
 
 def _z_scores(batches: list[Floats], edges: Ints) -> Floats:

@@ -24,7 +24,7 @@ def test_every_lane_scores_its_own_draw(values, scratch, degree_classes, monkeyp
     # Many values, of which a few are common, so that blocks hold several edges.
     feature = np.where(np.arange(nodes) % 8, np.arange(nodes) % 3, np.arange(nodes) % values)
     keys = np.sort([max(edge) << 32 | min(edge) << 1 for edge in graph.edges])
-    layers = group_layers(view_arrays([keys]), np.arange(nodes), degree_classes)
+    layers = group_layers(view_arrays([keys]), nodes, degree_classes)
     found = block_entropy.block_entropies(
         layers, feature[None, None], np.array([[11]]), np.arange(35)
     )

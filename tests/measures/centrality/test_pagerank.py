@@ -68,7 +68,9 @@ def test_multiplex_pagerank_equals_its_twin(options, beta, gamma, chunking):
 )
 @pytest.mark.parametrize("least", [300, 10**6], ids=["single precision", "double"])
 def test_the_bound_holds_on_awkward_shapes(graph, damping, tol, least):
-    with dask.config.set({"mxdask.least-task-edges": least}):
+    with dask.config.set(
+        {"mxdask.least-task-edges": least, "mxdask.single-precision-nodes": least // 2}
+    ):
         result = mx.pagerank(mx.read({"g": graph}), damping=damping, tol=tol).isel(layer=0)
     exact = centrality_twins.ranks(nx.to_numpy_array(graph, sorted(graph)), damping=damping)
     assert result.error_bound <= tol
@@ -114,7 +116,9 @@ def test_rounding_that_circles_in_single_precision_does_not_stall_the_solve():
     ring = [(2, 5), (5, 3), (3, 7), (7, 6), (6, 0), (0, 8), (8, 4), (4, 1), (1, 2), (0, 5)]
     star, loops = [(i, 0) for i in range(1, 9)], list(enumerate([0, 4, 8, 5, 3, 4, 6, 3]))
     net = mx.read({"a": ring, "b": star, "c": loops}, directed=True)
-    with dask.config.set({"mxdask.least-task-edges": 2, "num_workers": 1}):
+    with dask.config.set(
+        {"mxdask.least-task-edges": 2, "mxdask.single-precision-nodes": 1, "num_workers": 1}
+    ):
         scores = mx.multiplex_pagerank(net, kind="multiplicative", damping=0.999).score.values
     weights = nx.to_numpy_array(nx.DiGraph(loops), range(9))
     assert np.abs(scores[2] - centrality_twins.ranks(weights, scores[1], 1, 0, 0.999)).sum() < 1e-9

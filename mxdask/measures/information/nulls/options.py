@@ -136,7 +136,7 @@ def _check_sizes(layout: Layout, estimand: Estimand, wanted: Bools, limit: str) 
     sources, targets = estimand.comparison
     cells = np.union1d(sources[:, wanted.any(axis=1)], targets[:, wanted.any(axis=0)])
     if layout.planned_edges(cells).max(initial=0) > setting(limit):
-        used = np.isin(np.arange(layout.shape[1]), cells % layout.shape[1])
+        used = np.isin(np.arange(layout.shape[1]), layout.layers_of(cells))
         chosen = layout.with_layers(layout.layers[used], np.where(used, used.cumsum() - 1, -1))
         cure = 'Leave it out of pairs, or use null="shift".'
         check_layer_sizes(chosen, limit, "A null ensemble", cure)

@@ -18,7 +18,6 @@ from mxdask.measures.information.estimands import Estimand
 from mxdask.measures.information.estimates import information_in
 from mxdask.measures.information.nulls.options import NullTest
 from mxdask.measures.information.nulls.rewiring import Relabelling, Rewiring
-from mxdask.network.edge_rows import keys_in_node_order
 from mxdask.network.layout import Layout
 from mxdask.network.shard import Shard
 from mxdask.network.sharding import consecutive_groups, whole
@@ -55,7 +54,7 @@ class NullSampler:
         self._layout, self._comparison, self._test = layout, estimand.comparison, test
         ordered = self._comparison.any_ordered(layout)
         self._rules = _Rules(test.null, bool(ordered), estimand.scope.within, len(layout.nodes))
-        self._shared = constant("nodes", (layout.node_positions, test.groups))
+        self._groups = constant("strata", test.groups)
         self._labels = layout.layers.tolist()
         self._active: list[Task] | None = None
         if estimand.scope.active:
@@ -100,7 +99,7 @@ class NullSampler:
         source_edges = layout.planned_edges(source_cells)
         target_edges = layout.planned_edges(target_cells.ravel()).reshape(target_cells.shape).sum(1)
         # One relabelling serves a whole series, so that the source stays as lasting as it was.
-        time = layout.timeline.seed_label(source_cells[0] // layout.shape[1])
+        time = layout.timeline.seed_label(int(layout.times_of(source_cells[0])))
         time = "" if test.pooled and test.null == "relabel" else time
         budget = setting("task-edges")
         most = max(setting("task-counts") // len(draws) >> target_cells.shape[1], 1)
@@ -133,7 +132,7 @@ class NullSampler:
             batch = pieces[group.start : group.stop]
             cells = np.unique(np.concatenate(named[group.start : group.stop]))
             shard = whole(self._layout, cells, ordered=self._rules.ordered, self_loops=False)
-            given = tuple(unit for _, unit in batch), self._rules, self._shared, active
+            given = tuple(unit for _, unit in batch), self._rules, self._groups, active
             yield batch, task("draw-null", _draw, shard, cells, *given)
 
 
@@ -142,16 +141,11 @@ def _draw(
     cells: Ints,
     units: tuple[_Unit, ...],
     rules: _Rules,
-    shared: tuple[Ints | None, Ints | None],
+    groups: Ints | None,
     active: Bools | None,
 ) -> list[Floats]:
-    positions, groups = shared
     layers = {cell: among(shard[place].keys, active) for place, cell in enumerate(cells.tolist())}
     present = np.ones(rules.nodes, bool) if active is None else active
-    if positions is not None:
-        mask = -1 if rules.ordered else -2
-        layers = {c: keys_in_node_order(keys, positions) & mask for c, keys in layers.items()}
-        present = present[np.argsort(positions)]
     return [_unit_values(unit, layers, rules, groups, present) for unit in units]
 
 

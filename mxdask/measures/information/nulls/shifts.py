@@ -1,7 +1,6 @@
 """The pooled value of mutual information or IINF under every circular shift of the source."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 import numpy as np
 
@@ -20,7 +19,6 @@ def shifted_values(layout: Layout, estimand: Estimand, wanted: Bools) -> tuple[F
 
     Each shift of each source is one more source to count, so this is a pooled comparison.
     """
-    layout = replace(layout, kept=None)  # Counts kept from other runs know no shifted sources.
     (all_sources, all_targets), steps = estimand.comparison, len(estimand.comparison.sources)
     all_ordered = estimand.comparison.any_ordered(layout)
     blocks, tasks = [], []

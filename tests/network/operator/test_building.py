@@ -7,8 +7,9 @@ import pytest
 
 import mxdask as mx
 from mxdask.execution.scheduler import compute
-from mxdask.execution.tasks import graph_of, task
-from mxdask.measures.centrality.row_blocks import _ROW_COST, _exchange
+from mxdask.execution.tasks import exchange, graph_of, task
+from mxdask.network.operator import AS_STORED
+from mxdask.network.operator.building import ROW_COST
 from mxdask.network.sharding import shards
 
 
@@ -23,9 +24,8 @@ def test_a_hub_with_a_tenth_of_the_edges_keeps_the_balance(hub):
         sizes = compute([task("size", lambda shard: shard.sizes.sum(), part) for part in parts])
         assert max(sizes) < 1.5 * np.mean(sizes)
         with dask.config.set(num_workers=2):
-            mx.pagerank(net, tol=0.1)
-    ((kept, _),) = net.layout.kept.values()
-    costs = [len(rows.sources) + _ROW_COST * len(rows.offsets) for rows in compute(kept.blocks)]
+            kept = net.operators.get(0, AS_STORED)
+    costs = [len(rows.sources) + ROW_COST * len(rows.offsets) for rows in compute(kept.blocks)]
     assert len(costs) > 10
     assert max(costs) < 1.1 * np.mean(costs)
 
@@ -36,5 +36,5 @@ def test_arcs_reach_many_blocks_in_stages():
     expected = mx.pagerank(mx.read(table)).score
     with dask.config.set({"mxdask.block-edges": 400, "mxdask.task-edges": 400}):
         assert abs(mx.pagerank(mx.read(table)).score - expected).sum() < 2e-9
-    incoming = _exchange([task("part", list) for _ in range(400)], 400)
+    incoming = exchange("arcs", [task("part", list) for _ in range(400)], 400, np.concatenate)
     assert len(graph_of(piece for pieces in incoming for piece in pieces)) < 400 * 400 / 8

@@ -1,0 +1,165 @@
+"""Sorting the arcs of some cells by target: into one block here, or into many on the workers."""
+
+import math
+from collections.abc import Iterable, Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from mxdask.arrays import Bools, Floats, Ints
+from mxdask.execution.scheduler import compute, persist, thread_count
+from mxdask.execution.settings import setting
+from mxdask.execution.tasks import Task, add, combine, constant, exchange, inline, task
+from mxdask.kernels.edges.degrees import add_degrees
+from mxdask.kernels.sparse import csr
+from mxdask.kernels.sparse.csr import CSR, NO_WEIGHTS, Arcs
+from mxdask.kernels.sparse.ordering import RowOrder, order_by_degree
+from mxdask.network.block import Edges
+from mxdask.network.layout import Layout
+from mxdask.network.operator.matrix import SparseOperator
+from mxdask.network.shard import Shard
+from mxdask.network.sharding import shards
+
+ROW_COST = 9  # In a product, a row costs about as much as this many more arcs.
+
+
+class ReadAs(NamedTuple):
+    """How a layer's edges become entries."""
+
+    weighted: bool = True  # Else each edge weighs 1.
+    undirected: bool = False  # The two arcs of a pair are then one edge, with their weights added.
+    self_loops: bool = True
+
+    def shards(self, layout: Layout, cells: Ints, max_edges: float = np.inf) -> list[Task]:
+        options = {"undirected": self.undirected, "self_loops": self.self_loops}
+        return shards(layout, cells, max_edges, **options)
+
+    def is_directed(self, layout: Layout, cells: Ints) -> Bools:
+        return layout.is_directed(cells) & (not self.undirected)
+
+
+AS_STORED = ReadAs()
+
+
+class Term(NamedTuple):
+    """One layer of a sum, or its part in one shard."""
+
+    keys: Ints
+    weights: Floats  # Empty if all are 1, in this term and the others.
+    directed: bool
+
+
+def terms_of(
+    layers: Iterable[Edges], directed: Bools, coefficients: Floats | None, weighted: bool
+) -> list[Term]:
+    layers = [edges if weighted else edges._replace(weights=None) for edges in layers]
+    if coefficients is None and all(edges.weights is None for edges in layers):
+        weights = [NO_WEIGHTS] * len(layers)
+    else:
+        weights = [np.ones(len(keys)) if own is None else own for keys, own in layers]
+    if coefficients is not None:
+        weights = [own * factor for own, factor in zip(weights, coefficients, strict=True)]
+    return list(map(Term, (edges.keys for edges in layers), weights, directed.tolist()))
+
+
+def held_operator(terms: Sequence[Term], node_count: int) -> SparseOperator:
+    """The operator as one block, in the calling task."""
+    order = order_by_degree(*_degrees(terms, node_count))
+    block = _blank_block(0, order.offsets, any(len(term.weights) for term in terms))
+    cursors = block.offsets.copy()
+    for term in terms:
+        csr.add_edges(block, cursors, *term, order.row_of)
+    return SparseOperator(order, np.array([0, len(order.nodes)]), [block])
+
+
+def spread_operator(
+    layout: Layout,
+    cells: Ints,
+    coefficients: Floats | None = None,
+    read_as: ReadAs = AS_STORED,
+    order: RowOrder | None = None,
+) -> SparseOperator:
+    """The sum of the cells, each times its coefficient, in blocks that the workers hold.
+
+    A block has at most about ``task-edges`` arcs, and each thread gets as many blocks. Rows go by
+    degree, unless an ``order`` is given.
+    """
+    threads, directed = thread_count(), read_as.is_directed(layout, cells)
+    edges = layout.planned_edges(cells)
+    size = min(edges.sum() / threads + 1, setting("task-edges") / 2)
+    parts = [
+        inline(_shard_terms, shard, directed, coefficients, read_as.weighted)
+        for shard in read_as.shards(layout, cells, size)
+    ]
+    if order is None:
+        counted = [task("count-degrees", _degrees, part, len(layout.nodes)) for part in parts]
+        order = order_by_degree(*compute([combine("add-degrees", add, counted)])[0])
+    if not len(order.nodes):
+        return held_operator([], len(layout.nodes))
+    offsets = order.offsets
+    blocks = threads * math.ceil(offsets[-1] / (threads * setting("task-edges")))
+    cost = offsets + ROW_COST * np.arange(len(offsets))
+    cuts = np.unique(np.searchsorted(cost, np.arange(blocks + 1) * cost[-1] // blocks))
+    row_of = constant("node-order", order.row_of)
+    routed = [task("route-arcs", _route, part, row_of, cuts) for part in parts]
+    incoming = exchange("arcs", routed, len(cuts) - 1, _joined)
+    built = [
+        task("make-rows", _block, arcs, first, _own_offsets(offsets, first, stop))
+        for arcs, (first, stop) in zip(incoming, pairwise(cuts.tolist()), strict=True)
+    ]
+    return SparseOperator(order, cuts, persist(built))
+
+
+def _shard_terms(
+    shard: Shard, directed: Bools, coefficients: Floats | None, weighted: bool
+) -> list[Term]:
+    return terms_of((shard[cell] for cell in range(len(shard))), directed, coefficients, weighted)
+
+
+def _degrees(terms: Sequence[Term], node_count: int) -> Ints:
+    """The arcs into each node, and those out of it."""
+    degrees, edges = np.zeros((2, node_count), np.int32), np.zeros(node_count, np.int32)
+    for keys, _, directed in terms:
+        add_degrees(keys, None, directed, *(degrees if directed else (edges, edges)))
+    return degrees + edges
+
+
+def _route(terms: Sequence[Term], row_of: Ints, cuts: Ints) -> list[Arcs]:
+    """For each block, its arcs as rows and columns."""
+    sizes = np.zeros(len(cuts) - 1, np.int64)
+    for keys, _, directed in terms:
+        csr.count_by_block(keys, directed, row_of, cuts, sizes)
+    starts, room = np.cumsum(sizes) - sizes, sizes.sum()
+    weighted = any(len(term.weights) for term in terms)
+    routed, stops = Arcs(np.empty((room, 2), np.uint32), np.empty(room * weighted)), starts.copy()
+    for term in terms:
+        csr.route(*term, row_of, cuts, stops, routed)
+    spans = zip(starts, stops, strict=True)
+    return [Arcs(routed.ends[start:stop], routed.weights[start:stop]) for start, stop in spans]
+
+
+def _joined(parts: Sequence[Arcs]) -> Arcs:
+    weights = NO_WEIGHTS
+    if any(len(arcs.weights) for arcs in parts):
+        weights = np.concatenate([own if len(own) else np.ones(len(ends)) for ends, own in parts])
+    return Arcs(np.concatenate([arcs.ends for arcs in parts]), weights)
+
+
+def _own_offsets(offsets: Ints, first: int, stop: int) -> Ints:
+    return (offsets[first : stop + 1] - offsets[first]).astype(np.uint32)
+
+
+def _blank_block(first: int, offsets: Ints, weighted: bool) -> CSR:
+    size = int(offsets[-1])
+    return CSR(
+        first, offsets.astype(np.uint32), np.empty(size, np.uint32), np.empty(size * weighted)
+    )
+
+
+def _block(parts: list[Arcs], first: int, offsets: Ints) -> CSR:
+    block = _blank_block(first, offsets, any(len(arcs.weights) for arcs in parts))
+    cursors = offsets.copy()
+    for arcs in parts:
+        csr.add_arcs(block, cursors, arcs)
+    return block

@@ -1,0 +1,147 @@
+"""A sparse matrix as blocks of rows, and its products."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from mxdask.arrays import Array, Floats, Ints
+from mxdask.execution.scheduler import compute, persist
+from mxdask.execution.tasks import Task, add, combine, constant, task
+from mxdask.kernels.sparse import products
+from mxdask.kernels.sparse.csr import CSR
+from mxdask.kernels.sparse.ordering import RowOrder
+
+
+@dataclass(frozen=True, eq=False)
+class SparseOperator:
+    """The matrix M whose entry [i, j] is the weight of the arc from row j's node to row i's.
+
+    So ``product`` moves values along the arcs, and ``transpose_product`` against them. An
+    undirected edge is two arcs, and a self-loop one. Only nodes with an arc have a row. Vectors
+    are by row: ``values[operator.nodes]`` makes one, and ``by_node`` turns it back.
+
+    The blocks are either all here, in one task, or all on the workers, while the caller and its
+    vectors are on the client. The methods are the same.
+    """
+
+    order: RowOrder
+    cuts: Ints  # Block b has the rows from cuts[b] to cuts[b + 1].
+    blocks: Sequence[CSR] | Sequence[Task]
+
+    def __len__(self) -> int:
+        return len(self.nodes)
+
+    @property
+    def nodes(self) -> Ints:
+        """By row: the node's position in the network."""
+        return self.order.nodes
+
+    @cached_property
+    def is_spread(self) -> bool:
+        return isinstance(self.blocks[0], Task)
+
+    @cached_property
+    def out_strengths(self) -> Floats:
+        """By row: the weight of the node's out-arcs."""
+        return self.transpose_product(np.ones(len(self)))
+
+    def by_node(self, values: Array, fill: Any) -> Array:
+        """Values for all of the network's nodes. Those with no row get ``fill``."""
+        spread = np.full((len(self.order.row_of), *values.shape[1:]), fill, values.dtype)
+        spread[self.nodes] = values
+        return spread
+
+    def product(self, values: Floats) -> Floats:
+        """M · values: for each node, Σ weight · the source's value, over the arcs into it.
+
+        The values are a vector, or one in each column, in single or double precision.
+        """
+        return np.concatenate(self.map_blocks("multiply", _product, _contiguous(values)))
+
+    def transpose_product(self, values: Floats) -> Floats:
+        """Mᵀ · values: for each node, Σ weight · the target's value, over the arcs out of it."""
+        return np.asarray(self.reduce_blocks("multiply", _transposed, add, _contiguous(values)))
+
+    def map_blocks(
+        self, name: str, function: Callable[..., Any], *shared: Any, own: Sequence[Any] = ()
+    ) -> list[Any]:
+        """``function(block, *shared)`` for each block's ``CSR``, in tasks of this name.
+
+        The function must not change its arguments. Given what ``keep`` or ``keep_slices``
+        returned as ``own``, it gets the block's own item as its second argument.
+        """
+        calls = self._calls(name, function, shared, own)
+        return compute(calls) if self.is_spread else calls
+
+    def reduce_blocks(
+        self, name: str, function: Callable[..., Any], reduce: Callable[..., Any], *shared: Any
+    ) -> Any:
+        """As ``map_blocks``, but the workers ``reduce`` lists of the values to one."""
+        calls = self._calls(name, function, shared)
+        return compute([combine(name, reduce, calls)])[0] if self.is_spread else reduce(calls)
+
+    def keep(
+        self, name: str, function: Callable[..., Any], *shared: Any, own: Sequence[Any] = ()
+    ) -> list[Any]:
+        """As ``map_blocks``, but each value stays beside its block, to be given as ``own``."""
+        calls = self._calls(name, function, shared, own)
+        return persist(calls) if self.is_spread else calls
+
+    def keep_slices(self, *vectors: Array) -> list[Any]:
+        """Send each block its rows of these vectors once, to be given as ``own`` many times."""
+        slices = [tuple(vector[i:j] for vector in vectors) for i, j in pairwise(self.cuts)]
+        return self.keep("send-vectors", _beside_block, own=slices)
+
+    def with_blocks(
+        self, name: str, function: Callable[..., CSR], *shared: Any
+    ) -> "SparseOperator":
+        """The operator whose blocks are ``function(block, *shared)``, as with other weights."""
+        return replace(self, blocks=self.keep(name, function, *shared))
+
+    def _calls(
+        self,
+        name: str,
+        function: Callable[..., Any],
+        shared: Sequence[Any],
+        own: Sequence[Any] = (),
+    ) -> list[Any]:
+        """The function's values if the blocks are here, or else tasks for them."""
+        if self.is_spread:
+            function, shared = partial(task, name, function), [*map(_sent_once, shared)]
+        pairs = zip(self.blocks, own, strict=True) if own else zip(self.blocks)
+        return [function(*first, *shared) for first in pairs]
+
+
+def _sent_once(value: Any) -> Any:
+    return constant("vector", value) if isinstance(value, np.ndarray) else value
+
+
+def _beside_block(block: CSR, value: Any) -> Any:
+    """Takes the block only so that Dask keeps the value on the worker that has it."""
+    return value
+
+
+def _contiguous(values: Floats) -> Floats:
+    return np.ascontiguousarray(values, np.float32 if values.dtype == np.float32 else np.float64)
+
+
+def _product(block: CSR, values: Floats) -> Floats:
+    out = np.zeros((len(block.offsets) - 1, *values.shape[1:]), values.dtype)
+    if values.ndim == 1:
+        products.affine_product(block, np.ones_like(out), out, values, out)
+    else:
+        products.add_matrix_product(block, False, values, out)
+    return out
+
+
+def _transposed(block: CSR, values: Floats) -> Floats:
+    out = np.zeros_like(values)
+    if values.ndim == 1:
+        products.add_transpose_product(block, values, out)
+    else:
+        products.add_matrix_product(block, True, values, out)
+    return out
