@@ -1,17 +1,20 @@
-"""The three main measures beside their baselines: ``python -m benchmarks.core [job ...]``."""
+"""The three main measures beside their baselines: ``python -m benchmarks.core [name ...]``."""
 
-import sys
+import argparse
 from collections.abc import Collection
+from functools import partial
 from typing import Any
 
 import numpy as np
-import scipy.sparse
 import xarray as xr
 
 import mxdask as mx
 from benchmarks import timing
-from benchmarks.baselines import influence, ranking, similarity
+from benchmarks.baselines import influence, power_iteration, ranking, ranking_peers, similarity
+from benchmarks.baselines.edges import Edges
 from benchmarks.networks import Population
+
+_DAMPING = 0.85
 
 
 def race_iinf(nodes: int, layers: int, snapshots: int, edges: int) -> None:
@@ -22,7 +25,7 @@ def race_iinf(nodes: int, layers: int, snapshots: int, edges: int) -> None:
     if nodes <= 10_000:  # Beyond, dense matrices do not fit in memory.
         baselines["BLAS"] = influence.dense_products(series, pairs)
 
-    def check(ours: xr.Dataset, theirs: influence.Outputs) -> None:
+    def check(ours: xr.Dataset, theirs: list[dict[str, Any]]) -> None:
         for name in ("iinf", "normalized", "entropy_share", "log10_p", "q_value"):
             values = np.array([step[name] for step in theirs])
             np.testing.assert_allclose(
@@ -39,7 +42,10 @@ def race_similarity(nodes: int, layers: int = 3, permutations: int = 350) -> Non
     net = mx.read(population.table(series), nodes=range(nodes)).persist()
     labels = np.array([population.community // (1 + layer) for layer in range(layers)])
     features = xr.DataArray(labels, {"layer": range(layers), "node": range(nodes)})
-    ends = [np.divmod(layer, nodes) for layer in snapshot]
+    edges = Edges.from_pairs(snapshot, nodes)
+    baselines = {"NumPy": similarity.z_scores_by_layer(edges, labels, permutations)}
+    if nodes <= 4_000:  # Beyond, one layer fills a sort.
+        baselines["NumPy in batches"] = similarity.z_scores_at_once(edges, labels, permutations)
 
     def check(ours: xr.Dataset, theirs: dict[str, Any]) -> None:
         np.testing.assert_allclose(ours.entropy, theirs["entropy"], rtol=1e-9)
@@ -50,7 +56,7 @@ def race_similarity(nodes: int, layers: int = 3, permutations: int = 350) -> Non
         "Layer similarity",
         f"{nodes:,} nodes × {layers} layers, {permutations} permutations",
         lambda: mx.layer_similarity(net, features=features, permutations=permutations),
-        {"NumPy": lambda: similarity.z_scores(ends, labels, permutations)},
+        baselines,
         check,
     )
 
@@ -61,25 +67,22 @@ def race_pagerank(directed: bool, nodes: int = 10**6, edges: int = 10**7) -> Non
     layers.append(population.layer(edges, layers[0], directed))
     fresh = mx.read(population.table([layers]), directed=directed, nodes=range(nodes))
     net = fresh.persist()
-    matrices = []
-    for layer in layers:
-        sources, targets = (ends.astype(np.int32) for ends in np.divmod(layer, nodes))
-        arcs = scipy.sparse.csr_array((np.ones(edges), (targets, sources)), shape=(nodes, nodes))
-        matrices.append(arcs if directed else arcs + arcs.T)
+    held, kind = Edges.from_pairs(layers, nodes, directed), "multiplicative"
     baselines = {
-        "SciPy": ranking.with_scipy(matrices),
-        "GraphBLAS": ranking.with_graphblas(matrices),
+        "SciPy": power_iteration.with_scipy(held, _DAMPING),
+        "GraphBLAS": power_iteration.with_graphblas(held, _DAMPING),
+        "igraph": ranking_peers.with_igraph(held, _DAMPING, kind),
+        "NetworKit": ranking_peers.with_networkit(held, _DAMPING, kind),
     }
-    first = baselines["SciPy"]()[0]
-    baselines["igraph"] = ranking.with_igraph(matrices, first, directed)
-    baselines["NetworKit"] = ranking.with_networkit(matrices, first, directed)
+    if not directed:
+        baselines["SciPy with CG"] = ranking.with_scipy(held, _DAMPING, kind, ranking.gradients)
 
-    def check(ours: xr.Dataset, theirs: list[Any]) -> None:
-        distances = np.abs(ours.score.values - theirs).sum(axis=1)
+    def check(ours: xr.Dataset, theirs: dict[str, Any]) -> None:
+        distances = np.abs(ours.score.values - np.squeeze(theirs["score"])).sum(axis=1)
         assert distances.max() < 1e-8, distances
 
     def rank(network: mx.Multiplex) -> xr.Dataset:
-        return mx.multiplex_pagerank(network, [0, 1], kind="multiplicative")
+        return mx.multiplex_pagerank(network, [0, 1], kind=kind, damping=_DAMPING)
 
     size = f"{nodes:,} nodes, 2 × {edges:,} edges, {'directed' if directed else 'undirected'}"
     fastest = timing.race("Multiplex PageRank", size, lambda: rank(net), baselines, check)
@@ -90,20 +93,36 @@ def race_pagerank(directed: bool, nodes: int = 10**6, edges: int = 10**7) -> Non
     )
 
 
-RACES = {
-    "iinf": (race_iinf, [(230, 96, 20, 7_900), (2_000, 50, 3, 199_900), (10**6, 20, 3, 500_000)]),
-    "similarity": (race_similarity, [(2_000,), (20_000,), (200_000,)]),
-    "pagerank": (race_pagerank, [(True,), (False,)]),
+ROWS = {
+    "iinf-230": partial(race_iinf, 230, 96, 20, 7_900),
+    "iinf-2000": partial(race_iinf, 2_000, 50, 3, 199_900),
+    "iinf-1000000": partial(race_iinf, 10**6, 20, 3, 500_000),
+    "similarity-2000": partial(race_similarity, 2_000),
+    "similarity-20000": partial(race_similarity, 20_000),
+    "similarity-200000": partial(race_similarity, 200_000),
+    "pagerank-directed": partial(race_pagerank, True),
+    "pagerank-undirected": partial(race_pagerank, False),
 }
 
 
-def main(jobs: Collection[str] = RACES) -> None:
+def rows_named(name: str) -> list[str]:
+    """One row, or all the rows of a measure."""
+    rows = [row for row in ROWS if name in (row, row.partition("-")[0])]
+    if not rows:
+        raise argparse.ArgumentTypeError(
+            f"{name!r} is none of {', '.join(ROWS)}, nor their measure"
+        )
+    return rows
+
+
+def main(rows: Collection[str] = ROWS) -> None:
     timing.header()
-    for job in jobs:
-        race, sizes = RACES[job]
-        for size in sizes:
-            race(*size)
+    for row in rows:
+        ROWS[row]()
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:] or RACES)
+    parser = argparse.ArgumentParser("python -m benchmarks.core", description=__doc__)
+    about = f"a measure such as iinf, or one of its rows: {', '.join(ROWS)}"
+    parser.add_argument("name", nargs="*", type=rows_named, help=about)
+    main([row for rows in parser.parse_args().name for row in rows] or ROWS)

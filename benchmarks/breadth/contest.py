@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from benchmarks.baselines import Run
 from benchmarks.breadth.inputs import NETWORKS, Input
 
-Run = Callable[[], Any]
 Outputs = Mapping[Any, Any]
 
 EVERY = " ".join(NETWORKS)
@@ -41,7 +41,8 @@ class Contest:
 
     Attributes:
         ours: The mxdask call, through to a computed result.
-        scripts: For each plain script, a function that readies its data and returns its call.
+        scripts: For each plain script, a function that readies its data and returns its call,
+            or None where its method is known to be far from the best, so that the run stays short.
         outputs: The arrays to compare, from either side's result. It is not timed.
         check: Raises unless the outputs of mxdask and of a script agree.
         reset: Runs before each run of ``ours``, and is not timed.

@@ -17,7 +17,7 @@ import pyarrow.csv
 
 import mxdask as mx
 from benchmarks import networks
-from benchmarks.breadth.edges import Edges
+from benchmarks.baselines.edges import Edges
 from benchmarks.networks import Population
 
 SHARED = Path(__file__).resolve().parents[3] / "shared" / "data"

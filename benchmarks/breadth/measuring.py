@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from benchmarks.breadth.contest import Case, Contest, Outputs, Run
+from benchmarks.baselines import Run
+from benchmarks.breadth.contest import Case, Contest, Outputs
 from benchmarks.breadth.inputs import Input
 
 _MOST_RUNS = 8

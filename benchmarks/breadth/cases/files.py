@@ -13,9 +13,10 @@ import scipy.sparse
 import xarray as xr
 
 import mxdask as mx
+from benchmarks.baselines import Run
+from benchmarks.baselines.edges import Edges
 from benchmarks.breadth.cases.networks import edges_by_layer, labelled_table
-from benchmarks.breadth.contest import EVERY, Contest, Outputs, Run, case
-from benchmarks.breadth.edges import Edges
+from benchmarks.breadth.contest import EVERY, Contest, Outputs, case
 from benchmarks.breadth.inputs import Input
 
 _WRITERS = {"csv": pyarrow.csv.write_csv, "parquet": pyarrow.parquet.write_table}

@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 
 import mxdask as mx
+from benchmarks.baselines import Run, influence, nulls
+from benchmarks.baselines import information as scripts
 from benchmarks.breadth.contest import (
     EVERY,
     EVERY_SERIES,
@@ -16,7 +18,6 @@ from benchmarks.breadth.contest import (
     same_values,
 )
 from benchmarks.breadth.inputs import Input
-from benchmarks.breadth.scripts import information as scripts
 
 _TEST = "log10_p", "q_value"
 
@@ -45,9 +46,12 @@ def mutual_information(data: Input) -> Contest:
 
 @case("iinf", EVERY_SERIES)
 def iinf(data: Input) -> Contest:
-    script = scripts.iinf_by_step if len(data.net.times) < 50 else scripts.iinf_by_window
-    outputs = _only("iinf", *_TEST)
-    return Contest(partial(mx.iinf, data.net), {"SciPy": lambda: script(data.edges)}, outputs)
+    def script() -> Run:
+        if len(data.net.times) < 50:
+            return influence.sparse_products(data.edges.loopless.series, data.edges.samples)
+        return scripts.iinf_by_window(data.edges)
+
+    return Contest(partial(mx.iinf, data.net), {"SciPy": script}, _only("iinf", *_TEST))
 
 
 @case("iinf (from a store)", "icews large snapshots")
@@ -66,7 +70,7 @@ def _null(null: str, tool: str, work: int, data: Input) -> Contest:
 
     return Contest(
         partial(mx.mutual_information, data.net, null=null, permutations=draws, stop_early=False),
-        {tool: lambda: scripts.null_overlaps(data.edges, null, draws)},
+        {tool: lambda: nulls.null_overlaps(data.edges, null, draws)},
         check=check,
         note=f"{data.note}, {draws} draws",
     )

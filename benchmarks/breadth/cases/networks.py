@@ -9,11 +9,11 @@ import pandas as pd
 import scipy.sparse
 
 import mxdask as mx
-from benchmarks.breadth.contest import Contest, Outputs, Run, case, nothing_to_compare
-from benchmarks.breadth.edges import Edges
+from benchmarks.baselines import Run, structure
+from benchmarks.baselines.cores import on_two_threads
+from benchmarks.baselines.edges import Edges
+from benchmarks.breadth.contest import Contest, Outputs, case, nothing_to_compare
 from benchmarks.breadth.inputs import Input
-from benchmarks.breadth.scripts import structure
-from benchmarks.breadth.scripts.cores import on_two_threads
 
 
 def edges_by_layer(result: Any) -> Outputs:

@@ -10,11 +10,14 @@ import numpy as np
 import xarray as xr
 
 import mxdask as mx
-from benchmarks.breadth.contest import EVERY, Contest, Outputs, Run, case, same_values
+from benchmarks.baselines import Run
+from benchmarks.baselines import ranking as scripts
+from benchmarks.baselines import ranking_peers as peers
+from benchmarks.breadth.contest import EVERY, Contest, Outputs, case, same_values
 from benchmarks.breadth.inputs import Input
-from benchmarks.breadth.scripts import ranking as scripts
 
 _LONG_CHAIN = 10
+_MOST_GRAPHS = 20
 _SMALL_LAYER = 500  # Edges. The factors of a larger one cost more than iterating.
 
 
@@ -43,11 +46,12 @@ def _scripts(data: Input, kind: str | None) -> dict[str, Any]:
         )
 
     def igraph() -> Run | None:
-        return scripts.with_igraph(data.edges, data.source.damping, kind) if is_open else None
+        applies = is_open and data.edges.cells <= _MOST_GRAPHS
+        return peers.with_igraph(data.edges, data.source.damping, kind) if applies else None
 
     def networkit() -> Run | None:
         applies = kind is None and data.directed
-        return scripts.with_networkit(data.edges, data.source.damping) if applies else None
+        return peers.with_networkit(data.edges, data.source.damping, kind) if applies else None
 
     return {
         "SciPy, direct": partial(scipy, scripts.direct),

@@ -9,11 +9,11 @@ import xarray as xr
 from scipy.spatial.distance import squareform
 
 import mxdask as mx
+from benchmarks.baselines import information, similarity
+from benchmarks.baselines import structure as scripts
 from benchmarks.breadth.cases.information import clustering_outputs
 from benchmarks.breadth.contest import EVERY, Contest, Outputs, case, same_means
 from benchmarks.breadth.inputs import Input
-from benchmarks.breadth.scripts import information
-from benchmarks.breadth.scripts import structure as scripts
 from mxdask.arrays import Ints
 
 _EDGES_SCORED = 15_000_000
@@ -32,7 +32,7 @@ def _ensemble(data: Input, features: Ints, measure: Any) -> Contest:
     def script() -> Any:
         edges = data.edges
         is_large = edges.snapshots == 1 and len(edges.cell) > 20_000 * edges.cells
-        chosen = scripts.z_scores_by_layer if is_large else scripts.z_scores_at_once
+        chosen = similarity.z_scores_by_layer if is_large else similarity.z_scores_at_once
         return chosen(edges, features, draws)
 
     def check(ours: Outputs, theirs: Outputs) -> None:

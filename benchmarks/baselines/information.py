@@ -3,9 +3,7 @@
 A window of snapshots makes one block-diagonal product, so that a long series needs no long loop.
 """
 
-import random
 from collections.abc import Callable
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -14,11 +12,10 @@ from scipy.cluster.hierarchy import linkage
 from scipy.spatial.distance import squareform
 from scipy.special import erfcx, rel_entr, xlogy
 
-from benchmarks.baselines import influence
-from benchmarks.breadth.contest import Run
-from benchmarks.breadth.edges import Edges
-from benchmarks.breadth.scripts.cores import batches, on_two_threads, two_processes
-from mxdask.arrays import Array, Floats, Ints
+from benchmarks.baselines import Run
+from benchmarks.baselines.cores import batches, on_two_threads
+from benchmarks.baselines.edges import Edges
+from mxdask.arrays import Array, Floats
 
 Arrays = dict[str, Array]
 LN2 = np.log(2)
@@ -113,47 +110,48 @@ def mutual_information(edges: Edges) -> Run:
     return over_windows(edges, 1, measure)
 
 
-def _strata(window: Window, total: int) -> list[tuple[Floats, ...]]:
-    """Where the target had an edge, and where not: the counts of both, source, next target, all."""
-    now, then = window.by_pair
-    staying = now.multiply(then)
-    before, after, kept = map(window.shared, (now, then, staying))
+Strata = list[tuple[Floats, ...]]
+
+
+def strata_of(before: Floats, after: Floats, kept: Floats, later: Array, total: int) -> Strata:
+    """Where the target had an edge, and where not: the counts of both, source, next target, all.
+
+    It takes the counts of U∩V, U∩V′ and U∩V∩V′ as [time, source, target], and the sizes of V′.
+    """
     sizes, stayed = before.diagonal(0, 1, 2), kept.diagonal(0, 1, 2)[:, None]
-    later = np.diff(window.by_cell[1].indptr).reshape(stayed.shape)
+    later = later.reshape(stayed.shape)
     return [
         (kept, before, stayed, sizes[:, None]),
         (after - kept, sizes[:, :, None] - before, later - stayed, total - sizes[:, None]),
     ]
 
 
-def _influence(strata: list[tuple[Floats, ...]]) -> Arrays:
+def _strata(window: Window, total: int) -> Strata:
+    now, then = window.by_pair
+    before, after, kept = map(window.shared, (now, then, now.multiply(then)))
+    return strata_of(before, after, kept, np.diff(window.by_cell[1].indptr), total)
+
+
+def _influence(strata: Strata) -> Arrays:
     nats = np.maximum(sum(_explained(*stratum) for stratum in strata), 0)
     return {"nats": nats, "left": sum(_spread(*stratum[2:]) for stratum in strata)}
 
 
+def iinf_of(strata: Strata, total: int) -> Arrays:
+    nats, left = _influence(strata).values()
+    excess = sum(both - a * b / np.maximum(whole, 1) for both, a, b, whole in strata)
+    return _tests(nats, np.exp(-nats), ~np.eye(nats.shape[1], dtype=bool)) | {
+        "iinf": nats / (total * LN2),
+        "normalized": nats / left,
+        "entropy_share": nats / _spread(strata[0][2] + strata[1][2], total),
+        "sign": np.sign(excess),
+        "log10_p": -nats / np.log(10),
+    }
+
+
 def iinf_by_window(edges: Edges) -> Run:
     total = edges.samples
-
-    def measure(window: Window) -> Arrays:
-        strata = _strata(window, total)
-        nats, left = _influence(strata).values()
-        observed = sum(stratum[0] for stratum in strata)
-        expected = sum(a * b / np.maximum(whole, 1) for _, a, b, whole in strata)
-        return _tests(nats, np.exp(-nats), ~np.eye(window.layers, dtype=bool)) | {
-            "iinf": nats / (total * LN2),
-            "normalized": nats / left,
-            "entropy_share": nats / _spread(strata[0][2] + strata[1][2], total),
-            "sign": np.sign(observed - expected),
-            "log10_p": -nats / np.log(10),
-        }
-
-    return over_windows(edges, 2, measure)
-
-
-def iinf_by_step(edges: Edges) -> Run:
-    pairs, layers = edges.loopless.by_cell(edges.loopless.pair), len(edges.layers)
-    series = [pairs[first : first + layers] for first in range(0, edges.cells, layers)]
-    return influence.sparse_products(series, edges.samples)
+    return over_windows(edges, 2, lambda window: iinf_of(_strata(window, total), total))
 
 
 def influence_groups(edges: Edges) -> Run:
@@ -253,32 +251,3 @@ def spikes(arrays: Arrays, threshold: float = 5, min_ties: int = 5) -> Arrays:
     alarmed, places = np.unique(pairs, return_inverse=True)
     at_stake = np.where(scores > 0, ties[times, pairs], np.median(ties[:, alarmed], 0)[places])
     return {"score": np.sort(scores[at_stake >= min_ties])}
-
-
-def _redrawn_overlap(null: str, first: Ints, second: Ints, nodes: int, seeds: Ints) -> list[int]:
-    import igraph
-
-    ends, overlaps = np.column_stack(np.divmod(first, nodes)), []
-    graph = igraph.Graph(nodes, ends) if null == "degree" else None
-    for seed in seeds.tolist():
-        if graph is None:
-            a, b = np.random.default_rng(seed).permutation(nodes)[ends.T]
-        else:
-            random.seed(seed)
-            rewired = graph.copy()
-            rewired.rewire(n=10 * len(ends))
-            a, b = np.array(rewired.get_edgelist()).T
-        pairs = np.sort(np.append(np.minimum(a, b) * nodes + np.maximum(a, b), second))
-        overlaps.append(np.count_nonzero(pairs[1:] == pairs[:-1]))
-    return overlaps
-
-
-def null_overlaps(edges: Edges, null: str, draws: int) -> Run:
-    """The edges that the second of two undirected layers shares with redrawings of the first."""
-    draw = partial(
-        _redrawn_overlap, null, *edges.loopless.by_cell(edges.loopless.pair), len(edges.nodes)
-    )
-    spread = two_processes().map if null == "degree" else on_two_threads
-    list(spread(draw, [np.arange(0)] * 2))  # Starting up is not timed.
-    halves = np.array_split(np.arange(draws), 2)
-    return lambda: {"overlaps": np.concatenate(list(spread(draw, halves)))}

@@ -1,16 +1,14 @@
-"""Degrees, correlations between layers, block entropies and communities."""
+"""Degrees, correlations between layers, communities and regrouping."""
 
 from functools import partial
 
 import numpy as np
 import scipy.sparse
-from scipy.special import gammaln
 
-from benchmarks.baselines import similarity
-from benchmarks.breadth.contest import Run
-from benchmarks.breadth.edges import Edges
-from benchmarks.breadth.scripts.cores import batches, on_two_threads, two_processes
-from benchmarks.breadth.scripts.information import Arrays, Window, over_windows
+from benchmarks.baselines import Run
+from benchmarks.baselines.cores import on_two_threads, two_processes
+from benchmarks.baselines.edges import Edges
+from benchmarks.baselines.information import Arrays, Window, over_windows
 from mxdask.arrays import Floats, Ints
 
 
@@ -92,53 +90,6 @@ def correlations(edges: Edges) -> Run:
         }
 
     return over_windows(edges, 1, measure)
-
-
-def z_scores_by_layer(edges: Edges, features: Ints, permutations: int) -> Run:
-    simple = edges.simple
-    ends = list(zip(simple.by_cell(simple.source), simple.by_cell(simple.target), strict=True))
-    return partial(similarity.z_scores, ends, features, permutations)
-
-
-def z_scores_at_once(edges: Edges, features: Ints, permutations: int) -> Run:
-    """Many layers and draws in each sort, for layers too small to hide the cost of a call."""
-    simple, nodes, values = edges.simple, len(edges.nodes), features.max() + 1
-    shifts = simple.cell * nodes
-    active, ends, degree = np.unique(
-        np.append(simple.source + shifts, simple.target + shifts), False, True, True
-    )
-    (cell, node), (first, second) = np.divmod(active, nodes), np.split(ends, 2)
-    groups, group_of = np.unique(cell * nodes + degree, return_inverse=True)
-    width, cell_of_class = len(groups) * values, np.repeat(groups // nodes, values)
-    draws = batches(permutations + 1, (permutations + 1) * (len(first) + nodes))
-
-    def score(task: tuple[int, slice]) -> Floats:
-        feature, own = task
-        labels = np.tile(features[feature], (own.stop - own.start, 1))
-        shuffled = labels[own.start == 0 :]
-        np.random.default_rng([feature, own.start]).permuted(shuffled, axis=1, out=shuffled)
-        classes = labels[:, node] + group_of * values + np.arange(len(labels))[:, None] * width
-        sizes = np.bincount(classes.ravel()).astype(float)
-        p, q = classes[:, first], classes[:, second]
-        blocks = np.sort(np.minimum(p, q) << 32 | np.maximum(p, q)).ravel()
-        starts = np.flatnonzero(np.diff(blocks, prepend=-1))
-        count, p, q = np.diff(starts, append=len(blocks)), *np.divmod(blocks[starts], 1 << 32)
-        room = np.where(p == q, sizes[p] * (sizes[p] - 1) / 2, sizes[p] * sizes[q])
-        terms, several = np.log(room), np.flatnonzero(count > 1)
-        room, count = room[several], count[several]
-        terms[several] = gammaln(room + 1) - gammaln(count + 1) - gammaln(room - count + 1)
-        places = p // width * edges.cells + cell_of_class[p % width]
-        return np.bincount(places, terms, len(labels) * edges.cells)
-
-    def run() -> Arrays:
-        tasks = [(feature, own) for feature in range(len(features)) for own in draws]
-        drawn = np.concatenate(on_two_threads(score, tasks))
-        entropies = drawn.reshape(len(features), -1, edges.cells).transpose(1, 2, 0)
-        mean, std = entropies[1:].mean(axis=0), entropies[1:].std(axis=0, ddof=1)
-        theta = (mean - entropies[0]) / std
-        return {"entropy": entropies[0], "null_mean": mean, "null_std": std, "theta": theta}
-
-    return run
 
 
 def _infomap(links: Ints, nodes: int) -> Ints:

@@ -43,6 +43,14 @@ class Edges:
         snapshots = int(cell[-1]) // len(layers) + 1
         return cls(nodes, layers, snapshots, directed, cell, source, target, weight.astype(float))
 
+    @classmethod
+    def from_pairs(cls, layers: list[Ints], nodes: int, directed: bool = False) -> "Edges":
+        """One snapshot, from each layer's sorted pairs as source × nodes + target."""
+        cell = np.repeat(np.arange(len(layers)), [len(pairs) for pairs in layers])
+        ends = np.divmod(np.concatenate(layers), nodes)
+        labels = pd.RangeIndex(nodes), pd.RangeIndex(len(layers))
+        return cls(*labels, 1, directed, cell, *ends, np.ones(len(cell)))
+
     @property
     def shape(self) -> tuple[int, int, int]:
         return self.snapshots, len(self.layers), len(self.nodes)
@@ -66,6 +74,12 @@ class Edges:
 
     def by_cell(self, values: Array) -> list[Array]:
         return np.split(values, self.offsets[1:-1])
+
+    @property
+    def series(self) -> list[list[Ints]]:
+        """The pairs of each layer of each snapshot."""
+        pairs, layers = self.by_cell(self.pair), len(self.layers)
+        return [pairs[first : first + layers] for first in range(0, self.cells, layers)]
 
     def take(self, rows: Array | slice) -> "Edges":
         names = "cell", "source", "target", "weight"
