@@ -19,7 +19,7 @@ from mxdask.measures.centrality.pagerank import Kind, multiplex_pagerank, pagera
 from mxdask.measures.information.iinf import iinf, mutual_information
 from mxdask.measures.information.shocks import shocks
 from mxdask.measures.structure.communities import communities
-from mxdask.measures.structure.ensembles import Ensemble
+from mxdask.measures.structure.ensembles import Ensemble, check_ensemble
 from mxdask.measures.structure.similarity import layer_similarity
 from mxdask.multiplex import Multiplex, layout_of
 from mxdask.network.labelling import labelled
@@ -73,8 +73,7 @@ def analyze(
     >>> results["multiplex_pagerank"].order
     ['a', 'b']
     """
-    layout_of(net)
-    ensemble = Ensemble(permutations, seed, "exact").checked()
+    ensemble = check_ensemble(layout_of(net), permutations, seed, "exact")
     if similarity_layers is not None:
         whole_number("similarity_layers", similarity_layers, least=2)
     static = net.aggregate("time")
