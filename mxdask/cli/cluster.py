@@ -1,14 +1,17 @@
 """The flags that choose where a command runs."""
 
 import functools
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
 import click
 
+from mxdask.cli.options import Command, with_options
 from mxdask.errors import OptionError, OutputError
+from mxdask.execution.clusters import local_cluster, remote_cluster
+from mxdask.execution.progress import progress
 
 _OPTIONS = [
     click.option("--scheduler", metavar="ADDRESS", help="Run on the Dask cluster at this address."),
@@ -27,7 +30,7 @@ _OPTIONS = [
 ]
 
 
-def on_cluster(command: Callable[..., Any]) -> Callable[..., Any]:
+def on_cluster(command: Command) -> Command:
     """Add the cluster flags to a command's function, and run it there with progress bars.
 
     Put it above ``reads_network``, so that the reading is done on the cluster too.
@@ -42,23 +45,16 @@ def on_cluster(command: Callable[..., Any]) -> Callable[..., Any]:
         performance_report: Path | None,
         **options: Any,
     ) -> Any:
-        from mxdask.execution.progress import progress
-
         with _cluster(scheduler, workers, memory_limit, performance_report), progress():
             return command(*arguments, **options)
 
-    decorated: Callable[..., Any] = run
-    for option in reversed(_OPTIONS):
-        decorated = option(decorated)
-    return decorated
+    return with_options(run, _OPTIONS)
 
 
 @contextmanager
 def _cluster(
     scheduler: str | None, workers: int | None, memory_limit: str | None, report: Path | None
 ) -> Iterator[None]:
-    from mxdask.execution.clusters import local_cluster, remote_cluster
-
     if scheduler is not None and workers is not None:
         raise OptionError("Give --scheduler to join a cluster or --workers to start one, not both.")
     if memory_limit is not None and workers is None:

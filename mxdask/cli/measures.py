@@ -12,11 +12,8 @@ from mxdask.cli.cluster import on_cluster
 from mxdask.cli.options import aggregates, flags_of, reads_network
 from mxdask.cli.output import emit, result_file
 from mxdask.errors import LimitError, OptionError
-from mxdask.measures.centrality import pagerank as ranking
-from mxdask.measures.information import iinf as information
 from mxdask.measures.registry import MEASURES
 from mxdask.measures.structure.clustering import cluster_layers
-from mxdask.measures.structure.similarity import layer_similarity
 from mxdask.multiplex import Multiplex
 
 
@@ -29,9 +26,10 @@ def info(net: Multiplex) -> None:
 
 
 def _command(
-    name: str, documented: Callable[..., xr.Dataset], run: Callable[..., xr.Dataset] | None = None
+    name: str, measure: str, run: Callable[..., xr.Dataset] | None = None
 ) -> click.Command:
-    """A command with the options and description of one function."""
+    """A command with the options and description of a measure. ``run`` replaces the call to it."""
+    documented = MEASURES[measure].function
     described = run if run is not None and run.__doc__ else documented
     description = re.split(r"\n\n(?:Args:|>>>)", inspect.getdoc(described) or "")[0]
     can_be_lazy = "compute" in inspect.signature(documented).parameters
@@ -60,12 +58,11 @@ def _command(
 def _ranks(net: Multiplex, **options: Any) -> xr.Dataset:
     """PageRank in each layer; or, with --order, --kind, --beta or --gamma, Multiplex PageRank."""
     chained = options.keys() & {"order", "kind", "beta", "gamma"}
-    measure = ranking.multiplex_pagerank if chained else ranking.pagerank
-    return measure(net, **options)
+    return MEASURES["multiplex_pagerank" if chained else "pagerank"].function(net, **options)
 
 
 def _similarity(net: Multiplex, **options: Any) -> xr.Dataset:
-    result = layer_similarity(net, **options)
+    result = MEASURES["layer_similarity"].function(net, **options)
     if "time" not in result.dims:
         click.echo(cluster_layers(result), err=True)
     return result
@@ -78,11 +75,11 @@ class _Measures(click.Group):
         return list(MEASURES)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        return _command(cmd_name, MEASURES[cmd_name].function) if cmd_name in MEASURES else None
+        return _command(cmd_name, cmd_name) if cmd_name in MEASURES else None
 
 
-iinf = _command("iinf", information.iinf)
-mi = _command("mi", information.mutual_information)
-pagerank = _command("pagerank", ranking.multiplex_pagerank, _ranks)
-similarity = _command("similarity", layer_similarity, _similarity)
+iinf = _command("iinf", "iinf")
+mi = _command("mi", "mutual_information")
+pagerank = _command("pagerank", "multiplex_pagerank", _ranks)
+similarity = _command("similarity", "layer_similarity", _similarity)
 measure = _Measures("measure", help=_Measures.__doc__)

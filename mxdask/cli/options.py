@@ -35,11 +35,11 @@ def flags_of(
 
     def decorate(command: Command) -> Command:
         @wraps(command)
-        def with_options(*arguments: Any, **parsed: Any) -> Any:
+        def with_given(*arguments: Any, **parsed: Any) -> Any:
             given = _take(flags, parsed)
             return command(*arguments, **parsed, **given)
 
-        return _with_flags(with_options, flags)
+        return with_options(with_given, [flag.option for flag in flags])
 
     return decorate
 
@@ -59,7 +59,7 @@ def reads_network(command: Command) -> Command:
         net = read(values.data_argument(data), **_take(flags, parsed))
         return command(net=selected(net, list(only) or None, start, stop), **parsed)
 
-    return _with_flags(with_network, flags)
+    return with_options(with_network, [flag.option for flag in flags])
 
 
 def aggregates(command: Command) -> Command:
@@ -78,33 +78,34 @@ def aggregates(command: Command) -> Command:
     return with_aggregate
 
 
-class _Flag(click.Option):
+class _Flag:
     """A flag that sets ``parameter`` to ``finish(value)``, if it is given."""
 
     def __init__(
         self, parameter: str, spelling: str, finish: Callable[[Any], Any] | None = None, **how: Any
     ) -> None:
-        name = "flag_" + spelling.split("/")[0].lstrip("-").replace("-", "_")
+        self.parameter, self.finish = parameter, finish or (lambda value: value)
+        self.word = spelling.split("/")[0]
+        self.name = "flag_" + self.word.lstrip("-").replace("-", "_")
         if not how.get("required"):  # click takes a default of None as a value that was given.
             how["default"] = None
-        super().__init__([spelling, name], **how)
-        self.parameter, self.finish = parameter, finish or (lambda value: value)
+        self.option = click.option(spelling, self.name, **how)
 
 
-def _with_flags(command: Command, flags: list[_Flag]) -> Command:
-    # click shows the parameters of this list in reverse.
-    attached: list[click.Parameter] = getattr(command, "__click_params__", [])
-    command.__dict__["__click_params__"] = [*attached, *reversed(flags)]
+def with_options(command: Command, options: Sequence[Callable[[Command], Command]]) -> Command:
+    """Apply ``click.option`` decorators so that the help lists them in the given order."""
+    for option in reversed(options):
+        command = option(command)
     return command
 
 
 def _take(flags: list[_Flag], parsed: dict[str, Any]) -> dict[str, Any]:
     given: dict[str, Any] = {}
     for flag in flags:
-        value = parsed.pop(str(flag.name))
+        value = parsed.pop(flag.name)
         if value is not None and value != ():
             if flag.parameter in given:
-                raise click.UsageError(f"{flag.opts[0]} contradicts another flag.")
+                raise click.UsageError(f"{flag.word} contradicts another flag.")
             given[flag.parameter] = flag.finish(value)
     return given
 

@@ -79,15 +79,12 @@ def _finished(
 
 async def _until_stopped(client: Any, graph: dict[Any, Any]) -> None:
     """Tasks cannot be interrupted, and one that is writing must end before its caller cleans up."""
-    while True:
+    while client.status == "running":
         await asyncio.sleep(_POLL_SECONDS)
-        running = await client.run(_executing, on_error="ignore")
-        if not any(key in graph for keys in running.values() for key in keys):
-            return
-
-
-def _executing(dask_worker: Any) -> list[Any]:
-    return [task.key for task in dask_worker.state.executing]
+        with suppress(OSError):  # A worker has just died. Ask the others again.
+            by_worker = await client.call_stack()
+            if not any(key in graph for running in by_worker.values() for key in running):
+                return
 
 
 def _check_versions(client: Any) -> None:
@@ -121,7 +118,7 @@ def _following(client: Any, keys: list[Any], total: int, bar: Bar) -> Iterator[N
         with suppress(OSError, *_LOST_CONTACT):  # The waiting thread reports these.
             while not ended.wait(pause):
                 start = time.monotonic()
-                left = client.run_on_scheduler(_unfinished, keys)
+                left = client.run_on_scheduler(unfinished_tasks, keys)
                 # However large the graph, this takes a twentieth of the scheduler's time at most.
                 pause = max(_POLL_SECONDS, 20 * (time.monotonic() - start))
                 if left and not ended.is_set():
@@ -137,8 +134,12 @@ def _following(client: Any, keys: list[Any], total: int, bar: Bar) -> Iterator[N
     bar.update(1, 1)
 
 
-def _unfinished(keys: list[Any], dask_scheduler: Any) -> int:
-    """How many tasks must still run to give these keys."""
+def unfinished_tasks(keys: list[Any], dask_scheduler: Any) -> int:
+    """How many tasks must still run to give these keys.
+
+    This reads the scheduler's own state. The public way is a future for every task, which would
+    keep every intermediate value in the workers' memory.
+    """
     waiting = [dask_scheduler.tasks[key] for key in keys if key in dask_scheduler.tasks]
     seen = set()
     while waiting:

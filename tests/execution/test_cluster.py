@@ -16,8 +16,9 @@ from distributed import WorkerPlugin, get_task_stream
 import mxdask as mx
 from mxdask.execution import progress
 from mxdask.execution.clusters import local_cluster
+from mxdask.execution.remote import unfinished_tasks
 from mxdask.execution.scheduler import compute, persist
-from mxdask.execution.tasks import add, combine, task
+from mxdask.execution.tasks import add, combine, graph_of, task
 from tests.support.waiting import soon
 
 SMALL_TASKS = {
@@ -233,6 +234,17 @@ def test_no_task_is_still_writing_when_a_failure_is_raised(client, tmp_path, sch
     with dask.config.set(where), pytest.raises(mx.InputError):
         compute([task("write", write), task("fail", fail)], "Writing")
     assert (tmp_path / "ended").exists()
+
+
+def test_the_scheduler_s_state_still_tells_how_many_tasks_are_left(client, tmp_path):
+    done = task("done", int)
+    held = task("held", lambda _: soon((tmp_path / "go").exists), done)
+    last = task("last", bool, held)
+    (future,) = client.get(graph_of([last]), [last.key], sync=False)
+    assert soon(lambda: client.run_on_scheduler(unfinished_tasks, [last.key]) == 2)
+    (tmp_path / "go").touch()
+    future.result()
+    assert client.run_on_scheduler(unfinished_tasks, [last.key]) == 0
 
 
 def test_a_worker_of_another_version_is_refused(client):
