@@ -13,8 +13,7 @@ import numpy as np
 from mxdask.arrays import Bools, Ints
 from mxdask.kernels.compiler.views import RunViews, view_runs
 from mxdask.kernels.edges.keys import FIRST_PAIR
-from mxdask.kernels.edges.merging import merge_runs
-from mxdask.kernels.edges.runs import copy_runs
+from mxdask.kernels.edges.runs import copy_runs, merge_runs
 from mxdask.network.block import Block, Edges, finite
 
 _NO_EDGES = Block(np.empty(0, np.int64), None, np.empty(0, np.int64), np.empty(0, np.int64))

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from mxdask.arrays import Array, Ints
 from mxdask.kernels.edges.keys import MAX_NODES
-from mxdask.kernels.ingest import fingerprints as kernels
+from mxdask.kernels.ingest import labels as kernels
 
 FEW = 1 << 16  # Up to here Arrow is as quick, and needs no compiling.
 _AT_ONCE = 1 << 16  # So that the work on a slice stays in the cache.

@@ -164,19 +164,6 @@ def _as_vectors(array: Any, width: Any) -> Any:
     )
 
 
-def repeated(number: int, width: Width) -> Vector:
-    """A number in every lane."""
-    return _vector(np.full(len(width), number))
-
-
-@compiles(repeated)
-def _repeated(number: Any, width: Any) -> Any:
-    vector = _VectorType(types.unliteral(number), len(width))
-    return vector(number, width), lambda context, builder, _, arguments: _spread(
-        context, builder, arguments[0], number, vector
-    )
-
-
 def widened(vector: Vector, like: Vectors) -> Vector:
     """The same numbers in the type of other vectors, which is no narrower."""
     return _vector(vector.astype(like.lanes.dtype))

@@ -1,9 +1,9 @@
 """Random edges with planted structure, each a function of its layer, time and slot alone.
 
-A layer is a row of slots, and a slot holds one edge. At each step it keeps that edge, draws a new
-one, or copies what the same slot of another layer held. Following it back to the last draw gives
-the edge at any time, with no state kept. Slots are in the order of their edges' higher nodes, so a
-range of keys is a range of slots.
+A layer is a sequence of slots, and a slot holds one edge. At each step it keeps that edge, draws a
+new one, or copies what the same slot of another layer held. Following it back to the last draw
+gives the edge at any time, with no state kept. Slots are in the order of their edges' higher nodes,
+so a range of keys is a range of slots.
 
 Nodes come in teams of consecutive ids, with one member in each community. That finds the n-th
 member of a community without a table.
@@ -28,7 +28,7 @@ class Shape(NamedTuple):
     mixing: float
     turnover: float
     directed: bool
-    dawn: int  # The time, before the first snapshot, at which every slot is drawn.
+    origin: int  # The time, before the first snapshot, at which every slot is drawn.
 
 
 class Layers(NamedTuple):
@@ -71,7 +71,7 @@ def _trace(
     for i in range(len(draws)):
         drawer, then = layer, time
         history = random_bits(streams[drawer], first + i)
-        while then > shape.dawn:
+        while then > shape.origin:
             luck = _fraction(random_bits(history, 2 * then))
             if luck >= shape.turnover:
                 then -= 1
@@ -82,13 +82,13 @@ def _trace(
                 coupling += 1
             if coupling == stop:
                 break
-            drawer, then = sources[coupling], max(then - delays[coupling], shape.dawn)
+            drawer, then = sources[coupling], max(then - delays[coupling], shape.origin)
             history = random_bits(streams[drawer], first + i)
         drawers[i], draws[i] = drawer, random_bits(history, 2 * then + 1)
 
 
 @kernel
-def _steady_choice(stream: int, bound: int) -> int:
+def _consistent_hash(stream: int, bound: int) -> int:
     """A uniform number below ``bound`` that seldom changes as the bound grows."""
     mask = bound - 1
     for shift in (1, 2, 4, 8, 16):
@@ -100,7 +100,9 @@ def _steady_choice(stream: int, bound: int) -> int:
 
 
 @kernel
-def _fill_row(shape: Shape, layers: Layers, layer: int, time: int, first: int, keys: Ints) -> None:
+def _fill_layer(
+    shape: Shape, layers: Layers, layer: int, time: int, first: int, keys: Ints
+) -> None:
     """The keys of the edges in the slots from ``first`` on.
 
     The steps are separate loops over a batch, so that a mispredicted branch wastes little work.
@@ -125,7 +127,7 @@ def _fill_row(shape: Shape, layers: Layers, layer: int, time: int, first: int, k
             hubs[i] = random_bits(~streams[unsigned(drawers[i])], rank * size + communities[i])
             own[i], teams[i] = higher << 32 | (shape.directed & (bits < 0)), int(higher / size)
         for i in range(len(own)):
-            teams[i] = _steady_choice(hubs[i], teams[i])
+            teams[i] = _consistent_hash(hubs[i], teams[i])
         for i in range(len(own)):
             seat = communities[i] - random_below(partitions[unsigned(drawers[i])], teams[i], size)
             own[i] |= (teams[i] * size + seat + size * (seat < 0)) << 1
@@ -133,10 +135,10 @@ def _fill_row(shape: Shape, layers: Layers, layer: int, time: int, first: int, k
 
 @kernel
 def fill_slots(
-    shape: Shape, layers: Layers, row_layers: Ints, row_times: Ints, first: int, rows: Ints
+    shape: Shape, layers: Layers, layer_of: Ints, time_of: Ints, first: int, keys: Ints
 ) -> None:
-    for row in range(len(rows)):
-        _fill_row(shape, layers, row_layers[row], row_times[row], first, rows[row])
+    for cell in range(len(keys)):
+        _fill_layer(shape, layers, layer_of[cell], time_of[cell], first, keys[cell])
 
 
 @kernel

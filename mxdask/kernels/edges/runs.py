@@ -1,4 +1,4 @@
-"""Sorting edges into runs. A run is the sorted keys of one layer in one snapshot."""
+"""Sorting and merging runs. A run is the sorted keys of one layer in one snapshot."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -19,7 +19,7 @@ class UnsortedEdges(NamedTuple):
 
     runs: Ints
     keys: Ints
-    weights: Floats  # Empty if all are 1, in this piece and the others.
+    weights: Floats  # Empty if all are 1, in this batch and the others.
 
     @classmethod
     def of(cls, runs: Ints, keys: Ints, weights: Floats | None) -> "UnsortedEdges":
@@ -59,15 +59,15 @@ def copy_runs(values: Array, starts: Ints, stops: Ints, out: Array, places: Ints
 
 @kernel
 def _group(
-    piece: UnsortedEdges,
+    batch: UnsortedEdges,
     offsets: Ints,
     cursors: Ints,
     out_keys: Ints,
     out_weights: Floats,
     unsorted: Bools,
 ) -> None:
-    """Move edges to their runs' cursors, and mark the runs that are left out of order."""
-    runs, keys, weights = piece
+    """Move edges to their runs' cursors, and flag the runs that are left out of order."""
+    runs, keys, weights = batch
     weighted = len(weights) > 0
     for i in range(len(keys)):
         run = unsigned(runs[i])
@@ -143,22 +143,22 @@ def _unpack(keys: Ints, low_bits: int, place_bits: int, order: Ints) -> None:
 
 
 def sort_runs(
-    pieces: Sequence[UnsortedEdges], directed: Bools
+    batches: Sequence[UnsortedEdges], directed: Bools
 ) -> tuple[Ints, Floats | None, Ints, int]:
     """Sort edges by run and key, adding the weights of repeats.
 
     ``directed`` has one entry a run; the other runs drop their direction bit. Returns the keys,
     the weights (None if all are 1), the runs' offsets, and the pairs listed both ways.
     """
-    pieces = [piece._replace(runs=piece.runs.astype(np.int32, copy=False)) for piece in pieces]
-    offsets, weighted = np.zeros(len(directed) + 1, np.int64), any(len(p.weights) for p in pieces)
-    for piece in pieces:
-        add_counts(piece.runs, offsets[1:])
+    batches = [batch._replace(runs=batch.runs.astype(np.int32, copy=False)) for batch in batches]
+    offsets, weighted = np.zeros(len(directed) + 1, np.int64), any(len(b.weights) for b in batches)
+    for batch in batches:
+        add_counts(batch.runs, offsets[1:])
     count = np.cumsum(offsets, out=offsets)[-1]
     out_keys, out_weights = np.empty(count, np.int64), np.empty(count)
     cursors, unsorted = offsets.copy(), np.zeros(len(directed), bool)
-    for piece in pieces:
-        _group(piece, offsets, cursors, out_keys, out_weights, unsorted)
+    for batch in batches:
+        _group(batch, offsets, cursors, out_keys, out_weights, unsorted)
     for run in np.flatnonzero(unsorted):
         span = slice(offsets[run], offsets[run + 1])
         if weighted:
@@ -171,3 +171,47 @@ def sort_runs(
         column.resize(kept, refcheck=False)
     is_plain = (out_weights == 1).all() if weighted else kept == count
     return out_keys, None if is_plain else out_weights, offsets, both_ways
+
+
+def merge_runs(
+    keys: Ints, weights: Floats, offsets: Ints, cells: Ints
+) -> tuple[Ints, Floats, Ints, Ints]:
+    """Make one run of the neighbouring runs that have the same cell. All arguments are used up.
+
+    Returns the keys, the weights, the new runs' offsets and their cells.
+    """
+    spare = np.empty_like(keys), np.empty_like(weights)
+    while (cells[1:] == cells[:-1]).any():
+        count = _merge_pairs(keys, weights, offsets, cells, *spare)
+        (keys, weights), spare = spare, (keys, weights)
+        offsets, cells = offsets[: count + 1], cells[:count]
+    for column in (keys, weights):  # Gives back the memory of the repeats.
+        column.resize(offsets[-1], refcheck=False)
+    return keys, weights, offsets, cells
+
+
+@kernel
+def _merge_pairs(
+    keys: Ints, weights: Floats, offsets: Ints, cells: Ints, out_keys: Ints, out_weights: Floats
+) -> int:
+    """One round. Rewrites the offsets and the cells, and returns how many runs are left."""
+    run = count = 0
+    stop = filled = unsigned(0)
+    while run < len(cells):
+        is_pair = run + 1 < len(cells) and cells[run + 1] == cells[run]
+        left, middle, stop = stop, unsigned(offsets[run + 1]), unsigned(offsets[run + 1 + is_pair])
+        right = middle
+        while left < middle and right < stop:
+            a, b = keys[left], keys[right]
+            takes_left, takes_right = unsigned(a <= b), unsigned(b <= a)
+            out_keys[filled] = min(a, b)
+            # Products, as a branch would be mispredicted half the time.
+            out_weights[filled] = weights[left] * takes_left + weights[right] * takes_right
+            left, right, filled = left + takes_left, right + takes_right, filled + unsigned(1)
+        for first, last in ((left, middle), (right, stop)):
+            for rest in range(first, last):
+                out_keys[filled], out_weights[filled] = keys[rest], weights[rest]
+                filled += unsigned(1)
+        cells[count], offsets[count + 1] = cells[run], filled
+        run, count = run + 1 + is_pair, count + 1
+    return count

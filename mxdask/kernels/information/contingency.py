@@ -1,4 +1,4 @@
-"""How many of each source's edges fall in each state of each target.
+"""Contingency tables: how many of each source's edges fall in each state of each target.
 
 A target is a few runs, its members; a pair's state has bit m set if it is an edge of member m.
 The keys are cut into tiles that fit the processor's cache. Each tile is counted with bitsets or by
@@ -22,7 +22,7 @@ from mxdask.kernels.information.tiles import TILE_PAIRS, advance_tile, identify_
 
 _SAMPLES_PER_TILE = 32
 # Rough costs in nanoseconds. Only their ratios matter, and only for speed.
-_PER_POPCOUNT, _PER_EDGE, _PER_MEETING = 0.08, 8.0, 1.5
+_PER_POPCOUNT, _PER_EDGE, _PER_SHARED_EDGE = 0.08, 8.0, 1.5
 
 
 def count_states(views: RunViews, sources: Ints, targets: Ints, ordered: bool) -> Ints:
@@ -91,7 +91,7 @@ def _count_tiles(
     runs = len(views.sizes)
     starts, stops = np.zeros(runs, np.int64), np.zeros(runs, np.int64)
     offsets = np.zeros(runs + 1, np.int64)
-    table: Ints = np.zeros(0, np.int64)
+    table = np.zeros((0, 2), np.uint64)
     for cut in cuts:
         least, greatest = advance_tile(views, signed(0), cut, starts, stops, offsets)
         edges = offsets[runs]
@@ -100,19 +100,17 @@ def _count_tiles(
         first_pair = pair_number(least, ordered)
         pairs = pair_number(greatest, ordered) - first_pair + 1
         if pairs * runs <= 400.0 * edges and _bitsets_pay(pairs, offsets, sources, targets):
-            bits = empty_bitsets(runs, pairs)
-            set_bits_by_number(bits, views, starts, stops, first_pair, ordered)
+            bitsets = empty_bitsets(runs, pairs)
+            set_bits_by_number(bitsets, views, starts, stops, first_pair, ordered)
         else:
-            pair_ids, pairs, table = identify_pairs(
-                views, signed(0), starts, stops, edges, least, table
-            )
+            pair_ids, pairs, table = identify_pairs(views, signed(0), starts, stops, edges, table)
             if not _bitsets_pay(pairs, offsets, sources, targets):
                 _count_by_edge(pair_ids, pairs, offsets, sources, targets, counts)
                 continue
-            bits = empty_bitsets(runs, pairs)
-            set_bits_by_id(bits, pair_ids, offsets)
+            bitsets = empty_bitsets(runs, pairs)
+            set_bits_by_id(bitsets, pair_ids, offsets)
         for step in range(len(counts)):
-            count_with_bitsets(bits, sources[step], targets[step], counts[step])
+            count_with_bitsets(bitsets, sources[step], targets[step], counts[step])
 
 
 @kernel
@@ -128,7 +126,7 @@ def _bitsets_pay(pairs: int, offsets: Ints, sources: Ints, targets: Ints) -> boo
             for run in targets[step, target]:
                 target_edges += offsets[run + 1] - offsets[run]
         by_edge += _PER_EDGE * (source_edges + target_edges)
-        by_edge += _PER_MEETING * source_edges * target_edges / pairs
+        by_edge += _PER_SHARED_EDGE * source_edges * target_edges / pairs
     return bool(_PER_POPCOUNT * tables * (pairs / 64 + 32) < by_edge)
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from mxdask.arrays import Floats, Ints
 from mxdask.kernels.compiler.jit import kernel
-from mxdask.kernels.information.bits import determinant, divergence
+from mxdask.kernels.information.mutual_information import determinant, divergence
 
 
 @kernel

@@ -10,7 +10,7 @@ from mxdask.kernels.information.tiles import TILE_PAIRS, advance_tile, identify_
 
 
 @kernel
-def mark_patterns(views: RunViews, steps: int, stride: int, patterns: Ints) -> Ints:
+def fill_patterns(views: RunViews, steps: int, stride: int, patterns: Ints) -> Ints:
     """Set bits in ``patterns[word, pair]``, for steps that each begin ``stride`` runs further on.
 
     Returns each step's number of pairs, which follow those of the step before.
@@ -19,9 +19,9 @@ def mark_patterns(views: RunViews, steps: int, stride: int, patterns: Ints) -> I
     found, filled = np.zeros(steps, np.int64), 0
     starts, offsets = np.zeros(runs, np.int64), np.zeros(runs + 1, np.int64)
     share = max(TILE_PAIRS // runs, 32)
+    table = np.zeros((0, 2), np.uint64)
     for step in range(steps):
         first, stops = step * stride, np.zeros(runs, np.int64)
-        table: Ints = np.zeros(0, np.int64)
         cut = signed(0)
         while cut < END_OF_KEYS:
             cut = signed(END_OF_KEYS)
@@ -29,11 +29,9 @@ def mark_patterns(views: RunViews, steps: int, stride: int, patterns: Ints) -> I
                 keys = keys_of(views, first + run)
                 if stops[run] + share < len(keys):
                     cut = min(cut, keys[stops[run] + share])
-            least, _ = advance_tile(views, first, cut, starts, stops, offsets)
+            advance_tile(views, first, cut, starts, stops, offsets)
             edges = signed(offsets[runs])
-            pair_ids, pairs, table = identify_pairs(
-                views, first, starts, stops, edges, least, table
-            )
+            pair_ids, pairs, table = identify_pairs(views, first, starts, stops, edges, table)
             for run in range(runs):
                 words = patterns[run >> 6, filled:]
                 for pair in pair_ids[offsets[run] : offsets[run + 1]]:

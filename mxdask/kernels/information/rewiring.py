@@ -1,6 +1,6 @@
 """Edge swaps that keep degrees, and keep each edge among the pairs of its own kind.
 
-A pair's kind is its state (0 unless it is among the marked pairs) and its stratum (the group that
+A pair's kind is its state (the conditions that have it as an edge) and its stratum (the group that
 both its nodes are in, if any). Every proposal is its own inverse and as likely, so the swaps leave
 the uniform distribution as it is.
 """
@@ -15,14 +15,17 @@ from mxdask.kernels.compiler.jit import borrowing_kernel, kernel, unsigned
 from mxdask.kernels.edges.keys import arc_ends
 from mxdask.kernels.random import GOLDEN, random_below, random_bits
 
-# Nearly every slot is empty, so the processor guesses right and overlaps the look-ups.
+# With nearly every slot empty, branches are predicted well and look-ups overlap.
 _LEAST_SLOTS_PER_KEY, _MOST_SLOTS = 8, 1 << 27
-# Past the cache, the memory for a batch of proposals is asked for before any is judged.
+# Tables that outgrow the cache are prefetched for a batch of proposals at a time.
 _CACHED_SLOTS, _BATCH = 1 << 17, 32
 
 
 class KeySet(NamedTuple):
-    """A chained hash table, in which removal is cheap. Links are a key's position plus 1, or 0."""
+    """A chained hash table. Links are a key's position plus 1, or 0.
+
+    Each swap removes two keys, which is slow under the linear probing of ``hash_table``.
+    """
 
     keys: Ints
     heads: Ints  # By slot.
@@ -79,8 +82,8 @@ class Rules(NamedTuple):
 
     directed: int
     groups: Ints  # By node; may be empty if no class joins two groups.
-    marked: KeySet
-    states: Ints  # 0, then the state of each marked pair.
+    conditioned: KeySet  # The pairs that are an edge of some condition.
+    states: Ints  # 0, then the state of each of those.
 
 
 @kernel
@@ -90,8 +93,8 @@ def rewire(
     """Fill each row of ``draws`` with the keys ``start``, rewired with the row's own stream.
 
     A row of ``classes`` gives where the class's edges begin and end, their state, whether they
-    join two groups, and the sweeps. In a sweep each edge is offered a swap with a random one of
-    its class. ``edges`` is room to work in.
+    join two groups, and how many times each is offered a swap with a random edge of the class.
+    ``edges`` is room to work in.
     """
     choices = np.empty(_BATCH, np.int64)
     for draw in range(len(draws)):
@@ -100,16 +103,16 @@ def rewire(
         _fill(edges)
         counter = 0
         for row in classes:
-            low, high, state, joins, sweeps = row[0], row[1], row[2], row[3], row[4]
-            for _ in range(sweeps):
+            low, high, state, joins, offers = row[0], row[1], row[2], row[3], row[4]
+            for _ in range(offers):
                 for first in range(low, high, _BATCH):
                     count = min(_BATCH, high - first)
                     for i in range(count):
                         offset = random_below(streams[draw], counter + i, 2 * (high - low))
                         choices[i] = 2 * low + offset
                     counter += count
-                    if len(edges.heads) + len(rules.marked.heads) > _CACHED_SLOTS:
-                        _fetch(edges, rules, first, choices, count)
+                    if len(edges.heads) + len(rules.conditioned.heads) > _CACHED_SLOTS:
+                        _prefetch_batch(edges, rules, first, choices, count)
                     for i in range(count):
                         _offer(edges, rules, first + i, choices[i], state, joins)
         for i in range(len(start)):
@@ -123,14 +126,14 @@ def _key(source: int, target: int, directed: int) -> int:
 
 @borrowing_kernel
 def _crossed(keys: Ints, first: int, choice: int, directed: int) -> tuple[int, int, int, int]:
-    """The ends of the two new edges. The choice's last bit turns an undirected edge round."""
+    """The ends of the two new edges. The choice's last bit reverses an undirected edge."""
     a, b = arc_ends(keys[unsigned(first)])
     c, d = arc_ends(keys[unsigned(choice >> 1)] | choice & 1 & ~directed)
     return a, d, c, b
 
 
 @borrowing_kernel
-def _fetch(edges: KeySet, rules: Rules, first: int, choices: Ints, count: int) -> None:
+def _prefetch_batch(edges: KeySet, rules: Rules, first: int, choices: Ints, count: int) -> None:
     for i in range(count):
         prefetch(edges.keys, choices[i] >> 1)
         prefetch(edges.links, choices[i] >> 1)
@@ -140,19 +143,19 @@ def _fetch(edges: KeySet, rules: Rules, first: int, choices: Ints, count: int) -
             prefetch(edges.heads, _slot(edges, edges.keys[unsigned(old)]))
         for new in (_key(a, b, rules.directed), _key(c, d, rules.directed)):
             prefetch(edges.heads, _slot(edges, new))
-            prefetch(rules.marked.heads, _slot(rules.marked, new))
+            prefetch(rules.conditioned.heads, _slot(rules.conditioned, new))
 
 
 @borrowing_kernel
 def _offer(edges: KeySet, rules: Rules, first: int, choice: int, state: int, joins: int) -> None:
-    directed, groups, marked, states = rules
+    directed, groups, conditioned, states = rules
     a, b, c, d = _crossed(edges.keys, first, choice, directed)
     if a == b or c == d or (joins and (groups[a] == groups[b] or groups[c] == groups[d])):
         return
     one, other = _key(a, b, directed), _key(c, d, directed)
-    if len(marked.keys) and (
-        states[unsigned(_find(marked, one))] != state
-        or states[unsigned(_find(marked, other))] != state
+    if len(conditioned.keys) and (
+        states[unsigned(_find(conditioned, one))] != state
+        or states[unsigned(_find(conditioned, other))] != state
     ):
         return
     # An edge offered to itself fails here, or above as two self-loops.

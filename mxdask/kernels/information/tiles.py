@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from mxdask.arrays import Ints
+from mxdask.arrays import Array, Ints
 from mxdask.kernels.compiler.jit import kernel, signed, unsigned
 from mxdask.kernels.compiler.views import RunViews, keys_of
 from mxdask.kernels.edges.keys import END_OF_KEYS, first_at_least
+from mxdask.kernels.hash_table import fill_slot, find_slot, home_slot, number_in
 from mxdask.kernels.random import GOLDEN
 
 TILE_PAIRS = 1 << 14
@@ -33,7 +34,7 @@ def advance_tile(
 
 @kernel
 def _gallop(keys: Ints, start: int, bound: int) -> int:
-    """A search that stays near ``start``, in memory that the tile is about to read anyway."""
+    """An exponential search, which stays in memory that the tile is about to read anyway."""
     if start == len(keys) or keys[-1] < bound:
         return len(keys)
     reach = 64
@@ -45,33 +46,30 @@ def _gallop(keys: Ints, start: int, bound: int) -> int:
 
 @kernel
 def identify_pairs(
-    views: RunViews, first: int, starts: Ints, stops: Ints, edges: int, least: int, table: Ints
-) -> tuple[Ints, int, Ints]:
-    """Number the distinct keys of a tile from 0, with a hash table of (key, id) entries.
+    views: RunViews, first: int, starts: Ints, stops: Ints, edges: int, table: Array
+) -> tuple[Ints, int, Array]:
+    """Number the distinct keys of a tile from 0. Returns the edges' ids, and how many there are.
 
-    Keys left by earlier tiles are below ``least``, so the table never needs clearing. It is
-    returned, with the ids and their number, as it may have had to grow.
+    Also returns the hash table for the next tile. Its spare last slot holds the floor.
     """
-    if len(table) < 6 * edges:
-        table = np.zeros(8 * edges, np.int64)
-    slots = min(len(table) // 2, 3 * edges)
-    pair_ids = np.empty(edges, np.int64)
-    filled = pairs = 0
+    if len(table) <= 3 * edges or table[-1, 0] >> 31:
+        table = np.zeros((4 * edges + 1, 2), np.uint64)
+    slots, floor, pair_ids = table[: 3 * edges], signed(table[-1, 0]), np.empty(edges, np.int64)
+    filled = pairs = signed(0)
     for run in range(len(starts)):
         keys = keys_of(views, first + run)[starts[run] : stops[run]]
         ids = pair_ids[filled:]
         for i in range(len(keys)):
-            ids[i] = ((keys[i] * GOLDEN >> 33 & 0x7FFFFFFF) * slots >> 31) * 2
+            ids[i] = home_slot(slots, keys[i] * GOLDEN)
         for i in range(len(keys)):
-            key, slot = keys[i], ids[i]
-            held = table[unsigned(slot)]
-            # One test for both "empty" and "mine", so that only a collision is mispredicted.
-            while min(held - least + 1, abs(held - key)) > 0:
-                slot = slot + 2 if slot + 2 < 2 * slots else 0
-                held = table[unsigned(slot)]
-            is_new = -np.int64(held != key)
-            ids[i] = pairs & is_new | table[unsigned(slot + 1)] & ~is_new
-            table[unsigned(slot)], table[unsigned(slot + 1)] = key, ids[i]
-            pairs -= is_new  # type: ignore[assignment]
+            key = unsigned(keys[i])
+            slot = find_slot(slots, unsigned(ids[i]), key, unsigned(0), floor)
+            # Masks, as a branch on whether the key is new would often be mispredicted.
+            known = number_in(slots, slot, floor)
+            is_new = known >> 63
+            ids[i] = pairs & is_new | known & ~is_new
+            fill_slot(slots, slot, key, unsigned(0), floor + ids[i])
+            pairs -= is_new
         filled += len(keys)
+    table[-1, 0] = floor + pairs
     return pair_ids, pairs, table

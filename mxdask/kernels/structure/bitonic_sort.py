@@ -41,15 +41,15 @@ def sort_lanes(vectors: Vectors, count: int) -> None:
 
 @borrowing_kernel
 def _merge_halves(vectors: Vectors, start: int, stop: int, size: int) -> None:
-    """Sort each ``size`` vectors whose halves are sorted. Rows from ``stop`` on are the largest."""
-    # Three calls, as the compiler then knows enough of each to simplify its addresses.
+    """Sort each ``size`` vectors whose halves are sorted. From ``stop`` on, all are padding."""
+    # Three calls and not one loop, so that each is compiled with its own constants.
     step = size // 8
     _pass(vectors, start, stop, step, True)
     while step > 8:
         step //= 8
         _pass(vectors, start, stop, step, False)
     if step > 1:
-        _pass(vectors, start, stop, signed(1), False)  # To repeat a stage does no harm.
+        _pass(vectors, start, stop, signed(1), False)  # May repeat a stage, which is harmless.
 
 
 @borrowing_kernel
@@ -65,7 +65,7 @@ def _pass(vectors: Vectors, start: int, stop: int, step: int, mirrored: bool) ->
 
 @borrowing_kernel
 def _merged(four: _Four) -> _Four:
-    """Four that rise and then fall, in order."""
+    """Sort a bitonic sequence of four: one that rises and then falls."""
     a, b, c, d = four
     a, b, c, d = min(a, c), min(b, d), max(a, c), max(b, d)
     return min(a, b), max(a, b), min(c, d), max(c, d)

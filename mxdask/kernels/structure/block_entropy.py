@@ -47,7 +47,7 @@ class _Scratch(NamedTuple):
     tally: Ints  # [slot, lane]: the class's sum of degrees << 32 | its size.
     blocks: Ints  # [edge of a group, lane]: two slots, each in half of the bits.
     repeats: Ints  # [edge of a tile, lane]: j.
-    marked: Ints  # Places in that tile.
+    listed: Ints  # The places in that tile that need a correction.
     above: Floats  # By lane: factors whose logarithm is not taken yet.
     below: Floats
 
@@ -93,7 +93,7 @@ def _scratch_for(layers: GroupedLayers, features: Ints) -> _Scratch:
         tally=aligned_zeros(slots * width, np.int64),
         blocks=aligned_zeros(blocks * width, kind),
         repeats=aligned_zeros(_TILE * width, kind),
-        marked=np.empty(_TILE * width + 4, np.uint32),
+        listed=np.empty(_TILE * width + 4, np.uint32),
         above=np.ones(width),
         below=np.ones(width),
     )
@@ -167,7 +167,7 @@ def _add_first_terms(
     start, stop = layers.class_offsets[degree_class], layers.class_offsets[degree_class + 1]
     nodes, degrees, width = layers.nodes[start:stop], layers.degrees[start:], unsigned(len(lanes))
     slots = scratch.slots[(start - layers.class_offsets[first_class]) * len(lanes) :]
-    values, rows, slot_of = (
+    values, placed, slot_of = (
         as_vectors(scratch.values, lanes),
         as_vectors(slots, lanes),
         scratch.slot_of,
@@ -177,7 +177,7 @@ def _add_first_terms(
         prefetch(
             scratch.values, signed(nodes[unsigned(min(i + _AHEAD, len(nodes) - 1))]) * len(lanes)
         )
-        rows[i] = values[nodes[i]]
+        placed[i] = values[nodes[i]]
     if len(tally) < len(slot_of):  # The last node with a value lends it its slot.
         for i in range(unsigned(len(nodes))):
             for lane in range(width):
@@ -226,8 +226,8 @@ def _add_corrections(
     state = blocks[0] + 1, blocks[0] * 0
     for start in range(0, len(ends), _TILE):
         tile = scratch.blocks[start * width : min(start + _TILE, len(ends)) * width]
-        count, state = _mark_edges(tile, lower == higher, state, lanes, scratch)
-        for place in scratch.marked[:count]:
+        count, state = _list_corrections(tile, lower == higher, state, lanes, scratch)
+        for place in scratch.listed[:count]:
             lane, j = place % unsigned(width), scratch.repeats[place]
             p_slot, q_slot = tile[place] >> unsigned(half), tile[place] & unsigned((1 << half) - 1)
             size = float(firsts[p_slot * unsigned(width) + lane] & _LOW)
@@ -240,32 +240,34 @@ def _add_corrections(
 
 
 @borrowing_kernel
-def _mark_edges(
+def _list_corrections(
     tile: Ints, within: bool, state: tuple[Vector, Vector], lanes: Width, scratch: _Scratch
 ) -> tuple[int, tuple[Vector, Vector]]:
     """Find j for sorted blocks, and list those that need a correction. Returns their number.
 
-    The state, given and returned, is the row before and its j.
+    The state, given and returned, is the vector before and its j.
     """
-    blocks, repeats, marked = (
+    blocks, repeats, listed = (
         as_vectors(tile, lanes),
         as_vectors(scratch.repeats, lanes),
-        scratch.marked,
+        scratch.listed,
     )
     (previous, j), half, count = state, 4 * tile.itemsize, 0
     for edge in range(len(tile) // len(lanes)):
         block = blocks[edge]
         previous, j = block, (j + 1) * (block == previous)
-        repeats[edge], marks = j, lane_bits(j)
+        repeats[edge], lane_mask = j, lane_bits(j)
         if within:
-            marks |= lane_bits(block >> half == block & (1 << half) - 1)
-        filled, count = count, count + popcount(marks)
+            lane_mask |= lane_bits(block >> half == block & (1 << half) - 1)
+        filled, count = count, count + popcount(lane_mask)
         while True:  # Four at a time, needed or not: a loop that ends sooner is mispredicted.
             for spare in range(4):
-                marked[unsigned(filled + spare)] = edge * len(lanes) + popcount(~marks & marks - 1)
-                marks &= marks - 1
+                listed[unsigned(filled + spare)] = edge * len(lanes) + popcount(
+                    ~lane_mask & lane_mask - 1
+                )
+                lane_mask &= lane_mask - 1
             filled += 4
-            if not marks:
+            if not lane_mask:
                 break
     return count, (previous, j)
 

@@ -8,8 +8,8 @@ import numpy as np
 
 from mxdask.arrays import Array, Bools, Floats, Ints
 from mxdask.execution.tasks import Task, combine, task
-from mxdask.kernels.information.bits import conditional_information
 from mxdask.kernels.information.evidence import mirror
+from mxdask.kernels.information.mutual_information import conditional_information
 from mxdask.measures.information.significance import benjamini_hochberg, gamma_log_tail
 from mxdask.measures.results import Variable
 

@@ -13,7 +13,7 @@ from mxdask.errors import InputError
 from mxdask.execution.scheduler import compute
 from mxdask.execution.settings import edges_per_task, setting
 from mxdask.execution.tasks import combine, task
-from mxdask.kernels.information.pair_states import mark_patterns
+from mxdask.kernels.information.pair_states import fill_patterns
 from mxdask.measures.information.contingency import pair_count
 from mxdask.measures.information.estimands import check_equal_steps
 from mxdask.measures.results import Variable, check_result_size
@@ -121,7 +121,7 @@ def _count(shard: Shard, window: range, digits: int) -> _Tally:
     per_snapshot = (len(shard) - digits) // max(len(window) - 1, 1)
     cells = np.add.outer(np.arange(len(window)) * per_snapshot, np.arange(digits))
     patterns = np.zeros((-(-digits // 64), shard.sizes[cells].sum()), np.int64)
-    pairs = mark_patterns(shard.views(), len(window), per_snapshot, patterns)
+    pairs = fill_patterns(shard.views(), len(window), per_snapshot, patterns)
     patterns = patterns[:, : pairs.sum()]
     if len(window) > 1:
         return _tallied(np.repeat(window, pairs), patterns, None)

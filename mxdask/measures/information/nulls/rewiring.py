@@ -37,9 +37,9 @@ class Rewiring:
         """``conditions`` hold arcs if ``ordered``, even where the layer is undirected."""
         self._directed, self._groups = directed, groups
         self._strata = 1 if groups is None else int(groups.max()) + 2
-        marked, states = _pair_states(conditions, merge_arcs=ordered and not directed)
+        conditioned, states = _pair_states(conditions, merge_arcs=ordered and not directed)
         by_node = keys[:0] if groups is None else groups
-        self._rules = Rules(int(directed), by_node, key_set(marked), np.append(0, states))
+        self._rules = Rules(int(directed), by_node, key_set(conditioned), np.append(0, states))
         classes = self._classes(keys)
         order = np.argsort(classes, kind="stable")
         starts = np.flatnonzero(np.diff(classes[order], prepend=-1))
@@ -49,9 +49,9 @@ class Rewiring:
             pool = self._crowded_pairs(edges, name)
             own = np.setdiff1d(pool, edges, assume_unique=True) if len(pool) else edges
             state, stratum = divmod(name, self._strata)
-            sweeps = PROPOSALS_PER_EDGE * len(edges) // len(own) if len(own) > 1 else 0
+            offers = PROPOSALS_PER_EDGE * len(edges) // len(own) if len(own) > 1 else 0
             joins = groups is not None and stratum == 0
-            rows.append((filled, filled + len(own), state, joins, sweeps))
+            rows.append((filled, filled + len(own), state, joins, offers))
             moving.append(own)
             pools.append(pool)
             filled += len(own)
@@ -72,10 +72,10 @@ class Rewiring:
         return rows
 
     def _classes(self, keys: Ints) -> Ints:
-        marked, classes = self._rules.marked.keys, np.zeros(len(keys), np.int64)
-        if len(marked):
-            places = np.searchsorted(marked[:-1], keys)
-            classes += (marked[places] == keys) * self._rules.states[places + 1] * self._strata
+        conditioned, classes = self._rules.conditioned.keys, np.zeros(len(keys), np.int64)
+        if len(conditioned):
+            places = np.searchsorted(conditioned[:-1], keys)
+            classes += (conditioned[places] == keys) * self._rules.states[places + 1] * self._strata
         if self._groups is not None:
             first, second = (self._groups[ends] for ends in endpoints(keys))
             classes += (first == second) * (first + 1)

@@ -1,11 +1,8 @@
-"""Numbering labels through fingerprints of 96 bits, which a table finds faster than text.
+"""Checking, parsing and numbering a column of labels, in Arrow's buffers.
 
-A fingerprint is a well-mixed word, and the upper half of a second. An integer or a text of up to
-11 bytes has its own. A longer text is hashed to 95 bits, so among a billion labels two share one
-with a chance of about 10⁻¹¹.
-
-A table's slot is a fingerprint with its number, plus one, in the spare half. So where a look-up
-will read is known from the start, and is fetched ahead.
+Labels are numbered through fingerprints of 96 bits, which a hash table finds faster than text. An
+integer or a text of up to 11 bytes has its own. A longer text is hashed to 95 bits, so among a
+billion labels two share one with a chance of about 10⁻¹¹.
 """
 
 from typing import Any
@@ -15,6 +12,7 @@ import numpy as np
 from mxdask.arrays import Array, Ints
 from mxdask.kernels.compiler.intrinsics import prefetch, word_at
 from mxdask.kernels.compiler.jit import borrowing_kernel, inlined_kernel, kernel, signed, unsigned
+from mxdask.kernels.hash_table import fill_slot, find_slot, home_slot, number_in
 from mxdask.kernels.random import GOLDEN
 
 _ODD = np.uint64(GOLDEN % (1 << 64))
@@ -116,12 +114,6 @@ def leading_words(data: Array, offsets: Ints, skipped: int, words: Array) -> Non
         words[i] = _words(data, start, min(offsets[i + 1] - start, 8))[0]
 
 
-@inlined_kernel
-def _home(word: Any, slots: Any) -> Any:
-    """In the order of the words, so that a larger table is filled from start to end."""
-    return (word >> unsigned(32)) * slots >> unsigned(32)
-
-
 @kernel
 def number(prints: Array, table: Array, count: int, codes: Ints, firsts: Ints) -> int:
     """Give each fingerprint its number in a table that holds ``count``, and add the new ones.
@@ -129,35 +121,28 @@ def number(prints: Array, table: Array, count: int, codes: Ints, firsts: Ints) -
     The rows that were new go to ``firsts``; if it is empty, they get -1 and nothing is added.
     Returns the new count, which must leave a slot free.
     """
-    slots, before, last = unsigned(len(table)), count, len(prints) - 1
+    before, last = count, len(prints) - 1
     for i in range(len(prints)):
-        ahead = signed(_home(prints[unsigned(min(i + _AHEAD, last)), 0], slots))
+        ahead = signed(home_slot(table, prints[unsigned(min(i + _AHEAD, last)), 0]))
         prefetch(table, 2 * ahead)
         prefetch(table, 2 * (ahead + 2))  # A search may run on into the next cache line.
         one, two = prints[i, 0], prints[i, 1]
-        slot = _home(one, slots)
-        # Until a match or a gap, in one test, as which it will be is hard to predict.
-        while min(table[slot, 0] ^ one | (table[slot, 1] ^ two) & ~_LOWER, table[slot, 1]):
-            slot = slot + unsigned(1) if slot + unsigned(1) < slots else unsigned(0)
-        held = table[slot, 1]
-        if not held and len(firsts):
-            firsts[unsigned(count - before)] = i
-            count += 1
-            held = two | unsigned(count)
-            table[slot, 0], table[slot, 1] = one, held
-        codes[i] = signed(held & _LOWER) - 1
+        slot = find_slot(table, home_slot(table, one), one, two, signed(0))
+        code = number_in(table, slot, signed(0))
+        if code < 0 and len(firsts):
+            fill_slot(table, slot, one, two, count)
+            firsts[unsigned(count - before)], code, count = i, count, count + 1
+        codes[i] = code
     return count
 
 
 @kernel
 def move_slots(table: Array, larger: Array) -> None:
-    slots = unsigned(len(larger))
     for i in range(len(table)):
-        if table[i, 1]:
-            slot = _home(table[i, 0], slots)
-            while larger[slot, 1]:
-                slot = slot + unsigned(1) if slot + unsigned(1) < slots else unsigned(0)
-            larger[slot, 0], larger[slot, 1] = table[i, 0], table[i, 1]
+        one, two = table[i, 0], table[i, 1]
+        if two:
+            slot = find_slot(larger, home_slot(larger, one), one, two, signed(0))
+            larger[slot, 0], larger[slot, 1] = one, two
 
 
 @kernel

@@ -3,7 +3,7 @@
 import mpmath
 import pytest
 
-from mxdask.kernels.information.bits import table_information
+from mxdask.kernels.information.mutual_information import table_information
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,47 @@
+"""Each fails if numba changes a part that is not public. ``test_views`` covers the arrays."""
+
+import subprocess
+import sys
+
+import numba
+import numpy as np
+
+from mxdask.kernels.compiler.numba_internals import NO_C_WRAPPER, NO_REFERENCE_COUNTS, caching_in
+
+
+def same(values):
+    return values
+
+
+def code_of(**options):
+    compiled = numba.njit(**options)(same)
+    compiled(np.arange(3))
+    return compiled.inspect_llvm(compiled.signatures[0])
+
+
+def test_the_options_leave_out_what_they_name():
+    plain = code_of()
+    for option, code in ((NO_C_WRAPPER, "@cfunc."), (NO_REFERENCE_COUNTS, "@NRT_incref(")):
+        assert code in plain
+        assert code not in code_of(**option)
+
+
+def test_a_function_is_cached_where_it_was_decorated(tmp_path):
+    before = numba.config.CACHE_DIR
+    with caching_in(tmp_path):
+        compiled = numba.njit(cache=True)(same)
+    assert before == numba.config.CACHE_DIR
+    compiled(1)
+    assert len(list(tmp_path.rglob("*.nbc"))) == 1
+
+
+def test_compiling_calls_back_once():
+    script = """
+import numba
+from mxdask.kernels.compiler.numba_internals import before_compiling
+before_compiling(lambda dispatcher: print(dispatcher.py_func.__name__))
+@numba.njit
+def one(): return 1
+one(), one()
+"""
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "one\n"
