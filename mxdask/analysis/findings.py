@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
+from mxdask.network.summary import sizes_in_words
 from mxdask.analysis.influence_wording import describe_influence
 from mxdask.analysis.wording import Finding, Section, amount, in_words, quoted, when
 from mxdask.arrays import top_positions
@@ -46,8 +47,10 @@ def findings(results: Results) -> list[Section]:
 
 
 def _network(results: Results) -> list[Finding]:
-    about = results["network"].attrs
-    sizes = about["headline"].removeprefix("Multiplex: ")
+    about, edges = results["network"].attrs, results["network"].edges
+    sizes = sizes_in_words(
+        about["nodes"], edges.sizes["layer"], edges.sizes.get("time"), int(edges.sum())
+    )
     return [Finding(text) for text in (f"{sizes}.", *about["facts"])]
 
 

@@ -63,14 +63,11 @@ def summarise(layout: Layout) -> Summary:
         for name, counts in (("edges", edges), ("self_loops", loops))
     }
     table = pd.DataFrame({**by_layer, "directed": layout.directed}, index=layout.layers)
-    sizes = [counted(len(layout.nodes), "node"), counted(layout.shape[1], "layer")]
-    facts = []
+    snapshots, facts = layout.shape[0] if layout.timeline.is_series else None, []
     if layout.timeline.is_series:
-        sizes.append(counted(layout.shape[0], "snapshot"))
         facts += _time_facts(layout, empty=layout.shape[0] - len(np.unique(times[edges > 0])))
     elif layout.timeline.kind == "single":
         facts.append(f"Snapshot: {time_text(layout.timeline.labels[0])}.")
-    sizes.append(counted(edges.sum(), "edge"))
     if loops.any():
         facts.append(
             f"Self-loops: {loops.sum():,} ({loops.sum() / edges.sum():.1%} of edges). "
@@ -78,7 +75,13 @@ def summarise(layout: Layout) -> Summary:
         )
     if layout.attributes is not None:
         facts.append(f"Node attributes: {listing(layout.attributes.columns.tolist())}.")
-    return Summary(f"Multiplex: {', '.join(sizes)}", [*facts, *layout.notes], table)
+    sizes = sizes_in_words(len(layout.nodes), layout.shape[1], snapshots, edges.sum())
+    return Summary(f"Multiplex: {sizes}", [*facts, *layout.notes], table)
+
+
+def sizes_in_words(nodes: int, layers: int, snapshots: int | None, edges: int) -> str:
+    sizes = {"node": nodes, "layer": layers, "snapshot": snapshots, "edge": edges}
+    return ", ".join(counted(count, noun) for noun, count in sizes.items() if count is not None)
 
 
 def _time_facts(layout: Layout, empty: int) -> list[str]:
