@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from mxdask.network.summary import sizes_in_words
 from mxdask.analysis.influence_wording import describe_influence
 from mxdask.analysis.wording import Finding, Section, amount, in_words, quoted, when
 from mxdask.arrays import top_positions
@@ -14,6 +13,7 @@ from mxdask.checks import counted
 from mxdask.measures.selection import latest_whole
 from mxdask.measures.structure.clustering import cluster_layers
 from mxdask.measures.structure.similarity import RELIABLE_THETA
+from mxdask.network.summary import sizes_in_words
 from mxdask.network.timeline import time_text
 
 Results = Mapping[str, xr.Dataset]

@@ -14,6 +14,7 @@ from mxdask.execution.arrays import dask_array
 from mxdask.execution.scheduler import compute
 from mxdask.execution.settings import setting
 from mxdask.execution.tasks import Task, inline
+from mxdask.network.layout import Layout
 
 
 class Variable(NamedTuple):
@@ -33,6 +34,12 @@ def check_result_size(size: float, cure: str) -> None:
             f"The result would take {format_bytes(int(size))}, and the limit is "
             f"{format_bytes(limit)} (the Dask setting mxdask.result-size). {cure}"
         )
+
+
+def check_node_values(layout: Layout, cells: int | None = None, itemsize: int = 8) -> None:
+    """The same for a result with a value for each node in some cells; by default, in all."""
+    size = float(itemsize) * (cells or math.prod(layout.shape)) * len(layout.nodes)
+    check_result_size(size, "Select or aggregate layers or snapshots.")
 
 
 def check_series_size(

@@ -13,7 +13,7 @@ from mxdask.execution.tasks import task
 from mxdask.kernels.edges.keys import endpoints
 from mxdask.kernels.random import stream_for
 from mxdask.measures.layer_sizes import check_layer_sizes
-from mxdask.measures.results import Variable, check_result_size
+from mxdask.measures.results import Variable, check_node_values
 from mxdask.multiplex import Multiplex, layout_of
 from mxdask.network.labelling import labelled
 from mxdask.network.layout import Layout
@@ -45,7 +45,7 @@ def communities(net: Multiplex, *, seed: int = 0) -> xr.Dataset:
     layout = layout_of(net)
     seed = check_communities(layout, seed)
     cells, node_count = layout.cells().ravel(), len(layout.nodes)
-    check_result_size(4.0 * len(cells) * node_count, "Select or aggregate layers or snapshots.")
+    check_node_values(layout, itemsize=4)
     check_layer_sizes(layout, "infomap-edges", "Infomap", _CURE)
     seeds = [
         stream_for(seed, layer, layout.timeline.seed_label(time)) % (2**31 - 2) + 1
