@@ -15,8 +15,8 @@ import mxdask
 from mxdask.cli import values
 from mxdask.io.reading import read
 from mxdask.multiplex import Multiplex
-from mxdask.sweeps.signatures import REQUIRED, kinds_of, options_of
-from mxdask.sweeps.sources import selected
+from mxdask.sweeps.inputs import selected
+from mxdask.sweeps.option_types import REQUIRED, kinds_of, options_of
 
 Command: TypeAlias = Callable[..., Any]
 

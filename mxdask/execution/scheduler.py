@@ -3,9 +3,10 @@
 import os
 import sys
 import threading
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from contextvars import ContextVar
+from multiprocessing.pool import ThreadPool
 from typing import Any
 
 import dask
@@ -33,7 +34,7 @@ def in_process() -> Iterator[None]:
 
 
 def _active_get() -> Any:
-    # Asking Dask would import distributed, which is slow; unimported, it has no client.
+    # Asking Dask would import distributed, which is slow. Until then there can be no client.
     if "distributed" not in sys.modules and not dask.config.get("scheduler", None):
         return dask.threaded.get
     get = dask.base.get_scheduler() or dask.threaded.get
@@ -76,7 +77,7 @@ def compute(tasks: Sequence[Task], label: str | None = None) -> list[Any]:
 
 @contextmanager
 def _thread_pool() -> Iterator[Any]:
-    """The calling thread's pool, kept between calls, as new threads take milliseconds to spread.
+    """The calling thread's pool, kept between calls, as a short call is slower on new threads.
 
     After an error or Ctrl-C this waits for its running tasks, so that none is still writing when
     the caller cleans up.
@@ -90,6 +91,23 @@ def _thread_pool() -> Iterator[Any]:
         pool.shutdown(cancel_futures=True)
         raise
     pools[key] = pool
+
+
+def side_by_side(function: Callable[[Any], Any], items: Sequence[Any], width: int) -> Iterator[Any]:
+    """The values of calls that each ``compute``, in the order in which they end.
+
+    One small call at a time would leave a cluster idle. These threads only wait for tasks, and are
+    daemons, unlike an executor's, so that Ctrl-C need not wait for whole calls. The function must
+    raise nothing but an ``Exception``, or the pool waits for ever.
+    """
+    client = active_client()
+
+    def call(item: Any) -> Any:
+        with nullcontext() if client is None else client.as_current():
+            return function(item)
+
+    with ThreadPool(width) as pool:
+        yield from pool.imap_unordered(call, items)
 
 
 def persist(tasks: Sequence[Task], label: str | None = None) -> list[Task]:

@@ -31,7 +31,7 @@ from mxdask.io.sources.joining import as_layer, check_alike, joined, network_tab
 from mxdask.io.sources.parquet import read_parquet
 from mxdask.multiplex import Multiplex
 from mxdask.store import is_store, open_store
-from mxdask.store.sources import file_marks
+from mxdask.store.fingerprints import file_fingerprints
 
 _TABLE_READERS = {
     **dict.fromkeys((".parquet", ".parq", ".pq"), read_parquet),
@@ -104,7 +104,7 @@ def read(data: Any, options: ReadOptions) -> Multiplex:
     if table.size > setting("partition-rows"):
         table.on_cluster = True
     with nullcontext() if table.on_cluster else in_process():
-        layout = replace(ingest(table, options), files=signatures(table.paths, options))
+        layout = replace(ingest(table, options), files=fingerprints(table.paths, options))
         stated = table.timeline if options.period is None else None
         if stated is not None and stated.labels.equals(layout.timeline.labels):
             layout = replace(layout, timeline=stated)
@@ -238,9 +238,9 @@ def _from_layer(key: Any, data: Any, timed: bool, options: ReadOptions) -> EdgeT
     return as_layer(_edge_table(data, options, f"Layer {key!r}"), layer, time)
 
 
-def signatures(paths: Sequence[str], options: ReadOptions) -> dict[str, str]:
+def fingerprints(paths: Sequence[str], options: ReadOptions) -> dict[str, str]:
     """Each file's name, under hashes of its place, its size, its two ends and how it is read."""
     reading = [getattr(options, name) for name in _DECISIVE]
     # The others would have to be fetched again.
     at_hand = [path for path in paths if not files.is_on_web(path) and "::" not in path]
-    return {mark: path for path in at_hand for mark in file_marks(path, reading)}
+    return {each: path for path in at_hand for each in file_fingerprints(path, reading)}

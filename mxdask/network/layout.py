@@ -21,7 +21,7 @@ from mxdask.network.timeline import Timeline
 # Makes the given runs' keys in [low, high) inside the task that needs them, as from a file.
 Loader: TypeAlias = Callable[[Ints, int, int], Block]
 
-# Goes before the signature of a file of which only some layers or snapshots are held.
+# Goes before the fingerprint of a file of which only some layers or snapshots are held.
 PART = "part:"
 
 # One row for each run that holds edges. ``directed`` says how it is stored.
@@ -74,7 +74,7 @@ class Layout:
     counted: bool = True
     attributes: pd.DataFrame | None = None  # By node, in the order of ``nodes``.
     notes: tuple[str, ...] = field(default=())  # What the reader found, for the summary.
-    # The names of the files that it was read from, by signature, so that none is appended twice.
+    # The names of the files that it was read from, by fingerprint, so none is appended twice.
     files: Mapping[str, str] = field(default_factory=dict)
 
     @property
@@ -171,5 +171,5 @@ class Layout:
         runs[axis] = new_of_old[runs[axis]]
         files = self.files
         if (new_of_old < 0).any():
-            files = {PART + mark.removeprefix(PART): name for mark, name in files.items()}
+            files = {PART + each.removeprefix(PART): name for each, name in files.items()}
         return replace(self, runs=runs, files=files)

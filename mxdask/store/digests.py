@@ -1,4 +1,4 @@
-"""What a network holds, as hashes that depend on labels and weights and on nothing else."""
+"""Digests: sums of the hashes of edges, which depend on labels and weights and on nothing else."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -23,7 +23,7 @@ class StoredChunk(Chunk):
 
 
 class Digests(NamedTuple):
-    """Sums over each run's edges; see ``kernels.digests.run_digests``."""
+    """Sums over each run's edges; see ``kernels.edges.digests.run_digests``."""
 
     exact: Ints
     shapes: Ints
@@ -55,18 +55,18 @@ def digests_of(block: Block, directed: Bools, node_hashes: Ints) -> Digests:
 
 
 def by_snapshot(layout: Layout, cells: Ints, digests: Array) -> Array:
-    """Add up the digests of runs in these cells, each marked with its layer."""
+    """Add up the digests of runs in these cells, each times an odd factor for its layer."""
     times, layers = layout.times_of(cells), layout.layers_of(cells)
-    marks = label_hashes(layout.layers) << 2 | layout.directed << 1 | 1
+    factors = label_hashes(layout.layers) << 2 | layout.directed << 1 | 1
     sums = np.zeros(layout.shape[0], digests.dtype)
     np.add.at(
-        sums, times, digests * (marks if digests.dtype.kind == "i" else marks / 2**63)[layers]
+        sums, times, digests * (factors if digests.dtype.kind == "i" else factors / 2**63)[layers]
     )
     return sums
 
 
-def snapshot_tokens(layout: Layout) -> list[str]:
-    """A token for each snapshot, which changes when its edges, weights or their layers do.
+def snapshot_digests(layout: Layout) -> list[str]:
+    """A digest of each snapshot, which changes when its edges, weights or their layers do.
 
     Other snapshots, the snapshot's own label, and nodes and layers with no edge in it leave it
     alone. A stored network, however selected or resampled, is not read for this; any other is.
@@ -86,4 +86,4 @@ def snapshot_tokens(layout: Layout) -> list[str]:
         cells = np.concatenate([nothing, *(extent.cells for extent, _ in planned)])
         digests = np.concatenate([nothing, *(found.exact for found in compute(tasks))])
     sums = by_snapshot(layout, cells, digests).view(np.uint64)
-    return [f"{token:016x}" for token in sums.tolist()]
+    return [f"{digest:016x}" for digest in sums.tolist()]

@@ -17,16 +17,17 @@ from mxdask.network.block import Block, BlockStatistics
 from mxdask.network.layout import Layout
 from mxdask.network.reblocking import Extent, catalogue, even_shards
 from mxdask.network.shard import Shard
-from mxdask.store.contents import CHUNKS, Ids
 from mxdask.store.digests import Digests, digests_of, label_hashes
 from mxdask.store.edge_files import EdgeFile
 from mxdask.store.folder import EDGES, Folder
+from mxdask.store.labels import Ids
+from mxdask.store.manifest import CHUNKS
 
 _ROW_GROUPS = 128  # In a full block.
 _STAGED_QUANTILES = 1024
 
 
-class _Order(NamedTuple):
+class _Destination(NamedTuple):
     """One file to write. The arrays are by run."""
 
     folder: Folder
@@ -92,11 +93,15 @@ def _write_all(
     for number, (extent, shard) in enumerate(planned):
         times, layers = layout.times_of(extent.cells), layout.layers_of(extent.cells)
         directed, stem = layout.directed[layers], f"{place}/{number:06}"
-        order = _Order(folder, stem, ids.times[times], ids.layers[layers], directed, group_rows)
+        destination = _Destination(
+            folder, stem, ids.times[times], ids.layers[layers], directed, group_rows
+        )
         block = inline(Shard.as_block, shard)
         if new_ids is not None:
             block = inline(Block.rekeyed, block, directed, new_ids)
-        tasks.append(task("write-edges", _write, order, extent, block, hashes, unchanged, staged))
+        tasks.append(
+            task("write-edges", _write, destination, extent, block, hashes, unchanged, staged)
+        )
     written = [each for each in compute(tasks, "Writing") if each is not None]
     wanted = {each.file.name for each in written}
     found = {f"{place}/{name}" for name in folder.names(place)}
@@ -108,7 +113,12 @@ def _write_all(
 
 
 def _write(
-    order: _Order, extent: Extent, block: Block, hashes: Ints, same_keys: bool, staged: bool
+    destination: _Destination,
+    extent: Extent,
+    block: Block,
+    hashes: Ints,
+    same_keys: bool,
+    staged: bool,
 ) -> _Written | None:
     keys = block.keys
     if not len(keys):
@@ -120,10 +130,17 @@ def _write(
         statistics = statistics._replace(
             quantiles=np.sort(keys[:: len(keys) // _STAGED_QUANTILES | 1]) & -2
         )
-    # A task may run twice, even both at once, so each run has a file of its own.
-    name = f"{order.stem}-{uuid.uuid4().hex[:8]}.parquet"
-    file = EdgeFile.write(order.folder, name, block, order.times, order.layers, order.group_rows)
-    return _Written(file, extent, statistics, digests_of(block, order.directed, hashes))
+    # A task may run twice, even both at once, so each attempt has a file of its own.
+    name = f"{destination.stem}-{uuid.uuid4().hex[:8]}.parquet"
+    file = EdgeFile.write(
+        destination.folder,
+        name,
+        block,
+        destination.times,
+        destination.layers,
+        destination.group_rows,
+    )
+    return _Written(file, extent, statistics, digests_of(block, destination.directed, hashes))
 
 
 def _tables(written: list[_Written]) -> tuple[pa.Table, pd.DataFrame]:

@@ -1,7 +1,7 @@
 """A store's folder, on any fsspec file system, and the one atomic step that publishes a write.
 
-A write is named after the version that it hopes to become, and only one can become it. So no lock
-is needed, and once a version exists, the other writes for it are known to be garbage.
+A write is named after the version that it is to become, and only one write can be published as that
+version. So no lock is needed, and once a version exists, the other writes for it can be deleted.
 """
 
 import os

@@ -7,11 +7,11 @@ import numpy as np
 from mxdask.arrays import Ints
 from mxdask.errors import StoreError
 from mxdask.network.layout import RUN, Layout
-from mxdask.store.contents import Contents, read_contents
 from mxdask.store.digests import StoredChunk
 from mxdask.store.edge_files import EdgeFile
+from mxdask.store.fingerprints import store_fingerprints
 from mxdask.store.folder import Folder
-from mxdask.store.sources import store_marks
+from mxdask.store.manifest import Contents, read_contents
 
 
 def open_store(path: str | os.PathLike[str]) -> Layout:
@@ -51,7 +51,7 @@ def _layout(folder: Folder, contents: Contents) -> Layout:
         node_positions=None if in_order else _positions(labels.ids.nodes),
         attributes=labels.attributes,
         notes=labels.notes,
-        files=dict.fromkeys(store_marks(contents), str(folder)),
+        files=dict.fromkeys(store_fingerprints(contents), str(folder)),
     )
 
 

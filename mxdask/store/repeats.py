@@ -7,8 +7,8 @@ from mxdask.arrays import Ints
 from mxdask.errors import InputError
 from mxdask.network.layout import Layout
 from mxdask.network.timeline import time_text
-from mxdask.store.contents import Labels
 from mxdask.store.digests import by_snapshot
+from mxdask.store.labels import Labels
 
 # Adding repeated rows in another order moves a weight in its last digits, and no more.
 _ROUNDING = 1e-10
@@ -36,7 +36,7 @@ def is_repeat(batch: pd.DataFrame, earlier: pd.DataFrame, labels: Labels) -> boo
     pairs = batch.merge(earlier, on="time", suffixes=("", "_then"))
     alike = pairs["shape"] == pairs["shape_then"]
     alike &= (pairs.projection - pairs.projection_then).abs() <= _ROUNDING * np.sqrt(pairs.edges)
-    # The same edges on another day of the period are news: one batch then has a time in this
+    # The same edges on another day of the period are no repeat: one batch then has a time in this
     # snapshot that lies outside the other's span.
     for own, other in (("", "_then"), ("_then", "")):
         for times in (pairs[f"first{own}"], pairs[f"last{own}"]):

@@ -8,13 +8,13 @@ import pyarrow as pa
 
 from mxdask.errors import MxdaskError, OptionError, OutputError
 from mxdask.network.layout import Layout
-from mxdask.store.contents import Contents, read_contents, write_tables
 from mxdask.store.edge_files import EdgeFile
 from mxdask.store.edge_writing import write_edges
+from mxdask.store.fingerprints import refuse_known
 from mxdask.store.folder import PARTS, Folder, new_write
-from mxdask.store.merging import first_labels, merged_labels, same_labels
+from mxdask.store.labels import first_labels, merged_labels, same_labels
+from mxdask.store.manifest import Contents, read_contents, write_tables
 from mxdask.store.repeats import batch_of, is_repeat
-from mxdask.store.sources import refuse_known
 
 _ATTEMPTS = 20
 
@@ -94,7 +94,7 @@ def _attempt(folder: Folder, write: str, current: int, layout: Layout, append: b
         publishing = True
         folder.publish(version, write, manifest)
     except BaseException:
-        # Once the manifest is on its way, only its fate tells whether the files may go.
+        # A publish that failed may still have taken effect, and its files must then stay.
         published = publishing and folder.published(version, manifest)
         if published is False:
             folder.discard(write)
@@ -123,4 +123,4 @@ def _with_edges(
     runs = pd.concat([old.runs, runs.assign(chunk=runs["chunk"] + len(old.chunks))])
     chunks = pa.concat_tables([old.chunks, chunks])
     batches = pd.concat([old.batches, batch])
-    return Contents(labels, chunks, runs, batches, [*old.signatures, *layout.files]), False
+    return Contents(labels, chunks, runs, batches, [*old.fingerprints, *layout.files]), False

@@ -1,6 +1,6 @@
 """Computing a job from what earlier runs left, so that an append costs little.
 
-Pair counts are kept for each step, and outlive new nodes: only their finishing depends on N.
+Pair counts are kept for each step. New nodes leave them valid, as N enters only afterwards.
 Other results are kept for each snapshot, and hold as long as the nodes stay the same.
 """
 
@@ -17,7 +17,7 @@ import xarray as xr
 from mxdask.arrays import Ints
 from mxdask.errors import StoreError
 from mxdask.execution.scheduler import compute
-from mxdask.execution.settings import setting as limit
+from mxdask.execution.settings import setting
 from mxdask.execution.tasks import Task, constant
 from mxdask.measures.information import contingency
 from mxdask.measures.information.contingency import Comparison, CountedNetwork
@@ -26,25 +26,25 @@ from mxdask.multiplex import Multiplex
 from mxdask.network.layout import Layout
 from mxdask.network.sharding import consecutive_groups
 from mxdask.sweeps.files import job_path, opened_job, write_job
+from mxdask.sweeps.inputs import SharedInput
 from mxdask.sweeps.output import COUNTS
-from mxdask.sweeps.plan import Setting
-from mxdask.sweeps.sources import Source
+from mxdask.sweeps.plan import Job
 from mxdask.sweeps.tokens import token
 
 
 class Increments:
-    """Runs the jobs of one source, from any number of threads."""
+    """Runs the jobs of one input, from any number of threads."""
 
-    def __init__(self, folder: Path, source: Source) -> None:
-        self._folder, self._source = folder, source
+    def __init__(self, folder: Path, shared: SharedInput) -> None:
+        self._folder, self._input = folder, shared
         self._locks: dict[str, threading.Lock] = defaultdict(threading.Lock)
         self.steps_counted: list[int] = []  # A list, as threads may append to it at once.
 
-    def run(self, setting: Setting, key: str, earlier_key: str | None) -> None:
-        measure, net = MEASURES[setting.measure], self._source.net
-        function = partial(measure.function, **setting.options)
-        snapshots = self._source.content.snapshots
-        span = 0 if net.times is None else _span(setting)
+    def run(self, job: Job, key: str, earlier_key: str | None) -> None:
+        measure, net = MEASURES[job.measure], self._input.net
+        function = partial(measure.function, **job.options)
+        snapshots = self._input.content.snapshots
+        span = 0 if net.times is None else _span(job)
         starts = range(len(snapshots) - span + 1 if span else 0)
         rows = [token(snapshots[start : start + span], measure.version) for start in starts]
         earlier, places = _reusable(
@@ -55,22 +55,22 @@ class Increments:
         elif net.times is not None and measure.keeps == "counts":
             result = function(CountedNetwork(net.layout, self._raw_counts))
         else:
-            result = function(self._source.held())
+            result = function(self._input.held())
         write_job(job_path(self._folder, key), result, {"rows": rows})
 
     def _raw_counts(self, layout: Layout, comparison: Comparison) -> Iterator[tuple[range, Task]]:
-        """Stands in for ``tables.raw_counts``, and counts only the steps that it has not seen."""
+        """Stands in for ``contingency.raw_counts``, and counts only the steps that are new."""
         steps, targets, members = comparison.targets.shape
         counters = targets * (comparison.sources.shape[1] + 1) << members
-        if 8 * steps * counters > limit("result-size"):
+        if 8 * steps * counters > setting("result-size"):
             self.steps_counted.append(steps)
-            yield from contingency.raw_counts(self._source.held().layout, comparison)
+            yield from contingency.raw_counts(self._input.held().layout, comparison)
             return
-        name = f"{self._source.name}-{_pattern(layout, comparison)}.npz"
-        rows = _step_tokens(layout, comparison, self._source.content.edges)
+        name = f"{self._input.name}-{_pattern(layout, comparison)}.npz"
+        rows = _step_tokens(layout, comparison, self._input.content.edges)
         with self._locks[name]:
             counts = self._updated(self._folder / COUNTS / name, rows, comparison)
-        for window in consecutive_groups(np.full(steps, counters), limit("task-counts")):
+        for window in consecutive_groups(np.full(steps, counters), setting("task-counts")):
             yield window, constant("counts", counts[window.start : window.stop])
 
     def _updated(self, path: Path, rows: list[str], comparison: Comparison) -> Ints:
@@ -78,10 +78,10 @@ class Increments:
         changed = np.flatnonzero(places < 0)
         if earlier is not None and not len(changed):
             return np.asarray(earlier["counts"].values[places], np.int64)
-        net = self._source.held() if 2 * len(changed) > len(rows) else self._source.net
+        net = self._input.held() if 2 * len(changed) > len(rows) else self._input.net
         wanted = Comparison(*(cells[changed] for cells in comparison))
-        jobs = [job for _, job in contingency.raw_counts(net.layout, wanted)]
-        counts = np.concatenate(compute(jobs))
+        tasks = [task for _, task in contingency.raw_counts(net.layout, wanted)]
+        counts = np.concatenate(compute(tasks))
         self.steps_counted.append(len(changed))
         if earlier is not None:
             fresh, counts = counts, earlier["counts"].values[places].astype(np.int64)
@@ -91,15 +91,15 @@ class Increments:
         return counts
 
 
-def _span(setting: Setting) -> int:
+def _span(job: Job) -> int:
     """How many snapshots each time of the result depends on; 0 if it is not kept by time."""
-    options = setting.options
-    if MEASURES[setting.measure].keeps == "snapshot":
+    options = job.options
+    if MEASURES[job.measure].keeps == "snapshot":
         return 1
-    # Kept counts do not cover these.
+    # A null, or a universe of active nodes, needs the edges and not just the kept counts.
     if (options.get("null") or options.get("universe") == "active") and not options.get("pooled"):
         reach: int = max(options.get("lag", 1), options.get("history", 1))
-        return {"mutual_information": 1, "iinf": 1 + reach}.get(setting.measure, 0)
+        return {"mutual_information": 1, "iinf": 1 + reach}.get(job.measure, 0)
     return 0
 
 
@@ -126,7 +126,7 @@ def _patched(
 
 
 def _pattern(layout: Layout, comparison: Comparison) -> str:
-    """The lag, history and conditions, in terms that outlast new snapshots and layers."""
+    """The lag, history and conditions, as a token that new snapshots and layers do not change."""
     times, (first, last) = comparison.snapshots(layout)[0], comparison.targets[0, [0, -1]]
     return token(times - times[1], layout.layers[layout.layers_of(first[first == last])].tolist())
 

@@ -38,7 +38,7 @@ class SweepRunningError(OutputError):
 @contextmanager
 def claimed(folder: Path) -> Iterator[None]:
     """Hold the folder. The system frees the lock when the process ends, however it ends."""
-    # Waiting a moment outlasts the glance that a status takes.
+    # A status holds the lock for a moment, which must not be taken for another run.
     lock = FileLock(folder / _LOCK, timeout=0.5)
     try:
         folder.mkdir(parents=True, exist_ok=True)
@@ -94,7 +94,7 @@ def is_claimed(folder: Path) -> bool:
 
 
 def latest_results(folder: Path) -> dict[str, str]:
-    """The key of the newest result of each setting that this folder has seen, by its name."""
+    """The key of the newest result of each job that this folder has seen, by its name."""
     index = read_record(folder / INDEX)
     latest: dict[str, str] = index["latest"]
     for run in index["runs"].values():
@@ -110,18 +110,18 @@ def publish_index(
     """From here on, readers see only the results for today's data and plan."""
     runs: dict[str, Any] = {}
     for run in plan.runs:
-        sources = {setting.source_name: setting.source for setting in run.settings}
+        inputs = {job.input_name: job.input for job in run.jobs}
         runs[run.name] = {
             "measure": run.measure,
             "grid": run.grid,
-            "settings": [setting.name for setting in run.settings],
-            "jobs": [keys[setting.name] for setting in run.settings],
+            "settings": [job.name for job in run.jobs],  # Each job's name,
+            "jobs": [keys[job.name] for job in run.jobs],  # and its key.
             "provenance": {
                 "measure_version": MEASURES[run.measure].version,
                 "swept_by": f"mxdask {__version__}",
                 "sources": [
-                    source | {"data": label_of(source["data"]), "content": contents[name]}
-                    for name, source in sources.items()
+                    given | {"data": label_of(given["data"]), "content": contents[name]}
+                    for name, given in inputs.items()
                 ],
             },
         }
@@ -129,7 +129,7 @@ def publish_index(
 
 
 def clear_replaced(plan: Plan) -> None:
-    """Delete results that newer ones replace. Those of settings that left the plan are kept."""
+    """Delete results that newer ones replace. Those of jobs that left the plan are kept."""
     folder = plan.output
     index, latest = read_record(folder / INDEX), latest_results(folder)
     if latest != index["latest"]:
@@ -138,7 +138,7 @@ def clear_replaced(plan: Plan) -> None:
     for path in (folder / JOBS).glob(f"{_TOKEN}.npz"):
         if path.stem not in wanted:
             path.unlink()
-    sources = {setting.source_name for setting in plan.settings}
+    inputs = {job.input_name for job in plan.jobs}
     for path in (folder / COUNTS).glob(f"{_TOKEN}-{_TOKEN}.npz"):
-        if path.stem.partition("-")[0] not in sources:
+        if path.stem.partition("-")[0] not in inputs:
             path.unlink()

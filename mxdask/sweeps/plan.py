@@ -1,4 +1,4 @@
-"""Reading a plan, and spelling out its grids as settings. Every mistake names its key."""
+"""Reading a plan, and spelling out its grids as jobs. Every mistake names its key."""
 
 import datetime
 import itertools
@@ -18,7 +18,7 @@ from mxdask.io.files import read_text, shown
 from mxdask.io.reading import read
 from mxdask.io.staging import locate
 from mxdask.measures.registry import MEASURES
-from mxdask.sweeps.signatures import REQUIRED, Option, options_of
+from mxdask.sweeps.option_types import REQUIRED, Option, options_of
 from mxdask.sweeps.tokens import token
 
 MAX_JOBS = 100_000
@@ -34,14 +34,14 @@ _SELECTION = {
 
 
 @dataclass(frozen=True)
-class Setting:
-    """One point of a run's grid."""
+class Job:
+    """One point of a run's grid: a measure, its options, and its input."""
 
     run: str
     labels: dict[str, Any]  # Its place in the grid.
     measure: str
     options: dict[str, Any]  # The measure's.
-    source: dict[str, Any]  # The data, how to read it, and which part of it.
+    input: dict[str, Any]  # The data, how to read it, and which part of it.
     origins: dict[str, str]  # Where the plan gives each option, for messages.
 
     def __str__(self) -> str:
@@ -58,13 +58,13 @@ class Setting:
         return token(self.measure, self.all_options)
 
     @cached_property
-    def source_name(self) -> str:
-        return token(self.source)
+    def input_name(self) -> str:
+        return token(self.input)
 
     @cached_property
     def name(self) -> str:
-        """What stays the same from night to night, as the data grows."""
-        return token(self.source_name, self.call)
+        """A token for the job as the plan states it, which stays the same when the data grows."""
+        return token(self.input_name, self.call)
 
 
 @dataclass(frozen=True)
@@ -72,7 +72,7 @@ class Run:
     name: str
     measure: str
     grid: dict[str, list[Any]]  # Each axis's labels.
-    settings: list[Setting]  # The last axis varies fastest.
+    jobs: list[Job]  # The last axis varies fastest.
 
 
 @dataclass(frozen=True)
@@ -82,14 +82,14 @@ class Plan:
     runs: list[Run]
 
     @property
-    def settings(self) -> list[Setting]:
-        return [setting for run in self.runs for setting in run.settings]
+    def jobs(self) -> list[Job]:
+        return [job for run in self.runs for job in run.jobs]
 
 
 def read_plan(plan: str | os.PathLike[str] | Mapping[str, Any]) -> Plan:
     folder, table = _table_of(plan)
-    source_options = _SELECTION | options_of(read)
-    _check_keys(table, ["output", "run", *source_options], "The plan")
+    input_options = _SELECTION | options_of(read)
+    _check_keys(table, ["output", "run", *input_options], "The plan")
     output = _output_in(folder, table)
     entries = table.get("run")
     if (
@@ -98,11 +98,11 @@ def read_plan(plan: str | os.PathLike[str] | Mapping[str, Any]) -> Plan:
         or not all(isinstance(e, dict) for e in entries)
     ):
         raise OptionError("run: the plan needs at least one [[run]] table, in double brackets.")
-    shared = {n: o.checked(n, table[n]) for n, o in source_options.items() if n in table}
+    shared = {n: o.checked(n, table[n]) for n, o in input_options.items() if n in table}
     runs: list[Run] = []
     for number, entry in enumerate(entries, 1):
-        room = MAX_JOBS - sum(len(run.settings) for run in runs)
-        run = _read_run(entry, number, shared, source_options, room)
+        room = MAX_JOBS - sum(len(run.jobs) for run in runs)
+        run = _read_run(entry, number, shared, input_options, room)
         if any(run.name == earlier.name for earlier in runs):
             raise OptionError(f"run[{number}].name: two runs are called {run.name!r}. Rename one.")
         runs.append(run)
@@ -144,7 +144,7 @@ def _read_run(
     entry: Mapping[str, Any],
     number: int,
     shared: dict[str, Any],
-    source_options: dict[str, Option],
+    input_options: dict[str, Option],
     room: int,
 ) -> Run:
     measure = entry.get("measure")
@@ -156,7 +156,7 @@ def _read_run(
     if not isinstance(name, str) or not re.fullmatch(r"[^./][^/]*", name):
         raise OptionError(f"run[{number}].name must be text with no / or leading dot: {name!r}.")
     where, own = f"run.{name}", options_of(MEASURES[measure].function)
-    known = own | {key: option for key, option in source_options.items() if key not in own}
+    known = own | {key: option for key, option in input_options.items() if key not in own}
     _check_keys(entry, [*known, "name", "measure", "grid"], where)
     grid = entry.get("grid", {})
     if not isinstance(grid, dict):
@@ -178,14 +178,14 @@ def _read_run(
     if math.prod(map(len, axes.values())) > room:
         raise LimitError(f"{where}.grid takes the plan past {MAX_JOBS:,} jobs. Split the plan.")
 
-    settings = []
+    jobs = []
     for point in itertools.product(*axes.values()):
         labels = dict(zip(axes, point, strict=True))
         given = fixed | {key: axes[key][label] for key, label in labels.items()}
         options = {key: value for key, value in given.items() if key in own}
-        source = shared | {key: value for key, value in given.items() if key not in own}
-        settings.append(Setting(name, labels, measure, options, source, origins))
-    return Run(name, measure, {key: list(axis) for key, axis in axes.items()}, settings)
+        inputs = shared | {key: value for key, value in given.items() if key not in own}
+        jobs.append(Job(name, labels, measure, options, inputs, origins))
+    return Run(name, measure, {key: list(axis) for key, axis in axes.items()}, jobs)
 
 
 def _axis(key: str, option: Option, given: Any) -> dict[Any, Any]:

@@ -20,7 +20,7 @@ from mxdask.arrays import Array, Ints
 from mxdask.sweeps.files import INDEX, as_json, is_whole, job_path, opened_job, read_record
 
 
-class _Job(NamedTuple):
+class _SavedJob(NamedTuple):
     path: Path
     header: dict[str, Any]
     labels: dict[str, pd.Index]  # By dimension.
@@ -81,7 +81,9 @@ def _open_run(folder: Path, run: Mapping[str, Any], index: Any) -> xr.Dataset:
     return xr.Dataset(data, coordinates, {"measure": run["measure"], **attrs})
 
 
-def _parameters(jobs: Mapping[int, _Job], count: int) -> tuple[dict[str, Any], dict[str, Array]]:
+def _parameters(
+    jobs: Mapping[int, _SavedJob], count: int
+) -> tuple[dict[str, Any], dict[str, Array]]:
     """The attributes that all jobs share, and by job those that differ, as N may."""
     stated = {number: job.header["attrs"] for number, job in jobs.items()}
     shared, varying = {}, {}
@@ -98,7 +100,7 @@ def _labels(values: Sequence[Any]) -> Array:
     return np.asarray(pd.Index(values))
 
 
-def _read_jobs(paths: Sequence[Path]) -> dict[int, _Job]:
+def _read_jobs(paths: Sequence[Path]) -> dict[int, _SavedJob]:
     jobs, seen = {}, dict[str, pd.Index]()
     for number, path in enumerate(paths):
         if not is_whole(path):
@@ -115,11 +117,11 @@ def _read_jobs(paths: Sequence[Path]) -> dict[int, _Job]:
                 if dimension not in seen or not own.equals(seen[dimension]):
                     seen[dimension] = own
                 labels[dimension] = seen[dimension]
-        jobs[number] = _Job(path, file.header, labels)
+        jobs[number] = _SavedJob(path, file.header, labels)
     return jobs
 
 
-def _axis(dimension: str, jobs: Mapping[int, _Job]) -> _Axis:
+def _axis(dimension: str, jobs: Mapping[int, _SavedJob]) -> _Axis:
     own = {number: job.labels[dimension] for number, job in jobs.items() if dimension in job.labels}
     distinct = {id(labels): labels for labels in own.values()}
     first, *others = distinct.values()
@@ -140,7 +142,7 @@ def _axis(dimension: str, jobs: Mapping[int, _Job]) -> _Axis:
 
 
 def _joined(
-    name: str, jobs: Mapping[int, _Job], axes: Mapping[str, _Axis], grid: tuple[int, ...]
+    name: str, jobs: Mapping[int, _SavedJob], axes: Mapping[str, _Axis], grid: tuple[int, ...]
 ) -> tuple[list[str], Any]:
     """A variable's own dimensions, and a Dask array with a chunk for each job."""
     import dask.array

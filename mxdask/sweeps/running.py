@@ -4,22 +4,20 @@ import logging
 import os
 import time
 from collections.abc import Iterator, Mapping
-from contextlib import nullcontext
-from itertools import chain
-from multiprocessing.pool import ThreadPool
+from functools import partial
 from typing import Any, NamedTuple
 
 from mxdask.errors import MxdaskError
 from mxdask.execution.progress import Bar
-from mxdask.execution.scheduler import active_client, thread_count
-from mxdask.execution.settings import setting as limit
+from mxdask.execution.scheduler import active_client, side_by_side, thread_count
+from mxdask.execution.settings import setting
 from mxdask.multiplex import Multiplex
 from mxdask.sweeps import output
 from mxdask.sweeps.increments import Increments
-from mxdask.sweeps.plan import Plan, Setting, output_of, read_plan
-from mxdask.sweeps.sources import Source, edge_count
+from mxdask.sweeps.inputs import SharedInput, edge_count
+from mxdask.sweeps.plan import Job, Plan, output_of, read_plan
 from mxdask.sweeps.summaries import ShockLog, SweepSummary, now
-from mxdask.sweeps.survey import Survey, by_source, survey
+from mxdask.sweeps.survey import Survey, by_input, survey
 
 log = logging.getLogger("mxdask.sweep")
 
@@ -53,7 +51,7 @@ def sweep(plan: str | os.PathLike[str] | Mapping[str, Any]) -> SweepSummary:
     ('damping', 'layer', 'node')
     """
     folder = output_of(plan)
-    # A misspelt plan makes no folder. Where there is one, the monitor must hear of the mistake.
+    # A misspelt plan makes no folder. If there is one, its summary must record the mistake.
     checked = None if folder.exists() else read_plan(plan)
     with output.claimed(folder):
         summary = SweepSummary()
@@ -76,27 +74,25 @@ def _run(plan: Plan, summary: SweepSummary) -> ShockLog:
     latest = output.latest_results(plan.output)
     contents = {name: content.whole for name, content in found.contents.items()}
     output.publish_index(plan, found.keys, contents, latest)
-    summary.jobs = len(plan.settings)
+    summary.jobs = len(plan.jobs)
     summary.reused = summary.jobs - sum(map(len, found.to_do.values()))
     log.info("%d jobs, %d of them already done", summary.jobs, summary.reused)
 
-    # A line for each job leaves nothing for a bar to say.
+    # No bar is needed where each job is logged.
     bar = Bar("Sweep" if found.to_do and not log.isEnabledFor(logging.INFO) else None)
     published = 0.0
     for key, seconds, error in _outcomes(plan, found, latest, summary):
-        for setting in found.to_do[key]:
+        for job in found.to_do[key]:
             if error is None:
                 summary.computed += 1
             else:
-                summary.failed.append(
-                    {"run": setting.run, "setting": setting.labels, "error": error}
-                )
+                summary.failed.append({"run": job.run, "setting": job.labels, "error": error})
             over = summary.reused + summary.computed + len(summary.failed)
             bar.update(over, summary.jobs, f"{over:,}/{summary.jobs:,}")
             if error is None:
-                log.info("[%d/%d] done %s in %.2f s", over, summary.jobs, setting, seconds)
+                log.info("[%d/%d] done %s in %.2f s", over, summary.jobs, job, seconds)
             else:
-                log.error("[%d/%d] FAILED %s: %s", over, summary.jobs, setting, error)
+                log.error("[%d/%d] FAILED %s: %s", over, summary.jobs, job, error)
         if time.monotonic() > published + _SECONDS_BETWEEN_SUMMARIES:
             summary.publish(plan.output)
             published = time.monotonic()
@@ -108,48 +104,39 @@ def _run(plan: Plan, summary: SweepSummary) -> ShockLog:
 def _outcomes(
     plan: Plan, found: Survey, latest: Mapping[str, str], summary: SweepSummary
 ) -> Iterator[_Outcome]:
-    """One source at a time, so that only one is held in memory."""
-    for name, settings in by_source(same[0] for same in found.to_do.values()).items():
-        keys = [found.keys[setting.name] for setting in settings]
+    """One input at a time, so that only one is held in memory."""
+    for name, jobs in by_input(same[0] for same in found.to_do.values()).items():
         try:
-            net = found.reader.again(settings[0].source, found.contents[name])
+            net = found.reader.again(jobs[0].input, found.contents[name])
         except MxdaskError as error:
-            yield from (_Outcome(key, 0, _described(error)) for key in keys)
+            yield from (_Outcome(found.keys[job.name], 0, _described(error)) for job in jobs)
             continue
-        increments = Increments(plan.output, Source(name, net, found.contents[name], len(settings)))
-        jobs = [
-            (each, key, latest.get(each.name)) for each, key in zip(settings, keys, strict=True)
-        ]
-        yield from _side_by_side(increments, sorted(jobs, key=_first_layer), _width(net))
+        shared = SharedInput(name, net, found.contents[name], len(jobs))
+        increments = Increments(plan.output, shared)
+        attempt = partial(_attempt, increments, found.keys, latest)
+        first, *others = sorted(jobs, key=_first_layer)
+        # The first job goes alone, and prepares what the others share.
+        yield from side_by_side(attempt, [first], 1)
+        yield from side_by_side(attempt, others, _width(net))
         summary.steps_counted += sum(increments.steps_counted)
 
 
-def _first_layer(job: tuple[Setting, str, str | None]) -> str:
+def _first_layer(job: Job) -> str:
     """Chains that start alike go one after another, and share their first layer's ranks."""
-    return str([job[0].options.get(name) for name in ("order", "weighted", "tol", "damping")])
+    return str([job.options.get(name) for name in ("order", "weighted", "tol", "damping")])
 
 
-def _side_by_side(
-    increments: Increments, jobs: list[tuple[Setting, str, str | None]], width: int
-) -> Iterator[_Outcome]:
-    """A thread here only drives a measure, whose tasks go to Dask, and saves its result."""
-    client = active_client()
-
-    def attempt(job: tuple[Setting, str, str | None]) -> _Outcome:
-        start, error = time.monotonic(), None
-        try:
-            with nullcontext() if client is None else client.as_current():
-                increments.run(*job)
-        except BaseException as cause:  # The pool would wait for ever for a thread that ended.
-            error = _described(cause)
-            if not isinstance(cause, MxdaskError):
-                log.exception("%s met an unexpected error", job[0])
-        return _Outcome(job[1], time.monotonic() - start, error)
-
-    # Unlike an executor's, these threads do not hold up an exit on Ctrl-C.
-    with ThreadPool(width) as pool:
-        # The first job goes alone, and prepares what the others share.
-        yield from chain(pool.map(attempt, jobs[:1]), pool.imap_unordered(attempt, jobs[1:]))
+def _attempt(
+    increments: Increments, keys: Mapping[str, str], latest: Mapping[str, str], job: Job
+) -> _Outcome:
+    start, error = time.monotonic(), None
+    try:
+        increments.run(job, keys[job.name], latest.get(job.name))
+    except BaseException as cause:  # Such as a cancellation, which is no Exception.
+        error = _described(cause)
+        if not isinstance(cause, MxdaskError):
+            log.exception("%s met an unexpected error", job)
+    return _Outcome(keys[job.name], time.monotonic() - start, error)
 
 
 def _width(net: Multiplex) -> int:
@@ -159,8 +146,8 @@ def _width(net: Multiplex) -> int:
     return max(
         min(
             threads if active_client() is None else 2 * threads,
-            threads * limit("task-edges") // (2 * edge_count(net) + 1),
-            limit("result-size") // (2 * result),
+            threads * setting("task-edges") // (2 * edge_count(net) + 1),
+            setting("result-size") // (2 * result),
             _MOST_AT_ONCE,
         ),
         1,

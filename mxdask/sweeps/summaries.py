@@ -66,9 +66,9 @@ class ShockLog:
 
     def new(self, plan: Plan, keys: Mapping[str, str]) -> list[dict[str, Any]]:
         found = []
-        for setting in plan.settings:
-            key, seen = keys[setting.name], self._seen.get(setting.name, {"key": "", "events": []})
-            if setting.measure != "iinf" or seen["key"] == key:
+        for job in plan.jobs:
+            key, seen = keys[job.name], self._seen.get(job.name, {"key": "", "events": []})
+            if job.measure != "iinf" or seen["key"] == key:
                 continue
             try:
                 with opened_job(job_path(self._folder, key)) as file:
@@ -81,8 +81,8 @@ class ShockLog:
             known = set(map(tuple, seen["events"]))
             for name in (name for name in names if name not in known):
                 event = {k: None if pd.isna(v) else v for k, v in names[name].items()}
-                found.append({"run": setting.run, "setting": setting.labels, **event})
-            self._seen[setting.name] = {"key": key, "events": sorted(known | names.keys())}
+                found.append({"run": job.run, "setting": job.labels, **event})
+            self._seen[job.name] = {"key": key, "events": sorted(known | names.keys())}
             self._changed = True
         return found
 

@@ -1,4 +1,4 @@
-"""Tokens for what a network holds: equal tokens promise equal results."""
+"""Tokens: hashes that name a call or a network's content, so that a result is computed once."""
 
 import hashlib
 from typing import Any, NamedTuple
@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from mxdask.network.layout import Layout
-from mxdask.store.digests import label_hashes, snapshot_tokens
+from mxdask.store.digests import label_hashes, snapshot_digests
 from mxdask.sweeps.files import as_json
 
 
@@ -24,7 +24,7 @@ def token(*parts: Any) -> str:
 
 
 class Content(NamedTuple):
-    edges: list[str]  # By snapshot: its edges and the list of layers. New nodes leave it alone.
+    edges: list[str]  # By snapshot: its edges and the list of layers. Not the list of nodes.
     snapshots: list[str]  # By snapshot: also its label, and every node.
     whole: str
 
@@ -36,7 +36,7 @@ def content_of(layout: Layout) -> Content:
     if attributes is not None:
         rows = pd.util.hash_pandas_object(attributes.astype(str).reset_index(drop=True))
         nodes = token(nodes, attributes.dtypes.astype(str).to_dict(), rows.to_numpy())
-    edges = [token(layers, each) for each in snapshot_tokens(layout)]
+    edges = [token(layers, each) for each in snapshot_digests(layout)]
     frame = token(nodes, timeline.kind, timeline.period)
     described = zip(edges, timeline.labels.tolist(), timeline.partial.tolist(), strict=True)
     snapshots = [token(frame, snapshot) for snapshot in described]

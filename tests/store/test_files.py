@@ -11,7 +11,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import mxdask as mx
-from mxdask.store.digests import snapshot_tokens
+from mxdask.store.digests import snapshot_digests
 from tests.support.settings import TINY_CHUNKS
 from tests.support.stores import PARTS, appended, assert_same_network, files_of
 from tests.support.tables import TABLE, random_table
@@ -51,25 +51,25 @@ def test_nothing_is_replaced_unasked(tmp_path):
 
 def test_tokens_follow_a_snapshots_edges_alone(tmp_path):
     table = random_table(1, times=4).replace(r"^n", "", regex=True)
-    first = snapshot_tokens(appended(tmp_path, [table]).layout)
+    first = snapshot_digests(appended(tmp_path, [table]).layout)
     assert len(set(first)) == 4
     more = pd.DataFrame({"source": "!", "target": "1", "layer": ["L0", "A"], "time": [3, 4]})
     more["weight"] = 1.0
     net = appended(tmp_path, [more])
     at_once = mx.read(pd.concat([table, more]))
-    tokens = snapshot_tokens(net.layout)
-    assert tokens[:3] == first[:3]
-    assert tokens[3] != first[3]
+    digests = snapshot_digests(net.layout)
+    assert digests[:3] == first[:3]
+    assert digests[3] != first[3]
     with dask.config.set(TINY_CHUNKS):
-        assert tokens == snapshot_tokens(at_once.layout)
-    assert snapshot_tokens(net.sel(time=[1]).layout) == first[1:2]
+        assert digests == snapshot_digests(at_once.layout)
+    assert snapshot_digests(net.sel(time=[1]).layout) == first[1:2]
     for other in (
         net.sel(layer="L0"),
         net.group_layers({"L0": "L1", "L1": "L0"}),
         mx.read(table, directed=True),
         mx.read(table.assign(weight=table.weight * 2)),
     ):
-        assert not set(snapshot_tokens(other.layout)) & set(first)
+        assert not set(snapshot_digests(other.layout)) & set(first)
 
 
 def test_the_summary_reads_only_snapshots_written_in_parts(tmp_path):

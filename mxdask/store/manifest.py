@@ -1,20 +1,20 @@
-"""One version of a store: a small manifest, and the Parquet tables that it vouches for."""
+"""One version of a store: a small manifest, and the Parquet tables whose checksums it holds."""
 
 import hashlib
 import json
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from mxdask.arrays import Bools, Ints
 from mxdask.errors import StoreError
 from mxdask.network.timeline import Timeline
 from mxdask.store.digests import arrow_labels
 from mxdask.store.folder import TABLES, Folder, manifest_file
+from mxdask.store.labels import Ids, Labels
 from mxdask.version import __version__
 
 FORMAT = 1
@@ -27,30 +27,9 @@ CHUNKS = pa.schema(
         "edges": pa.int64(),
         "runs": pa.int64(),
         "weighted": pa.bool_(),
-        "marks": pa.list_(pa.int64()),
+        "marks": pa.list_(pa.int64()),  # Quantiles of the keys.
     }
 )
-
-
-class Ids(NamedTuple):
-    """What stands for each node, layer and snapshot in the files. An id never changes."""
-
-    nodes: Ints
-    layers: Ints
-    times: Ints
-
-
-@dataclass(frozen=True, eq=False)
-class Labels:
-    """All of a store but its edges, in the order that a ``Layout`` has it."""
-
-    nodes: pd.Index
-    layers: pd.Index
-    directed: Bools
-    timeline: Timeline
-    attributes: pd.DataFrame | None
-    notes: tuple[str, ...]
-    ids: Ids
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,7 +38,7 @@ class Contents:
     chunks: pa.Table  # Of CHUNKS.
     runs: pd.DataFrame  # As a Layout's, with ids for time and layer, and a digest.
     batches: pd.DataFrame  # What each write brought to each snapshot; see ``repeats``.
-    signatures: list[str]  # Of the files that the edges were read from.
+    fingerprints: list[str]  # Of the files that the edges were read from.
 
     @property
     def edge_writes(self) -> set[str]:
@@ -71,7 +50,7 @@ def _sha256(content: Any) -> str:
     return hashlib.sha256(content).hexdigest()
 
 
-def _seal(manifest: dict[str, Any]) -> str:
+def _manifest_checksum(manifest: dict[str, Any]) -> str:
     return _sha256(json.dumps({**manifest, "checksum": None}, sort_keys=True).encode())
 
 
@@ -95,7 +74,7 @@ def write_tables(folder: Folder, write: str, contents: Contents) -> bytes:
         "chunks": contents.chunks,
         "runs": dict(contents.runs.items()),
         "batches": dict(contents.batches.items()),
-        "sources": {"signature": pa.array(contents.signatures, pa.string())},
+        "sources": {"signature": pa.array(contents.fingerprints, pa.string())},
     }
     if labels.attributes is not None and len(labels.attributes.columns):
         tables["attributes"] = _attribute_table(labels.attributes)
@@ -115,7 +94,7 @@ def write_tables(folder: Folder, write: str, contents: Contents) -> bytes:
         "notes": labels.notes,
         "tables": sums,
     }
-    return json.dumps({**manifest, "checksum": _seal(manifest)}, indent=1).encode()
+    return json.dumps({**manifest, "checksum": _manifest_checksum(manifest)}, indent=1).encode()
 
 
 def _attribute_table(attributes: pd.DataFrame) -> pa.Table:
@@ -142,7 +121,7 @@ def read_manifest(folder: Folder, version: int) -> dict[str, Any]:
             f"The store {folder} has format {manifest['format']}, and mxdask {__version__} reads "
             f"formats up to {FORMAT}. Upgrade mxdask to open this newer format."
         )
-    if manifest.get("checksum") != _seal(manifest):
+    if manifest.get("checksum") != _manifest_checksum(manifest):
         raise folder.damaged(name, "it does not match its checksum")
     return manifest
 
@@ -168,8 +147,8 @@ def read_contents(folder: Folder, version: int) -> Contents:
         Ids(*(np.array(tables[name]["id"]) for name in Ids._fields)),
     )
     runs, batches = tables["runs"].to_pandas(), tables["batches"].to_pandas()
-    signatures = tables["sources"]["signature"].to_pylist()
-    return Contents(labels, tables["chunks"].cast(CHUNKS), runs, batches, signatures)
+    fingerprints = tables["sources"]["signature"].to_pylist()
+    return Contents(labels, tables["chunks"].cast(CHUNKS), runs, batches, fingerprints)
 
 
 def _read_table(folder: Folder, name: str, checksum: str) -> pa.Table:

@@ -1,6 +1,6 @@
-"""Knowing the files and stores that a store's rows came from, when they are given again.
+"""Fingerprints of the files and stores that a store was made from, so that none is added twice.
 
-Old rows that share their snapshots with new ones show in no digest of the edges.
+Digests miss such a repeat when the old rows come again with new rows of the same snapshots.
 """
 
 import hashlib
@@ -13,14 +13,14 @@ import fsspec
 from mxdask.checks import listing
 from mxdask.errors import InputError
 from mxdask.network.layout import PART
-from mxdask.store.contents import Contents
+from mxdask.store.manifest import Contents
 from mxdask.store.repeats import CURE
 
 _END_BYTES = 1 << 14
 
 
-def file_marks(path: str, reading: Iterable[Any]) -> list[str]:
-    """One mark for the file as it is, and one by which it is known after it has grown."""
+def file_fingerprints(path: str, reading: Iterable[Any]) -> list[str]:
+    """One for the file as it is, and one by which it is known after it has grown."""
     system, place = fsspec.url_to_fs(path)
     size = system.size(place)
     if not size:
@@ -30,21 +30,23 @@ def file_marks(path: str, reading: Iterable[Any]) -> list[str]:
     return [_hash(repr([place, size, *reading]).encode() + ends), f"{origin}/{size}/{_hash(ends)}"]
 
 
-def store_marks(contents: Contents) -> list[str]:
-    """The marks of all that a store was made from. Its own writes count as parts, so that new
-    layers or snapshots derived from it may be added to it."""
+def store_fingerprints(contents: Contents) -> list[str]:
+    """Those of all that a store was made from, and of its own writes.
+
+    The writes count as parts, so that new layers or snapshots derived from a store can be added.
+    """
     writes = (PART + write for write in sorted(contents.edge_writes))
-    return list(dict.fromkeys([*contents.signatures, *writes]))
+    return list(dict.fromkeys([*contents.fingerprints, *writes]))
 
 
 def refuse_known(files: Mapping[str, str], old: Contents, shares_cells: bool) -> None:
-    """A part of a source is news only if it meets the store in no layer of any snapshot."""
-    marks = store_marks(old)
+    """Refuse a file that the store has rows of. A part of one passes if it fills only new cells."""
+    stored = store_fingerprints(old)
     if shares_cells:
-        files = {mark.removeprefix(PART): name for mark, name in files.items()}
-        marks = [mark.removeprefix(PART) for mark in marks]
-    whole = [mark for mark in marks if not mark.startswith(PART)]
-    known = {files[mark] for mark in files.keys() & whole} | _grown(files, whole)
+        files = {each.removeprefix(PART): name for each, name in files.items()}
+        stored = [each.removeprefix(PART) for each in stored]
+    whole = [each for each in stored if not each.startswith(PART)]
+    known = {files[each] for each in files.keys() & whole} | _grown(files, whole)
     if known:
         raise InputError(
             f"Cannot append: the store already has rows of {listing(sorted(known))}, and they "
@@ -52,13 +54,13 @@ def refuse_known(files: Mapping[str, str], old: Contents, shares_cells: bool) ->
         )
 
 
-def _grown(files: Mapping[str, str], marks: list[str]) -> set[str]:
+def _grown(files: Mapping[str, str], stored: list[str]) -> set[str]:
     """The files that begin with all that they held when they were last read."""
-    latest = {origin: rest for origin, *rest in (mark.split("/") for mark in marks) if rest}
+    latest = {origin: rest for origin, *rest in (each.split("/") for each in stored) if rest}
     grown = set()
-    for mark, path in files.items():
-        if earlier := latest.get(mark.partition("/")[0]):
-            with suppress(OSError):  # A store passes on the marks of files that it does not have.
+    for each, path in files.items():
+        if earlier := latest.get(each.partition("/")[0]):
+            with suppress(OSError):  # A store also lists files that are no longer there.
                 if _hash(_ends(path, int(earlier[0]))) == earlier[1]:
                     grown.add(path)
     return grown

@@ -1,4 +1,7 @@
-"""A store's labels after an append: those that reading all the data at once would give."""
+"""A store's labels and their ids. An append gives the labels of reading all the data at once."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -11,10 +14,30 @@ from mxdask.errors import InputError, LimitError
 from mxdask.kernels.edges.keys import MAX_NODES
 from mxdask.network.layout import Layout
 from mxdask.network.timeline import Timeline
-from mxdask.store.contents import Ids, Labels
 from mxdask.store.digests import arrow_labels
 
 _APPENDED = "In the last append: "
+
+
+class Ids(NamedTuple):
+    """What stands for each node, layer and snapshot in the files. An id never changes."""
+
+    nodes: Ints
+    layers: Ints
+    times: Ints
+
+
+@dataclass(frozen=True, eq=False)
+class Labels:
+    """All of a store but its edges, in the order that a ``Layout`` has it."""
+
+    nodes: pd.Index
+    layers: pd.Index
+    directed: Bools
+    timeline: Timeline
+    attributes: pd.DataFrame | None
+    notes: tuple[str, ...]
+    ids: Ids
 
 
 def first_labels(layout: Layout) -> tuple[Labels, Ids]:
@@ -25,7 +48,7 @@ def first_labels(layout: Layout) -> tuple[Labels, Ids]:
 
 
 def merged_labels(old: Labels, new: Layout) -> tuple[Labels, Ids]:
-    """The same for a store that grows."""
+    """The labels of a store after an append, and the ids of the new layout's own."""
     timeline = _merged_timeline(old.timeline, new.timeline)
     old_times, new_times = (timeline.snapshot_of(x.timeline.labels.to_numpy()) for x in (old, new))
     unordered = old.layers.is_monotonic_increasing and new.layers.is_monotonic_increasing
@@ -58,7 +81,7 @@ def same_labels(old: Labels, merged: Labels) -> bool:
 
 
 def _union(old: pd.Index, new: pd.Index, sort: bool) -> tuple[pd.Index, Ints, Ints]:
-    """All labels, and where the old and the new are among them. Beside text, integers are text."""
+    """All labels, and where the old and the new are among them. Mixed types become text."""
     if old.equals(new):
         return old, np.arange(len(old)), np.arange(len(old))
     both = [arrow_labels(old), arrow_labels(new)]

@@ -31,7 +31,7 @@ def selected(net: Multiplex, only: Sequence[Any] | None, start: Any, stop: Any) 
 
 
 class Reader:
-    """Remembers what it read, as far as memory allows. A store costs nothing to remember."""
+    """Reads each input once, if memory allows. An open store holds no edges, so all are kept."""
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
@@ -39,17 +39,17 @@ class Reader:
         self._loaded: dict[str, Multiplex] = {}
         self._forgot = False
 
-    def again(self, source: Mapping[str, Any], content: Content) -> Multiplex:
-        """A network whose jobs already have their keys, which must still be right."""
-        net = self.network(source)
+    def again(self, given: Mapping[str, Any], content: Content) -> Multiplex:
+        """The network that had this content. Refuses one that was read again and has changed."""
+        net = self.network(given)
         if self._forgot and content_of(net.layout) != content:
             raise InputError("The data changed during the sweep. The next run will use it.")
         return net
 
-    def network(self, source: Mapping[str, Any]) -> Multiplex:
-        net = self._whole({key: value for key, value in source.items() if key not in _SELECTING})
-        net = selected(net, source.get("only"), source.get("from"), source.get("to"))
-        return net.aggregate(source["aggregate"]) if source.get("aggregate") else net
+    def network(self, given: Mapping[str, Any]) -> Multiplex:
+        net = self._whole({key: value for key, value in given.items() if key not in _SELECTING})
+        net = selected(net, given.get("only"), given.get("from"), given.get("to"))
+        return net.aggregate(given["aggregate"]) if given.get("aggregate") else net
 
     def _whole(self, reading: dict[str, Any]) -> Multiplex:
         name = token(reading)
@@ -77,8 +77,8 @@ def edge_count(net: Multiplex) -> int:
     return int(net.layout.snapshot_edges.sum())
 
 
-class Source:
-    """A network while its jobs run."""
+class SharedInput:
+    """One input's network, while the jobs that use it run."""
 
     def __init__(self, name: str, net: Multiplex, content: Content, jobs: int) -> None:
         self.name, self.net, self.content = name, net, content
