@@ -20,10 +20,10 @@ from mxdask.network.layout import Layout
 from mxdask.network.reblocking import catalogue, even_shards
 from mxdask.network.shard import Shard
 
-REFINEMENTS = ("layer_groups", "layer_prefix", "min_weight")
+POSTPROCESSING_OPTIONS = ("layer_groups", "layer_prefix", "min_weight")
 
 
-def refined(net: Multiplex, options: ReadOptions) -> Multiplex:
+def postprocessed(net: Multiplex, options: ReadOptions) -> Multiplex:
     if options.layer_groups is not None:
         with blaming("layer_groups"):
             net = _grouped(net, options.layer_groups)
@@ -51,7 +51,7 @@ def _with_settled_values(groups: dict[Any, str]) -> dict[Any, Any]:
 def _prefixes(layers: pd.Index, length: int) -> Mapping[Any, Any]:
     codes = {layer: str(layer) for layer in layers.tolist()}
     lengths = {len(code) for code in codes.values()}
-    # CAMEO mixes codes of three and four digits; any other mix of lengths betrays lost zeros.
+    # CAMEO event codes have three or four digits. Any other mix suggests lost leading zeros.
     if layers.dtype.kind == "i" and len(lengths) > 1 and lengths != {3, 4}:
         raise OptionError(
             f"layer_prefix: the layers are numbers of different lengths ({listing(codes, 3)}), so "

@@ -18,11 +18,11 @@ from mxdask.execution.settings import setting
 from mxdask.io import files
 from mxdask.io.formats.detection import reader_for
 from mxdask.io.formats.exported_tables import as_exported, is_exported
-from mxdask.io.formats.sidecars import without_companions
+from mxdask.io.formats.sidecars import without_sidecars
 from mxdask.io.ingest.edge_table import EdgeTable
 from mxdask.io.ingest.options import ReadOptions, with_keywords_of
 from mxdask.io.ingest.pipeline import ingest
-from mxdask.io.postprocessing import REFINEMENTS, refined
+from mxdask.io.postprocessing import POSTPROCESSING_OPTIONS, postprocessed
 from mxdask.io.sources.delimited import read_delimited
 from mxdask.io.sources.excel import WORKBOOK_SUFFIXES, read_excel
 from mxdask.io.sources.frames import read_dask_frame, read_frame
@@ -97,18 +97,20 @@ def read(data: Any, options: ReadOptions) -> Multiplex:
     if _is_path(data) and is_store(os.fspath(data)):
         data = Multiplex(open_store(os.fspath(data)))
     if isinstance(data, Multiplex):
-        unfit = set(options.given()) - {"period", *REFINEMENTS}
+        unfit = set(options.given()) - {"period", *POSTPROCESSING_OPTIONS}
         _refuse(unfit, options, "a network that is read already, such as a store")
-        return refined(data if options.period is None else data.resample(options.period), options)
+        return postprocessed(
+            data if options.period is None else data.resample(options.period), options
+        )
     table = _edge_table(data, options, "The table")
     if table.size > setting("partition-rows"):
         table.on_cluster = True
     with nullcontext() if table.on_cluster else in_process():
-        layout = replace(ingest(table, options), files=fingerprints(table.paths, options))
+        layout = replace(ingest(table, options), files=_fingerprints(table.paths, options))
         stated = table.timeline if options.period is None else None
         if stated is not None and stated.labels.equals(layout.timeline.labels):
             layout = replace(layout, timeline=stated)
-        return refined(Multiplex(layout), options)
+        return postprocessed(Multiplex(layout), options)
 
 
 def _is_path(value: Any) -> bool:
@@ -174,7 +176,7 @@ def _sources(item: Any) -> list[Any]:
     if not _is_path(item) or is_store(os.fspath(item)):
         return [item]
     path = os.fspath(item)
-    return without_companions(files.expand(path))
+    return without_sidecars(files.expand(path))
 
 
 def _each_once(paths: list[Any]) -> list[str]:
@@ -238,9 +240,9 @@ def _from_layer(key: Any, data: Any, timed: bool, options: ReadOptions) -> EdgeT
     return as_layer(_edge_table(data, options, f"Layer {key!r}"), layer, time)
 
 
-def fingerprints(paths: Sequence[str], options: ReadOptions) -> dict[str, str]:
+def _fingerprints(paths: Sequence[str], options: ReadOptions) -> dict[str, str]:
     """Each file's name, under hashes of its place, its size, its two ends and how it is read."""
     reading = [getattr(options, name) for name in _DECISIVE]
-    # The others would have to be fetched again.
+    # A file on the web or in an archive would have to be fetched again.
     at_hand = [path for path in paths if not files.is_on_web(path) and "::" not in path]
     return {each: path for path in at_hand for each in file_fingerprints(path, reading)}

@@ -76,8 +76,8 @@ def _suffix(path: str) -> str:
 
 def _files(path: str) -> list[str]:
     folder = path.removesuffix(os.path.basename(path))
-    companions = comune_names(path) if _suffix(path) == ".edges" else ()
-    return [*(folder + name for name in companions), path]
+    sidecars = comune_names(path) if _suffix(path) == ".edges" else ()
+    return [*(folder + name for name in sidecars), path]
 
 
 def _write_layer_network(graph: Any, file: Path) -> None:

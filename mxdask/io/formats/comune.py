@@ -16,12 +16,13 @@ import pyarrow.csv
 from mxdask.errors import InputError, OptionError
 from mxdask.io.files import open_bytes, plain_name, shown
 from mxdask.io.formats.edge_batches import attributes_of, batches, parts
-from mxdask.io.formats.id_tables import Roster, read_listing, typed
+from mxdask.io.formats.id_tables import IdTable, read_text_table, typed
 from mxdask.io.formats.lines import Fields, Lines, Places, mask
-from mxdask.io.formats.links import ENDS, Contents, Kind, Links, labelled, within_layers
+from mxdask.io.formats.links import ENDS, Direction, FileContents, Links, labelled, within_layers
 from mxdask.io.formats.sidecars import beside, comune_names, head_of
 from mxdask.io.ingest.columns import choose_columns
-from mxdask.io.ingest.edge_table import ROLES, EdgeTable, ReadOptions
+from mxdask.io.ingest.edge_table import ROLES, EdgeTable
+from mxdask.io.ingest.options import ReadOptions
 from mxdask.io.text_output import lines
 from mxdask.network.layout import Layout
 
@@ -29,7 +30,7 @@ PLAIN = ("source", "target", "weight")
 COMUNE = ("layer", "source", "target", "weight")
 EXTENDED = ("source", "layer", "target", "target_layer", "weight")
 _SAMPLE_ROWS = 50
-_ROSTER_START = r"^\W*\d+\b\W|(node|layer|\b)_?(id|label)\b"  # A first entry, or a header.
+_ID_TABLE_START = r"^\W*\d+\b\W|(node|layer|\b)_?(id|label)\b"  # A first entry, or a header.
 DIRECTED_COLUMN = "layerDirected"  # mxdask adds it to a list of layers.
 
 
@@ -49,7 +50,7 @@ def read_edges(path: str, options: ReadOptions) -> EdgeTable:
     roles = tuple(links.table.column_names)
     is_ours = layer_file is not None and DIRECTED_COLUMN in head_of(layer_file)
     layers, nodes = (
-        read_roster(file, options.encoding, exact=is_ours) if file else None
+        read_id_table(file, options.encoding, exact=is_ours) if file else None
         for file in (layer_file if "layer" in roles else None, node_file)
     )
     contents = edge_contents(links, name, layers, nodes)
@@ -130,20 +131,20 @@ def _fields(path: str, options: ReadOptions) -> Fields:
 
 
 def edge_contents(
-    links: Links, name: str, layers: Roster | None, nodes: Roster | None, declare: bool = True
-) -> Contents:
+    links: Links, name: str, layers: IdTable | None, nodes: IdTable | None, declare: bool = True
+) -> FileContents:
     """``name`` is the layer's, if no column gives it. ``declare`` adds all of ``nodes``."""
     table, places = links.table, links.places
-    for roles, roster in ((ENDS, nodes), (("layer", "target_layer"), layers)):
-        if roster is not None:
+    for roles, id_table in ((ENDS, nodes), (("layer", "target_layer"), layers)):
+        if id_table is not None:
             first = table[roles[0]][:_SAMPLE_ROWS]
-            if roster.positions_of(first).null_count == len(first):  # muxViz also allows labels.
-                roster = replace(roster, ids=roster.labels)
-            table = labelled(table, roles, roster, places)
+            if id_table.positions_of(first).null_count == len(first):  # muxViz also allows labels.
+                id_table = replace(id_table, ids=id_table.labels)
+            table = labelled(table, roles, id_table, places)
     columns = dict(zip(table.column_names, table.columns, strict=True))
     target_layers = columns.pop("target_layer", None)
     links = Links.of(places, **{"layer": name, **columns})
-    contents = Contents(links) if target_layers is None else within_layers(links, target_layers)
+    contents = FileContents(links) if target_layers is None else within_layers(links, target_layers)
     if nodes is not None and declare:
         contents.declare_nodes(nodes)
     if layers is not None:
@@ -153,21 +154,23 @@ def edge_contents(
     return contents
 
 
-def _declare_layers(contents: Contents, layers: Roster) -> None:
+def _declare_layers(contents: FileContents, layers: IdTable) -> None:
     contents.layers = layers.labels.to_pylist()
     contents.notes += layers.notes
     if layers.attributes is not None and DIRECTED_COLUMN in layers.attributes:
         directed = layers.attributes.index[layers.attributes[DIRECTED_COLUMN] == 1].tolist()
-        kinds = np.where(contents.links.in_layers(directed), np.int8(Kind.ARC), np.int8(Kind.EDGE))
-        contents.links, contents.directed = replace(contents.links, kinds=kinds), directed
+        directions = np.where(
+            contents.links.in_layers(directed), np.int8(Direction.ARC), np.int8(Direction.EDGE)
+        )
+        contents.links, contents.directed = replace(contents.links, directions=directions), directed
 
 
-def read_roster(path: str, encoding: str | None, exact: bool = False) -> Roster:
+def read_id_table(path: str, encoding: str | None, exact: bool = False) -> IdTable:
     """A list with the columns nodeID (or layerID), nodeLabel and any attributes, in any order.
 
     ``exact`` is for mxdask's own files, in which every character of a label is meant.
     """
-    listed = read_listing(path, encoding, _ROSTER_START, usual=" ")
+    listed = read_text_table(path, encoding, _ID_TABLE_START, usual=" ")
     words = {_word(name): name for name in reversed(listed.columns)}
     ids, labels = words.get("id", words.get("label")), words.get("label", words.get("id"))
     if ids is None or labels is None:
@@ -179,8 +182,8 @@ def read_roster(path: str, encoding: str | None, exact: bool = False) -> Roster:
         for name, texts in columns.items()
         if name not in (ids, labels)
     }
-    roster = Roster.of(listed.places, columns[ids], columns[labels], others)
-    return replace(roster, notes=[*listed.notes, *roster.notes])
+    id_table = IdTable.of(listed.places, columns[ids], columns[labels], others)
+    return replace(id_table, notes=[*listed.notes, *id_table.notes])
 
 
 def _word(name: str) -> str:

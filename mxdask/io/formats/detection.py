@@ -14,7 +14,8 @@ from mxdask.io.formats.muxviz import read_configuration
 from mxdask.io.formats.netzschleuder import is_netzschleuder, read_netzschleuder
 from mxdask.io.formats.pajek import read_pajek
 from mxdask.io.formats.sidecars import head_of
-from mxdask.io.ingest.edge_table import EdgeTable, ReadOptions
+from mxdask.io.ingest.edge_table import EdgeTable
+from mxdask.io.ingest.options import ReadOptions
 from mxdask.io.staging import locate
 
 Reader: TypeAlias = Callable[[str, ReadOptions], EdgeTable]

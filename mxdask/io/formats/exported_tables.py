@@ -24,8 +24,9 @@ from mxdask.io.formats.edge_batches import batches, parts
 from mxdask.io.formats.timeline_json import described_timeline, timeline_description
 from mxdask.io.ingest.columns import plain
 from mxdask.io.ingest.dictionary_encoding import distinct
-from mxdask.io.ingest.edge_table import EdgeTable, ReadOptions, Rows
+from mxdask.io.ingest.edge_table import EdgeTable, RawPartition
 from mxdask.io.ingest.labels import TEXT, label_array, tidied
+from mxdask.io.ingest.options import ReadOptions
 from mxdask.io.text_output import cells, csv_lines, time_texts, unescaped, write_slices
 from mxdask.network.edge_rows import EdgeRows
 from mxdask.network.layout import Layout
@@ -102,7 +103,7 @@ def _attributes(packed: bytes) -> pd.DataFrame:
     return pd.DataFrame(table.remove_column(0).to_pandas()).set_axis(table[0].to_pandas())
 
 
-def _as_written(rows: Rows, exact: bool) -> Rows:
+def _as_written(rows: RawPartition, exact: bool) -> RawPartition:
     table = rows.table
     for position, role in enumerate(table.column_names):
         if rows.from_text and role in ("source", "target", "layer"):
@@ -112,7 +113,7 @@ def _as_written(rows: Rows, exact: bool) -> Rows:
     return replace(rows, table=table, from_text=False, padded=False)
 
 
-def _directions(rows: Rows) -> list[tuple[str, bool]]:
+def _directions(rows: RawPartition) -> list[tuple[str, bool]]:
     """Each layer and whether it is directed, in the order of the rows."""
     layers, flags = (rows.table[role].cast(TEXT).fill_null("") for role in ("source", "target"))
     pairs = pa.table({"layer": layers, "flag": flags}).to_pandas().drop_duplicates()
@@ -153,17 +154,17 @@ class _Axes(NamedTuple):
 
 def write_csv_table(layout: Layout, file: Path) -> None:
     labels = [label_array(own).cast(TEXT) for own in (layout.nodes, layout.layers)]
-    marks = {} if all(tidied(own).equals(own) for own in labels) else {EXACT_COLUMN: "True"}
+    flags = {} if all(tidied(own).equals(own) for own in labels) else {EXACT_COLUMN: "True"}
     axes = _Axes.of(layout, lambda axis: cells(time_texts(axis)))
 
     def text_of(part: EdgeRows, span: slice) -> str:
         rows = part.take(span)
         return csv_lines(
-            [*axes.columns(rows, cells(pd.Series(rows.weights))).values(), *marks.values()]
+            [*axes.columns(rows, cells(pd.Series(rows.weights))).values(), *flags.values()]
         )
 
     with file.open("w", encoding="utf-8", newline="") as stream:
-        stream.write(",".join([*axes.columns(_weightless([0]), None), *marks]) + "\n")
+        stream.write(",".join([*axes.columns(_weightless([0]), None), *flags]) + "\n")
         for part in _rows(layout):
             write_slices(stream, len(part.sources), partial(text_of, part))
 
@@ -177,7 +178,7 @@ def write_parquet_table(layout: Layout, file: Path) -> None:
     axes = _Axes.of(layout, label_array)
     tables = (pa.table(axes.columns(rows, rows.weights)) for rows in batches(_rows(layout)))
     first = next(tables)
-    # Looking for repeats among numbers would take most of the time. Sorted ones differ little.
+    # Dictionary encoding of numbers would take most of the time, and sorted ones pack as deltas.
     steps = {own.name: "DELTA_BINARY_PACKED" for own in first.schema if own.type == pa.int64()}
     varied = [*steps, *["weight"] * any(chunk.weighted for chunk in layout.chunks)]
     repeating = [name for name in first.column_names if name not in varied]

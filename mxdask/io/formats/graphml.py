@@ -17,21 +17,22 @@ from mxdask.errors import InputError, OutputError
 from mxdask.io.files import plain_name, shown
 from mxdask.io.formats.edge_batches import attributes_of, batches, parts
 from mxdask.io.formats.graphml_parser import Document, Elements
-from mxdask.io.formats.id_tables import Roster
-from mxdask.io.formats.links import ENDS, Contents, Kind, Links, refuse_columns
+from mxdask.io.formats.id_tables import IdTable
+from mxdask.io.formats.links import ENDS, Direction, FileContents, Links, refuse_columns
 from mxdask.io.formats.timeline_json import described_timeline, timeline_description
 from mxdask.io.ingest.columns import choose_columns, describe_columns
-from mxdask.io.ingest.edge_table import EdgeTable, ReadOptions
+from mxdask.io.ingest.edge_table import EdgeTable
 from mxdask.io.ingest.labels import TEXT, tidied
+from mxdask.io.ingest.options import ReadOptions
 from mxdask.io.text_output import lines
 from mxdask.network.edge_rows import EdgeRows
 from mxdask.network.layout import Layout
 
 OWN_KEY = "mxdask"  # A graph attribute with what edges cannot tell, such as the layers' order.
-_KINDS: dict[str | None, Kind] = {
-    None: Kind.UNSTATED,
-    **dict.fromkeys(["directed", "true", "1"], Kind.ARC),
-    **dict.fromkeys(["undirected", "false", "0"], Kind.EDGE),
+_DIRECTIONS: dict[str | None, Direction] = {
+    None: Direction.UNSTATED,
+    **dict.fromkeys(["directed", "true", "1"], Direction.ARC),
+    **dict.fromkeys(["undirected", "false", "0"], Direction.EDGE),
 }
 _TYPES = {"b": "boolean", "i": "long", "u": "long", "f": "double"}
 _ESCAPES = {'"': "&quot;", "\t": "&#9;", "\n": "&#10;", "\r": "&#13;"}
@@ -58,8 +59,8 @@ def read_graphml(path: str, options: ReadOptions) -> EdgeTable:
     nodes, places = _nodes(document.nodes, is_ours=bool(own)), edges.places
     for role, ids in zip(ENDS, (document.sources, document.targets), strict=True):
         columns[role] = nodes.labels_of(pa.array(ids, TEXT), places)
-    contents = Contents(
-        Links.of(places, _kinds(document), **{"layer": "edges", **columns}),
+    contents = FileContents(
+        Links.of(places, _directions(document), **{"layer": "edges", **columns}),
         layers=list(dict.fromkeys(layers)),
         notes=[] if own else [describe_columns(names, chosen)],
         directed=own.get("directed", []),
@@ -69,12 +70,14 @@ def read_graphml(path: str, options: ReadOptions) -> EdgeTable:
     return replace(table, times=own.get("times", []), timeline=own.get("timeline"))
 
 
-def _kinds(document: Document) -> Array:
-    kinds = {word: _KINDS.get(word and word.lower()) for word in dict.fromkeys(document.directions)}
-    for word in (word for word, kind in kinds.items() if kind is None):
+def _directions(document: Document) -> Array:
+    directions = {
+        word: _DIRECTIONS.get(word and word.lower()) for word in dict.fromkeys(document.directions)
+    }
+    for word in (word for word, kind in directions.items() if kind is None):
         place = document.edges.places(document.directions.index(word))
         raise InputError(f"{place}: {word!r} is not a direction. Mend it, or export it again.")
-    return np.fromiter(map(kinds.__getitem__, document.directions), np.int8)
+    return np.fromiter(map(directions.__getitem__, document.directions), np.int8)
 
 
 def _texts(values: list[Any], exact: bool) -> pa.Array:
@@ -101,7 +104,7 @@ def _own_facts(graphs: Elements) -> dict[str, Any]:
     return lists and lists | {"timeline": timeline}
 
 
-def _nodes(nodes: Elements, is_ours: bool) -> Roster:
+def _nodes(nodes: Elements, is_ours: bool) -> IdTable:
     first_rows = {own: row for row, own in reversed(list(enumerate(nodes.ids)))}
     rows = sorted(first_rows.values())  # Graphs may share nodes.
     columns = {name: nodes.column(name) for name in nodes.names}
@@ -110,7 +113,7 @@ def _nodes(nodes: Elements, is_ours: bool) -> Roster:
     # igraph and graph-tool make up the ids n0, n1, ..., and keep the nodes' own in an attribute.
     if not is_ours and all(re.fullmatch(r"n\d+", own) for own in ids):
         names = next((columns.pop(key) for key in ("name", "id", "label") if key in columns), ids)
-    return Roster.of(
+    return IdTable.of(
         nodes.places.take(np.array(rows, np.int64)),
         pa.array(ids, TEXT),
         _texts(names, exact=is_ours),

@@ -28,7 +28,7 @@ _THOUSANDS = r"^[-+]?[1-9]\d{0,2},\d{3}$"
 
 
 @dataclass(frozen=True)
-class Roster:
+class IdTable:
     path: str
     ids: pa.Array
     labels: pa.Array
@@ -42,7 +42,7 @@ class Roster:
         ids: pa.Array,
         names: pa.Array,
         attributes: dict[str, pd.Series] | None = None,
-    ) -> "Roster":
+    ) -> "IdTable":
         """An entry with no name is called by its id. Those that share a name get the id added."""
         if _counted_from(ids) is None and len(ids.unique()) < len(ids):
             row = int(ids.to_pandas().duplicated().argmax())
@@ -69,7 +69,9 @@ class Roster:
         ids = ids.cast(TEXT)
         positions = pc.index_in(ids, self.ids)
         if positions.null_count:
-            return pc.coalesce(positions, pc.index_in(whole(ids), whole(self.ids)))
+            return pc.coalesce(
+                positions, pc.index_in(in_plain_digits(ids), in_plain_digits(self.ids))
+            )
         return positions
 
     def labels_of(self, ids: pa.Array, locate: Callable[[int], str]) -> pa.DictionaryArray:
@@ -116,7 +118,7 @@ def _counted_from(ids: pa.Array) -> int | None:
     return int(numbers[0])
 
 
-def whole(ids: pa.Array) -> pa.Array:
+def in_plain_digits(ids: pa.Array) -> pa.Array:
     """Whole numbers in plain digits. R writes the id 100000 as 1e+05, and NumPy 3 as 3.0."""
     ids = pc.utf8_trim_whitespace(pc.utf8_normalize(ids, "NFKC"))
     is_float = pc.match_substring_regex(ids, r"^\d{1,15}(\.\d+)?([eE]\+?0?\d)?$")
@@ -126,30 +128,30 @@ def whole(ids: pa.Array) -> pa.Array:
 
 
 @dataclass
-class Listing:
+class TextTable:
     """Columns of text by name, with "" in an empty cell."""
 
     columns: dict[str, pa.Array]
     places: Places
     notes: list[str] = field(default_factory=list)
 
-    def tidied(self, ids: str | None) -> "Listing":
+    def tidied(self, ids: str | None) -> "TextTable":
         """Without stray spaces, and without a row of units or totals around numbered rows."""
         columns = {name: tidied(column) for name, column in self.columns.items()}
         if ids is None:
-            return Listing(columns, self.places)
+            return TextTable(columns, self.places)
         is_entry = mask(pc.match_substring_regex(columns[ids], r"^\pN"))
         if is_entry.all() or is_entry.sum() < 2 or not is_entry[1:-1].all():
-            return Listing(columns, self.places)
+            return TextTable(columns, self.places)
         notes = [
             f"Skipped, as it has no id: {self.places(at)}."
             for at in np.flatnonzero(~is_entry).tolist()
         ]
         kept = {name: column.filter(is_entry) for name, column in columns.items()}
-        return Listing(kept, self.places.take(is_entry), notes)
+        return TextTable(kept, self.places.take(is_entry), notes)
 
 
-def read_listing(path: str, encoding: str | None, start: str, usual: str) -> Listing:
+def read_text_table(path: str, encoding: str | None, start: str, usual: str) -> TextTable:
     """A table, from the first line that matches ``start``, if one near the top does.
 
     That line's separator is the file's, or else ``usual`` is. With no header, the columns are
@@ -173,7 +175,9 @@ def read_listing(path: str, encoding: str | None, start: str, usual: str) -> Lis
         raise InputError(f"{shown(path)}, line {above}: two columns have one name. Rename one.")
     body = text.read()
     if (columns := _regular_columns(body, separator, header)) is not None:
-        return Listing(columns, Places(shown(path), above + 1 + np.arange(len(columns[header[0]]))))
+        return TextTable(
+            columns, Places(shown(path), above + 1 + np.arange(len(columns[header[0]])))
+        )
     rows, last = _rows(body, separator, shown(path), above), len(header) - 1
     for line, row in rows.items():
         if separator == " " and header[last].casefold().endswith("label"):
@@ -187,7 +191,7 @@ def read_listing(path: str, encoding: str | None, start: str, usual: str) -> Lis
         name: pa.array([row[at] if at < len(row) else "" for row in rows.values()], TEXT)
         for at, name in enumerate(header)
     }
-    return Listing(columns, Places(shown(path), np.array(list(rows), np.int64)))
+    return TextTable(columns, Places(shown(path), np.array(list(rows), np.int64)))
 
 
 def _first_record(text: io.StringIO) -> str:
@@ -242,15 +246,15 @@ def _rows(text: str, separator: str, name: str, above: int) -> dict[int, list[st
 
 
 def typed(texts: pa.Array, exact: bool = False) -> pd.Series:
-    """A column of numbers as numbers, where "NA" is a gap; in any other, only "" is one.
+    """A column of numbers as numbers, where "NA" is missing; in any other, only "" is.
 
     Unless ``exact``, a number may have a decimal comma or full-width digits.
     """
-    present = with_gaps(texts, ["", "NA", "nan", "NaN"])
+    present = with_nulls(texts, ["", "NA", "nan", "NaN"])
     if not (exact or _all_match(present, _NUMBER) or _may_be_thousands(present)):
         present = pc.replace_substring(pc.utf8_normalize(present, "NFKC"), ",", ".")
     values: pd.Series = (
-        numbers(present) if _all_match(present, _NUMBER) else with_gaps(texts, [""]).to_pandas()
+        numbers(present) if _all_match(present, _NUMBER) else with_nulls(texts, [""]).to_pandas()
     )
     return values
 
@@ -263,8 +267,8 @@ def _all_match(texts: pa.Array, pattern: str) -> bool:
     return bool(pc.all(pc.match_substring_regex(texts, pattern)).as_py())
 
 
-def with_gaps(texts: pa.Array, gaps: list[str]) -> pa.Array:
-    return pc.if_else(pc.is_in(texts, pa.array(gaps, TEXT)), None, texts)
+def with_nulls(texts: pa.Array, absent: list[str]) -> pa.Array:
+    return pc.if_else(pc.is_in(texts, pa.array(absent, TEXT)), None, texts)
 
 
 def numbers(texts: pa.Array) -> pd.Series:

@@ -16,18 +16,19 @@ from mxdask.errors import InputError, OptionError
 from mxdask.execution.settings import setting
 from mxdask.execution.tasks import Task, inline
 from mxdask.io.files import shown
-from mxdask.io.formats.id_tables import Roster
+from mxdask.io.formats.id_tables import IdTable
 from mxdask.io.formats.lines import Places, as_run, mask
 from mxdask.io.ingest.dictionary_encoding import coded_labels, distinct
-from mxdask.io.ingest.edge_table import EdgeTable, ReadOptions, Rows
+from mxdask.io.ingest.edge_table import EdgeTable, RawPartition
 from mxdask.io.ingest.labels import TEXT
 from mxdask.io.ingest.numbers import parse_numbers
+from mxdask.io.ingest.options import ReadOptions
 from mxdask.io.sources.graphs import one_way_rows
 
 ENDS = ("source", "target")
 
 
-class Kind(IntEnum):
+class Direction(IntEnum):
     """What a file says about a link's direction."""
 
     UNSTATED = 0
@@ -37,14 +38,16 @@ class Kind(IntEnum):
 
 @dataclass(frozen=True)
 class Links:
-    """The columns source, target and layer, perhaps time and weight, and each row's Kind."""
+    """The columns source, target and layer, perhaps time and weight, and each row's direction."""
 
     table: pa.Table
     places: Places
-    kinds: Array
+    directions: Array
 
     @classmethod
-    def of(cls, places: Places, kinds: Kind | Array = Kind.UNSTATED, **columns: Any) -> "Links":
+    def of(
+        cls, places: Places, directions: Direction | Array = Direction.UNSTATED, **columns: Any
+    ) -> "Links":
         """A column given as one text has it in every row; one given as None is left out."""
         count = len(places.numbers)
         arrays = {
@@ -52,7 +55,9 @@ class Links:
             for role, column in columns.items()
             if column is not None
         }
-        return cls(pa.table(arrays), places, np.broadcast_to(np.asarray(kinds, np.int8), count))
+        return cls(
+            pa.table(arrays), places, np.broadcast_to(np.asarray(directions, np.int8), count)
+        )
 
     @classmethod
     def joined(cls, path: str, parts: Sequence["Links"]) -> "Links":
@@ -62,16 +67,16 @@ class Links:
         return cls(
             pa.concat_tables([part.table for part in parts], promote_options="default"),
             Places(path, np.concatenate([part.places.numbers for part in parts])),
-            np.concatenate([part.kinds for part in parts]),
+            np.concatenate([part.directions for part in parts]),
         )
 
     def __len__(self) -> int:
-        return len(self.kinds)
+        return len(self.directions)
 
     def take(self, rows: Bools | slice) -> "Links":
         rows = as_run(rows)
         table = self.table[rows] if isinstance(rows, slice) else self.table.filter(rows)
-        return Links(table, self.places.take(rows), self.kinds[rows])
+        return Links(table, self.places.take(rows), self.directions[rows])
 
     def turned(self) -> "Links":
         table = self.table.rename_columns({"source": "target", "target": "source"})
@@ -107,11 +112,11 @@ class Links:
     def partitions(self) -> list[Task]:
         size = setting("partition-rows")
         parts = (self.take(slice(at, at + size)) for at in range(0, max(len(self), 1), size))
-        return [inline(Rows, part.table, part.places) for part in parts]
+        return [inline(RawPartition, part.table, part.places) for part in parts]
 
 
 @dataclass
-class Contents:
+class FileContents:
     """What a file holds."""
 
     links: Links
@@ -126,9 +131,9 @@ class Contents:
     def __post_init__(self) -> None:
         self.links = self.links.coded()
 
-    def declare_nodes(self, roster: Roster) -> None:
-        self.nodes, self.attributes = pd.Index(roster.labels.to_pandas()), roster.attributes
-        self.notes += roster.notes
+    def declare_nodes(self, id_table: IdTable) -> None:
+        self.nodes, self.attributes = pd.Index(id_table.labels.to_pandas()), id_table.attributes
+        self.notes += id_table.notes
 
     def edge_table(self, options: ReadOptions) -> EdgeTable:
         links = _without_repeats(self.links, options) if self.is_set else self.links
@@ -138,7 +143,9 @@ class Contents:
         stated = list(dict.fromkeys([*stated, *self.directed]))
         directed = stated if options.directed is None else options.directed
         links = _oriented(links, directed, one_way)
-        if self.is_set and (options.directed is not None or Kind.UNSTATED in self.links.kinds):
+        if self.is_set and (
+            options.directed is not None or Direction.UNSTATED in self.links.directions
+        ):
             links = _without_repeats(links, options, may_differ=True)
         notes, kept = list(self.notes), set(stated)
         merged = [name for name, mutual in reciprocal.items() if mutual and name not in kept]
@@ -160,8 +167,10 @@ def _oriented(links: Links, directed: bool | Sequence[Any], one_way: Bools) -> L
     is_directed = (
         np.full(len(links), directed) if isinstance(directed, bool) else links.in_layers(directed)
     )
-    two_way = is_directed & (links.kinds == Kind.EDGE)
-    links = replace(links, kinds=np.where(is_directed, np.int8(Kind.ARC), np.int8(Kind.EDGE)))
+    two_way = is_directed & (links.directions == Direction.EDGE)
+    links = replace(
+        links, directions=np.where(is_directed, np.int8(Direction.ARC), np.int8(Direction.EDGE))
+    )
     kept = links.take(is_directed | one_way)
     if not two_way.any():
         return kept
@@ -171,7 +180,7 @@ def _oriented(links: Links, directed: bool | Sequence[Any], one_way: Bools) -> L
 
 def _reciprocal_layers(links: Links, options: ReadOptions) -> tuple[dict[str, bool], Bools]:
     """For each layer with arcs, whether each has its reverse; and the rows that those leave."""
-    is_arc, kept = links.kinds == Kind.ARC, np.ones(len(links), bool)
+    is_arc, kept = links.directions == Direction.ARC, np.ones(len(links), bool)
     if not is_arc.any():
         return {}, kept
     arcs, positions = links.take(is_arc), np.flatnonzero(is_arc)
@@ -191,7 +200,7 @@ def _reciprocal_layers(links: Links, options: ReadOptions) -> tuple[dict[str, bo
 
 def _without_repeats(links: Links, options: ReadOptions, may_differ: bool = False) -> Links:
     sources, targets = links.codes("source"), links.codes("target")
-    is_turned = (links.kinds == Kind.EDGE) & (sources > targets)
+    is_turned = (links.directions == Direction.EDGE) & (sources > targets)
     pairs = np.where(is_turned, targets << 32 | sources, sources << 32 | targets)
     # Sorting finds the few pairs that come twice, and only their rows are compared.
     ordered = np.sort(pairs)
@@ -210,7 +219,7 @@ def _without_repeats(links: Links, options: ReadOptions, may_differ: bool = Fals
     return links.take(kept)
 
 
-def within_layers(links: Links, target_layers: pa.Array) -> Contents:
+def within_layers(links: Links, target_layers: pa.Array) -> FileContents:
     """Leave out the links that end in another layer, and count them. Their nodes stay."""
     is_crossing = mask(pc.not_equal(links.table["layer"], target_layers))
     sources, targets = (links.table[role].filter(is_crossing) for role in ENDS)
@@ -220,7 +229,7 @@ def within_layers(links: Links, target_layers: pa.Array) -> Contents:
         "are left out": len(sources) - couplings,
         "Links from a node to itself in another layer, which a multiplex implies": couplings,
     }
-    return Contents(
+    return FileContents(
         links.take(~is_crossing),
         nodes=[*sources.unique().to_pylist(), *targets.unique().to_pylist()],
         notes=[f"{sentence}: {count:,}." for sentence, count in findings.items() if count],
@@ -228,12 +237,12 @@ def within_layers(links: Links, target_layers: pa.Array) -> Contents:
 
 
 def labelled(
-    table: pa.Table, roles: Iterable[str], roster: Roster, locate: Callable[[int], str]
+    table: pa.Table, roles: Iterable[str], id_table: IdTable, locate: Callable[[int], str]
 ) -> pa.Table:
     """The table with labels in place of the ids in these columns."""
     for position, role in enumerate(table.column_names):
         if role in roles:
-            table = table.set_column(position, role, roster.labels_of(table[role], locate))
+            table = table.set_column(position, role, id_table.labels_of(table[role], locate))
     return table
 
 

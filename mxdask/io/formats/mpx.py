@@ -20,11 +20,12 @@ import pyarrow.compute as pc
 from mxdask.checks import listing, unknown
 from mxdask.errors import OptionError
 from mxdask.io.formats.edge_batches import attributes_of, batches, parts
-from mxdask.io.formats.id_tables import numbers, with_gaps
+from mxdask.io.formats.id_tables import numbers, with_nulls
 from mxdask.io.formats.lines import Fields, Lines, mask
-from mxdask.io.formats.links import Contents, Kind, Links, refuse_columns, within_layers
-from mxdask.io.ingest.edge_table import EdgeTable, ReadOptions
+from mxdask.io.formats.links import Direction, FileContents, Links, refuse_columns, within_layers
+from mxdask.io.ingest.edge_table import EdgeTable
 from mxdask.io.ingest.labels import TEXT
+from mxdask.io.ingest.options import ReadOptions
 from mxdask.io.text_output import lines
 from mxdask.network.layout import Layout
 
@@ -40,7 +41,7 @@ _OTHER_NAMES = {
     "NODE ATTRIBUTES": "VERTEX ATTRIBUTES",
     "INTRALAYER VERTICES": "VERTICES",
 }
-_KINDS = {"UNDIRECTED": Kind.EDGE, "DIRECTED": Kind.ARC}
+_DIRECTIONS = {"UNDIRECTED": Direction.EDGE, "DIRECTED": Direction.ARC}
 _NUMBER = r"^[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf(inity)?)$"
 _NUMERIC = ("NUMERIC", "DOUBLE", "INTEGER")
 _UNSAFE = re.compile(r'[^ -~]|[,"]|%(?=[0-9A-Fa-f]{2})|^[ #;]|^-(?=-)| $')
@@ -55,15 +56,17 @@ def read_mpx(path: str, options: ReadOptions) -> EdgeTable:
     actors = _actors(fields["ACTORS"], fields["ACTOR ATTRIBUTES"], is_ours)
     if is_ours:
         fields = {name: replace(f, values=_decoded(f.values)) for name, f in fields.items()}
-    kinds = _layers(fields["LAYERS"], is_multilayer)
-    contents = _links(fields["EDGES"], fields["EDGE ATTRIBUTES"], kinds, is_multilayer, options)
+    directions = _layers(fields["LAYERS"], is_multilayer)
+    contents = _links(
+        fields["EDGES"], fields["EDGE ATTRIBUTES"], directions, is_multilayer, options
+    )
     vertices = fields["VERTICES"].expect(2, math.inf, "actor,layer")
     return replace(
         contents,
         nodes=[*contents.nodes, *actors.index, *vertices[0].unique().to_pylist()],
-        layers=list(dict.fromkeys([*kinds, *sorted(vertices[1].unique().to_pylist())])),
+        layers=list(dict.fromkeys([*directions, *sorted(vertices[1].unique().to_pylist())])),
         attributes=actors if len(actors.columns) else None,
-        directed=[name for name, kind in kinds.items() if is_ours and kind == Kind.ARC],
+        directed=[name for name, kind in directions.items() if is_ours and kind == Direction.ARC],
         is_set=True,
     ).edge_table(options)
 
@@ -96,19 +99,19 @@ def _decoded(texts: pa.Array) -> pa.Array:
     return pa.array(map(unquote, coded.dictionary.to_pylist()), TEXT).take(coded.indices)
 
 
-def _layers(fields: Fields, is_multilayer: bool) -> dict[str, Kind]:
+def _layers(fields: Fields, is_multilayer: bool) -> dict[str, Direction]:
     form = "layer,DIRECTED or layer,UNDIRECTED"
     fields.expect(2, math.inf, form)
-    kinds = {}
+    directions = {}
     columns = (fields[position].fill_null("").to_pylist() for position in range(3))
     for row, (name, second, third) in enumerate(zip(*columns, strict=True)):
-        names_two = is_multilayer and third.upper() in _KINDS
+        names_two = is_multilayer and third.upper() in _DIRECTIONS
         direction = (third if names_two else second).upper()
-        if direction not in _KINDS or not name:
+        if direction not in _DIRECTIONS or not name:
             raise fields.lines.error(row, form)
         if not names_two or name == second:
-            kinds[name] = _KINDS[direction]
-    return kinds
+            directions[name] = _DIRECTIONS[direction]
+    return directions
 
 
 def _actors(fields: Fields, declared: Fields, is_ours: bool) -> pd.DataFrame:
@@ -122,7 +125,7 @@ def _actors(fields: Fields, declared: Fields, is_ours: bool) -> pd.DataFrame:
     for position, (name, kind) in enumerate(zip(names, types, strict=True), start=1):
         # multinet writes NA for no value, but real files also use it as a category.
         absent = ["", "NA", "nan", "NaN"] if kind in _NUMERIC else ["", "NA"] if is_ours else [""]
-        texts = decoded(with_gaps(fields[position], absent))
+        texts = decoded(with_nulls(fields[position], absent))
         if kind in _NUMERIC:
             is_number = pc.match_substring_regex(texts, _NUMBER, ignore_case=True)
             fields.lines.refuse(mask(pc.invert(is_number)), f"a number as {name!r}")
@@ -136,10 +139,10 @@ def _actors(fields: Fields, declared: Fields, is_ours: bool) -> pd.DataFrame:
 def _links(
     fields: Fields,
     declared: Fields,
-    kinds: dict[str, Kind],
+    directions: dict[str, Direction],
     is_multilayer: bool,
     options: ReadOptions,
-) -> Contents:
+) -> FileContents:
     width, form = (4, "actor,layer,actor,layer") if is_multilayer else (3, "actor,actor,layer")
     fields.expect(width, math.inf, form)
     layers = fields[1 if is_multilayer else 2].dictionary_encode()
@@ -162,13 +165,13 @@ def _links(
         notes.append(f"Edge attributes not used (weight= takes one): {listing(known)}.")
     links = Links.of(
         fields.lines.places,
-        np.array([kinds.get(name, Kind.UNSTATED) for name in names], np.int8)[codes],
+        np.array([directions.get(name, Direction.UNSTATED) for name in names], np.int8)[codes],
         source=fields[0],
         target=fields[2 if is_multilayer else 1],
         layer=layers,
         weight=weights,
     )
-    contents = within_layers(links, fields[3]) if is_multilayer else Contents(links)
+    contents = within_layers(links, fields[3]) if is_multilayer else FileContents(links)
     contents.notes += notes
     return contents
 
@@ -224,7 +227,7 @@ def _names(labels: Iterable[Any]) -> pa.Array:
 
 
 def _values(column: pd.Series) -> pa.Array:
-    """No value may be empty. The text NA is escaped, to tell it from a gap."""
-    gap = "nan" if column.dtype.kind in "iuf" else "NA"
+    """No value may be empty. The text NA is escaped, to tell it from a missing value."""
+    missing = "nan" if column.dtype.kind in "iuf" else "NA"
     texts = ("" if pd.isna(value) else _encoded(str(value)) for value in column)
-    return pa.array(({"": gap, "NA": "%4EA"}.get(text, text) for text in texts), TEXT)
+    return pa.array(({"": missing, "NA": "%4EA"}.get(text, text) for text in texts), TEXT)

@@ -7,11 +7,12 @@ from functools import cache, partial
 from mxdask.checks import counted
 from mxdask.errors import InputError
 from mxdask.io.files import plain_name
-from mxdask.io.formats.comune import EXTENDED, PLAIN, edge_contents, read_links, read_roster
+from mxdask.io.formats.comune import EXTENDED, PLAIN, edge_contents, read_id_table, read_links
 from mxdask.io.formats.lines import Lines
 from mxdask.io.formats.links import refuse_columns
 from mxdask.io.formats.sidecars import beside
-from mxdask.io.ingest.edge_table import EdgeTable, ReadOptions
+from mxdask.io.ingest.edge_table import EdgeTable
+from mxdask.io.ingest.options import ReadOptions
 from mxdask.io.sources.joining import joined
 
 _FORM = "edge file;layer label;layout file"
@@ -25,7 +26,7 @@ def read_configuration(path: str, options: ReadOptions) -> EdgeTable:
     lines = lines.take(slice(above, None))
     entries = lines.split(next((mark for mark in ";\t," if len(lines) and mark in lines[0]), ";"))
     columns = (entries[position].fill_null("").to_pylist() for position in range(3))
-    roster, tables = cache(partial(read_roster, encoding=options.encoding)), {}
+    read_cached, tables = cache(partial(read_id_table, encoding=options.encoding)), {}
 
     def roles_for(width: int) -> tuple[str, ...]:
         return EXTENDED if len(lines) == 1 and width > len(PLAIN) else PLAIN
@@ -36,11 +37,13 @@ def read_configuration(path: str, options: ReadOptions) -> EdgeTable:
             raise lines.error(row, f"the order {_FORM}")
         needed = partial(_needed, path, place=lines.places(row))
         links = read_links(needed(edge_file), options, roles_for)
-        nodes = roster(needed(layout_file)) if layout_file else None
+        nodes = read_cached(needed(layout_file)) if layout_file else None
         name = label or plain_name(edge_file).stem
         if name in tables:
             raise lines.error(row, f"{_FORM}, with a label that no other layer has")
-        layers = roster(needed(label)) if label and "layer" in links.table.column_names else None
+        layers = (
+            read_cached(needed(label)) if label and "layer" in links.table.column_names else None
+        )
         contents = edge_contents(links, name, layers, nodes, declare=layout_file not in seen)
         tables[name] = contents.edge_table(options)
         seen.add(layout_file)  # Layers usually share one, and its nodes are needed once.

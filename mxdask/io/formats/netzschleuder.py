@@ -11,11 +11,12 @@ import pyarrow.compute as pc
 from mxdask.errors import InputError
 from mxdask.execution.tasks import constant, inline
 from mxdask.io.files import absolute, plain_name, shown
-from mxdask.io.formats.id_tables import Roster, read_listing, typed, whole
+from mxdask.io.formats.id_tables import IdTable, in_plain_digits, read_text_table, typed
 from mxdask.io.formats.lines import mask
 from mxdask.io.formats.links import ENDS, labelled
 from mxdask.io.formats.sidecars import beside, head_of, netzschleuder_name
-from mxdask.io.ingest.edge_table import EdgeTable, ReadOptions, Rows
+from mxdask.io.ingest.edge_table import EdgeTable, RawPartition
+from mxdask.io.ingest.options import ReadOptions
 from mxdask.io.sources.delimited import read_delimited
 from mxdask.io.sources.joining import as_layer
 
@@ -51,7 +52,7 @@ def read_netzschleuder(path: str, options: ReadOptions) -> EdgeTable:
     return table if layer is None else replace(as_layer(table, layer), roles=None)
 
 
-def _relabelled(rows: Rows, nodes: Roster) -> Rows:
+def _relabelled(rows: RawPartition, nodes: IdTable) -> RawPartition:
     table = labelled(rows.table, ENDS, nodes, rows.locate)
     floats = [role for role in rows.floats if role not in ENDS]
     return replace(rows, table=table, from_text=False, floats=floats)
@@ -64,7 +65,7 @@ def _layer_name(path: str) -> str:
     return name or plain_name(holder).name.removesuffix(".csv") or "edges"
 
 
-def _nodes(edge_file: str, layer: str | None, encoding: str | None) -> Roster:
+def _nodes(edge_file: str, layer: str | None, encoding: str | None) -> IdTable:
     path = beside(edge_file, netzschleuder_name(edge_file))
     if path is None:
         raise InputError(
@@ -72,7 +73,7 @@ def _nodes(edge_file: str, layer: str | None, encoding: str | None) -> Roster:
             ", which is not beside it. Put it there; or, if the numbers are the nodes' own ids, "
             "take the # out of the header."
         )
-    listed = read_listing(path, encoding, start=r"\bindex\b", usual=",")
+    listed = read_text_table(path, encoding, start=r"\bindex\b", usual=",")
     by_word = {name.strip("# ").casefold(): name for name in listed.columns}
     if "index" not in by_word:
         raise InputError(f"{shown(path)}, line 1: expected a header such as '# index, id'.")
@@ -91,10 +92,12 @@ def _nodes(edge_file: str, layer: str | None, encoding: str | None) -> Roster:
         names = pc.if_else(pc.equal(ids, ""), names, ids)
         note = f"Nodes are named by {identity.strip('# ')!r}."
     attributes = {name.strip("# "): typed(texts) for name, texts in columns.items()}
-    roster = Roster.of(places, indexes, names, attributes)
-    return replace(roster, notes=[note, *listed.notes, *roster.notes])
+    id_table = IdTable.of(places, indexes, names, attributes)
+    return replace(id_table, notes=[note, *listed.notes, *id_table.notes])
 
 
 def _plain_if_whole(ids: pa.Array) -> pa.Array:
     """Integers that were stored as doubles lose their ".0"."""
-    return whole(ids) if pc.all(pc.match_substring_regex(ids, r"^\d+\.0+$")).as_py() else ids
+    return (
+        in_plain_digits(ids) if pc.all(pc.match_substring_regex(ids, r"^\d+\.0+$")).as_py() else ids
+    )

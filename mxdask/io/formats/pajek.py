@@ -11,22 +11,28 @@ import pyarrow.compute as pc
 
 from mxdask.errors import InputError, LimitError
 from mxdask.io.files import plain_name
-from mxdask.io.formats.id_tables import Roster
+from mxdask.io.formats.id_tables import IdTable
 from mxdask.io.formats.lines import Lines, Places, mask
 from mxdask.io.formats.links import (
     ENDS,
-    Contents,
-    Kind,
+    Direction,
+    FileContents,
     Links,
     labelled,
     refuse_columns,
     within_layers,
 )
-from mxdask.io.ingest.edge_table import EdgeTable, ReadOptions
+from mxdask.io.ingest.edge_table import EdgeTable
 from mxdask.io.ingest.labels import TEXT, tidied
+from mxdask.io.ingest.options import ReadOptions
 
 MAX_UNLISTED_VERTICES = 2_000_000
-_KINDS = {"arcs": Kind.ARC, "edges": Kind.EDGE, "links": Kind.UNSTATED, "matrix": Kind.ARC}
+_DIRECTIONS = {
+    "arcs": Direction.ARC,
+    "edges": Direction.EDGE,
+    "links": Direction.UNSTATED,
+    "matrix": Direction.ARC,
+}
 _INFOMAP = {
     "intra": ("layer", "source", "target", "weight"),
     "inter": ("layer", "source", "target_layer", "weight"),
@@ -51,7 +57,7 @@ def read_pajek(path: str, options: ReadOptions) -> EdgeTable:
             vertices = _vertices(heading, rest, body)
         elif word in _INFOMAP:
             parts.append(_multilayer_links(body, _INFOMAP[word]))
-        elif word.removesuffix("list") in _KINDS:
+        elif word.removesuffix("list") in _DIRECTIONS:
             layers.append(_relation(rest, relations) or plain_name(path).stem)
             parts.append(_links(word, body, layers[-1], vertices))
         elif word != "network" or len(body):
@@ -88,7 +94,7 @@ def _names(texts: pa.Array) -> pa.Array:
     return tidied(pc.replace_with_mask(texts, is_escaped, pa.array(unescaped, TEXT)))
 
 
-def _vertices(heading: Lines, rest: str, body: Lines) -> Roster:
+def _vertices(heading: Lines, rest: str, body: Lines) -> IdTable:
     stated = re.match(r"(\d{1,18})(\s|$)|$", rest)
     if stated is None:
         raise heading.error(0, "*Vertices and their number")
@@ -108,11 +114,11 @@ def _vertices(heading: Lines, rest: str, body: Lines) -> Roster:
         every = pa.array(np.arange(1, count + 1)).cast(TEXT)
         unlisted = every.filter(pc.invert(pc.is_in(every, ids)))
         ids, names = pa.concat_arrays([ids, unlisted]), pa.concat_arrays([names, unlisted])
-    return Roster.of(body.places, ids, names)
+    return IdTable.of(body.places, ids, names)
 
 
-def _links(word: str, body: Lines, layer: str, vertices: Roster | None) -> Links:
-    fields, kind = body.split(), _KINDS[word.removesuffix("list")]
+def _links(word: str, body: Lines, layer: str, vertices: IdTable | None) -> Links:
+    fields, kind = body.split(), _DIRECTIONS[word.removesuffix("list")]
     if word in ("arcs", "edges", "links"):
         fields.expect(2, math.inf, "two vertices and an optional weight")
         ends = {"source": fields[0], "target": fields[1]}
@@ -140,7 +146,7 @@ def _multilayer_links(body: Lines, columns: tuple[str, ...]) -> Links:
     return Links.of(body.places, **{"target": values["source"], **values})
 
 
-def _labelled(links: Links, vertices: Roster | None) -> Contents:
+def _labelled(links: Links, vertices: IdTable | None) -> FileContents:
     if vertices is None:
         for role in ENDS:
             _require_numbers(links.table[role], links.places)
@@ -150,7 +156,7 @@ def _labelled(links: Links, vertices: Roster | None) -> Contents:
         others = replace(links, table=links.table.drop_columns("target_layer"))
         contents = within_layers(others, links.table["target_layer"])
     else:
-        contents = Contents(links)
+        contents = FileContents(links)
     if vertices is not None:
         contents.declare_nodes(vertices)
     return contents

@@ -1,4 +1,4 @@
-"""The files that lie beside an edge list, in a folder, at a URL or in an archive."""
+"""Sidecars: the files that lie beside an edge list, in a folder, at a URL or in an archive."""
 
 import posixpath
 import unicodedata
@@ -42,7 +42,7 @@ def netzschleuder_name(edge_file: str) -> str:
     return plain_name(edge_file).name[: -len("edges.csv")] + "nodes.csv"
 
 
-def without_companions(paths: list[str]) -> list[str]:
+def without_sidecars(paths: list[str]) -> list[str]:
     """Leave out the files that only describe another one's nodes or layers."""
     keys = [(posixpath.dirname(path), plain_name(path).name) for path in paths]
     described: set[tuple[str, str]] = set()

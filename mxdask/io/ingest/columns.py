@@ -13,7 +13,8 @@ import pyarrow as pa
 from mxdask.checks import listing, unknown
 from mxdask.errors import InputError, OptionError
 from mxdask.execution.tasks import Task
-from mxdask.io.ingest.edge_table import ROLES, EdgeTable, ReadOptions, Rows
+from mxdask.io.ingest.edge_table import ROLES, EdgeTable, RawPartition
+from mxdask.io.ingest.options import ReadOptions
 from mxdask.io.ingest.where import Condition, Filter, parse_condition
 
 # The role's own name wins; among its synonyms, two in one table are ambiguous.
@@ -56,7 +57,7 @@ class Selection:
         *,
         from_text: bool = False,
         semicolons: bool = False,
-    ) -> Rows:
+    ) -> RawPartition:
         """One partition, from its needed columns."""
         table = pa.table({role: columns[at] for role, at in self.roles.items()})
         wide = pa.table({name: columns[at] for name, at in self.layers.items()})
@@ -65,7 +66,7 @@ class Selection:
             holds = Filter(columns, self.options, locate, semicolons).holds(self.condition)
             table, wide = table.filter(holds), wide.filter(holds) if self.layers else wide
             locate = partial(place_among, locate, np.packbits(holds))
-        return Rows(
+        return RawPartition(
             table,
             locate,
             from_text=from_text,

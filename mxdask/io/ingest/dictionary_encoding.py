@@ -1,4 +1,4 @@
-"""Columns as their distinct values, and a small code for each row."""
+"""Dictionary encoding: a column as its distinct values, and a small code for each row."""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from mxdask.arrays import Array, Ints
-from mxdask.io.ingest.factorizing import as_integers, numbered, renumbered
+from mxdask.io.ingest.factorizing import as_integers, factorized, factorized_in_range
 from mxdask.io.ingest.labels import TEXT, as_whole_numbers, normalised, settled, tidied
 
 
@@ -20,7 +20,7 @@ class Coded(NamedTuple):
 
 def used(column: Coded, rows: Array | slice) -> Coded:
     """Some rows, with only the values that they use."""
-    kept, codes = renumbered(column.codes[rows], range(len(column.values)))
+    kept, codes = factorized_in_range(column.codes[rows], range(len(column.values)))
     return Coded(column.values.take(kept), codes)
 
 
@@ -43,7 +43,7 @@ def distinct(column: pa.ChunkedArray) -> Coded:
         column = column.cast(TEXT)
     if not len(column):
         return Coded(pa.array([], column.type), np.empty(0, np.int32))
-    return Coded(*numbered(column))
+    return Coded(*factorized(column))
 
 
 def _has_one_dictionary(column: pa.ChunkedArray) -> bool:
@@ -51,17 +51,18 @@ def _has_one_dictionary(column: pa.ChunkedArray) -> bool:
 
 
 def coded_labels(columns: Sequence[pa.ChunkedArray], padded: bool, floats: bool = False) -> Coded:
-    """Columns of labels, end to end. ``Rows`` explains the flags."""
+    """Columns of labels, end to end. ``RawPartition`` explains the flags."""
     chunks = [chunk for column in columns for chunk in column.chunks]
     if len({column.type for column in columns}) > 1:
         chunks = [normalised(chunk).cast(TEXT) for chunk in chunks]
     values, codes = distinct(as_integers(pa.chunked_array(chunks, None if chunks else TEXT)))
-    may_meet, values = pa.types.is_floating(values.type), normalised(values)  # As 0.0 and -0.0 do.
+    # Distinct floats may become one label, as 0.0 and -0.0 do.
+    may_merge, values = pa.types.is_floating(values.type), normalised(values)
     values = settled(values)  # Integers are quicker to check, merge and find.
     tidy = tidied(values) if padded and values.type == TEXT else values
     if padded and floats and tidy.type == TEXT:
         tidy = as_whole_numbers(tidy)
-    if may_meet or not tidy.equals(values):
+    if may_merge or not tidy.equals(values):
         values, merged = distinct(pa.chunked_array([tidy]))
         codes = merged[codes]
     return Coded(values, codes)

@@ -8,25 +8,22 @@ import pandas as pd
 import pyarrow as pa
 
 from mxdask.execution.tasks import Task
-from mxdask.io.ingest.options import ReadOptions
 from mxdask.network.timeline import Timeline
-
-__all__ = ["ROLES", "EdgeTable", "ReadOptions", "Rows"]
 
 ROLES = ("source", "target", "layer", "time", "end", "weight")
 
 
 @dataclass(frozen=True)
-class Rows:
+class RawPartition:
     """One partition, unchecked: columns of any type, named by role. It has source and target."""
 
     table: pa.Table
     # A row's place in words, as "edges.csv, line 12". It may be sent, so it should hold no rows.
     locate: Callable[[int], str]
-    from_text: bool = False  # In a text file, NA may be a label or a gap.
+    from_text: bool = False  # In a text file, NA may be a label or a missing value.
     padded: bool = False  # Whether spaces around a label, and how its accents are coded, are noise.
     floats: Sequence[str] = ()  # The roles whose labels are written as 7.0 for 7.
-    semicolons: bool = False  # Where these separate the cells, 1.234 may be over a thousand.
+    semicolons: bool = False  # Whether ; separates the cells. If so, 1.234 may mean 1234.
     layer_weights: pa.Table | None = None  # A column a layer, in place of layer and weight.
     filtered: int = 0  # How many rows ``where`` left out.
     footer: int = 0  # How many rows of totals or notes were below these.
@@ -38,7 +35,7 @@ class EdgeTable:
     """Partitions of rows, and whatever else the input declares."""
 
     name: str  # For messages.
-    partitions: list[Task]  # Each gives Rows.
+    partitions: list[Task]  # Each gives a RawPartition.
     on_cluster: bool = False  # Whether the workers should build it; else this process does.
     nodes: Sequence[Any] = ()
     layers: Sequence[Any] = ()  # In order. Layers that only the rows name follow, sorted.

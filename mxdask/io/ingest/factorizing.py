@@ -1,4 +1,4 @@
-"""Numbering, finding and sorting millions of labels: most of the work of reading a table."""
+"""Factorizing, finding and sorting millions of labels: most of the work of reading a table."""
 
 from collections.abc import Iterable, Iterator
 from typing import Any
@@ -46,7 +46,7 @@ def _fingerprints(*chunks: pa.Array) -> Iterator[tuple[slice, pa.Array, Array]]:
             row += len(labels)
 
 
-class _Table:
+class _HashTable:
     """Fingerprints, numbered as they come."""
 
     def __init__(self, room: int) -> None:
@@ -56,7 +56,7 @@ class _Table:
         """Fill in each fingerprint's number, and return the rows that were new."""
         before, firsts = self._count, np.empty(len(prints), np.int64)
         if 2 * (most := before + len(prints)) > len(self._slots):
-            larger = _Table(min(4 * most, most + to_come, MAX_NODES))._slots
+            larger = _HashTable(min(4 * most, most + to_come, MAX_NODES))._slots
             kernels.move_slots(self._slots, larger)
             self._slots = larger
         self._count = kernels.number(prints, self._slots, before, codes, firsts)
@@ -89,7 +89,7 @@ def as_integers(column: pa.ChunkedArray) -> pa.ChunkedArray:
     return pa.chunked_array([numbers])
 
 
-def renumbered(values: Ints, span: range) -> tuple[Ints, Ints]:
+def factorized_in_range(values: Ints, span: range) -> tuple[Ints, Ints]:
     """The distinct ones of integers in a range, in order of appearance, and each row's."""
     if len(values) <= FEW:
         codes, kept = pd.factorize(values)
@@ -100,7 +100,7 @@ def renumbered(values: Ints, span: range) -> tuple[Ints, Ints]:
     return new[:count], codes
 
 
-def numbered(column: pa.ChunkedArray) -> tuple[pa.Array, Ints]:
+def factorized(column: pa.ChunkedArray) -> tuple[pa.Array, Ints]:
     """The distinct values of a column that has rows, in order of appearance, and each row's."""
     if (
         len(column) <= FEW
@@ -111,10 +111,10 @@ def numbered(column: pa.ChunkedArray) -> tuple[pa.Array, Ints]:
         codes = np.concatenate([chunk.indices.to_numpy() for chunk in encoded.chunks])
         return encoded.chunks[-1].dictionary, codes
     if span := _short_range(column):
-        values, codes = renumbered(column.to_numpy(), span)
+        values, codes = factorized_in_range(column.to_numpy(), span)
         return pa.array(values), codes
     codes = np.empty(len(column), np.int32)
-    table, parts = _Table(min(len(column), 4 * FEW)), []
+    table, parts = _HashTable(min(len(column), 4 * FEW)), []
     for rows, labels, prints in _fingerprints(*column.chunks):
         parts.append(labels.take(table.add(prints, codes[rows], len(column) - rows.stop)))
     return pa.concat_arrays(parts), codes
@@ -141,7 +141,7 @@ def may_be_untidy(labels: pa.Array | pa.ChunkedArray) -> bool:
     )
 
 
-class Directory:
+class LabelIndex:
     """The positions of distinct labels, for many look-ups of labels that are among them."""
 
     def __init__(self, labels: pa.Array) -> None:
@@ -151,7 +151,7 @@ class Directory:
             self._index = np.empty(len(self._span), np.int32)
             self._index[labels.to_numpy() - self._span.start] = np.arange(len(labels))
         elif len(labels) > FEW:
-            self._index = _Table(len(labels))
+            self._index = _HashTable(len(labels))
             for _, _, prints in _fingerprints(labels):
                 self._index.add(prints, np.empty(len(prints), np.int32))
 
@@ -159,7 +159,7 @@ class Directory:
         labels = labels.cast(self._type)
         if self._span:
             return np.asarray(self._index.take(labels.to_numpy() - self._span.start))
-        if not isinstance(self._index, _Table):
+        if not isinstance(self._index, _HashTable):
             return np.asarray(pc.index_in(labels, self._index).to_numpy(), np.int32)
         positions = np.empty(len(labels), np.int32)
         for rows, _, prints in _fingerprints(labels):

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from mxdask.arrays import Ints
 from mxdask.checks import listing
-from mxdask.io.ingest.factorizing import FEW, Directory, may_be_untidy, numbered
+from mxdask.io.ingest.factorizing import FEW, LabelIndex, factorized, may_be_untidy
 
 TEXT = pa.large_string()
 _SLIPS = r"\.0*$|[\s'‘’\x22“”]"  # A final point, spaces, and quotes of any shape.
@@ -47,7 +47,8 @@ def _text(value: Any) -> str | None:
 
 
 def normalised(labels: pa.Array) -> pa.Array:
-    """Labels as 64-bit integers or as text. Floats that are all whole are integers with gaps."""
+    """Labels as 64-bit integers or as text. Whole floats become integers: pandas stores
+    integers as floats when some are missing."""
     if pa.types.is_dictionary(labels.type):
         labels = labels.dictionary_decode()
     if pa.types.is_integer(labels.type) or pa.types.is_floating(labels.type):
@@ -117,7 +118,7 @@ def union(parts: Sequence[pa.Array]) -> pa.Array:
     parts = [part for part in parts if len(part)] or [pa.array([], pa.int64())]
     if len({part.type for part in parts}) > 1:
         parts = [part.cast(TEXT) for part in parts]
-    return parts[0] if not len(parts[0]) else numbered(pa.chunked_array(parts))[0]
+    return parts[0] if not len(parts[0]) else factorized(pa.chunked_array(parts))[0]
 
 
 def settled(labels: pa.Array) -> pa.Array:
@@ -138,7 +139,7 @@ def settled(labels: pa.Array) -> pa.Array:
 
 def positions_in(known: pa.Array, labels: pa.Array) -> Ints:
     """Where each label is among the settled ones, which include it."""
-    return Directory(known).positions(labels)
+    return LabelIndex(known).positions(labels)
 
 
 def as_index(labels: pa.Array, name: str) -> pd.Index:

@@ -1,4 +1,7 @@
-"""Rows that lack a label or a time, or may: NA is Namibia, or nobody."""
+"""Finding the rows with missing values.
+
+A text such as NA may also be a real label (Namibia's code), so the user must say which it is.
+"""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -11,16 +14,17 @@ from mxdask.arrays import Bools
 from mxdask.checks import counted
 from mxdask.errors import InputError
 from mxdask.io.ingest.dictionary_encoding import Coded, distinct
-from mxdask.io.ingest.edge_table import ReadOptions, Rows
+from mxdask.io.ingest.edge_table import RawPartition
 from mxdask.io.ingest.factorizing import may_hold
 from mxdask.io.ingest.labels import TEXT, normalised
+from mxdask.io.ingest.options import ReadOptions
 
 # What programs write for a value that they lack, or could not work out.
 NO_VALUE = ("NA", "NULL", "N/A", "n/a", "NaN", "#N/A", "#REF!", "#VALUE!", "#NAME?", "#DIV/0!")
 
 
-class Gap(NamedTuple):
-    """Rows that the user has not said to skip: the first one, and how many."""
+class MissingRows(NamedTuple):
+    """Rows with a missing value that the user has not said to skip: the first, and how many."""
 
     locate: Callable[[int], str]
     row: int
@@ -45,9 +49,9 @@ def texts_of(column: pa.ChunkedArray) -> pa.ChunkedArray:
     return pa.chunked_array([pc.utf8_trim_whitespace(texts)])
 
 
-def find_gaps(
-    rows: Rows, nodes: Coded, layers: Coded, options: ReadOptions
-) -> tuple[Bools, Gap | None]:
+def find_missing(
+    rows: RawPartition, nodes: Coded, layers: Coded, options: ReadOptions
+) -> tuple[Bools, MissingRows | None]:
     """The rows to leave out, and among them those that the user has not said to skip."""
     count = rows.table.num_rows
     allowed = [str(text) for text in options.missing or ()]
@@ -60,14 +64,14 @@ def find_gaps(
         texts = values.cast(TEXT).fill_null("")
         if (
             may_hold(pa.chunked_array([texts]), suspect)
-            and (is_gap := _among(texts, suspect)).any()
+            and (is_missing := _among(texts, suspect)).any()
         ):
             is_allowed = _among(texts, allowed)
             for role, own in zip(roles, np.split(codes, len(roles)), strict=True):
-                skipped |= is_gap[own]
+                skipped |= is_missing[own]
                 excused |= is_allowed[own]
-                columns.append((role, texts, own, is_gap))
-    # An empty weight is no gap: it counts 1.
+                columns.append((role, texts, own, is_missing))
+    # An empty weight is not missing: it counts as 1.
     for role, words in (("time", allowed), ("weight", [text for text in allowed if text])):
         if words and role in rows.table.column_names:
             values, codes = distinct(rows.table[role])
@@ -76,8 +80,10 @@ def find_gaps(
     if not len(refused):
         return excused, None
     row = int(refused[0])
-    role, text = next((r, t[own[row]].as_py()) for r, t, own, gap in columns if gap[own[row]])
-    return skipped | excused, Gap(rows.locate, row, role, text, len(refused))
+    role, text = next(
+        (r, t[own[row]].as_py()) for r, t, own, missing in columns if missing[own[row]]
+    )
+    return skipped | excused, MissingRows(rows.locate, row, role, text, len(refused))
 
 
 def _among(texts: pa.Array, words: list[str]) -> Bools:

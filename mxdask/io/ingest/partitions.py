@@ -15,10 +15,11 @@ from mxdask.arrays import Array, Floats, Ints
 from mxdask.errors import InputError, LimitError
 from mxdask.io.ingest.columns import place_among
 from mxdask.io.ingest.dictionary_encoding import Coded, coded_labels, distinct, narrowed, used
-from mxdask.io.ingest.edge_table import ReadOptions, Rows
+from mxdask.io.ingest.edge_table import RawPartition
 from mxdask.io.ingest.labels import TEXT
-from mxdask.io.ingest.missing_values import Gap, find_gaps, texts_of
+from mxdask.io.ingest.missing_values import MissingRows, find_missing, texts_of
 from mxdask.io.ingest.numbers import parse_numbers
+from mxdask.io.ingest.options import ReadOptions
 from mxdask.io.ingest.times import parse_times
 from mxdask.network.timeline import (
     MAX_SNAPSHOTS,
@@ -34,7 +35,7 @@ _SAMPLE = 1 << 14
 
 
 @dataclass(frozen=True)
-class Parsed:
+class ParsedPartition:
     nodes: pa.Array
     sources: Ints
     targets: Ints
@@ -44,9 +45,9 @@ class Parsed:
     weights: Floats | None
     outer_times: Array | None  # Of the times as written.
     tally: Counter[str]  # Rows read, and rows that make no edge, by cause.
-    gap: Gap | None
+    missing: MissingRows | None
 
-    def take(self, rows: Array | slice) -> "Parsed":
+    def take(self, rows: Array | slice) -> "ParsedPartition":
         return replace(
             self,
             sources=self.sources[rows],
@@ -61,12 +62,12 @@ class Parsed:
         return int(self.nodes.nbytes) + len(self.sources) * (12 if self.weights is None else 20)
 
 
-def parse(rows: Rows, options: ReadOptions) -> Parsed:
+def parse(rows: RawPartition, options: ReadOptions) -> ParsedPartition:
     table, wide, count = rows.table, rows.layer_weights, rows.table.num_rows
     layers = _layers(rows)
     _try_first_times(rows, options)
     nodes = coded_labels([table["source"], table["target"]], rows.padded, "source" in rows.floats)
-    skipped, gap = find_gaps(rows, nodes, layers, options)
+    skipped, missing = find_missing(rows, nodes, layers, options)
     tally = Counter(rows=count + rows.filtered, filtered=rows.filtered, missing=int(skipped.sum()))
     tally["footer"], locate = rows.footer, rows.locate
     if tally["missing"]:
@@ -86,8 +87,8 @@ def parse(rows: Rows, options: ReadOptions) -> Parsed:
     if "weight" in table.column_names:
         weights = weigh(table["weight"], empty=1.0)
     sources, targets = np.split(nodes.codes, 2)
-    parsed = Parsed(
-        nodes.values, sources, targets, layers, times, ends, weights, outer_times, tally, gap
+    parsed = ParsedPartition(
+        nodes.values, sources, targets, layers, times, ends, weights, outer_times, tally, missing
     )
     if wide is not None:
         columns = [_blanked(column, options) for column in wide.columns]
@@ -109,7 +110,7 @@ def check_layer_count(layers: pa.Array, name: str) -> None:
         )
 
 
-def _layers(rows: Rows) -> Coded:
+def _layers(rows: RawPartition) -> Coded:
     if "layer" not in rows.table.column_names:
         return Coded(pa.array([DEFAULT_LAYER], TEXT), np.zeros(rows.table.num_rows, np.int32))
     # The first rows are tried alone, which refuses a column of ids before it fills the memory.
@@ -127,7 +128,7 @@ def _blanked(column: pa.ChunkedArray, options: ReadOptions) -> pa.ChunkedArray:
     return pc.if_else(is_missing, None, column)
 
 
-def _stacked(parsed: Parsed, names: list[str], weights: list[Floats]) -> Parsed:
+def _stacked(parsed: ParsedPartition, names: list[str], weights: list[Floats]) -> ParsedPartition:
     """One row for each layer in which a row has a weight."""
     rows = [np.flatnonzero(column) for column in weights]
     codes = np.repeat(np.arange(len(rows), dtype=np.int32), [len(own) for own in rows])
@@ -183,7 +184,7 @@ def _seldom_repeats(column: pa.ChunkedArray) -> bool:
     return not is_coded and len(column[:_SAMPLE].unique()) > 0.9 * _SAMPLE
 
 
-def _try_first_times(rows: Rows, options: ReadOptions) -> None:
+def _try_first_times(rows: RawPartition, options: ReadOptions) -> None:
     """Refuse timestamps without a period before the labels fill the memory."""
     table, count = rows.table, 2 * MAX_SNAPSHOTS
     is_at_risk = options.period is None and "time" in table.column_names and len(table) > count

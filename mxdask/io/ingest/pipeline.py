@@ -19,10 +19,11 @@ from mxdask.execution.settings import setting
 from mxdask.execution.tasks import combine, task
 from mxdask.io.ingest import labels
 from mxdask.io.ingest.dictionary_encoding import Coded, used
-from mxdask.io.ingest.edge_table import EdgeTable, ReadOptions
+from mxdask.io.ingest.edge_table import EdgeTable
 from mxdask.io.ingest.factorizing import sorted_labels
-from mxdask.io.ingest.missing_values import Gap
-from mxdask.io.ingest.partitions import Parsed, check_layer_count, parse
+from mxdask.io.ingest.missing_values import MissingRows
+from mxdask.io.ingest.options import ReadOptions
+from mxdask.io.ingest.partitions import ParsedPartition, check_layer_count, parse
 from mxdask.io.ingest.shuffle import Vocabulary, sorted_blocks
 from mxdask.io.ingest.times import may_be_serial_dates, parse_times
 from mxdask.kernels.edges.keys import MAX_NODES
@@ -38,9 +39,9 @@ class _Survey(NamedTuple):
     nodes: pa.Array
     layers: pa.Array
     times: Array | None  # The distinct ones, or with a period just the outer ones.
-    samples: list[tuple[Parsed, float]]  # A few rows, and how many rows each stands for.
+    samples: list[tuple[ParsedPartition, float]]  # A few rows, and how many rows each stands for.
     tally: Counter[str]
-    gap: Gap | None
+    missing: MissingRows | None
 
 
 def ingest(table: EdgeTable, options: ReadOptions) -> Layout:
@@ -53,8 +54,8 @@ def ingest(table: EdgeTable, options: ReadOptions) -> Layout:
         binned = options.period is not None
         surveys = [task("collect-labels", _survey, part, stride, binned) for part in parts]
         (survey,) = compute([combine("collect-labels", partial(_merged, binned=binned), surveys)])
-        if survey.gap is not None:
-            raise survey.gap.refusal()
+        if survey.missing is not None:
+            raise survey.missing.refusal()
         vocabulary = _vocabulary(table, survey, options)
         layers = labels.as_index(vocabulary.layers, "layer")
         directed = _directed(layers, table, options)
@@ -82,27 +83,27 @@ def ingest(table: EdgeTable, options: ReadOptions) -> Layout:
     )
 
 
-def _survey(part: Parsed, stride: int, binned: bool) -> _Survey:
+def _survey(part: ParsedPartition, stride: int, binned: bool) -> _Survey:
     rows = len(part.sources)
     sample = part.take(np.random.default_rng(rows).integers(max(rows, 1), size=-(-rows // stride)))
     nodes = used(Coded(part.nodes, np.concatenate([sample.sources, sample.targets])), slice(None))
     sources, targets = np.split(nodes.codes, 2)
     sample = replace(sample, nodes=nodes.values, sources=sources, targets=targets)
-    sample = replace(sample, gap=None)
+    sample = replace(sample, missing=None)
     times = part.outer_times if binned or part.times is None else part.times.values
     samples = [(sample, rows / len(sources))] if rows else []
-    return _Survey(part.nodes, part.layers.values, times, samples, part.tally, part.gap)
+    return _Survey(part.nodes, part.layers.values, times, samples, part.tally, part.missing)
 
 
 def _merged(surveys: list[_Survey], binned: bool) -> _Survey:
-    gaps = [survey.gap for survey in surveys if survey.gap]
+    missing = [survey.missing for survey in surveys if survey.missing]
     return _Survey(
         labels.union([survey.nodes for survey in surveys]),
         labels.union([survey.layers for survey in surveys]),
         _all_times([survey.times for survey in surveys], binned),
         [sample for survey in surveys for sample in survey.samples],
         sum((survey.tally for survey in surveys), Counter()),
-        gaps[0]._replace(rows=sum(gap.rows for gap in gaps)) if gaps else None,
+        missing[0]._replace(rows=sum(each.rows for each in missing)) if missing else None,
     )
 
 

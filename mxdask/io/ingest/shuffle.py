@@ -14,9 +14,9 @@ from mxdask.errors import LimitError
 from mxdask.execution.scheduler import active_client, compute, persist
 from mxdask.execution.settings import setting
 from mxdask.execution.tasks import Task, constant, graph_of, inline, partitions_of, task
-from mxdask.io.ingest.factorizing import Directory
+from mxdask.io.ingest.factorizing import LabelIndex
 from mxdask.io.ingest.labels import positions_in
-from mxdask.io.ingest.partitions import Parsed
+from mxdask.io.ingest.partitions import ParsedPartition
 from mxdask.kernels.edges.keys import END_OF_KEYS
 from mxdask.kernels.edges.runs import UnsortedEdges
 from mxdask.kernels.ingest.routing import (
@@ -45,7 +45,7 @@ class Vocabulary(NamedTuple):
     timeline: Timeline
 
 
-class _Plan(NamedTuple):
+class _BlockBounds(NamedTuple):
     """Snapshots are grouped, and each group's keys are cut into blocks."""
 
     group_of_time: Ints
@@ -65,13 +65,13 @@ class _Plan(NamedTuple):
         return blocks
 
 
-class _Code(NamedTuple):
+class _Encoding(NamedTuple):
     """What turns a partition's rows into cells and keys."""
 
-    nodes: Directory
+    nodes: LabelIndex
     layers: pa.Array
     timeline: Timeline
-    plan: _Plan
+    bounds: _BlockBounds
     weighted: bool
 
     @property
@@ -81,35 +81,35 @@ class _Code(NamedTuple):
 
 def sorted_blocks(
     parts: list[Task],
-    samples: Sequence[tuple[Parsed, float]],
+    samples: Sequence[tuple[ParsedPartition, float]],
     vocabulary: Vocabulary,
     directed: Bools,
 ) -> tuple[list[Chunk], Array, int]:
     """The chunks and runs of a layout, and how many edges were listed both ways."""
-    nodes = Directory(vocabulary.nodes)
-    plan = _plan(samples, nodes, vocabulary.timeline)
+    nodes = LabelIndex(vocabulary.nodes)
+    bounds = _block_bounds(samples, nodes, vocabulary.timeline)
     weighted = any(sample.weights is not None for sample, _ in samples)
-    coding = _Code(nodes, vocabulary.layers, vocabulary.timeline, plan, weighted)
-    code = constant("labels", coding)
-    blocks = range(len(plan.ranges))
+    encoding = _Encoding(nodes, vocabulary.layers, vocabulary.timeline, bounds, weighted)
+    encoding = constant("labels", encoding)
+    blocks = range(len(bounds.ranges))
     if len(blocks) > 1 and active_client() is not None:
-        encoded = [task("encode-rows", _frames, part, code) for part in parts]
+        encoded = [task("encode-rows", _frames, part, encoding) for part in parts]
         frames = [task("select-rows", getitem, e, i) for e in encoded for i in range(_SLICES)]
-        shuffled = _shuffled(frames, len(blocks), coding)
+        shuffled = _shuffled(frames, len(blocks), encoding)
         arrived = [[inline(_columns_of, frame)] for frame in shuffled]
     else:  # Threads share their memory, so each block takes its rows where they lie.
-        splits = [task("encode-rows", _split, part, code) for part in parts]
+        splits = [task("encode-rows", _split, part, encoding) for part in parts]
         arrived = [[inline(getitem, split, block) for split in splits] for block in blocks]
     built = [task("sort-edges", _build, pieces, directed) for pieces in arrived]
     parts_of_built = [task("make-block", itemgetter(i), each) for i in (0, 1) for each in built]
     held = persist(parts_of_built, "Sorting")
     facts = compute(held[len(built) :])
     cells, by_block, both_ways = zip(*facts, strict=True)
-    extents = [Extent(own, *ends) for own, ends in zip(cells, plan.ranges, strict=True)]
+    extents = [Extent(own, *ends) for own, ends in zip(cells, bounds.ranges, strict=True)]
     return *catalogue(held[: len(built)], extents, by_block, directed), sum(both_ways)
 
 
-def _spread(part: Parsed, timeline: Timeline) -> tuple[Parsed, Ints]:
+def _spread(part: ParsedPartition, timeline: Timeline) -> tuple[ParsedPartition, Ints]:
     """The rows and their snapshots. An interval becomes a row in each snapshot that it spans."""
     if part.times is None:
         return part, np.zeros(len(part.sources), np.int32)
@@ -129,17 +129,19 @@ def _spread(part: Parsed, timeline: Timeline) -> tuple[Parsed, Ints]:
     return part.take(rows), times.astype(np.int32)
 
 
-def _keys(part: Parsed, nodes: Directory) -> Ints:
+def _keys(part: ParsedPartition, nodes: LabelIndex) -> Ints:
     keys = np.empty(len(part.sources), np.int64)
     encode_keys(part.sources, part.targets, nodes.positions(part.nodes), keys)
     return keys
 
 
-def _plan(samples: Sequence[tuple[Parsed, float]], nodes: Directory, timeline: Timeline) -> _Plan:
+def _block_bounds(
+    samples: Sequence[tuple[ParsedPartition, float]], nodes: LabelIndex, timeline: Timeline
+) -> _BlockBounds:
     size, snapshots = setting("block-edges"), len(timeline)
     spread = [(*_spread(sample, timeline), mass) for sample, mass in samples]
     if sum(len(times) * mass for _, times, mass in spread) <= size:
-        return _Plan(np.zeros(snapshots, np.int64), [np.empty(0, np.int64)])
+        return _BlockBounds(np.zeros(snapshots, np.int64), [np.empty(0, np.int64)])
     encoded = [(t, _keys(sample, nodes), np.full(len(t), mass)) for sample, t, mass in spread]
     times, keys, masses = map(np.concatenate, zip(*encoded, strict=True))
     order = np.argsort(times, kind="stable")
@@ -158,26 +160,28 @@ def _plan(samples: Sequence[tuple[Parsed, float]], nodes: Directory, timeline: T
         if loads.max() > 1.25 * size or len(loads) > 2 * needed:
             cuts = quantile_cuts(keys[own], masses[own], needed)
         all_cuts.append(cuts)
-    return _Plan(np.repeat(np.arange(len(groups)), [len(group) for group in groups]), all_cuts)
+    return _BlockBounds(
+        np.repeat(np.arange(len(groups)), [len(group) for group in groups]), all_cuts
+    )
 
 
-def _encoded(part: Parsed, code: _Code) -> tuple[Ints, Columns]:
+def _encoded(part: ParsedPartition, encoding: _Encoding) -> tuple[Ints, Columns]:
     """Each row's block, and its cell, key and weight."""
-    part, times = _spread(part, code.timeline)
-    keys = _keys(part, code.nodes)
-    cells = np.empty(len(keys), code.cell_type)
+    part, times = _spread(part, encoding.timeline)
+    keys = _keys(part, encoding.nodes)
+    cells = np.empty(len(keys), encoding.cell_type)
     if len(keys):
-        layers = positions_in(code.layers, part.layers.values)
-        encode_cells(times, part.layers.codes, layers, len(code.layers), cells)
+        layers = positions_in(encoding.layers, part.layers.values)
+        encode_cells(times, part.layers.codes, layers, len(encoding.layers), cells)
     columns: Columns = {"cell": cells, "key": keys}
-    if code.weighted:
+    if encoding.weighted:
         columns["weight"] = np.ones(len(keys)) if part.weights is None else part.weights
-    return code.plan.block_of(times, keys), columns
+    return encoding.bounds.block_of(times, keys), columns
 
 
-def _split(part: Parsed, code: _Code) -> list[Columns]:
-    blocks, columns = _encoded(part, code)
-    sizes = np.zeros(len(code.plan.ranges), np.int64)
+def _split(part: ParsedPartition, encoding: _Encoding) -> list[Columns]:
+    blocks, columns = _encoded(part, encoding)
+    sizes = np.zeros(len(encoding.bounds.ranges), np.int64)
     add_counts(blocks, sizes)
     starts = np.concatenate([[0], np.cumsum(sizes)])
     if np.count_nonzero(sizes) > 1:
@@ -188,8 +192,8 @@ def _split(part: Parsed, code: _Code) -> list[Columns]:
     return [{name: column[span] for name, column in columns.items()} for span in spans]
 
 
-def _frames(part: Parsed, code: _Code) -> list[pd.DataFrame]:
-    blocks, columns = _encoded(part, code)
+def _frames(part: ParsedPartition, encoding: _Encoding) -> list[pd.DataFrame]:
+    blocks, columns = _encoded(part, encoding)
     frame = pd.DataFrame({"block": blocks, **columns}, copy=False)
     bounds = np.arange(_SLICES + 1) * len(frame) // _SLICES
     return [frame.iloc[start:stop].copy() for start, stop in pairwise(bounds)]
@@ -199,13 +203,13 @@ def _columns_of(frame: pd.DataFrame) -> Columns:
     return {name: column.to_numpy() for name, column in frame.items()}
 
 
-def _shuffled(frames: list[Task], blocks: int, code: _Code) -> list[Task]:
+def _shuffled(frames: list[Task], blocks: int, encoding: _Encoding) -> list[Task]:
     import dask.dataframe
     from dask.delayed import Delayed
 
     active_client().run(_bound_shuffle_buffer, on_error="ignore")
-    kinds = {"block": "i4", "cell": code.cell_type, "key": "i8"}
-    kinds |= {"weight": "f8"} if code.weighted else {}
+    kinds = {"block": "i4", "cell": encoding.cell_type, "key": "i8"}
+    kinds |= {"weight": "f8"} if encoding.weighted else {}
     meta = pd.DataFrame({name: np.empty(0, kind) for name, kind in kinds.items()})
     delayed = [Delayed(frame.key, graph_of([frame])) for frame in frames]
     table = dask.dataframe.from_delayed(delayed, meta, verify_meta=False)

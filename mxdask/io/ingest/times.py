@@ -19,7 +19,7 @@ from mxdask.io.ingest.options import ReadOptions
 _DATES = "M8[us]"
 _MICROSECONDS = {"unix": 10**6, "unix-ms": 10**3, "excel": 86_400 * 10**6}
 _EXCEL_DAYS_TO_1970, _EXCEL_DAYS_TO_2050 = 25_569, 54_789
-# With marks between thousands, which no date has: those leave groups of three digits.
+# A number may have thousands separators. No date matches, as none has groups of three digits.
 _NUMBER = r"[-+]?(?:\d{1,3}(?:[.,\s'’]\d{3})+(?:[.,]\d+)?|\d*[.,]?\d+(?:[eE][-+]?\d+)?)"
 _ZONED = r"\d:\d\d(?:[.,]\d+)?\s*(?:[AaPp][Mm]\s*)?(?:Z|UTC|GMT|[+-]\d\d(?::?\d\d)?)$"
 _YEAR_LAST = r"^(\d{1,2})[/.-] ?(\d{1,2})[/.-] ?(\d{4})\b,?(.*)$"
@@ -159,7 +159,7 @@ def _from_numbers(numbers: Array, options: ReadOptions, locate: Callable[[int], 
         # The ranges leave out dates written as digits, such as 2013042310 and 201304231015.
         unit = "unix" if low >= 1e8 and high < 1.95e9 else None
         unit = "unix-ms" if low >= 3e11 and high < 1e13 else unit
-        # As seconds these lie within one day, so only hours could part them.
+        # Read as Unix seconds these lie within one day, so only hourly periods could split them.
         unit = "excel" if may_be_serial_dates(low, high) and options.period != "hour" else unit
         if unit is None:
             raise InputError(

@@ -61,7 +61,7 @@ def storable(result: xr.Dataset | pd.DataFrame) -> xr.Dataset:
 
 
 def _in_numpy(values: Any) -> Any:
-    """A pandas array's gaps become NaN among numbers."""
+    """A pandas array's missing values become NaN among numbers."""
     if values.dtype.kind in "biuf" and values.isna().any():
         return values.to_numpy(float, na_value=np.nan)
     return np.asarray(values)

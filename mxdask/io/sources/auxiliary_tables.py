@@ -23,7 +23,7 @@ Chooser: TypeAlias = Callable[[list[str], str], dict[str, int]]
 _REMARKS = ("note", "notes", "remark", "remarks", "comment", "comments")
 
 
-class WholeTable(NamedTuple):
+class AuxiliaryTable(NamedTuple):
     name: str
     names: list[str]  # The header.
     chosen: dict[str, int]
@@ -32,7 +32,7 @@ class WholeTable(NamedTuple):
     notes: list[str]  # What was skipped.
 
 
-def read_whole(path: str, choose: Chooser) -> WholeTable:
+def read_auxiliary_table(path: str, choose: Chooser) -> AuxiliaryTable:
     """The table in a text file or a workbook that has the columns that ``choose`` looks for."""
     sheet, header = _find(path, choose)
     head = sheet.head()
@@ -44,7 +44,7 @@ def read_whole(path: str, choose: Chooser) -> WholeTable:
     if body.footer:
         notes.append(f"Skipped below the table: {counted(body.footer, 'row')}.")
     columns = {role: body.columns[at].to_pylist() for role, at in chosen.items()}
-    return WholeTable(sheet.name, names, chosen, columns, body.place, notes)
+    return AuxiliaryTable(sheet.name, names, chosen, columns, body.place, notes)
 
 
 def _find(path: str, choose: Chooser) -> tuple[Sheet, int]:
@@ -86,7 +86,7 @@ def read_lookup(path: str, roles: Sequence[str]) -> tuple[pd.Series, list[str]]:
     A header is optional. One that does not name the roles is kept as an entry, whose key will match
     nothing, as it cannot be told from a first row of data.
     """
-    table = read_whole(path, partial(_lookup_columns, roles=roles))
+    table = read_auxiliary_table(path, partial(_lookup_columns, roles=roles))
     is_named = bool(_named(table.names, roles))
     first = {role: [] if is_named else [table.names[at]] for role, at in table.chosen.items()}
     cells = {role: tidied(pa.array(first[role] + table.columns[role], TEXT)) for role in roles}

@@ -18,8 +18,9 @@ from mxdask.execution.scheduler import compute, in_process
 from mxdask.execution.settings import edges_per_task
 from mxdask.execution.tasks import Task, inline, task
 from mxdask.io.ingest.dictionary_encoding import distinct
-from mxdask.io.ingest.edge_table import EdgeTable, ReadOptions, Rows
+from mxdask.io.ingest.edge_table import EdgeTable, RawPartition
 from mxdask.io.ingest.labels import TEXT, label_array, tidied
+from mxdask.io.ingest.options import ReadOptions
 from mxdask.io.ingest.pipeline import ingest
 from mxdask.io.sources.frames import row_place
 from mxdask.io.sources.joining import with_constant
@@ -145,7 +146,7 @@ def _partitions(corpus: _Corpus, years: Ints) -> list[Task]:
     return partitions
 
 
-def _edges(corpus: _Corpus, layer: str, wrote: Matrix, authors: Ints, times: Ints) -> Rows:
+def _edges(corpus: _Corpus, layer: str, wrote: Matrix, authors: Ints, times: Ints) -> RawPartition:
     if layer == "citation":
         entries = (wrote @ corpus.cites @ corpus.written_by).tocoo()
     else:
@@ -160,7 +161,7 @@ def _edges(corpus: _Corpus, layer: str, wrote: Matrix, authors: Ints, times: Int
         **({"time": times[entries.row[own]]} if corpus.by_year else {}),
     }
     table = with_constant(pa.table(columns), "layer", layer)
-    return Rows(table, partial(row_place, corpus.name, 0))
+    return RawPartition(table, partial(row_place, corpus.name, 0))
 
 
 def _text(value: Any) -> str:

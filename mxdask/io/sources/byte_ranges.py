@@ -1,4 +1,4 @@
-"""A file's bytes, shared out among tasks. Each also gets a window on what follows its share."""
+"""A file's bytes, cut into a range for each task, which may read a window past its end."""
 
 import io
 from collections.abc import Iterator
@@ -17,7 +17,7 @@ _PART = 8 * WINDOW
 _CODEC = "zstd"
 
 
-class Span(NamedTuple):
+class ByteRange(NamedTuple):
     start: int
     stop: int | None  # None at the end of the file.
     frames: list[tuple[bytes, int]] | None = None  # A stream's bytes, packed, and their sizes.
@@ -70,13 +70,15 @@ def share_count(size: int, share: int) -> int:
     return max(-(-size // share), min(size // (2 * WINDOW), threads), 1)
 
 
-def file_spans(size: int, count: int, least: int) -> list[Span]:
+def file_ranges(size: int, count: int, least: int) -> list[ByteRange]:
     """Shares of a file with random access. The first has over ``least`` bytes."""
     cuts = [cut for number in range(1, count) if (cut := size * number // count) > least]
-    return [Span(start, stop) for start, stop in pairwise([0, *cuts, None]) if start is not None]
+    return [
+        ByteRange(start, stop) for start, stop in pairwise([0, *cuts, None]) if start is not None
+    ]
 
 
-def stream_spans(path: str, count: int) -> list[Task]:
+def stream_ranges(path: str, count: int) -> list[Task]:
     """Shares of an archive or a web page, which one task passes over once.
 
     It packs each window anew, on its own. So any share can be unpacked alone, and an archive past
@@ -92,13 +94,15 @@ def _frames(path: str) -> list[tuple[bytes, int]]:
         return [(pa.compress(each, _CODEC, asbytes=True), len(each)) for each in windows]
 
 
-def _share(frames: list[tuple[bytes, int]], number: int, count: int) -> Span:
+def _share(frames: list[tuple[bytes, int]], number: int, count: int) -> ByteRange:
     # The first and the last share have a whole window, for what stands above and below the rows.
     cuts = {len(frames) * each // count for each in range(count)} & {*range(1, len(frames) - 1)}
     starts = [0, *sorted(cuts)]
     if number >= len(starts):  # The count was a guess.
-        return Span(len(frames) * WINDOW, None, [])
+        return ByteRange(len(frames) * WINDOW, None, [])
     first = starts[number]
     if number == len(starts) - 1:
-        return Span(first * WINDOW, None, frames[first:])
-    return Span(first * WINDOW, starts[number + 1] * WINDOW, frames[first : starts[number + 1] + 1])
+        return ByteRange(first * WINDOW, None, frames[first:])
+    return ByteRange(
+        first * WINDOW, starts[number + 1] * WINDOW, frames[first : starts[number + 1] + 1]
+    )

@@ -1,4 +1,4 @@
-"""CSV, TSV and their kin. A large file is cut at rows into pieces, which Arrow parses."""
+"""CSV, TSV and their kin. A large file is cut at rows into segments, which Arrow parses."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -17,9 +17,10 @@ from mxdask.execution.settings import setting
 from mxdask.execution.tasks import inline
 from mxdask.io import files
 from mxdask.io.ingest.columns import Selection
-from mxdask.io.ingest.edge_table import EdgeTable, ReadOptions, Rows
+from mxdask.io.ingest.edge_table import EdgeTable, RawPartition
 from mxdask.io.ingest.factorizing import may_hold
-from mxdask.io.sources.byte_ranges import WINDOW, Span, file_spans, share_count, stream_spans
+from mxdask.io.ingest.options import ReadOptions
+from mxdask.io.sources.byte_ranges import WINDOW, ByteRange, file_ranges, share_count, stream_ranges
 from mxdask.io.sources.dialects import Dialect, dialects_for
 from mxdask.io.sources.sheets import (
     HEAD_ROWS,
@@ -55,9 +56,9 @@ class _File:
         return "\n".encode(self.encoding) == b"\n"
 
 
-class _Piece(NamedTuple):
+class _Segment(NamedTuple):
     data: bytearray  # Whole rows, in UTF-8.
-    place: Callable[[int], str]  # Words one of its lines.
+    place: Callable[[int], str]  # From a line of the segment to its place, for messages.
     is_last: bool
 
 
@@ -89,14 +90,14 @@ def read_delimited(path: str, options: ReadOptions) -> EdgeTable:
         files.absolute(path), name, encoding, dialect, heading.selection, lines_above, header
     )
     count = share_count(size, setting("partition-rows") * _BYTES_A_ROW) if file.can_cut else 1
-    # The first piece holds whatever is above the data.
+    # The first segment holds whatever is above the data.
     above = max((end.end() for end in islice(_LINE_END.finditer(text), lines_above)), default=0)
-    spans = (
-        file_spans(size, count, 4 * above + 4)
+    ranges = (
+        file_ranges(size, count, 4 * above + 4)
         if can_seek or is_whole
-        else stream_spans(file.path, count)
+        else stream_ranges(file.path, count)
     )
-    table = heading.edge_table(name, [inline(_rows, file, span) for span in spans])
+    table = heading.edge_table(name, [inline(_rows, file, byte_range) for byte_range in ranges])
     table.size = size // _BYTES_A_ROW
     if not (options.encoding or encoding.startswith("utf")):
         table.notes.append(f"Not UTF-8, so read as {encoding}. For another, pass encoding.")
@@ -118,8 +119,8 @@ def _understand(
     for dialect in dialects_for(text, options, is_whole):
         try:
             records = _head(dialect.records(text, partial(_line, name, 0)), is_whole)
-            if dialect.separator == " ":  # The mark of a comment is no column.
-                records = [_with_mark_joined(record) for record in records]
+            if dialect.separator == " ":  # A leading # or % is not a column.
+                records = [_with_comment_sign_joined(record) for record in records]
             return dialect, records, find_heading(records, options, name)
         except InputError as error:
             failures.append(error)
@@ -128,7 +129,7 @@ def _understand(
     raise failures[0]
 
 
-def _with_mark_joined(record: Record) -> Record:
+def _with_comment_sign_joined(record: Record) -> Record:
     line, cells = record
     return Record(line, [" ".join(cells[:2]), *cells[2:]]) if cells[0] in ("#", "%") else record
 
@@ -148,10 +149,10 @@ def _line(name: str, above: int, line: int) -> str:
 
 
 def _row_start(window: bytes, file: _File) -> int:
-    """Where a row starts, in the bytes after a cut. The pieces on both sides ask, and agree.
+    """Where a row starts, in the bytes after a cut. The segments on both sides ask, and agree.
 
     A line break may be inside quotes, so whole rows must follow it. Should that mislead, the
-    piece before ends inside quotes and is refused.
+    segment before ends inside quotes and is refused.
     """
     cell, separator = (
         file.dialect.cell_pattern(inner_quotes=False),
@@ -170,16 +171,16 @@ def _row_start(window: bytes, file: _File) -> int:
     return first.end() if first else len(window)
 
 
-def _pieces(file: _File, span: Span) -> Iterator[_Piece]:
-    return (_piece(file, *part) for part in span.parts(file.path, file.can_cut))
+def _segments(file: _File, byte_range: ByteRange) -> Iterator[_Segment]:
+    return (_segment(file, *part) for part in byte_range.parts(file.path, file.can_cut))
 
 
-def _piece(file: _File, start: int, stop: int | None, data: bytearray) -> _Piece:
-    margin = _row_start(bytes(data[:WINDOW]), file) if start else 0
+def _segment(file: _File, start: int, stop: int | None, data: bytearray) -> _Segment:
+    skipped = _row_start(bytes(data[:WINDOW]), file) if start else 0
     if stop is not None:
         del data[stop - start + _row_start(bytes(data[stop - start :]), file) :]
-    del data[:margin]
-    first = start + margin
+    del data[:skipped]
+    first = start + skipped
     if not data.isascii() or not file.can_cut or "2022" in file.encoding:
         try:
             data = bytearray(data.decode(file.encoding), "utf-8")
@@ -195,7 +196,7 @@ def _piece(file: _File, start: int, stop: int | None, data: bytearray) -> _Piece
             rb"(?:\xef\xbb\xbf)?(?:[^\r\n]*(?:\r\n?|\n|\Z)){%d}" % file.lines_above, data
         )
         del data[: above.end() if above else 0]
-    return _Piece(data, partial(_line_in_piece, file, first), stop is None)
+    return _Segment(data, partial(_line_in_segment, file, first), stop is None)
 
 
 def _lines_before(file: _File, offset: int) -> int:
@@ -207,26 +208,26 @@ def _lines_before(file: _File, offset: int) -> int:
     return lines
 
 
-def _line_in_piece(file: _File, first: int, line: int) -> str:
+def _line_in_segment(file: _File, first: int, line: int) -> str:
     return _line(file.name, _lines_before(file, first) if first else file.lines_above, line)
 
 
-def _place(file: _File, span: Span, row: int) -> str:
-    """Only an error needs a row's line, so the piece is read again to find it."""
+def _place(file: _File, byte_range: ByteRange, row: int) -> str:
+    """Only an error needs a row's line, so the segment is read again to find it."""
     rows = (
         (place, record.line)
-        for data, place, _ in _pieces(file, span)
+        for data, place, _ in _segments(file, byte_range)
         for record in file.dialect.records(data.decode(), place)
     )
     place, line = next(islice(rows, row, None))
     return place(line)
 
 
-def _rows(file: _File, span: Span) -> Rows:
-    parts = [_columns(file, piece) for piece in _pieces(file, span)]
+def _rows(file: _File, byte_range: ByteRange) -> RawPartition:
+    parts = [_columns(file, segment) for segment in _segments(file, byte_range)]
     columns = {at: _end_to_end([own[at] for own, _ in parts]) for at in parts[0][0]}
     semicolons = file.dialect.separator == ";"
-    locate = partial(_place, file, span._replace(frames=None))
+    locate = partial(_place, file, byte_range._replace(frames=None))
     rows = file.selection.rows(columns, locate, from_text=True, semicolons=semicolons)
     return replace(rows, footer=parts[-1][1])
 
@@ -237,9 +238,9 @@ def _end_to_end(parts: list[pa.ChunkedArray]) -> pa.ChunkedArray:
     )
 
 
-def _columns(file: _File, piece: _Piece) -> tuple[dict[int, pa.ChunkedArray], int]:
+def _columns(file: _File, segment: _Segment) -> tuple[dict[int, pa.ChunkedArray], int]:
     """The needed columns by position, and the number of rows in the footer."""
-    (data, place, is_last), selection = piece, file.selection
+    (data, place, is_last), selection = segment, file.selection
     footer = _cut_footer(data, file) if is_last else 0
     table = _regular_table(data, file)
     # One quick look at a column rules out both a second header and rows of bare separators.
@@ -290,7 +291,7 @@ def _refuse_second_header(data: bytearray, header: bytes, place: Callable[[int],
 
 
 def _regular_table(data: bytearray, file: _File) -> pa.Table | None:
-    """The needed columns, unless the piece has ragged rows or odd quotes."""
+    """The needed columns, unless the segment has ragged rows or odd quotes."""
     if not file.dialect.is_regular(data):
         return None
     needed = list(map(str, file.selection.positions))

@@ -1,4 +1,4 @@
-"""How a text file writes its cells. DuckDB finds the separator, and ``csv`` tells the lines."""
+"""How a text file writes its cells. DuckDB finds the separator, and ``csv`` splits the rows."""
 
 import csv
 import re
@@ -41,7 +41,7 @@ class Dialect(NamedTuple):
         return bool(pc.match_substring_regex(pa.scalar(data, pa.large_binary()), pattern).as_py())
 
     def records(self, text: str, place: Callable[[int], str]) -> Iterator[Record]:
-        """The rows that are not blank. ``place`` words a line, for an error."""
+        """The rows that are not blank. ``place`` names a line in an error."""
         csv.field_size_limit(max(csv.field_size_limit(), 1 << 24))
         reader = csv.reader(
             (line[0] for line in _LINE.finditer(text)),

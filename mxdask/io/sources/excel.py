@@ -16,7 +16,8 @@ from mxdask.checks import listing, unknown
 from mxdask.errors import InputError, MxdaskError, OptionError
 from mxdask.execution.tasks import constant
 from mxdask.io import files
-from mxdask.io.ingest.edge_table import EdgeTable, ReadOptions
+from mxdask.io.ingest.edge_table import EdgeTable
+from mxdask.io.ingest.options import ReadOptions
 from mxdask.io.sources.joining import as_layer, joined
 from mxdask.io.sources.sheets import Heading, Record, Sheet, find_heading, gather_sheet
 

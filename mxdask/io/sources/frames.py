@@ -10,8 +10,9 @@ import pyarrow as pa
 from mxdask.execution.settings import edges_per_task, setting
 from mxdask.execution.tasks import inline, partitions_of
 from mxdask.io.ingest.columns import Selection, select
-from mxdask.io.ingest.edge_table import EdgeTable, ReadOptions, Rows
+from mxdask.io.ingest.edge_table import EdgeTable, RawPartition
 from mxdask.io.ingest.labels import is_plain, label_array
+from mxdask.io.ingest.options import ReadOptions
 
 
 def row_place(table: str, first: int, row: int) -> str:
@@ -48,7 +49,7 @@ def read_dask_frame(frame: Any, options: ReadOptions, name: str = "The table") -
     return selection.edge_table(name, partitions, on_cluster=True)
 
 
-def frame_rows(needed: Any, selection: Selection, name: str, first: int) -> Rows:
+def frame_rows(needed: Any, selection: Selection, name: str, first: int) -> RawPartition:
     """A partition, from a table of just the needed columns."""
     if isinstance(needed, pa.Table):
         columns = needed.columns

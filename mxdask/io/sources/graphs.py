@@ -12,15 +12,16 @@ import pyarrow as pa
 from mxdask.checks import as_list
 from mxdask.errors import InputError
 from mxdask.execution.tasks import inline
-from mxdask.io.ingest.edge_table import EdgeTable, ReadOptions, Rows
+from mxdask.io.ingest.edge_table import EdgeTable, RawPartition
 from mxdask.io.ingest.labels import label_array
+from mxdask.io.ingest.options import ReadOptions
 from mxdask.io.sources.joining import with_constant
 
 
 class _Layer(NamedTuple):
     nodes: Sequence[Any]
     table: pa.Table
-    # For a format with arcs, the rows to keep if each arc's reverse is its twin, else None.
+    # For a format with arcs, if every arc has an equal reverse: the rows to keep, one a pair.
     one_way: pa.Array | None = None
     has_arcs: bool = False
 
@@ -46,7 +47,7 @@ def read_graphs(graphs: Mapping[Any, Any], options: ReadOptions) -> EdgeTable:
             table = table.filter(layer.one_way)
         for role, value in (("layer", name), ("time", time))[: 1 + timed]:
             table = with_constant(table, role, value)
-        partitions.append(inline(Rows, table, partial(_edge_place, name, table)))
+        partitions.append(inline(RawPartition, table, partial(_edge_place, name, table)))
     distinct = {id(layer.nodes): layer.nodes for layer in layers}
     return EdgeTable(
         "The dict",

@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from mxdask.errors import InputError
 from mxdask.execution.tasks import constant, inline
-from mxdask.io.ingest.edge_table import EdgeTable, Rows
+from mxdask.io.ingest.edge_table import EdgeTable, RawPartition
 from mxdask.io.ingest.labels import label_array
 from mxdask.io.sources.frames import row_place
 from mxdask.network.edge_rows import EdgeRows, row_tasks
@@ -78,7 +78,7 @@ def as_layer(table: EdgeTable, layer: Any, time: Any = None) -> EdgeTable:
     )
 
 
-def _in_layer(rows: Rows, layer: Any, has_own: bool, time: Any) -> Rows:
+def _in_layer(rows: RawPartition, layer: Any, has_own: bool, time: Any) -> RawPartition:
     table, wide = rows.table, rows.layer_weights
     if time is not None:
         table = with_constant(table, "time", time)
@@ -117,7 +117,7 @@ def network_table(layout: Layout, name: str) -> EdgeTable:
     )
 
 
-def _labelled_rows(rows: EdgeRows, labels: tuple[Any, Any, Any], name: str) -> Rows:
+def _labelled_rows(rows: EdgeRows, labels: tuple[Any, Any, Any], name: str) -> RawPartition:
     nodes, layers, times = labels
     columns = {
         "source": nodes.take(rows.sources),
@@ -128,4 +128,4 @@ def _labelled_rows(rows: EdgeRows, labels: tuple[Any, Any, Any], name: str) -> R
         columns["time"] = label_array(times).take(rows.times)
     if (rows.weights != 1).any():
         columns["weight"] = rows.weights
-    return Rows(pa.table(columns), partial(row_place, name, 0))
+    return RawPartition(pa.table(columns), partial(row_place, name, 0))

@@ -13,7 +13,7 @@ from mxdask.checks import listing, unknown
 from mxdask.errors import InputError
 from mxdask.io import files
 from mxdask.io.ingest.columns import describe_columns, plain
-from mxdask.io.sources.auxiliary_tables import read_whole
+from mxdask.io.sources.auxiliary_tables import read_auxiliary_table
 from mxdask.io.sources.frames import row_place
 
 _USUAL_NAMES = {
@@ -61,7 +61,7 @@ def read_papers(data: Any, wanted: dict[str, str | None]) -> Papers:
     choose = partial(_paper_columns, wanted=wanted)
     is_path = isinstance(data, str | os.PathLike)
     if is_path and files.plain_name(os.fspath(data)).suffix.lower() != ".parquet":
-        table = read_whole(os.fspath(data), choose)
+        table = read_auxiliary_table(os.fspath(data), choose)
         name, names, chosen = table.name, table.names, table.chosen
         columns, place, notes = table.columns, table.place, table.notes
     else:

@@ -16,7 +16,8 @@ from mxdask.execution.settings import setting
 from mxdask.execution.tasks import Task, inline, task
 from mxdask.io import files
 from mxdask.io.ingest.columns import Selection, select
-from mxdask.io.ingest.edge_table import EdgeTable, ReadOptions, Rows
+from mxdask.io.ingest.edge_table import EdgeTable, RawPartition
+from mxdask.io.ingest.options import ReadOptions
 from mxdask.io.sources.frames import frame_rows
 from mxdask.network.sharding import consecutive_groups
 
@@ -92,7 +93,7 @@ def _unpacked(frames: _Frames) -> _Part:
     return pa.concat_tables(pa.ipc.open_stream(data).read_all() for data, _ in frames), frames[0][1]
 
 
-def _rows(part: _Part, name: str, selection: Selection, folders: dict[str, str]) -> Rows:
+def _rows(part: _Part, name: str, selection: Selection, folders: dict[str, str]) -> RawPartition:
     table, first = part
     for column, value in folders.items():
         text = pa.scalar(None if value == "__HIVE_DEFAULT_PARTITION__" else value, pa.string())

@@ -14,8 +14,9 @@ from mxdask.errors import InputError
 from mxdask.execution.collection import without_collection
 from mxdask.execution.tasks import Task
 from mxdask.io.ingest.columns import Selection, choose_columns, select
-from mxdask.io.ingest.edge_table import ROLES, EdgeTable, ReadOptions
+from mxdask.io.ingest.edge_table import ROLES, EdgeTable
 from mxdask.io.ingest.labels import TEXT, as_whole_numbers
+from mxdask.io.ingest.options import ReadOptions
 
 HEAD_ROWS = 100
 _BATCH = 1 << 16
@@ -201,7 +202,7 @@ def gather(
     positions: Sequence[int],
     place: Callable[[int], str],
 ) -> dict[int, pa.ChunkedArray]:
-    """The columns at these positions. ``place`` words the line of a ragged row."""
+    """The columns at these positions. ``place`` names the line of a ragged row."""
     width, least = len(names), least_width(names, positions)
     chunks: dict[int, list[pa.Array]] = {position: [] for position in positions}
     records = iter(records)
