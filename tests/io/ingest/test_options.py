@@ -1,17 +1,10 @@
-"""Tables in other shapes and containers, and the published ones."""
-
-import datetime
-import io
-import re
-import zipfile
+"""The options that reshape a table: filters, layer columns, intervals, groups and thresholds."""
 
 import numpy as np
-import openpyxl
 import pandas as pd
 import pytest
 
 import mxdask as mx
-from mxdask.cli.values import series_file_or_text
 from tests.support.reading import added_up, edges, refusal, saved
 
 EVENTS = """from,to,Event Code,size,date,note
@@ -144,19 +137,6 @@ def test_groups_that_look_alike_are_pointed_out(tmp_path):
         mx.read(saved(tmp_path, EVENTS), layer=2, layer_groups=groups)
 
 
-def test_features_on_the_command_line_need_no_header(tmp_path):
-    expected = {"007": "x", "b": "y"}
-    for text in (
-        "007,x\nb,y\n",
-        "Clubs\nclub;node\nx;007\ny;b\n",
-        "node,Remarks,club\n007,new,x\nb,,y\n",
-        "note,node\nx,007\ny,b\n",
-    ):
-        assert series_file_or_text(str(saved(tmp_path, text))).to_dict() == expected
-    path = workbook(tmp_path / "a.xlsx", clubs=[["node", "club"], *expected.items()])
-    assert series_file_or_text(str(path)).to_dict() == expected
-
-
 def test_tables_of_different_shapes_join_as_layers(tmp_path, chunking):
     trade = saved(tmp_path, "from,to,year,weight\nb,a,2000,5\n")
     pacts = pd.DataFrame({"x": ["a"], "y": "c", "year": 2001, "war": 1, "peace": 0})
@@ -183,134 +163,3 @@ def test_options_that_cannot_apply_are_refused():
     assert edges(mx.read(mx.read(graphs), period=10)) == {("a", "b", "x", "0"): 2}
     with pytest.raises(TypeError, match="sorce"):
         mx.read(graphs, sorce=0)
-
-
-@pytest.mark.parametrize("group", [25, 1000])
-def test_parquet_is_read_in_any_row_groups(tmp_path, chunking, group):
-    rng = np.random.default_rng(2)
-    table = pd.DataFrame(rng.integers(9, size=(300, 4)), columns=["w", "dst", "layer", "src"])
-    expected = added_up(table[["src", "dst", "layer", "w"]].itertuples(index=False))
-    table.to_parquet(path := tmp_path / "a.parquet", row_group_size=group)
-    assert edges(mx.read(path)) == expected
-    table.to_parquet(tmp_path / "folders", partition_cols=["layer"])
-    assert edges(mx.read(tmp_path / "folders")) == expected
-    table.assign(w=np.where(table.index == 222, -1, 1)).to_parquet(path, row_group_size=group)
-    assert "a.parquet, row 222" in refusal(path)
-    table[:0].to_parquet(path)
-    assert "no rows" in refusal(path)
-    assert "not a whole Parquet" in refusal(saved(tmp_path, path.read_bytes()[:-9], "b.parquet"))
-
-
-def workbook(path, **sheets):
-    book = openpyxl.Workbook()
-    book.active.append(["About this workbook"])
-    for title, rows in sheets.items():
-        sheet = book.create_sheet(title)
-        for row in rows:
-            sheet.append(row)
-        sheet["B4"].number_format = "000"
-    book.save(path)
-    return path
-
-
-def test_excel(tmp_path):
-    day = datetime.date(2020, 3, 4)
-    rows = [["Contacts"], [], [None, "From", "To", "Date", "Weight"], [None, 7, 8.0, day, 1.234]]
-    path = workbook(tmp_path / "a.xlsx", talk=rows)
-    assert edges(mx.read(path)) == {("007", "8", "edges", "2020-03-04"): 1.234}
-    workbook(path, talk=rows, work=[*rows, [], [None, "a", "b", day, "#DIV/0!"]])
-    assert "sheet=" in refusal(path)
-    assert "sheet 'work', row 6" in refusal(path, sheet="work")
-    both = mx.read(path, sheet=["work", "talk"], missing=["#DIV/0!"])
-    assert both.layers.tolist() == ["work", "talk"]
-    assert "as a workbook" in refusal(saved(tmp_path, path.read_bytes()[:900], "b.xlsx"))
-
-
-def spreadsheet(path, rows):
-    if path.suffix == ".xls":
-        sheet = (book := pytest.importorskip("xlwt").Workbook()).add_sheet("ties")
-        for (row, column), value in np.ndenumerate(np.array(rows, object)):
-            sheet.write(row, column, value)
-        book.save(path)
-    else:
-        pytest.importorskip("odf")
-        pd.DataFrame(rows).to_excel(path, header=False, index=False)
-    return path
-
-
-@pytest.mark.parametrize("suffix", ["xlsx", "xls", "ods"])
-def test_each_kind_of_workbook(tmp_path, suffix):
-    rows = [[None] * 4, [None, "u", "v", "w"], [None, "-", "-", "kg"], [None, 7, "Zoë", 1.5]]
-    path = spreadsheet(tmp_path / f"a.{suffix}", [*rows, [None, "Total", None, 1.5]])
-    for net in (mx.read(path), mx.read(path, source=1, target=2, weight=3)):
-        assert edges(net) == {("7", "Zoë", "edges"): 1.5}
-        assert "below the table: 1" in repr(net)
-    assert "row 5" in refusal(spreadsheet(path, [*rows, [None, "a", "b", "many"]]))
-    assert "as a workbook" in refusal(saved(tmp_path, path.read_bytes()[:900], f"b.{suffix}"))
-
-
-def rewritten(path, change):
-    """The workbook, with a change to the part that holds LABEL."""
-    with (
-        zipfile.ZipFile(path) as old,
-        zipfile.ZipFile(buffer := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as new,
-    ):
-        for name in old.namelist():
-            part = old.read(name)
-            new.writestr(name, change(part) if b"LABEL" in part else part)
-    return saved(path.parent, buffer.getvalue(), f"changed{path.suffix}")
-
-
-@pytest.mark.parametrize("suffix", ["xlsx", "ods"])
-def test_a_workbook_expands_neither_entities_nor_too_far(tmp_path, monkeypatch, suffix):
-    def with_entity(part):
-        body = re.sub(rb"^<\?xml.*?>", b"", part).replace(b"LABEL", b"&e;")
-        return b'<!DOCTYPE x [<!ENTITY e "b">]>' + body
-
-    path = spreadsheet(tmp_path / f"a.{suffix}", [["from", "to"], ["a", "LABEL"]])
-    assert "entity" in refusal(rewritten(path, with_entity)).replace(str(tmp_path), "")
-    monkeypatch.setattr("mxdask.io.files.ALWAYS_UNPACKED", 1 << 20)
-    assert "unpacks to more" in refusal(rewritten(path, lambda part: part + b" " * 10**7))
-
-
-def test_icews_sample(shared):
-    folder = shared / "icews-2005-2015"
-    columns = {"source": 0, "layer": 1, "target": 2, "time": 3}
-    net = mx.read(folder / "icews_*.txt", **columns, period="year")
-    assert (len(net.nodes), len(net.layers), len(net.times)) == (6613, 224, 11)
-    assert net.to_pandas().weight.sum() == 92_367
-    assert 'Nicholas "Nick" Xenophon' in net.nodes
-
-
-def test_icews_raw_by_country_and_cameo_root(shared):
-    path = shared / "icews-raw" / "events.2018.sample.tab"
-    columns = {"source": "Source Country", "target": "Target Country", "layer": "CAMEO Code"}
-    assert "'NA'" in refusal(path, **columns)
-    rows = [line.split("\t") for line in path.read_text("utf-8").splitlines()[1:]]
-    assert len(rows) == 3705
-    expected = added_up((r[4], r[10], r[6][:2], 1) for r in rows if "NA" not in (r[4], r[10]))
-    assert edges(mx.read(path, **columns, missing=["NA"], layer_prefix=2)) == expected
-
-
-def test_icews_countries(shared):
-    path = shared / "icews-countries" / "icews_countries.csv.gz"
-    net = mx.read(path, layer_columns=["verb*", "matl*"], directed=True)
-    assert (len(net.nodes), len(net.layers), net.times[0], net.times[-1]) == (152, 4, 2002, 2014)
-    into = mx.iinf(net.sel(time=[2012, 2013])).iinf.sel(time=2013).to_pandas()
-    assert into.loc["verbCoop", "matlCoop"] == pytest.approx(0.035273601, abs=1e-9)
-    assert into.loc["matlCoop", "verbCoop"] == pytest.approx(0.018631020, abs=1e-9)
-
-
-def test_alliances(shared):
-    path = shared / "alliances" / "atop_alliance.csv"
-    net = mx.read(path, source="ccode1", target="ccode2", layer_columns=["atop_*"], directed=True)
-    assert (len(net.nodes), net.times[0], net.times[-1]) == (207, 1815, 2018)
-    assert net.summary.layers.edges.to_dict() == pd.read_csv(path).iloc[:, 3:].sum().to_dict()
-
-
-def test_us_airports(shared):
-    path = shared / "us-airports" / "usairports_edges.csv"
-    net = mx.read(path, layer="carrier", weight="passengers", directed=True)
-    table = pd.read_csv(path, keep_default_na=False)[["origin", "dest", "Carrier", "Passengers"]]
-    assert len(net.layers) == 118
-    assert edges(net) == added_up(table.itertuples(index=False), directed=True)
