@@ -15,6 +15,7 @@ from mxdask.checks import listing
 from mxdask.errors import InputError, OptionError
 from mxdask.execution.scheduler import in_process
 from mxdask.execution.settings import setting
+from mxdask.filesystems import is_in_memory
 from mxdask.io import files
 from mxdask.io.formats.detection import reader_for
 from mxdask.io.formats.exported_tables import as_exported, is_exported
@@ -207,7 +208,7 @@ def _from_file(path: str, options: ReadOptions) -> EdgeTable:
     table = replace(read_table(options), paths=[path])
     if is_exported(table):
         table = as_exported(table, read_table, options)
-    if "memory://" in path:  # No worker can reach it.
+    if is_in_memory(path):
         table.size = 0
     return table
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from mxdask.errors import OptionError, OutputError
-from mxdask.filesystems import system_of
+from mxdask.filesystems import is_local, system_of
 from mxdask.io.files import shown
 
 
@@ -21,10 +21,6 @@ def locate(path: str) -> tuple[Any, str]:
     except ValueError as error:
         raise OptionError(f"Cannot reach {shown(path)}: {error}") from error
     return system, place.rstrip("/")
-
-
-def is_local(system: Any) -> bool:
-    return bool(getattr(system, "local_file", False))
 
 
 def _hidden_beside(place: str) -> str:

@@ -15,7 +15,7 @@ from typing import Any
 import pyarrow as pa
 
 from mxdask.errors import InputError, StoreError
-from mxdask.filesystems import system_of
+from mxdask.filesystems import is_local, system_of
 
 MANIFESTS, TABLES, EDGES = "mx-manifests", "mx-tables", "mx-edges"
 PARTS = (MANIFESTS, TABLES, EDGES)
@@ -63,7 +63,7 @@ class Folder:
 
     @property
     def is_local(self) -> bool:
-        return "file" in self.system.protocol
+        return is_local(self.system)
 
     def is_same(self, other: "Folder") -> bool:
         if self.is_local and other.is_local:

@@ -135,7 +135,7 @@ def _spread(variable: Any, sizes: Mapping[Any, int]) -> Any:
     return variable.set_dims(sizes).values
 
 
-def pieces(
+def chunk_runs(
     result: xr.Dataset, dimension: Hashable, size: float, most: float
 ) -> Iterator[tuple[slice, xr.Dataset]]:
     """Runs of whole chunks along a dimension, each about ``most`` out of ``size`` in all."""

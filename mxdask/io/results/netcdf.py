@@ -8,8 +8,9 @@ from pathlib import Path
 import xarray as xr
 
 from mxdask.errors import OptionError
+from mxdask.filesystems import is_local
 from mxdask.io.results.datasets import CONTENTS_KEY, FORMAT_VERSION, VERSION_KEY, check_version
-from mxdask.io.staging import is_local, locate
+from mxdask.io.staging import locate
 
 
 def require_netcdf() -> None:

@@ -51,7 +51,7 @@ def _parts(result: xr.Dataset, dimensions: list[Hashable]) -> Iterator[xr.Datase
     if size <= 2 * most or not splittable:
         yield result
         return
-    for _, piece in datasets.pieces(result, splittable[0], size, most):
+    for _, piece in datasets.chunk_runs(result, splittable[0], size, most):
         yield from _parts(piece.compute(), dimensions)
 
 

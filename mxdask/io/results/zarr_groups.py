@@ -14,14 +14,15 @@ from zarr.storage import FsspecStore, LocalStore, WrapperStore
 from mxdask.errors import StoreError
 from mxdask.execution.scheduler import active_client
 from mxdask.execution.settings import setting
+from mxdask.filesystems import is_in_memory, is_local
 from mxdask.io.results.datasets import (
     CONTENTS_KEY,
     FORMAT_VERSION,
     VERSION_KEY,
     check_version,
-    pieces,
+    chunk_runs,
 )
-from mxdask.io.staging import is_local, locate, new_folder
+from mxdask.io.staging import locate, new_folder
 
 _ROOT = "zarr.json"
 
@@ -36,8 +37,10 @@ def save_zarr(
     results: Mapping[str, xr.Dataset], path: str, *, alone: bool, overwrite: bool
 ) -> None:
     system, _ = locate(path)
-    # Workers may be on other machines, where a local path is another disk.
-    is_private = is_local(system) or "memory" in system.protocol
+    # Tasks write their own chunks, unless they run on workers that may not reach the place: on
+    # another machine, a local path or a cache is another disk. Going through the client
+    # everywhere would keep only a few of a cluster's threads busy.
+    is_private = is_local(system) or is_in_memory(path) or "::" in path
     through_client = is_private and active_client() is not None
     with new_folder(path, _ROOT, overwrite=overwrite) as draft:
         store, contents = _store(system, draft, read_only=False), {}
@@ -73,7 +76,7 @@ def _write(result: xr.Dataset, store: Any, group: str, through_client: bool) -> 
     write(result, mode="a", encoding=encoding, compute=along is None)
     if along is not None:
         arrays = xr.Dataset({name: result[name].variable for name in lazy})
-        for rows, piece in pieces(arrays, along, arrays.nbytes, 32 * setting("task-counts")):
+        for rows, piece in chunk_runs(arrays, along, arrays.nbytes, 32 * setting("task-counts")):
             write(piece.compute(), mode="r+", region={along: rows})
 
 
