@@ -3,7 +3,6 @@
 import base64
 import json
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
 from itertools import chain
@@ -183,12 +182,9 @@ def write_parquet_table(layout: Layout, file: Path) -> None:
     varied = [*steps, *["weight"] * any(chunk.weighted for chunk in layout.chunks)]
     repeating = [name for name in first.column_names if name not in varied]
     options = {"use_dictionary": repeating, "column_encoding": steps, "write_page_checksum": True}
-    with pq.ParquetWriter(file, first.schema, **options) as writer, ThreadPoolExecutor(1) as beside:
-        writing = beside.submit(writer.write_table, first)
-        for table in tables:  # Each is made while the one before is written.
-            writing.result()
-            writing = beside.submit(writer.write_table, table)
-        writing.result()
+    with pq.ParquetWriter(file, first.schema, **options) as writer:
+        for table in chain([first], tables):
+            writer.write_table(table)
         writer.add_key_value_metadata(metadata)
 
 

@@ -11,7 +11,6 @@ import pyarrow as pa
 
 from mxdask.checks import counted, listing
 from mxdask.errors import InputError
-from mxdask.execution.collection import without_collection
 from mxdask.execution.tasks import Task
 from mxdask.io.ingest.columns import Selection, choose_columns, select
 from mxdask.io.ingest.edge_table import ROLES, EdgeTable
@@ -19,7 +18,7 @@ from mxdask.io.ingest.labels import TEXT, as_whole_numbers
 from mxdask.io.ingest.options import ReadOptions
 
 HEAD_ROWS = 100
-_BATCH = 1 << 16
+_BATCH = 256  # Holding more rows at once sets off the garbage collector, which triples the time.
 COMMENT = re.compile(r"[#%]+(\s|$)")
 _TITLE = re.compile(r"\w \w|^```")
 _FOOTNOTE = re.compile(rf"{COMMENT.pattern}|```|(?:notes?|sources?) ?:", re.IGNORECASE)
@@ -195,7 +194,6 @@ def least_width(names: Sequence[str], positions: Sequence[int]) -> int:
     return max([*positions, *(at for at, name in enumerate(names) if name)]) + 1
 
 
-@without_collection()
 def gather(
     records: Iterable[Record],
     names: Sequence[str],
