@@ -98,18 +98,19 @@ def exchange(
 ) -> list[list[Task]]:
     """A shuffle. Each sender gives a list with an item for each receiver; each gets tasks for its.
 
-    Many receivers are reached through groups, in which ``join`` makes one item of several. So S
-    senders take S·√receivers tasks, not S·receivers.
+    Many receivers are reached through groups, in which ``join`` makes one item of several. So the
+    tasks for each sender grow with the logarithm of the receivers, not with their number.
     """
     select = partial(task, f"select-{name}")
     if receivers <= _DIRECT_RECEIVERS:
         return [[select(itemgetter(i), sent) for sent in senders] for i in range(receivers)]
-    size, incoming = math.isqrt(receivers), []
+    groups = min(math.isqrt(receivers), _DIRECT_RECEIVERS)
+    size, incoming = -(-receivers // groups), []
     for first in range(0, receivers, size):
         group = [select(itemgetter(slice(first, first + size)), sent) for sent in senders]
         joined = [
-            task(f"join-{name}", _join_each, join, group[i : i + size])
-            for i in range(0, len(group), size)
+            task(f"join-{name}", _join_each, join, group[i : i + groups])
+            for i in range(0, len(group), groups)
         ]
         incoming += exchange(name, joined, min(size, receivers - first), join)
     return incoming

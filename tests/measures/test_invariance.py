@@ -6,7 +6,6 @@ import pytest
 import xarray as xr
 
 import mxdask as mx
-from mxdask.execution.clusters import local_cluster
 from tests.support.answers import answers, assert_same_answers
 from tests.support.settings import TINY_CHUNKS
 from tests.support.tables import TABLE
@@ -41,12 +40,3 @@ def test_a_local_network_works_on_a_cluster_and_after_it(expected, cluster):
     xr.testing.assert_allclose(mx.iinf(net), expected["iinf"])
     with pytest.raises(mx.ClusterError, match="closed"):
         mx.iinf(held)
-
-
-def test_ingest_keeps_the_shuffles_queue_within_a_workers_memory(tiny_chunks):
-    def queue_limit(dask_worker):
-        return dask_worker.plugins["shuffle"].memory_limiter_comms.limit
-
-    with local_cluster(1, "2GB") as small:
-        mx.read(dd.from_pandas(TABLE, npartitions=4))
-        assert list(small.run(queue_limit).values()) == [125_000_000]

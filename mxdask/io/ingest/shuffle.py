@@ -1,9 +1,9 @@
-"""Sending parsed rows to their blocks, on Dask's shuffle, and sorting them there."""
+"""Sending parsed rows to their blocks, and sorting them there."""
 
 from collections.abc import Sequence
 from itertools import pairwise
-from operator import getitem, itemgetter
-from typing import Any, NamedTuple, TypeAlias
+from operator import itemgetter
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -11,9 +11,9 @@ import pyarrow as pa
 
 from mxdask.arrays import Array, Bools, Ints
 from mxdask.errors import LimitError
-from mxdask.execution.scheduler import active_client, compute, persist
+from mxdask.execution.scheduler import compute, persist
 from mxdask.execution.settings import setting
-from mxdask.execution.tasks import Task, constant, graph_of, inline, partitions_of, task
+from mxdask.execution.tasks import Task, constant, exchange, task
 from mxdask.io.ingest.factorizing import LabelIndex
 from mxdask.io.ingest.labels import positions_in
 from mxdask.io.ingest.partitions import ParsedPartition
@@ -35,8 +35,6 @@ from mxdask.network.timeline import Timeline
 Columns: TypeAlias = dict[str, Array]
 
 MAX_SPREAD = 50_000_000
-# The shuffle holds about ten of its inputs where they cannot spill, so partitions go in slices.
-_SLICES = 4
 
 
 class Vocabulary(NamedTuple):
@@ -74,10 +72,6 @@ class _Encoding(NamedTuple):
     bounds: _BlockBounds
     weighted: bool
 
-    @property
-    def cell_type(self) -> str:
-        return "i4" if len(self.timeline) * len(self.layers) < 2**31 else "i8"
-
 
 def sorted_blocks(
     parts: list[Task],
@@ -89,17 +83,11 @@ def sorted_blocks(
     nodes = LabelIndex(vocabulary.nodes)
     bounds = _block_bounds(samples, nodes, vocabulary.timeline)
     weighted = any(sample.weights is not None for sample, _ in samples)
-    encoding = _Encoding(nodes, vocabulary.layers, vocabulary.timeline, bounds, weighted)
-    encoding = constant("labels", encoding)
-    blocks = range(len(bounds.ranges))
-    if len(blocks) > 1 and active_client() is not None:
-        encoded = [task("encode-rows", _frames, part, encoding) for part in parts]
-        frames = [task("select-rows", getitem, e, i) for e in encoded for i in range(_SLICES)]
-        shuffled = _shuffled(frames, len(blocks), encoding)
-        arrived = [[inline(_columns_of, frame)] for frame in shuffled]
-    else:  # Threads share their memory, so each block takes its rows where they lie.
-        splits = [task("encode-rows", _split, part, encoding) for part in parts]
-        arrived = [[inline(getitem, split, block) for split in splits] for block in blocks]
+    encoding = constant(
+        "labels", _Encoding(nodes, vocabulary.layers, vocabulary.timeline, bounds, weighted)
+    )
+    routed = [task("encode-rows", _by_block, part, encoding) for part in parts]
+    arrived = exchange("rows", routed, len(bounds.ranges), _concatenated)
     built = [task("sort-edges", _build, pieces, directed) for pieces in arrived]
     parts_of_built = [task("make-block", itemgetter(i), each) for i in (0, 1) for each in built]
     held = persist(parts_of_built, "Sorting")
@@ -169,7 +157,8 @@ def _encoded(part: ParsedPartition, encoding: _Encoding) -> tuple[Ints, Columns]
     """Each row's block, and its cell, key and weight."""
     part, times = _spread(part, encoding.timeline)
     keys = _keys(part, encoding.nodes)
-    cells = np.empty(len(keys), encoding.cell_type)
+    cell_count = len(encoding.timeline) * len(encoding.layers)
+    cells = np.empty(len(keys), np.int32 if cell_count < 2**31 else np.int64)
     if len(keys):
         layers = positions_in(encoding.layers, part.layers.values)
         encode_cells(times, part.layers.codes, layers, len(encoding.layers), cells)
@@ -179,52 +168,26 @@ def _encoded(part: ParsedPartition, encoding: _Encoding) -> tuple[Ints, Columns]
     return encoding.bounds.block_of(times, keys), columns
 
 
-def _split(part: ParsedPartition, encoding: _Encoding) -> list[Columns]:
+def _by_block(part: ParsedPartition, encoding: _Encoding) -> list[Columns]:
+    """A partition's rows for each block."""
     blocks, columns = _encoded(part, encoding)
     sizes = np.zeros(len(encoding.bounds.ranges), np.int64)
     add_counts(blocks, sizes)
     starts = np.concatenate([[0], np.cumsum(sizes)])
-    if np.count_nonzero(sizes) > 1:
-        for name, column in columns.items():
-            columns[name] = np.empty_like(column)
-            group_by_block(column, blocks, starts, columns[name])
-    spans = [slice(*ends) for ends in pairwise(starts.tolist())]
-    return [{name: column[span] for name, column in columns.items()} for span in spans]
+    pieces: list[Columns] = [{} for _ in sizes]
+    for name, column in columns.items():
+        grouped = column
+        if np.count_nonzero(sizes) > 1:
+            grouped = np.empty_like(column)
+            group_by_block(column, blocks, starts, grouped)
+        for piece, rows in zip(pieces, np.split(grouped, starts[1:-1]), strict=True):
+            # A view would keep the whole column in memory after the other pieces are spilled.
+            piece[name] = rows if len(rows) == len(column) else rows.copy()
+    return pieces
 
 
-def _frames(part: ParsedPartition, encoding: _Encoding) -> list[pd.DataFrame]:
-    blocks, columns = _encoded(part, encoding)
-    frame = pd.DataFrame({"block": blocks, **columns}, copy=False)
-    bounds = np.arange(_SLICES + 1) * len(frame) // _SLICES
-    return [frame.iloc[start:stop].copy() for start, stop in pairwise(bounds)]
-
-
-def _columns_of(frame: pd.DataFrame) -> Columns:
-    return {name: column.to_numpy() for name, column in frame.items()}
-
-
-def _shuffled(frames: list[Task], blocks: int, encoding: _Encoding) -> list[Task]:
-    import dask.dataframe
-    from dask.delayed import Delayed
-
-    active_client().run(_bound_shuffle_buffer, on_error="ignore")
-    kinds = {"block": "i4", "cell": encoding.cell_type, "key": "i8"}
-    kinds |= {"weight": "f8"} if encoding.weighted else {}
-    meta = pd.DataFrame({name: np.empty(0, kind) for name, kind in kinds.items()})
-    delayed = [Delayed(frame.key, graph_of([frame])) for frame in frames]
-    table = dask.dataframe.from_delayed(delayed, meta, verify_meta=False)
-    return partitions_of(table.set_index("block", divisions=list(range(blocks + 1))))
-
-
-def _bound_shuffle_buffer(dask_worker: Any) -> None:
-    """Dask's shuffle queues up to 1 GiB that cannot spill, whatever the worker's memory.
-
-    That gets a 2 GB worker killed, and its setting is only read when a worker starts.
-    """
-    memory = dask_worker.memory_manager.memory_limit
-    queue = dask_worker.plugins["shuffle"].memory_limiter_comms
-    if memory and queue.limit:
-        queue.limit = min(queue.limit, memory // 16)
+def _concatenated(pieces: Sequence[Columns]) -> Columns:
+    return {name: np.concatenate([piece[name] for piece in pieces]) for name in pieces[0]}
 
 
 def _build(
