@@ -64,7 +64,7 @@ def _list_jobs(path: Path) -> None:
     found = survey(plan)
     table = pd.DataFrame(
         {"job": str(each), "state": "to do" if found.keys[each.name] in found.to_do else "done"}
-        for each in plan.settings
+        for each in plan.jobs
     )
     write_csv(table, sys.stdout)
     done = int((table["state"] == "done").sum())
