@@ -5,13 +5,13 @@ import pandas as pd
 import pytest
 
 import mxdask as mx
-from mxdask.io.ingest import factorizing as numbering
+from mxdask.io.ingest import factorizing
 from tests.support.reading import added_up, edges
 
 
 @pytest.mark.parametrize("kind", ["text", "integers"])
 def test_many_labels_are_numbered_as_few_are(monkeypatch, tiny_chunks, kind):
-    monkeypatch.setattr(numbering, "_AT_ONCE", 7)
+    monkeypatch.setattr(factorizing, "_AT_ONCE", 7)
     rng = np.random.default_rng(3)
     pieces = ["a", "b", "é", "拣", "\0", "x" * 7]
     labels = ["id" + "".join(pieces[i] for i in rng.integers(6, size=n % 6)) for n in range(200)]
@@ -35,7 +35,7 @@ def test_one_odd_label_among_many_is_treated_as_among_few(monkeypatch, tmp_path,
             return str(error)
 
     among_few = outcome()
-    monkeypatch.setattr(numbering, "FEW", 4)
+    monkeypatch.setattr(factorizing, "FEW", 4)
     assert outcome() == among_few
     assert isinstance(among_few, str) == (odd in ("NA", "", "source"))
 

@@ -329,7 +329,7 @@ def test_timestamps_that_seldom_repeat(tmp_path, monkeypatch):
         assert edges(mx.read(saved(tmp_path, written), period="day")) == days
         assert len(mx.read(saved(tmp_path, written)).times) == 30
     assert "line 33" in refusal(saved(tmp_path, text + "a,b,soon\n"))
-    for module in ("io.parsing", "network.timeline"):
+    for module in ("io.ingest.partitions", "network.timeline"):
         monkeypatch.setattr(f"mxdask.{module}.MAX_SNAPSHOTS", 12)
     assert "make 24 snapshots" in refusal(saved(tmp_path, text))
 
