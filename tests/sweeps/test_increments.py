@@ -118,7 +118,7 @@ def test_old_steps_are_not_drawn_again(tmp_path, store, monkeypatch):
 
     monkeypatch.setitem(MEASURES, "iinf", MEASURES["iinf"]._replace(function=noting))
     mx.sweep(plan)
-    assert seen[1:] == [[0, 1, 2], [10, 11, 12]]  # The first call only checks the options.
+    assert seen == [[0, 1, 2], [10, 11, 12]]
     assert_as_called(mx.open_results(tmp_path / "out")["iinf"], mx.iinf(mx.read(store), **options))
 
 
