@@ -158,7 +158,7 @@ def _encoded(part: ParsedPartition, encoding: _Encoding) -> tuple[Ints, Columns]
     part, times = _spread(part, encoding.timeline)
     keys = _keys(part, encoding.nodes)
     cell_count = len(encoding.timeline) * len(encoding.layers)
-    cells = np.empty(len(keys), np.int32 if cell_count < 2**31 else np.int64)
+    cells = np.empty(len(keys), "i4" if cell_count < 2**31 else "i8")
     if len(keys):
         layers = positions_in(encoding.layers, part.layers.values)
         encode_cells(times, part.layers.codes, layers, len(encoding.layers), cells)
