@@ -135,5 +135,6 @@ def count_with_bitsets(bitsets: Ints, sources: Ints, targets: Ints, counts: Ints
         _count_shared(bitsets, runs, selected, found)
         for i in range(batch):
             target, state = divmod(first + i, states)
-            for column in range(counts.shape[2]):
-                counts[target, state + 1, column] += found[i, column]
+            by_source = counts[target, state + 1]
+            for column in range(len(by_source)):
+                by_source[column] += found[i, column]

@@ -60,42 +60,42 @@ def group_layers(views: RunViews, node_count: int, binning: str) -> GroupedLayer
 def _fill_groups(
     views: RunViews, node_count: int, binning: int, ends: Ints, out: GroupedLayers
 ) -> None:
-    # A node's marks are its degree, and later its position and class. They are left at 0.
-    marks, listed = (
+    # ``by_node`` holds a node's degree, and later its position and class. Each layer resets it.
+    by_node, listed = (
         np.zeros((node_count, 2), np.uint32),
         np.empty(node_count + 1, np.uint32),
     )
     for layer in range(len(views.sizes)):
         keys, count = keys_of(views, layer), 0
-        add_degrees(keys, None, False, marks[:, 0], marks[:, 0])
+        add_degrees(keys, None, False, by_node[:, 0], by_node[:, 0])
         for edge in range(len(keys)):
             for side, node in enumerate(arc_ends(keys[edge])):
                 ends[edge, side] = listed[count] = node
-                count += marks[unsigned(node), 1] == 0
-                marks[unsigned(node), 1] = 1
+                count += by_node[unsigned(node), 1] == 0
+                by_node[unsigned(node), 1] = 1
         if binning == _NONE:
             count = node_count
             for node in range(count):
                 listed[node] = node
-        _place_nodes(listed[:count], marks, binning, signed(layer), out)
-        _place_edges(ends[: len(keys)], marks, signed(layer), out)
+        _place_nodes(listed[:count], by_node, binning, signed(layer), out)
+        _place_edges(ends[: len(keys)], by_node, signed(layer), out)
         for node in listed[:count]:
-            marks[node, 0] = marks[node, 1] = 0
+            by_node[node, 0] = by_node[node, 1] = 0
 
 
 @kernel
-def _place_nodes(nodes: Ints, marks: Ints, binning: int, layer: int, out: GroupedLayers) -> None:
+def _place_nodes(nodes: Ints, by_node: Ints, binning: int, layer: int, out: GroupedLayers) -> None:
     """Append a layer's degree classes."""
     highest = 0
     for node in nodes:
-        degree = signed(marks[node, 0])
+        degree = signed(by_node[node, 0])
         own = degree if binning == _EXACT else 0
         while binning == _LOG2 and degree >> own:
             own += 1
-        marks[node, 1], highest = own, max(highest, own)
+        by_node[node, 1], highest = own, max(highest, own)
     cursors, class_of = np.zeros(highest + 1, np.int64), np.empty(highest + 1, np.int64)
     for node in nodes:
-        cursors[marks[node, 1]] += 1
+        cursors[by_node[node, 1]] += 1
     first = last = out.layer_classes[layer]
     for own in range(highest + 1):
         if cursors[own]:
@@ -103,22 +103,22 @@ def _place_nodes(nodes: Ints, marks: Ints, binning: int, layer: int, out: Groupe
             cursors[own], class_of[own] = out.class_offsets[last], last - first
             last += 1
     for node in nodes:
-        label = marks[node, 1]
+        label = by_node[node, 1]
         place = cursors[label]
-        out.nodes[unsigned(place)], out.degrees[unsigned(place)] = node, marks[node, 0]
-        marks[node, 0], marks[node, 1] = place - out.class_offsets[first], class_of[label]
+        out.nodes[unsigned(place)], out.degrees[unsigned(place)] = node, by_node[node, 0]
+        by_node[node, 0], by_node[node, 1] = place - out.class_offsets[first], class_of[label]
         cursors[label] += 1
     out.layer_classes[layer + 1] = last
 
 
 @kernel
-def _place_edges(ends: Ints, marks: Ints, layer: int, out: GroupedLayers) -> None:
+def _place_edges(ends: Ints, by_node: Ints, layer: int, out: GroupedLayers) -> None:
     """Append a layer's groups."""
     first, last = out.layer_classes[layer], out.layer_groups[layer]
     count = out.layer_classes[layer + 1] - first
     cursors = np.zeros((count, count), np.int64)
     for edge in range(len(ends)):
-        p, q = marks[ends[edge, 0], 1], marks[ends[edge, 1], 1]
+        p, q = by_node[ends[edge, 0], 1], by_node[ends[edge, 1], 1]
         cursors[min(p, q), max(p, q)] += 1
     for lower in range(count):
         for higher in range(lower, count):
@@ -131,7 +131,7 @@ def _place_edges(ends: Ints, marks: Ints, layer: int, out: GroupedLayers) -> Non
                 )
                 last += 1
     for edge in range(len(ends)):
-        u, v = marks[ends[edge, 0]], marks[ends[edge, 1]]
+        u, v = by_node[ends[edge, 0]], by_node[ends[edge, 1]]
         group = min(u[1], v[1]), max(u[1], v[1])
         place = unsigned(cursors[group])
         out.ends[place, 0], out.ends[place, 1] = min(u[0], v[0]), max(u[0], v[0])

@@ -8,7 +8,6 @@ import numpy as np
 
 from mxdask.arrays import Array, Bools, Floats, Ints
 from mxdask.execution.tasks import Task, combine, task
-from mxdask.kernels.information.evidence import mirror
 from mxdask.kernels.information.mutual_information import conditional_information
 from mxdask.measures.information.significance import benjamini_hochberg, gamma_log_tail
 from mxdask.measures.results import Variable
@@ -80,12 +79,14 @@ def _pool(parts: list[Information]) -> Information:
 
 def finish_mutual(found: Information, repeats: Ints, tested: Bools) -> dict[str, Array]:
     """The variables of ``MUTUAL``. For ``repeats``, see ``Comparison``."""
-    bits, excess = found.bits.copy(), found.excess.copy()
-    mirror(bits)  # Rounding may differ between the two halves.
-    mirror(excess)
+    bits, excess = _mirrored(found.bits), _mirrored(found.excess)
     values = _evidence(found._replace(bits=bits, excess=excess), repeats, tested, np.nan)
-    mirror(values["q_value"])
-    return values | {"mutual_information": bits}
+    return values | {"q_value": _mirrored(values["q_value"]), "mutual_information": bits}
+
+
+def _mirrored(values: Floats) -> Floats:
+    """Each step's upper triangle in both halves, between which rounding may differ."""
+    return np.where(np.tri(values.shape[1], dtype=bool), values.swapaxes(1, 2), values)
 
 
 def finish_influence(found: Information, repeats: Ints, tested: Bools) -> dict[str, Array]:
