@@ -47,7 +47,7 @@ def active_client() -> Any:
 
 
 def shares_memory() -> bool:
-    """Whether tasks run in this process, where they can fill the result in place."""
+    """Whether tasks run in this process."""
     return _active_get() in (dask.threaded.get, dask.local.get_sync)
 
 

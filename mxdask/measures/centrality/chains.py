@@ -76,7 +76,9 @@ def rank_chains(net: Multiplex, chains: Ints, steps: Floats, weighted: bool) -> 
 
     for own, links, is_spread in _batches(arc_counts(layout, chains), node_count):
         cells = chains[own, links]
-        names = [*map(layout.cell_name, cells.flat)] if cells.size <= _MOST_LOGGED else []
+        names = (
+            [*map(layout.cell_name, cells.ravel().tolist())] if cells.size <= _MOST_LOGGED else []
+        )
         directed = layout.is_directed(cells)
         batch = _Batch(directed, steps[own, links], node_count, weighted, names, single_above)
         before = ranks.scores[own, links.start - 1, : node_count if links.start else 0]

@@ -55,7 +55,7 @@ def terms_of(
 ) -> list[Term]:
     layers = [edges if weighted else edges._replace(weights=None) for edges in layers]
     if coefficients is None and all(edges.weights is None for edges in layers):
-        weights = [NO_WEIGHTS] * len(layers)
+        weights: list[Floats] = [NO_WEIGHTS] * len(layers)
     else:
         weights = [np.ones(len(keys)) if own is None else own for keys, own in layers]
     if coefficients is not None:
@@ -147,7 +147,7 @@ def _joined(parts: Sequence[Arcs]) -> Arcs:
 
 
 def _own_offsets(offsets: Ints, first: int, stop: int) -> Ints:
-    return (offsets[first : stop + 1] - offsets[first]).astype(np.uint32)
+    return np.asarray(offsets[first : stop + 1] - offsets[first], np.uint32)
 
 
 def _blank_block(first: int, offsets: Ints, weighted: bool) -> CSR:
