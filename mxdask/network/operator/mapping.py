@@ -6,6 +6,8 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from mxdask.arrays import Bools, Floats, Ints
+from mxdask.checks import listing
+from mxdask.errors import ConvergenceError
 from mxdask.execution.scheduler import active_client, compute, thread_count
 from mxdask.execution.settings import edges_per_task, setting
 from mxdask.execution.tasks import task
@@ -28,6 +30,7 @@ class _Sum(NamedTuple):
     places: Ints  # Of its cells in the task's shard.
     directed: Bools
     coefficients: Floats | None
+    name: str
 
 
 def map_operators(
@@ -42,7 +45,8 @@ def map_operators(
     """``function(operator)`` for each layer of each snapshot in turn, or for each of some sums.
 
     The function runs in a task of this name if the operator fits one, and else on the client, with
-    the operator spread over the workers. Its errors reach the caller either way.
+    the operator spread over the workers. Its errors reach the caller either way, and a
+    ``ConvergenceError`` then says which layer it is about.
 
     Args:
         sums: For each operator, the cells to add up.
@@ -54,19 +58,23 @@ def map_operators(
     spread, node_count = should_spread(arcs[:, None])[:, 0], len(layout.nodes)
     small = np.flatnonzero(~spread)
     costs, most = arcs[small] + node_count, max(setting("task-counts") // node_count, 1)
+    names = [listing([*map(layout.cell_name, cells)]) for cells in sums]
+    directed = [read_as.is_directed(layout, cells) for cells in sums]
     tasks = []
     for group in consecutive_groups(costs, edges_per_task(costs.sum()), most):
         cells = np.unique(np.concatenate([sums[i] for i in small[group]]))
         own = tuple(
-            _Sum(np.searchsorted(cells, sums[i]), read_as.is_directed(layout, sums[i]), factors[i])
+            _Sum(np.searchsorted(cells, sums[i]), directed[i], factors[i], names[i])
             for i in small[group]
         )
         (shard,) = read_as.shards(layout, cells)
         tasks.append(task(name, _apply, function, shard, own, read_as.weighted, node_count))
     found = (value for values in compute(tasks, name.capitalize()) for value in values)
     return [
-        function(spread_operator(layout, cells, own, read_as)) if is_spread else next(found)
-        for cells, own, is_spread in zip(sums, factors, spread, strict=True)
+        _call(function, spread_operator(layout, sums[i], factors[i], read_as), names[i])
+        if spread[i]
+        else next(found)
+        for i in range(len(sums))
     ]
 
 
@@ -96,8 +104,17 @@ def _apply(
     weighted: bool,
     node_count: int,
 ) -> list[Value]:
-    terms = (
-        terms_of((shard[place] for place in places), directed, coefficients, weighted)
-        for places, directed, coefficients in sums
-    )
-    return [function(held_operator(own, node_count)) for own in terms]
+    values = []
+    for places, directed, coefficients, name in sums:
+        terms = terms_of((shard[place] for place in places), directed, coefficients, weighted)
+        values.append(_call(function, held_operator(terms, node_count), name))
+    return values
+
+
+def _call(
+    function: Callable[[SparseOperator], Value], operator: SparseOperator, name: str
+) -> Value:
+    try:
+        return function(operator)
+    except ConvergenceError as error:
+        raise ConvergenceError(f"In {name}: {error}", *error.options) from error
