@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from mxdask.arrays import Array, Ints
-from mxdask.io.ingest.factorizing import as_integers, factorized, factorized_in_range
+from mxdask.io.ingest.factorizing import factorized, factorized_in_range
 from mxdask.io.ingest.labels import TEXT, as_whole_numbers, normalised, settled, tidied
 
 
@@ -55,7 +55,7 @@ def coded_labels(columns: Sequence[pa.ChunkedArray], padded: bool, floats: bool 
     chunks = [chunk for column in columns for chunk in column.chunks]
     if len({column.type for column in columns}) > 1:
         chunks = [normalised(chunk).cast(TEXT) for chunk in chunks]
-    values, codes = distinct(as_integers(pa.chunked_array(chunks, None if chunks else TEXT)))
+    values, codes = distinct(pa.chunked_array(chunks, None if chunks else TEXT))
     # Distinct floats may become one label, as 0.0 and -0.0 do.
     may_merge, values = pa.types.is_floating(values.type), normalised(values)
     values = settled(values)  # Integers are quicker to check, merge and find.

@@ -77,18 +77,6 @@ def _short_range(labels: pa.Array | pa.ChunkedArray) -> range | None:
     return range(least, most + 1) if most - least < 4 * len(labels) else None
 
 
-def as_integers(column: pa.ChunkedArray) -> pa.ChunkedArray:
-    """A long column of short, plainly written whole numbers as integers; any other as it is."""
-    if len(column) <= FEW or column.null_count or column.type not in (pa.string(), _TEXT):
-        return column
-    numbers, row = np.empty(len(column), np.int64), 0
-    for chunk in filter(len, column.chunks):
-        if not kernels.read_digits(*_bytes_of(chunk), numbers[row : row + len(chunk)]):
-            return column
-        row += len(chunk)
-    return pa.chunked_array([numbers])
-
-
 def factorized_in_range(values: Ints, span: range) -> tuple[Ints, Ints]:
     """The distinct ones of integers in a range, in order of appearance, and each row's."""
     if len(values) <= FEW:
@@ -130,15 +118,6 @@ def may_hold(column: pa.ChunkedArray, names: Iterable[str]) -> bool:
         sizes_by_start[name[0]] |= np.uint64(1 << min(len(name), 63))
     chunks = filter(len, column.chunks)
     return any(kernels.any_blank_or_like(*_bytes_of(chunk), sizes_by_start) for chunk in chunks)
-
-
-def may_be_untidy(labels: pa.Array | pa.ChunkedArray) -> bool:
-    """False only if all texts are ASCII, with no space around them."""
-    chunks = labels.chunks if isinstance(labels, pa.ChunkedArray) else [labels]
-    return len(labels) <= FEW or any(
-        data.max(initial=0) > 127 or kernels.any_padded(data, offsets)
-        for data, offsets in map(_bytes_of, filter(len, chunks))
-    )
 
 
 class LabelIndex:

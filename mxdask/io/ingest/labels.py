@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from mxdask.arrays import Ints
 from mxdask.checks import listing
-from mxdask.io.ingest.factorizing import FEW, LabelIndex, factorized, may_be_untidy
+from mxdask.io.ingest.factorizing import FEW, LabelIndex, factorized
 
 TEXT = pa.large_string()
 _SLIPS = r"\.0*$|[\s'‘’\x22“”]"  # A final point, spaces, and quotes of any shape.
@@ -65,8 +65,6 @@ def is_text(values: pa.Array | pa.ChunkedArray) -> bool:
 
 def tidied(labels: pa.Array) -> pa.Array:
     """Text without the spaces around it, and with accents composed, as most systems write them."""
-    if not may_be_untidy(labels):
-        return labels
     labels = pc.utf8_trim_whitespace(labels)
     foreign = pc.invert(pc.string_is_ascii(labels)).fill_null(False)
     if not foreign.true_count:

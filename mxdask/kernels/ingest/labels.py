@@ -1,4 +1,4 @@
-"""Checking, parsing and numbering a column of labels, in Arrow's buffers.
+"""Checking, sorting and numbering a column of labels, in Arrow's buffers.
 
 Labels are numbered through fingerprints of 96 bits, which a hash table finds faster than text. An
 integer or a text of up to 11 bytes has its own. A longer text is hashed to 95 bits, so among a
@@ -22,7 +22,6 @@ _MASKS = np.array(
     [[(1 << 8 * size) - 1 >> at & (1 << 64) - 1 for at in (0, 64)] for size in range(12)], np.uint64
 )
 _HASHED = np.uint64(1 << 63)
-_EACH_BYTE = np.uint64(0x0101010101010101)
 _LOWER = np.uint64(0xFFFFFFFF)
 _AHEAD = 64
 
@@ -84,16 +83,6 @@ def any_blank_or_like(data: Array, offsets: Ints, sizes_by_start: Array) -> bool
 
 
 @kernel
-def any_padded(data: Array, offsets: Ints) -> bool:
-    """Whether a text starts or ends with a space or a control character."""
-    least = 255
-    for i in range(len(offsets) - 1):
-        if offsets[i + 1] > offsets[i]:
-            least = min(least, data[unsigned(offsets[i])], data[unsigned(offsets[i + 1] - 1)])
-    return least <= ord(" ")
-
-
-@kernel
 def common_start(data: Array, offsets: Ints) -> int:
     """How many bytes all texts begin with."""
     size = offsets[1] - offsets[0]
@@ -143,24 +132,6 @@ def move_slots(table: Array, larger: Array) -> None:
         if two:
             slot = find_slot(larger, home_slot(larger, one), one, two, signed(0))
             larger[slot, 0], larger[slot, 1] = one, two
-
-
-@kernel
-def read_digits(data: Array, offsets: Ints, numbers: Ints) -> bool:
-    """Fill in the numbers, if every text is 1 to 8 digits without a leading zero."""
-    for i in range(len(numbers)):
-        size = offsets[i + 1] - offsets[i]
-        word = _words(data, signed(offsets[i]), min(size, 8))[0]
-        faults = unsigned((size < 1) | (size > 8) | ((size > 1) & (word & unsigned(0xFF) == 48)))
-        # All eight bytes at once: pad with zeros in front, and then join pairs, fours and eights.
-        word = (word ^ _EACH_BYTE * unsigned(48)) << unsigned(64 - 8 * size & 63)
-        faults |= (word | word + _EACH_BYTE * unsigned(6)) & _EACH_BYTE * unsigned(0xF0)
-        if faults:
-            return False
-        word = word * unsigned(10) + (word >> unsigned(8)) & unsigned(0x00FF00FF00FF00FF)
-        word = word * unsigned(100) + (word >> unsigned(16)) & unsigned(0x0000FFFF0000FFFF)
-        numbers[i] = word * unsigned(10_000) + (word >> unsigned(32)) & unsigned(0xFFFFFFFF)
-    return True
 
 
 @kernel
