@@ -14,7 +14,6 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from mxdask.arrays import Ints
 from mxdask.errors import InputError, LimitError
 from mxdask.execution.scheduler import compute, in_process
 from mxdask.execution.tasks import inline, task
@@ -66,11 +65,7 @@ def as_exported(
     )
     parts = [inline(_as_written, rows, exact) for rows in read_again(two_columns).partitions]
     with in_process():
-        found = [
-            pair
-            for pairs in compute([task("list-layers", _directions, p) for p in parts])
-            for pair in pairs
-        ]
+        found = list(chain(*compute([task("list-layers", _directions, p) for p in parts])))
     skipped = ["", *map(str, options.missing or ())]
     layers = {name: is_directed for name, is_directed in found if name not in skipped}
     for name, is_directed in found:
@@ -169,8 +164,6 @@ def write_csv_table(layout: Layout, file: Path) -> None:
 
 
 def write_parquet_table(layout: Layout, file: Path) -> None:
-    import pyarrow.parquet as pq
-
     metadata = {TIMELINE_KEY: json.dumps(timeline_description(layout.timeline))}
     if layout.attributes is not None:
         metadata[ATTRIBUTES_KEY] = _packed(layout.attributes)
@@ -209,22 +202,17 @@ def _rows(layout: Layout) -> Iterator[EdgeRows]:
     edges = parts(layout)
     first = next(edges, None)
     # The layers are read back in the order of their first rows.
-    if first is None or not np.array_equal(_as_they_come(first.layers), np.arange(layers)):
+    if first is None or not np.array_equal(pd.unique(first.layers), np.arange(layers)):
         yield _weightless(layers=np.arange(layers))
     unseen_nodes, unseen_times = np.ones(len(layout.nodes), bool), np.ones(snapshots, bool)
     for batch in chain([first] if first else [], edges):
         if unseen_nodes.any():
             unseen_nodes[batch.sources] = unseen_nodes[batch.targets] = False
-        unseen_times[_as_they_come(batch.times)] = False
+        unseen_times[batch.times] = False
         yield batch
     yield _weightless(nodes=np.flatnonzero(unseen_nodes))
     if layout.timeline.is_series:
         yield _weightless(times=np.flatnonzero(unseen_times))
-
-
-def _as_they_come(column: Ints) -> Ints:
-    """The distinct values of a column of long runs."""
-    return np.asarray(pd.unique(np.append(column[:1], column[1:][column[1:] != column[:-1]])))
 
 
 def _weightless(nodes: object = 0, layers: object = 0, times: object = 0) -> EdgeRows:

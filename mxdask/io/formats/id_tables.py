@@ -4,7 +4,6 @@ import csv
 import io
 import re
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -12,7 +11,6 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.csv
 
 from mxdask.arrays import Ints
 from mxdask.checks import listing
@@ -206,23 +204,17 @@ def _first_record(text: io.StringIO) -> str:
 
 def _regular_columns(body: str, separator: str, header: list[str]) -> dict[str, pa.Array] | None:
     """The columns, if each line is one full row and Arrow splits it as ``csv`` would."""
-    data = body.rstrip("\r\n").encode()
-    if (separator != "\t" and b"\t" in data) or not Dialect(separator).is_regular(data):
+    data = body.rstrip("\r\n").encode() + b"\n"
+    if (separator != "\t" and b"\t" in data) or b"```" in data:
         return None
-    with suppress(pa.ArrowInvalid):
-        table = pyarrow.csv.read_csv(
-            pa.BufferReader(data + b"\n"),
-            pyarrow.csv.ReadOptions(column_names=header, use_threads=False),
-            pyarrow.csv.ParseOptions(delimiter=separator, newlines_in_values=True),
-            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(header, TEXT)),
-        )
-        columns = {name: table[name].combine_chunks() for name in header}
-        # Between spaces, an empty cell is just a second space.
-        needed = header if separator == " " else header[:1]
-        is_full = all(pc.min(pc.binary_length(columns[name])).as_py() for name in needed)
-        if is_full and len(table) == data.count(b"\n") + 1 and b"```" not in data:
-            return columns
-    return None
+    table = Dialect(separator).regular_table(data, header, header)
+    if table is None or len(table) != data.count(b"\n"):
+        return None
+    columns = {name: table[name].cast(TEXT).combine_chunks() for name in header}
+    # Between spaces, an empty cell is just a second space.
+    needed = header if separator == " " else header[:1]
+    is_full = all(pc.min(pc.binary_length(columns[name])).as_py() for name in needed)
+    return columns if is_full else None
 
 
 def _rows(text: str, separator: str, name: str, above: int) -> dict[int, list[str]]:

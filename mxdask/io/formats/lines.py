@@ -23,15 +23,6 @@ def mask(values: pa.Array) -> Bools:
     return np.asarray(values.fill_null(False) if values.null_count else values, bool)
 
 
-def as_run(rows: Bools | slice) -> Bools | slice:
-    """A mask that keeps one run of rows, as most do, becomes a slice, which copies nothing."""
-    if isinstance(rows, slice) or not len(rows):
-        return rows
-    start = int(rows.argmax())
-    run = slice(start, start + int(np.count_nonzero(rows)))
-    return run if rows[run].all() else rows
-
-
 @dataclass(frozen=True)
 class Places:
     """Where rows came from. Calling it gives a row's place in words."""
@@ -72,7 +63,6 @@ class Lines:
         return str(self.texts[row].as_py())
 
     def take(self, rows: Bools | slice) -> "Lines":
-        rows = as_run(rows)
         texts = self.texts[rows] if isinstance(rows, slice) else self.texts.filter(rows)
         return Lines(texts, self.places.take(rows))
 

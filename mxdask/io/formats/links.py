@@ -17,7 +17,7 @@ from mxdask.execution.settings import setting
 from mxdask.execution.tasks import Task, inline
 from mxdask.io.files import shown
 from mxdask.io.formats.id_tables import IdTable
-from mxdask.io.formats.lines import Places, as_run, mask
+from mxdask.io.formats.lines import Places, mask
 from mxdask.io.ingest.dictionary_encoding import coded_labels, distinct
 from mxdask.io.ingest.edge_table import EdgeTable, RawPartition
 from mxdask.io.ingest.labels import TEXT
@@ -74,7 +74,6 @@ class Links:
         return len(self.directions)
 
     def take(self, rows: Bools | slice) -> "Links":
-        rows = as_run(rows)
         table = self.table[rows] if isinstance(rows, slice) else self.table.filter(rows)
         return Links(table, self.places.take(rows), self.directions[rows])
 

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import islice
@@ -10,7 +9,6 @@ from typing import NamedTuple
 
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.csv
 
 from mxdask.errors import InputError, LimitError
 from mxdask.execution.settings import setting
@@ -291,29 +289,8 @@ def _refuse_second_header(data: bytearray, header: bytes, place: Callable[[int],
 
 
 def _regular_table(data: bytearray, file: _File) -> pa.Table | None:
-    """The needed columns, unless the segment has ragged rows or odd quotes."""
-    if not file.dialect.is_regular(data):
-        return None
-    needed = list(map(str, file.selection.positions))
-    has_quotes = file.dialect.quoted and b'"' in data
-    with suppress(pa.ArrowInvalid):
-        return pyarrow.csv.read_csv(
-            pa.BufferReader(data),
-            pyarrow.csv.ReadOptions(
-                use_threads=False, column_names=list(map(str, range(len(file.selection.names))))
-            ),
-            pyarrow.csv.ParseOptions(
-                delimiter=file.dialect.separator,
-                quote_char='"' if has_quotes else False,
-                newlines_in_values=has_quotes,
-            ),
-            pyarrow.csv.ConvertOptions(
-                check_utf8=False,
-                include_columns=needed,
-                column_types=dict.fromkeys(needed, pa.string()),
-            ),
-        )
-    return None
+    names = list(map(str, range(len(file.selection.names))))
+    return file.dialect.regular_table(data, names, [names[at] for at in file.selection.positions])
 
 
 def _has_blank_row(table: pa.Table) -> bool:

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 import pyarrow as pa
 import pyarrow.compute as pc
+import pyarrow.csv
 
 from mxdask.errors import InputError
 from mxdask.io.ingest.options import ReadOptions
@@ -39,6 +40,31 @@ class Dialect(NamedTuple):
         cell = self.cell_pattern()
         pattern = rf"\A{cell}(?:[\x{ord(self.separator):02x}\r\n]{cell})*\z"
         return bool(pc.match_substring_regex(pa.scalar(data, pa.large_binary()), pattern).as_py())
+
+    def regular_table(
+        self, data: bytes | bytearray, names: list[str], needed: list[str]
+    ) -> pa.Table | None:
+        """The needed columns as text, unless the UTF-8 data has ragged rows or odd quotes."""
+        if not self.is_regular(data):
+            return None
+        has_quotes = self.quoted and b'"' in data
+        try:
+            return pyarrow.csv.read_csv(
+                pa.BufferReader(data),
+                pyarrow.csv.ReadOptions(use_threads=False, column_names=names),
+                pyarrow.csv.ParseOptions(
+                    delimiter=self.separator,
+                    quote_char='"' if has_quotes else False,
+                    newlines_in_values=has_quotes,
+                ),
+                pyarrow.csv.ConvertOptions(
+                    check_utf8=False,
+                    include_columns=needed,
+                    column_types=dict.fromkeys(needed, pa.string()),
+                ),
+            )
+        except pa.ArrowInvalid:
+            return None
 
     def records(self, text: str, place: Callable[[int], str]) -> Iterator[Record]:
         """The rows that are not blank. ``place`` names a line in an error."""
