@@ -1,7 +1,5 @@
 """Correlations of degrees between layers, from lists of the nodes that have an edge."""
 
-import math
-
 import numpy as np
 
 from mxdask.arrays import Bools, Floats, Ints
@@ -139,21 +137,3 @@ def _add_products(tile: Floats, moments: Floats) -> None:
                 for node in range(tile.shape[2]):
                     total += tile[kind, a, node] * tile[kind, b, node]
                 moments[kind, a, b] += total
-
-
-@kernel
-def correlate(moments: Floats, node_count: int, shared: Ints, pearson: Floats) -> None:
-    """From ``add_moments`` by time: ``shared[time, a, b]``, the nodes active in both layers, and
-    ``pearson[kind, time, a, b]``, which is NaN where a layer's values are all alike."""
-    layers = moments.shape[2]
-    variances = np.empty(layers)
-    for time, kind in np.ndindex(moments.shape[:2]):
-        own, out = moments[time, kind], pearson[kind, time]
-        for a in range(layers):
-            variances[a] = node_count * own[a, a] - own[a, layers] ** 2
-            for b in range(a + 1):
-                covariance = node_count * own[a, b] - own[a, layers] * own[b, layers]
-                scale = math.sqrt(variances[a] * variances[b])
-                out[b, a] = out[a, b] = min(max(covariance / scale, -1), 1) if scale > 0 else np.nan
-                if kind == 0:
-                    shared[time, b, a] = shared[time, a, b] = own[a, b]

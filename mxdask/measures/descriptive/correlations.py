@@ -11,12 +11,7 @@ from mxdask.arrays import Array, Bools, Floats, Ints
 from mxdask.execution.settings import edges_per_task, setting
 from mxdask.execution.tasks import Task, add, combine, task
 from mxdask.kernels.compiler.views import view_runs
-from mxdask.kernels.descriptive.correlations import (
-    add_moments,
-    correlate,
-    list_degrees,
-    rank_degrees,
-)
+from mxdask.kernels.descriptive.correlations import add_moments, list_degrees, rank_degrees
 from mxdask.measures.information.contingency import Comparison, count_tables, pair_count
 from mxdask.measures.results import Variable, check_series_size, joined_over_time
 from mxdask.multiplex import Multiplex, layout_of
@@ -144,17 +139,20 @@ def _finish(counts: Ints, samples: Ints, moments: Floats, node_count: int) -> di
     repeats = most // samples if samples.min() < most else 1  # Undirected pairs may count twice.
     overlap, edges = counts[:, :, 1, :-1], counts[:, :, 1, -1].astype(float)
     first, second = edges[:, :, None], edges[:, None, :]
-    shape = len(moments), *samples.shape
-    shared, pearson = np.empty(shape, np.int64), np.empty((3, *shape))
-    correlate(np.require(moments, requirements="W"), node_count, shared, pearson)
+    lower, sums = moments[..., :-1], moments[..., -1]
+    products = np.maximum(lower, lower.swapaxes(2, 3))  # By [time, kind, a, b]; none is negative.
+    covariances = node_count * products - sums[..., :, None] * sums[..., None, :]
+    variances = np.diagonal(covariances, axis1=2, axis2=3)
     with np.errstate(invalid="ignore", divide="ignore"):
+        scales = np.sqrt(variances[..., :, None] * variances[..., None, :])
+        pearson = np.where(scales > 0, covariances / scales, np.nan).clip(-1, 1)
         return {
             "overlap": overlap // repeats if np.ndim(repeats) else overlap.copy(),
             "expected_overlap": first * second / (most * repeats),
             "jaccard": overlap / (first + second - overlap),
             "overlap_share": overlap / first,
-            "shared_nodes": shared,
-            "activity_correlation": pearson[0],
-            "degree_correlation": pearson[1],
-            "degree_rank_correlation": pearson[2],
+            "shared_nodes": products[:, 0].astype(np.int64),
+            "activity_correlation": pearson[:, 0],
+            "degree_correlation": pearson[:, 1],
+            "degree_rank_correlation": pearson[:, 2],
         }
