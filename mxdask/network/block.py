@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mxdask.arrays import Array, Bools, Floats, Ints
+from mxdask.arrays import Bools, Floats, Ints
 from mxdask.errors import InputError
 from mxdask.kernels.edges.keys import END_OF_KEYS, FIRST_PAIR, arc_keys, endpoints
 from mxdask.kernels.edges.runs import UnsortedEdges, copy_runs, seek, sort_runs
@@ -70,14 +70,7 @@ class Block:
         offsets = np.concatenate([[0], np.cumsum(self.sizes)])
         if offsets[-1] == len(self.keys) and np.array_equal(offsets[:-1], self.starts):
             return self
-
-        def gathered(values: Array) -> Array:
-            out = np.empty(offsets[-1], values.dtype)
-            copy_runs(values, self.starts, self.stops, out, offsets)
-            return out
-
-        weights = None if self.weights is None else gathered(self.weights)
-        return Block(gathered(self.keys), weights, offsets[:-1], offsets[1:])
+        return end_to_end([self], np.arange(len(self.starts)))
 
     def rekeyed(self, directed: Bools, new_ids: Ints | None) -> "Block":
         """With other ids for the nodes, and with no direction in the runs that are not directed."""
@@ -103,3 +96,19 @@ class Block:
     def __sizeof__(self) -> int:
         """Dask trusts this when it spills and when it places tasks."""
         return int(self.sizes.sum()) * (8 if self.weights is None else 16) + 16 * len(self.starts)
+
+
+def end_to_end(blocks: Sequence[Block], order: Ints) -> Block:
+    """Some of the blocks' runs, which are numbered through all blocks, packed in this order."""
+    sizes = np.concatenate([block.sizes for block in blocks])
+    offsets = np.concatenate([[0], np.cumsum(sizes[order])])
+    places = np.zeros(len(sizes), np.int64)
+    places[order] = offsets[:-1]
+    keys = np.empty(offsets[-1], np.int64)
+    weights = np.ones(len(keys)) if any(b.weights is not None for b in blocks) else None
+    ends = np.cumsum([len(block.starts) for block in blocks])
+    for block, own in zip(blocks, np.split(places, ends[:-1]), strict=True):
+        copy_runs(block.keys, block.starts, block.stops, keys, own)
+        if weights is not None and block.weights is not None:
+            copy_runs(block.weights, block.starts, block.stops, weights, own)
+    return Block(keys, weights, offsets[:-1], offsets[1:])

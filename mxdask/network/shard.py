@@ -4,7 +4,6 @@ A cell is one layer in one snapshot. Where a cell is one stored run, it is read 
 is several (after an aggregation or an append), they are merged here, in the task that needs them.
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -13,8 +12,8 @@ import numpy as np
 from mxdask.arrays import Bools, Ints
 from mxdask.kernels.compiler.views import RunViews, view_runs
 from mxdask.kernels.edges.keys import FIRST_PAIR
-from mxdask.kernels.edges.runs import copy_runs, merge_runs
-from mxdask.network.block import Block, Edges, finite
+from mxdask.kernels.edges.runs import merge_runs
+from mxdask.network.block import Block, Edges, end_to_end, finite
 
 _NO_EDGES = Block(np.empty(0, np.int64), None, np.empty(0, np.int64), np.empty(0, np.int64))
 
@@ -59,7 +58,7 @@ class Shard:
             own = np.flatnonzero(self.block_of == index)
             views.append(Block(block.keys, block.weights, self.starts[own], self.stops[own]))
             cells.append(own)
-        return _end_to_end(views, np.argsort(np.concatenate(cells)))
+        return end_to_end(views, np.argsort(np.concatenate(cells)))
 
     def rekeyed(self, directed: Bools, new_ids: Ints | None) -> "Shard":
         block = self.as_block().rekeyed(directed, new_ids)
@@ -100,7 +99,7 @@ def _merge(parts: list[tuple[Block, Placement]], cell_count: int) -> Block:
     cell_of_run = np.concatenate(cells)
     filled = np.flatnonzero(np.concatenate([block.sizes for block in blocks]))
     order = filled[np.argsort(cell_of_run[filled], kind="stable")]
-    joined, cell_of_run = _end_to_end(blocks, order), cell_of_run[order]
+    joined, cell_of_run = end_to_end(blocks, order), cell_of_run[order]
     seams = joined.starts[1:][np.diff(cell_of_run) == 0]
     keys, weights, bounds = joined.keys, joined.weights, np.append(joined.starts, len(joined.keys))
     if (keys[seams - 1] >= keys[seams]).any():  # Else they are neighbouring ranges.
@@ -108,20 +107,4 @@ def _merge(parts: list[tuple[Block, Placement]], cell_count: int) -> Block:
         keys, sums, bounds, cell_of_run = merge_runs(keys, given, bounds, cell_of_run)
         weights = None if weights is None and len(keys) == joined.stops[-1] else finite(sums)
     offsets = bounds[np.searchsorted(cell_of_run, np.arange(cell_count + 1))]
-    return Block(keys, weights, offsets[:-1], offsets[1:])
-
-
-def _end_to_end(blocks: Sequence[Block], order: Ints) -> Block:
-    """Some of the blocks' runs, which are numbered through all blocks, packed in this order."""
-    sizes = np.concatenate([block.sizes for block in blocks])
-    offsets = np.concatenate([[0], np.cumsum(sizes[order])])
-    places = np.zeros(len(sizes), np.int64)
-    places[order] = offsets[:-1]
-    keys = np.empty(offsets[-1], np.int64)
-    weights = np.ones(len(keys)) if any(b.weights is not None for b in blocks) else None
-    ends = np.cumsum([len(block.starts) for block in blocks])
-    for block, own in zip(blocks, np.split(places, ends[:-1]), strict=True):
-        copy_runs(block.keys, block.starts, block.stops, keys, own)
-        if weights is not None and block.weights is not None:
-            copy_runs(block.weights, block.starts, block.stops, weights, own)
     return Block(keys, weights, offsets[:-1], offsets[1:])
