@@ -10,10 +10,7 @@ import numpy as np
 from mxdask.arrays import Bools, Floats, Ints
 from mxdask.errors import ConvergenceError
 from mxdask.execution.progress import Bar, note
-from mxdask.execution.scheduler import (
-    compute,
-    log_event,
-)
+from mxdask.execution.scheduler import compute, log_event
 from mxdask.execution.settings import edges_per_task, setting
 from mxdask.execution.tasks import Task, constant, inline, task
 from mxdask.kernels.centrality.chains import Layers, Ranks, solve_chains

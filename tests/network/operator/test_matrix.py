@@ -1,5 +1,6 @@
 """The sparse operator's products equal a dense matrix's, in one task or spread over workers."""
 
+import dask
 import numpy as np
 import pytest
 
@@ -77,3 +78,17 @@ def test_an_appended_store_on_a_cluster(tmp_path, client, tiny_chunks):
     assert {is_spread for is_spread, _ in found} == {True, False}
     for weights, (_, values) in zip(DENSE.weights.values(), found, strict=True):
         assert_products(values, weights)
+
+
+@pytest.mark.parametrize("task_edges", [2, 1000])
+def test_a_failed_iteration_names_its_layer(task_edges):
+    def diverge_on_three_nodes(operator):
+        if len(operator) == 3:
+            raise mx.ConvergenceError("It diverges.")
+
+    net = mx.read({"talk": [(0, 1)], "work": [(0, 1), (1, 2)]})
+    with (
+        dask.config.set({"mxdask.task-edges": task_edges}),
+        pytest.raises(mx.ConvergenceError, match="In 'work': It diverges"),
+    ):
+        map_operators(net.layout, "solve", diverge_on_three_nodes)
