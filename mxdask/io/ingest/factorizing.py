@@ -1,6 +1,7 @@
 """Factorizing, finding and sorting millions of labels: most of the work of reading a table."""
 
 from collections.abc import Iterable, Iterator
+from os.path import commonprefix
 from typing import Any
 
 import numpy as np
@@ -156,9 +157,11 @@ def sorted_labels(labels: pa.Array) -> pa.Array:
     if labels.type != _TEXT:
         return pa.array(np.sort(labels.to_numpy()))
     # Eight bytes after the common start order most texts, as numbers. Arrow settles the ties.
-    keys, texts = np.empty(len(labels), np.uint64), _bytes_of(labels)
-    kernels.leading_words(*texts, kernels.common_start(*texts), keys)
-    keys.byteswap(inplace=True)
+    raw = labels.cast(pa.large_binary())
+    ends = [end.as_py() for end in pc.min_max(raw).values()]
+    start = len(commonprefix(ends))  # noqa: RUF071 (these are labels, not paths)
+    heads = pc.ascii_rpad(pc.binary_slice(raw, start, start + 8).view(_TEXT), 8, "\0")
+    keys = np.frombuffer(heads.buffers()[2], ">u8", len(heads)).astype(np.uint64)
     order = np.argsort(keys)
     keys.sort()
     repeats = keys[1:] == keys[:-1]

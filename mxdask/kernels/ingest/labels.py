@@ -1,4 +1,4 @@
-"""Checking, sorting and numbering a column of labels, in Arrow's buffers.
+"""Checking and numbering a column of labels, in Arrow's buffers.
 
 Labels are numbered through fingerprints of 96 bits, which a hash table finds faster than text. An
 integer or a text of up to 11 bytes has its own. A longer text is hashed to 95 bits, so among a
@@ -80,27 +80,6 @@ def any_blank_or_like(data: Array, offsets: Ints, sizes_by_start: Array) -> bool
             return True
         found |= sizes_by_start[data[unsigned(offsets[i])]] >> unsigned(size)
     return bool(found & unsigned(1))
-
-
-@kernel
-def common_start(data: Array, offsets: Ints) -> int:
-    """How many bytes all texts begin with."""
-    size = offsets[1] - offsets[0]
-    for i in range(1, len(offsets) - 1):
-        size = min(size, offsets[i + 1] - offsets[i])
-        for byte in range(size):
-            if data[unsigned(offsets[i] + byte)] != data[unsigned(offsets[0] + byte)]:
-                size = byte
-                break
-    return int(size)
-
-
-@kernel
-def leading_words(data: Array, offsets: Ints, skipped: int, words: Array) -> None:
-    """Each text's eight bytes after the skipped ones."""
-    for i in range(len(words)):
-        start = offsets[i] + skipped
-        words[i] = _words(data, start, min(offsets[i + 1] - start, 8))[0]
 
 
 @kernel
