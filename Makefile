@@ -4,10 +4,10 @@ BIN := .venv/bin
 
 .PHONY: demo demo-cluster test test-oldest test-install lint docs bench clean
 
-demo: .venv/with-demo build/uunet
+demo: .venv/with-infomap build/uunet
 	$(BIN)/python examples/demo.py build/uunet/uunet/data
 
-demo-cluster: .venv/with-demo
+demo-cluster: .venv/with-infomap
 	$(BIN)/python examples/demo_cluster.py
 
 test: .venv/with-dev
@@ -42,7 +42,7 @@ $(BIN)/python:
 	$(PYTHON) -m venv .venv
 
 .venv/with-%: pyproject.toml constraints.txt | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.$(if $(filter demo,$*),,[$*])'
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[$*]'
 	touch $@
 
 build/oldest/installed: pyproject.toml constraints-oldest.txt

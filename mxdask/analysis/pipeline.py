@@ -105,7 +105,7 @@ def _description(net: Multiplex) -> xr.Dataset:
     edges = np.zeros(layout.shape, np.int64)
     edges.flat[cells] = counts
     variables = {"edges": (("time", "layer"), edges), "directed": ("layer", layout.directed)}
-    versions = [f"{name} {version(name)}" for name in ("numpy", "numba", "dask", "infomap")]
+    versions = [f"{name} {version(name)}" for name in ("numpy", "numba", "dask")]
     parameters = {
         "headline": summary.headline,
         "facts": summary.facts,
@@ -198,7 +198,7 @@ def _similarity(static: Multiplex, count: int | None, ensemble: Ensemble) -> Res
                 "their communities is slow. To go ahead, give --similarity-layers 2 or more."
             )
     some = static.sel(layer=_largest(static, count))
-    features = communities(some, seed=ensemble.seed).community
+    features = communities(some, method="infomap", seed=ensemble.seed).community
 
     def compare(net: Multiplex, degree_classes: str = "exact") -> xr.Dataset:
         options = ensemble._replace(degree_classes=degree_classes)._asdict()

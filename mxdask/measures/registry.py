@@ -21,7 +21,7 @@ from mxdask.measures.information.iinf import (
     mutual_information,
 )
 from mxdask.measures.information.pair_states import check_pair_states, pair_states
-from mxdask.measures.structure.communities import check_communities, communities
+from mxdask.measures.structure.communities import check_communities, communities, couples_snapshots
 from mxdask.measures.structure.ensembles import check_ensemble
 from mxdask.measures.structure.similarity import (
     check_feature_relevance,
@@ -39,12 +39,20 @@ class Measure(NamedTuple):
     # What a sweep can keep after an append: the values of each "snapshot", if they depend on it
     # alone; or the "counts", if the measure gets them from ``count_tables``.
     keeps: Literal["snapshot", "counts"] | None = None
+    # Given every option by keyword: whether the snapshots bear on each other, so that none is kept.
+    couples_snapshots: Callable[..., bool] = lambda **options: False
 
 
 MEASURES = {
     measure.function.__name__: measure
     for measure in (
-        Measure(communities, check_communities, version=2, keeps="snapshot"),
+        Measure(
+            communities,
+            check_communities,
+            version=3,
+            keeps="snapshot",
+            couples_snapshots=couples_snapshots,
+        ),
         Measure(decompose_influence, check_decomposition, keeps="counts"),
         Measure(degrees, keeps="snapshot"),
         Measure(feature_relevance, check_feature_relevance, keeps="snapshot"),

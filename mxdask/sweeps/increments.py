@@ -93,9 +93,9 @@ class Increments:
 
 def _span(job: Job) -> int:
     """How many snapshots each time of the result depends on; 0 if it is not kept by time."""
-    options = job.options
-    if MEASURES[job.measure].keeps == "snapshot":
-        return 1
+    options, measure = job.options, MEASURES[job.measure]
+    if measure.keeps == "snapshot":
+        return 0 if measure.couples_snapshots(**job.all_options) else 1
     # A null, or a universe of active nodes, needs the edges and not just the kept counts.
     if (options.get("null") or options.get("universe") == "active") and not options.get("pooled"):
         reach: int = max(options.get("lag", 1), options.get("history", 1))

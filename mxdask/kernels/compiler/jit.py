@@ -63,6 +63,14 @@ def compilable(function: Function) -> Function:
     return cast(Function, register_jitable(**_OPTIONS)(function))
 
 
+def borrowing_helper(function: Function) -> Function:
+    """A ``borrowing_kernel`` that only kernels call, so no way in from Python is compiled."""
+    if numba.config.DISABLE_JIT:
+        return borrowing_kernel(function)
+    options = {**_OPTIONS, **NO_REFERENCE_COUNTS, "forceinline": True}
+    return cast(Function, register_jitable(**options)(function))
+
+
 def with_compiled_methods(fields: type[Fields]) -> type[Fields]:
     """Let kernels call the methods of a ``NamedTuple``."""
 

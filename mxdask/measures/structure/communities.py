@@ -1,135 +1,150 @@
-"""Each layer's communities, by Infomap."""
+"""Communities in each layer, or across layers and time."""
+
+from collections.abc import Sequence
+from typing import Any, Literal, NamedTuple, TypeAlias, get_args
 
 import numpy as np
-import pandas as pd
 import xarray as xr
 
 from mxdask.arrays import Ints
-from mxdask.checks import whole_number
-from mxdask.errors import LimitError
-from mxdask.execution.scheduler import compute, shares_memory, thread_count
-from mxdask.execution.settings import setting
-from mxdask.execution.tasks import task
-from mxdask.kernels.edges.keys import endpoints
+from mxdask.checks import as_list, finite_number, one_of, whole_number
+from mxdask.errors import OptionError
 from mxdask.kernels.random import stream_for
-from mxdask.measures.layer_sizes import check_layer_sizes
 from mxdask.measures.results import Variable, check_node_values
+from mxdask.measures.structure.infomap_partitions import check_installed, infomap_partitions
+from mxdask.measures.structure.leiden.multislice import Objective
+from mxdask.measures.structure.leiden.partitions import leiden_partitions
 from mxdask.multiplex import Multiplex, layout_of
 from mxdask.network.labelling import labelled
 from mxdask.network.layout import Layout
-from mxdask.network.shard import Shard
-from mxdask.network.sharding import consecutive_groups, whole
+
+Method: TypeAlias = Literal["leiden", "infomap"]
+Axis: TypeAlias = Literal["layer", "time"]
 
 NO_COMMUNITY = -1
-_MOST_TRIALS = 50  # With ten, the partitions of a 61-node network still varied with the seed.
-_EDGES_FOR_ALL_TRIALS = 20_000
-_NEVER_SPLIT = 5  # No way to split a component of up to so many nodes shortens the code.
-_CURE = "Pass your own partition to layer_similarity as features=, or select smaller layers."
+_AXES = ("time", "layer")
+_MOST_RESOLUTION = 10**12
+_COMMUNITY = Variable("community, or -1 for a node with no edge")
+_MODULARITY = Variable("modularity")
 
 
-def communities(net: Multiplex, *, seed: int = 0) -> xr.Dataset:
-    """The two-level Infomap partition of each layer, read as unweighted and undirected.
+class _Options(NamedTuple):
+    method: str
+    across: list[str]
+    objective: Objective
+    seed: int
 
-    Communities are numbered from 0 in the order of their first nodes. Nodes with no edge in a
-    layer share the label -1. Small layers get the best of up to 50 trials.
+
+def communities(
+    net: Multiplex,
+    *,
+    method: Method = "leiden",
+    across: Axis | Sequence[Axis] = (),
+    coupling: float = 1,
+    resolution: float = 1,
+    weighted: bool = False,
+    seed: int = 0,
+) -> xr.Dataset:
+    """Each node's community in each layer and snapshot, and the partition's modularity.
+
+    By default each layer of each snapshot is partitioned alone, by the Leiden algorithm. With
+    ``across``, they are partitioned together by multislice modularity (Mucha and others 2010), so
+    a label means one community in all of them, and ``modularity`` lacks those dimensions.
+
+    Layers are read as undirected, without self-loops. A node gets -1 where it has no edge.
+    Communities are connected, and numbered from 0 in order of appearance by time, layer and node.
 
     Args:
         net: The network.
-        seed: The same seed gives the same partition, on any scheduler.
+        method: leiden; or infomap, for the two-level map equation of each unweighted layer alone.
+            That needs the extra ``mxdask[infomap]``.
+        across: layer couples a node to itself in all layers of a snapshot, and time to itself in
+            the next snapshot. Give either or both.
+        coupling: The weight of each such link, in the unit of the edges' weights. More keeps a
+            node in one community.
+        resolution: More gives smaller communities.
+        weighted: Whether to use the weights. Those of a pair's two arcs are added.
+        seed: The same seed gives the same partition, for any row order, scheduler and workers.
 
     >>> import mxdask as mx
     >>> triangles = [(0, 1), (1, 2), (0, 2), (3, 4), (4, 5), (3, 5)]
-    >>> mx.communities(mx.read({"talk": triangles}, nodes=[6])).community.values.tolist()
-    [[0, 0, 0, 1, 1, 1, -1]]
+    >>> net = mx.read({"talk": triangles, "work": [(3, 4), (4, 6)]})
+    >>> mx.communities(net).community.values.tolist()
+    [[0, 0, 0, 1, 1, 1, -1], [-1, -1, -1, 0, 0, -1, 0]]
+    >>> mx.communities(net.sel(layer=["talk"])).modularity.item()
+    0.5
+    >>> mx.communities(net, across="layer", resolution=0.5).community.values.tolist()
+    [[0, 0, 0, 1, 1, 1, -1], [-1, -1, -1, 1, 1, -1, 1]]
     """
     layout = layout_of(net)
-    seed = check_communities(layout, seed)
-    cells, node_count = layout.cells().ravel(), len(layout.nodes)
+    options = check_communities(layout, method, across, coupling, resolution, weighted, seed)
+    shape = (*layout.shape, len(layout.nodes))
     check_node_values(layout, itemsize=4)
-    check_layer_sizes(layout, "infomap-edges", "Infomap", _CURE)
-    seeds = [
-        stream_for(seed, layer, layout.timeline.seed_label(time)) % (2**31 - 2) + 1
-        for time in range(layout.shape[0])
-        for layer in layout.layers
-    ]
-    edges, most = layout.planned_edges(cells), max(setting("task-counts") // node_count, 1)
-    # Infomap holds Python's lock, so the tasks of one process take turns, each with all threads.
-    threads = thread_count() if shares_memory() else 1
-    tasks = [
-        task(
-            "infomap",
-            _partition_cells,
-            whole(layout, cells[group], undirected=True, self_loops=False),
-            seeds[group.start : group.stop],
-            node_count,
-            setting("infomap-nodes"),
-            threads,
-        )
-        for group in consecutive_groups((edges + 20) * _trials(edges), _EDGES_FOR_ALL_TRIALS, most)
-    ]
-    labels = np.concatenate(compute(tasks, "Finding communities")).reshape(*layout.shape, -1)
-    about = Variable("Infomap community, or -1 for a node with no edge").attrs
-    return labelled(
-        layout,
-        {"community": (("time", "layer", "node"), labels, about)},
-        {"layer": layout.layers, "node": layout.nodes},
-        {"measure": "communities", "seed": seed},
+    labels = np.full(shape, NO_COMMUNITY, np.int32)
+    by_cell = labels.reshape(shape[0] * shape[1], shape[2])
+    groups, streams = _groups(layout, options.across, options.seed)
+    parameters = {"measure": "communities", "method": method, "seed": options.seed}
+    if method == "infomap":
+        modularity = infomap_partitions(layout, streams, by_cell)
+    else:
+        modularity = leiden_partitions(layout, groups, streams, options.objective, by_cell)
+        parameters |= {"across": ", ".join(options.across) or None, **options.objective._asdict()}
+    apart = {
+        a: size for a, size in zip(_AXES, layout.shape, strict=True) if a not in options.across
+    }
+    variables = {
+        "community": ((*_AXES, "node"), labels, _COMMUNITY.attrs),
+        "modularity": (tuple(apart), modularity.reshape([*apart.values()]), _MODULARITY.attrs),
+    }
+    return labelled(layout, variables, {"layer": layout.layers, "node": layout.nodes}, parameters)
+
+
+def check_communities(
+    layout: Layout,
+    method: str,
+    across: Any,
+    coupling: float,
+    resolution: float,
+    weighted: bool,
+    seed: int,
+) -> _Options:
+    method = one_of("method", method, get_args(Method))
+    axes = sorted({one_of("across", axis, get_args(Axis)) for axis in _listed(across)})
+    objective = Objective(
+        finite_number("coupling", coupling, least=0),
+        finite_number("resolution", resolution, least=0, most=_MOST_RESOLUTION),
+        bool(weighted),
     )
+    if method == "infomap":
+        changed = {"across": axes, "coupling": coupling != 1, "resolution": resolution != 1}
+        for name, is_given in {**changed, "weighted": weighted}.items():
+            if is_given:
+                raise OptionError(
+                    f"method='infomap' partitions each unweighted layer alone, and takes no "
+                    f"{name}. Leave that out, or use method='leiden'.",
+                    "method",
+                    name,
+                )
+        check_installed()
+    return _Options(method, axes, objective, whole_number("seed", seed, least=0))
 
 
-def check_communities(layout: Layout, seed: int) -> int:
-    return whole_number("seed", seed, least=0)
+def couples_snapshots(across: Any, **_: Any) -> bool:
+    return "time" in _listed(across)
 
 
-def _partition_cells(
-    shard: Shard,
-    seeds: list[int],
-    nodes: int,
-    most_nodes: int,
-    threads: int,
-) -> Ints:
-    labels = np.full((len(shard), nodes), NO_COMMUNITY, np.int32)
-    for cell in np.flatnonzero(shard.sizes).tolist():
-        ends = np.column_stack(endpoints(shard[cell].keys))
-        active, links = np.unique(ends, return_inverse=True)
-        if len(active) > most_nodes:
-            raise LimitError(
-                f"Infomap needs a whole layer in one task. A layer has {len(active):,} nodes with "
-                f"an edge, and the limit is {most_nodes:,} (the Dask setting "
-                f"mxdask.infomap-nodes). {_CURE}"
-            )
-        labels[cell, active] = _partition(links.reshape(-1, 2), len(active), seeds[cell], threads)
-    return labels
+def _listed(across: Any) -> list[Any]:
+    return [] if across is None else as_list(across)
 
 
-def _trials(edges: Ints | int) -> Ints:
-    best = np.clip(_EDGES_FOR_ALL_TRIALS // np.maximum(edges, 1), 1, _MOST_TRIALS)
-    return np.asarray(best * (edges > 0))
-
-
-def _partition(links: Ints, nodes: int, seed: int, threads: int) -> Ints:
-    """Three things hold in a best partition, and are not left to Infomap's search.
-
-    No community spans two components. A tiny component is one community; leaving it out only
-    scales the map equation. And a node with one edge is with its neighbour, so that edge becomes a
-    loop there.
-    """
-    import infomap
-    from scipy.sparse import coo_array, csgraph
-
-    graph = coo_array((np.ones(len(links)), links.T), shape=(nodes, nodes))
-    _, components = csgraph.connected_components(graph, directed=False)
-    modules, trials = np.zeros(nodes, np.int64), int(_trials(len(links)))
-    links = links[np.bincount(components)[components[links[:, 0]]] > _NEVER_SPLIT]
-    if len(links):
-        is_leaf = np.bincount(links.ravel())[links] == 1
-        anchored = np.where(is_leaf, links[:, ::-1], links)
-        network = infomap.Network()
-        # Infomap counts a loop's weight at its node once, and an edge's at both ends.
-        network.add_links(np.column_stack([anchored, 1 + is_leaf.any(axis=1)]))
-        options = infomap.Options(parallel_trials=trials > 1, num_threads=threads)
-        found = network.run(options=options, two_level=True, seed=seed, num_trials=trials).modules()
-        modules[list(found)] = list(found.values())
-        modules[links[is_leaf]] = modules[anchored[is_leaf]]
-    # Where its search does no better, Infomap returns one module for all components.
-    return np.asarray(pd.factorize(modules * nodes + components)[0])
+def _groups(layout: Layout, across: list[str], seed: int) -> tuple[Ints, list[int]]:
+    """The cells that are partitioned together, as [group, time, layer], and each group's random
+    stream, which depends on its own labels alone."""
+    cells, times, layers = layout.cells(), [""], [""]
+    if "time" not in across:
+        times = [layout.timeline.seed_label(time) for time in range(layout.shape[0])]
+    if "layer" not in across:
+        layers = list(layout.layers)
+    by_group = cells.reshape(len(times), -1, len(layers), layout.shape[1] // len(layers))
+    groups = by_group.swapaxes(1, 2).reshape(-1, by_group.shape[1], by_group.shape[3])
+    return groups, [stream_for(seed, layer, time) for time in times for layer in layers]

@@ -71,7 +71,7 @@ def layer_similarity(
     ensemble = check_ensemble(layout, permutations, seed, degree_classes)
     size = 8.0 * len(_VARIABLES) * layout.shape[0] * layout.shape[1] ** 2
     check_result_size(size, "Select or aggregate layers or snapshots.")
-    given = communities(net, seed=seed) if features is None else features
+    given = communities(net, method="infomap", seed=seed) if features is None else features
     scores = score_features(
         layout, _layer_features(layout, given), layout.layers.tolist(), ensemble
     )

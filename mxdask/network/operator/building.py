@@ -63,9 +63,28 @@ def terms_of(
     return list(map(Term, (edges.keys for edges in layers), weights, directed.tolist()))
 
 
-def held_operator(terms: Sequence[Term], node_count: int) -> SparseOperator:
+def held_order(terms: Sequence[Term], node_count: int) -> RowOrder:
+    return order_by_degree(*_degrees(terms, node_count))
+
+
+def spread_order(parts: Sequence[Task], node_count: int) -> RowOrder:
+    counted = [task("count-degrees", _degrees, part, node_count) for part in parts]
+    return order_by_degree(*compute([combine("add-degrees", add, counted)])[0])
+
+
+def grouped(order: RowOrder, groups: Ints) -> RowOrder:
+    """The rows by their ``groups``, and within each in the same order as before."""
+    rows, row_of = np.argsort(groups, kind="stable"), np.zeros_like(order.row_of)
+    row_of[order.nodes[rows]] = np.arange(len(rows))
+    offsets = np.append(0, np.cumsum(np.diff(order.offsets)[rows]))
+    return RowOrder(order.nodes[rows], order.dead_ends[rows], row_of, offsets)
+
+
+def held_operator(
+    terms: Sequence[Term], node_count: int, order: RowOrder | None = None
+) -> SparseOperator:
     """The operator as one block, in the calling task."""
-    order = order_by_degree(*_degrees(terms, node_count))
+    order = order or held_order(terms, node_count)
     block = _blank_block(0, order.offsets, any(len(term.weights) for term in terms))
     cursors = block.offsets.copy()
     for term in terms:
@@ -85,22 +104,30 @@ def spread_operator(
     A block has at most about ``task-edges`` arcs, and each thread gets as many blocks. Rows go by
     degree, unless an ``order`` is given.
     """
-    threads, directed = thread_count(), read_as.is_directed(layout, cells)
-    edges = layout.planned_edges(cells)
-    size = min(edges.sum() / threads + 1, setting("task-edges") / 2)
-    parts = [
+    parts = term_tasks(layout, cells, coefficients, read_as)
+    return spread_terms(parts, len(layout.nodes), order)
+
+
+def term_tasks(
+    layout: Layout, cells: Ints, coefficients: Floats | None, read_as: ReadAs
+) -> list[Task]:
+    """Inline tasks that each give the cells' terms in one shard."""
+    directed, edges = read_as.is_directed(layout, cells), layout.planned_edges(cells)
+    size = min(edges.sum() / thread_count() + 1, setting("task-edges") / 2)
+    return [
         inline(_shard_terms, shard, directed, coefficients, read_as.weighted)
         for shard in read_as.shards(layout, cells, size)
     ]
-    if order is None:
-        counted = [task("count-degrees", _degrees, part, len(layout.nodes)) for part in parts]
-        order = order_by_degree(*compute([combine("add-degrees", add, counted)])[0])
+
+
+def spread_terms(
+    parts: Sequence[Task], node_count: int, order: RowOrder | None = None
+) -> SparseOperator:
+    order = order or spread_order(parts, node_count)
     if not len(order.nodes):
-        return held_operator([], len(layout.nodes))
+        return held_operator([], node_count)
     offsets = order.offsets
-    blocks = threads * math.ceil(offsets[-1] / (threads * setting("task-edges")))
-    cost = offsets + ROW_COST * np.arange(len(offsets))
-    cuts = np.unique(np.searchsorted(cost, np.arange(blocks + 1) * cost[-1] // blocks))
+    cuts = block_cuts(offsets, setting("task-edges"))
     row_of = constant("node-order", order.row_of)
     routed = [task("route-arcs", _route, part, row_of, cuts) for part in parts]
     incoming = exchange("arcs", routed, len(cuts) - 1, _joined)
@@ -109,6 +136,14 @@ def spread_operator(
         for arcs, (first, stop) in zip(incoming, pairwise(cuts.tolist()), strict=True)
     ]
     return SparseOperator(order, cuts, persist(built))
+
+
+def block_cuts(offsets: Ints, most_arcs: float) -> Ints:
+    """Where to cut rows into blocks of equal work, as many for each thread."""
+    threads = thread_count()
+    blocks = threads * math.ceil(max(offsets[-1], 1) / (threads * most_arcs))
+    cost = offsets + ROW_COST * np.arange(len(offsets))
+    return np.unique(np.searchsorted(cost, np.arange(blocks + 1) * cost[-1] // blocks))
 
 
 def _shard_terms(

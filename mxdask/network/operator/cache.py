@@ -9,7 +9,7 @@ from mxdask.execution.scheduler import active_client, thread_count
 from mxdask.kernels.sparse.csr import CSR
 from mxdask.kernels.sparse.ordering import RowOrder, adopt_labels
 from mxdask.network.layout import Layout
-from mxdask.network.operator.building import ReadAs, spread_operator
+from mxdask.network.operator.building import ReadAs, grouped, spread_operator
 from mxdask.network.operator.matrix import SparseOperator
 
 _CACHED_ROWS = 1 << 18  # With fewer, a vector stays in the processor's cache in any order.
@@ -55,11 +55,7 @@ def _by_community(operator: SparseOperator) -> RowOrder:
     # Within a window the order stays by degree, which keeps the loops predictable.
     windows = np.empty_like(labels)
     windows[np.argsort(labels, kind="stable")] = np.arange(len(labels)) // _WINDOW
-    rows, old = np.argsort(windows, kind="stable"), operator.order
-    row_of = np.zeros_like(old.row_of)
-    row_of[old.nodes[rows]] = np.arange(len(rows))
-    offsets = np.append(0, np.cumsum(np.diff(old.offsets)[rows]))
-    return RowOrder(old.nodes[rows], old.dead_ends[rows], row_of, offsets)
+    return grouped(operator.order, windows)
 
 
 def _adopt(block: CSR, labels: Ints) -> Ints:

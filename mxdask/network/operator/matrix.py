@@ -96,6 +96,12 @@ class SparseOperator:
         slices = [tuple(vector[i:j] for vector in vectors) for i, j in pairwise(self.cuts)]
         return self.keep("send-vectors", _beside_block, own=slices)
 
+    def share(self, value: Any) -> Any:
+        """Send a value once, to be given to all blocks in many calls."""
+        if not self.is_spread:
+            return value
+        return persist([task("send-vectors", _beside_block, None, constant("vector", value))])[0]
+
     def with_blocks(
         self, name: str, function: Callable[..., CSR], *shared: Any
     ) -> "SparseOperator":
@@ -117,10 +123,10 @@ class SparseOperator:
 
 
 def _sent_once(value: Any) -> Any:
-    return constant("vector", value) if isinstance(value, np.ndarray) else value
+    return constant("vector", value) if isinstance(value, np.ndarray | tuple) else value
 
 
-def _beside_block(block: CSR, value: Any) -> Any:
+def _beside_block(block: CSR | None, value: Any) -> Any:
     """Takes the block only so that Dask keeps the value on the worker that has it."""
     return value
 

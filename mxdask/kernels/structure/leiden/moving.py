@@ -13,6 +13,7 @@ from mxdask.kernels.structure.leiden.partition import (
     Vertices,
     clique_slot,
     count_in,
+    expected_at_home,
     expected_weight,
 )
 
@@ -56,7 +57,9 @@ def _inside_and_outside(
     if len(cliques):
         for entry in range(offsets[vertex], offsets[vertex + 1]):
             clique, pull = signed(cliques[entry]), vertices.coupling * replicas[entry]
-            together = partition.clique_counts[clique_slot(vertices, partition, clique, signed(own))]
+            together = partition.clique_counts[
+                clique_slot(vertices, partition, clique, signed(own))
+            ]
             inside += pull * (together - replicas[entry])
             total += pull * (vertices.clique_sizes[clique] - replicas[entry])
     return inside, total - inside
@@ -103,23 +106,27 @@ def best_move(
     seen, links = scratch
     own = signed(partition.labels[unsigned(vertex)])
     inside, outside = _inside_and_outside(rows, vertices, partition, vertex, seen)
-    expected = expected_weight(vertices, partition, vertex, own)
+    expected = expected_at_home(vertices, partition, vertex)
     best, best_link, best_rank = own, inside, _RANKS
     best_gain = inside - expected + _ROUNDING * (inside + expected)
     if best_gain >= outside:
         return own, 0.0
     if best_gain < 0 and not len(within):
         best, best_link, best_gain = ALONE, 0.0, 0.0
-    for i in range(unsigned(_add_links(rows, vertices, partition, vertex, scratch))):
+    count = _add_links(rows, vertices, partition, vertex, scratch)
+    links[unsigned(own)] = 0.0
+    for i in range(unsigned(count)):
         label = signed(seen[i])
         link, links[seen[i]] = links[seen[i]], 0.0
-        if link <= 0 or link < best_gain or label == own:
+        if len(partition.keys) and link < best_gain:  # Spares a look-up in each slice.
+            continue
+        gain = link - expected_weight(vertices, partition, vertex, label)
+        if gain < best_gain or link == 0:
             continue
         if len(within) and within[unsigned(label)] != within[unsigned(vertex)]:
             continue
-        gain = link - expected_weight(vertices, partition, vertex, label)
         rank = (label + 1) * (stream & _RANKS | 1) & _RANKS
-        if (gain > best_gain) | ((gain == best_gain) & (rank > best_rank)):
+        if gain > best_gain or rank > best_rank:
             best, best_link, best_gain, best_rank = label, link, gain, rank
     return best, best_link - inside
 

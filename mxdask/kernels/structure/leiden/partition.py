@@ -9,7 +9,7 @@ from mxdask.kernels.compiler.jit import borrowing_helper, kernel, signed, unsign
 from mxdask.kernels.random import GOLDEN
 from mxdask.kernels.sparse.csr import CSR
 
-_FREE = -1
+_FREE = (1 << 32) - 1
 # In a larger clique, looking at every replica's community would cost more than the edges do.
 _SMALL_CLIQUE = 16
 
@@ -28,8 +28,9 @@ class Vertices(NamedTuple):
 class Partition(NamedTuple):
     labels: Ints  # By vertex. A label is below the number of vertices.
     sizes: Ints  # By label.
-    # A hash table of each community's strength in each slice. With one slice there are no keys,
-    # and the totals are by label.
+    # For each slice, a hash table of the communities' strengths in it, with labels as keys. With
+    # only one slice there are no keys, and the totals are by label.
+    table_offsets: Ints
     keys: Ints
     totals: Floats
     # Clique q has replicas in spans[q] communities. From clique_offsets[q] on, these are their
@@ -41,48 +42,63 @@ class Partition(NamedTuple):
 
 
 @borrowing_helper
-def _home(keys: Ints, key: int) -> int:
-    return (key * GOLDEN >> 32) & (len(keys) - 1)
+def _home(label: int, mask: int) -> int:
+    return (label * GOLDEN >> 32) & mask
 
 
 @borrowing_helper
-def _slot(keys: Ints, key: int) -> int:
-    """Where the key is, or else where it would go."""
-    slot = _home(keys, key)
-    while keys[unsigned(slot)] != key and keys[unsigned(slot)] != _FREE:
-        slot = (slot + 1) & (len(keys) - 1)
-    return slot
+def _find(partition: Partition, table: int, label: int) -> tuple[int, int, int]:
+    """Where a slice's table starts, its size less 1, and where in it the label is or would go."""
+    keys, start = partition.keys, partition.table_offsets[unsigned(table)]
+    mask = partition.table_offsets[unsigned(table + 1)] - start - 1
+    slot = _home(label, mask)
+    while (keys[unsigned(start + slot)] != label) & (keys[unsigned(start + slot)] != _FREE):
+        slot = (slot + 1) & mask
+    return start, mask, slot
 
 
 @borrowing_helper
-def _add_total(keys: Ints, totals: Floats, key: int, strength: float) -> None:
-    hole = _slot(keys, key)
-    keys[hole] = key
-    totals[hole] += strength
-    if totals[hole] == 0:  # Delete the key, and move back those that it had pushed on.
-        mask = len(keys) - 1
+def _add_total(partition: Partition, table: int, label: int, strength: float) -> None:
+    keys, totals = partition.keys, partition.totals
+    start, mask, hole = _find(partition, table, label)
+    keys[start + hole] = label
+    totals[start + hole] += strength
+    if totals[start + hole] == 0:  # Delete the key, and move back those that it had pushed on.
         slot = (hole + 1) & mask
-        while keys[slot] != _FREE:
-            if (slot - _home(keys, keys[slot])) & mask >= (slot - hole) & mask:
-                keys[hole], totals[hole] = keys[slot], totals[slot]
+        while keys[start + slot] != _FREE:
+            key = signed(keys[start + slot])
+            if (slot - _home(key, mask)) & mask >= (slot - hole) & mask:
+                keys[start + hole], totals[start + hole] = key, totals[start + slot]
                 hole = slot
             slot = (slot + 1) & mask
-        keys[hole], totals[hole] = _FREE, 0.0
+        keys[start + hole], totals[start + hole] = _FREE, 0.0
 
 
 @borrowing_helper
 def expected_weight(vertices: Vertices, partition: Partition, vertex: int, label: int) -> float:
-    """The null model's weight between a vertex and the other members of a community."""
+    """The null model's weight between a vertex and a community that it is not in."""
     _, offsets, slices, strengths = vertices.strengths
-    keys, totals = partition.keys, partition.totals
-    is_member = partition.labels[unsigned(vertex)] == label
-    if not len(keys):
-        strength = strengths[unsigned(vertex)]
-        return vertices.penalties[0] * strength * (totals[unsigned(label)] - is_member * strength)
+    penalties, totals = vertices.penalties, partition.totals
+    if not len(partition.keys):
+        return float(penalties[0] * strengths[unsigned(vertex)] * totals[unsigned(label)])
     expected = 0.0
     for entry in range(offsets[unsigned(vertex)], offsets[unsigned(vertex + 1)]):
-        strength, total = strengths[entry], totals[_slot(keys, signed(slices[entry]) << 32 | label)]
-        expected += vertices.penalties[slices[entry]] * strength * (total - is_member * strength)
+        start, _, slot = _find(partition, signed(slices[entry]), label)
+        expected += penalties[slices[entry]] * strengths[entry] * totals[unsigned(start + slot)]
+    return expected
+
+
+@borrowing_helper
+def expected_at_home(vertices: Vertices, partition: Partition, vertex: int) -> float:
+    """The same between a vertex and the other members of its own community."""
+    _, offsets, slices, strengths = vertices.strengths
+    expected, label = 0.0, signed(partition.labels[unsigned(vertex)])
+    for entry in range(offsets[unsigned(vertex)], offsets[unsigned(vertex + 1)]):
+        start, slot = 0, label
+        if len(partition.keys):
+            start, _, slot = _find(partition, signed(slices[entry]), label)
+        others = partition.totals[unsigned(start + slot)] - strengths[entry]
+        expected += vertices.penalties[slices[entry]] * strengths[entry] * others
     return expected
 
 
@@ -99,14 +115,14 @@ def clique_slot(vertices: Vertices, partition: Partition, clique: int, label: in
 @borrowing_helper
 def count_in(vertices: Vertices, partition: Partition, vertex: int, label: int, sign: int) -> None:
     """Add a vertex to a community's sums, or with a sign of -1 take it out."""
-    _, sizes, keys, totals, spans, clique_labels, clique_counts, _ = partition
+    _, sizes, _, keys, totals, spans, clique_labels, clique_counts, _ = partition
     sizes[unsigned(label)] += sign
     _, offsets, slices, strengths = vertices.strengths
     if not len(keys):
         totals[unsigned(label)] += sign * strengths[unsigned(vertex)]
         return
     for entry in range(offsets[vertex], offsets[vertex + 1]):
-        _add_total(keys, totals, signed(slices[entry]) << 32 | label, sign * strengths[entry])
+        _add_total(partition, signed(slices[entry]), label, sign * strengths[entry])
     _, offsets, cliques, counts = vertices.cliques
     for entry in range(offsets[vertex], offsets[vertex + 1]):
         clique = signed(cliques[entry])
@@ -143,16 +159,23 @@ def _first_label(vertices: Vertices, partition: Partition, vertex: int, within: 
 def partition_of(vertices: Vertices, labels: Ints, within: Ints) -> Partition:
     """The partition with these labels. With none, the one to start from: it is finer than the
     communities ``within``, if there are any, and each label is that of a member."""
-    count, slots = len(vertices.strengths.offsets) - 1, 0
-    entries, listed = len(vertices.strengths.sources), signed(vertices.clique_offsets[-1])
+    count, slices = len(vertices.strengths.offsets) - 1, vertices.strengths.sources
+    listed = signed(vertices.clique_offsets[-1])
+    table_offsets = np.zeros(len(vertices.penalties) + 1, np.int64)
     if len(vertices.penalties) > 1:
-        slots = 4
-        while slots < 2 * entries:
-            slots *= 2
+        for entry in range(len(slices)):
+            table_offsets[slices[entry] + 1] += 1
+        for table in range(len(vertices.penalties)):
+            size = 1
+            while size < 2 * table_offsets[table + 1]:
+                size *= 2
+            table_offsets[table + 1] = table_offsets[table] + size
+    slots = table_offsets[-1]
     partition = Partition(
         np.empty(count, np.uint32),
         np.zeros(count, np.uint32),
-        np.empty(slots, np.int64),
+        table_offsets,
+        np.empty(slots, np.uint32),
         np.zeros(max(slots, count), np.float64),
         np.zeros(len(vertices.clique_sizes), np.uint32),
         np.empty(listed, np.uint32),
@@ -164,7 +187,7 @@ def partition_of(vertices: Vertices, labels: Ints, within: Ints) -> Partition:
     for vertex in range(count):
         if len(labels):
             label = signed(labels[vertex])
-        elif listed and entries == count:
+        elif listed and len(slices) == count:
             label = _first_label(vertices, partition, vertex, within)
         else:
             label = vertex

@@ -18,7 +18,7 @@ from mxdask.kernels.structure.leiden.moving import (
 )
 from mxdask.kernels.structure.leiden.partition import Partition, Vertices, partition_of
 
-_MOST_SWEEPS = 50
+_MOST_SWEEPS = 5  # More gain little that the next iteration does not.
 
 
 @borrowing_helper
@@ -56,10 +56,13 @@ def _move_in_turn(
 
 @kernel
 def iterate(
-    rows: CSR, vertices: Vertices, start: Ints, stream: int, shuffled: bool
+    rows: CSR, vertices: Vertices, start: Ints, stream: int, shuffled: bool, refines: bool
 ) -> tuple[Ints, float]:
     """One iteration from the labels ``start``, if there are any: move, refine and coarsen until
-    nothing merges. Gives the communities, which are connected, and their ``loss``.
+    nothing merges. Gives the communities and their ``loss``.
+
+    Only if it ``refines`` are they sure to be connected. Else this is Louvain's algorithm, whose
+    graphs shrink much sooner.
 
     Unless they are shuffled, vertices move from the last to the first, which leaves the hubs to
     the end and reads memory in order.
@@ -76,17 +79,18 @@ def iterate(
             order[turn] = order[other]
             order[other] = count - 1 - turn
         communities = parts = none
-        for _ in range(2):  # The communities, and then their parts: a loop compiles only once.
+        for _ in range(1 + refines):  # The communities, then their parts. A loop compiles once.
             communities, partition = parts, partition_of(vertices, start, parts)
             _move_in_turn(rows, vertices, partition, communities, order, stream, scratch, awake)
             start, parts = none, partition.labels
         part_count = renumber(parts)
         if part_count == count:
             break
-        renumber(communities)
-        start = np.empty(part_count, np.uint32)
-        for vertex in range(count):
-            start[parts[vertex]] = communities[vertex]
+        if refines:
+            renumber(communities)
+            start = np.empty(part_count, np.uint32)
+            for vertex in range(count):
+                start[parts[vertex]] = communities[vertex]
         for vertex in range(len(found)):
             found[vertex] = parts[found[vertex]]
         rows = add_rows(rows, parts, part_count, parts, part_count, none)

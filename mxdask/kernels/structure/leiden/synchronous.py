@@ -21,7 +21,12 @@ from mxdask.kernels.structure.leiden.moving import (
     wake_coupled,
     wake_neighbours,
 )
-from mxdask.kernels.structure.leiden.partition import Partition, Vertices, expected_weight
+from mxdask.kernels.structure.leiden.partition import (
+    Partition,
+    Vertices,
+    expected_at_home,
+    expected_weight,
+)
 
 SUBROUNDS = 4
 _AHEAD = 6
@@ -83,8 +88,7 @@ def apply(
         prefetch(partition.totals, labels[min(place + _AHEAD, len(movers) - 1)])
         prefetch(partition.sizes, labels[min(place + _AHEAD, len(movers) - 1)])
         vertex, label = signed(movers[place]), signed(labels[place])
-        own = signed(partition.labels[unsigned(vertex)])
-        gain = links[place] + expected_weight(vertices, partition, vertex, own)
+        gain = links[place] + expected_at_home(vertices, partition, vertex)
         if label != ALONE:
             gain -= expected_weight(vertices, partition, vertex, label)
         if gain > 0 and (label == ALONE or partition.sizes[unsigned(label)]):

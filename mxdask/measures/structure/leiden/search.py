@@ -1,0 +1,92 @@
+"""The search for a partition of high modularity, by a route that only the graph's size decides."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from mxdask.arrays import Ints
+from mxdask.kernels.random import stream_for
+from mxdask.kernels.sparse.contraction import NO_LABELS
+from mxdask.kernels.structure.leiden.coarsening import coarse_vertices, loss, renumber
+from mxdask.kernels.structure.leiden.sequential import iterate
+from mxdask.measures.structure.leiden.multislice import Graph
+from mxdask.measures.structure.leiden.passes import connected_components, move_vertices
+from mxdask.network.operator import contracted, gathered
+
+# These shape the partition, so they are not settings.
+SMALL_ARCS = 1 << 20  # A graph with more moves its vertices in synchronous sub-rounds.
+_ITERATED_ARCS = 1 << 17  # A small graph gets as many iterations as pass over so many arcs,
+_FEWEST_ITERATIONS, _MOST_ITERATIONS = 2, 100  # within these bounds.
+_MOST_CYCLES = 3
+_WORTH_A_CYCLE = 1e-3  # In modularity.
+
+
+class Found(NamedTuple):
+    labels: Ints  # By vertex. Each community is connected.
+    loss: float  # 2μ (1 − Q).
+
+
+def search(graph: Graph, stream: int) -> Found:
+    if _is_small(graph):
+        return _iterated(graph, NO_LABELS, stream)
+    best = Found(NO_LABELS, np.inf)
+    for cycle in range(_MOST_CYCLES):
+        labels, last_gain = _cycle(graph, best.labels, stream_for(stream, "cycle", cycle))
+        labels, cut = connected_components(graph, labels)
+        found = Found(labels, loss(coarse_vertices(graph.vertices, labels, renumber(labels)), cut))
+        # Where single vertices still had much to gain, the communities are not clear-cut.
+        gain = best.loss - found.loss if cycle else last_gain
+        best = found if found.loss < best.loss else best
+        if gain < _WORTH_A_CYCLE * graph.total:
+            break
+    return best
+
+
+def iterations_for(arcs: Ints | int) -> Ints:
+    """A graph of a few edges has few partitions to try."""
+    affordable = np.minimum(_ITERATED_ARCS // np.maximum(arcs, 1), arcs)
+    return np.asarray(np.clip(affordable, _FEWEST_ITERATIONS, _MOST_ITERATIONS))
+
+
+def _is_small(graph: Graph) -> bool:
+    return bool(graph.edges.order.offsets[-1] <= SMALL_ARCS)
+
+
+def _iterated(graph: Graph, start: Ints, stream: int) -> Found:
+    """The best of some Leiden iterations. Each goes on from the last, or afresh if that gained
+    nothing. The first, which has the most to do, does not refine."""
+    rows, vertices = gathered(graph.edges), graph.vertices
+    if not len(start):
+        start, _ = iterate(rows, vertices, start, stream, False, False)
+    best = latest = Found(start, np.inf)
+    for iteration in range(1, iterations_for(len(rows.sources) + len(vertices.cliques.sources))):
+        shuffled = iteration >= _FEWEST_ITERATIONS
+        found = Found(*iterate(rows, vertices, latest.labels, stream ^ iteration, shuffled, True))
+        best = found if found.loss < best.loss else best
+        latest = found if found.loss < latest.loss else Found(NO_LABELS, np.inf)
+    return best
+
+
+def _cycle(graph: Graph, start: Ints, stream: int) -> tuple[Ints, float]:
+    """Better labels than ``start`` for a large graph, and what the last moves gained.
+
+    Leiden's refinement makes parts of a few vertices, between which nearly all edges remain. So
+    here the vertices move until they settle, inside the communities ``start`` if there are any,
+    which leaves a far smaller graph. Once that is partitioned, they move again.
+    """
+    parts, _ = move_vertices(graph, NO_LABELS, start, stream_for(stream, "down"))
+    count = renumber(parts)
+    if count == len(parts):
+        return parts, 0.0
+    coarse = Graph(
+        contracted(graph.edges, parts, count),
+        coarse_vertices(graph.vertices, parts, count),
+        graph.total,
+    )
+    if len(start):
+        fine, start = start, np.empty(count, np.uint32)
+        start[parts] = fine
+    improve = _iterated if _is_small(coarse) else _cycle
+    labels = improve(coarse, start, stream_for(stream, "coarse"))[0]
+    del coarse
+    return move_vertices(graph, labels[parts], NO_LABELS, stream_for(stream, "up"))
