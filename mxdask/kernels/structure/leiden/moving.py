@@ -115,12 +115,17 @@ def best_move(
         best, best_link, best_gain = ALONE, 0.0, 0.0
     count = _add_links(rows, vertices, partition, vertex, scratch)
     links[unsigned(own)] = 0.0
+    is_one_slice, totals = not len(partition.keys), partition.totals
+    share = vertices.penalties[0] * vertices.strengths.weights[unsigned(vertex)]
     for i in range(unsigned(count)):
         label = signed(seen[i])
         link, links[seen[i]] = links[seen[i]], 0.0
-        if len(partition.keys) and link < best_gain:  # Spares a look-up in each slice.
+        if is_one_slice:  # As ``expected_weight``, without a branch that is hard to predict.
+            gain = link - share * totals[unsigned(label)]
+        elif link >= best_gain:
+            gain = link - expected_weight(vertices, partition, vertex, label)
+        else:
             continue
-        gain = link - expected_weight(vertices, partition, vertex, label)
         if gain < best_gain or link == 0:
             continue
         if len(within) and within[unsigned(label)] != within[unsigned(vertex)]:

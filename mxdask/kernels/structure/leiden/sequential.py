@@ -18,7 +18,7 @@ from mxdask.kernels.structure.leiden.moving import (
 )
 from mxdask.kernels.structure.leiden.partition import Partition, Vertices, partition_of
 
-_MOST_SWEEPS = 5  # More gain little that the next iteration does not.
+_MOST_SWEEPS = 4  # More gain little that the next iteration does not.
 
 
 @borrowing_helper
@@ -31,23 +31,24 @@ def _move_in_turn(
     stream: int,
     scratch: Scratch,
     awake: Bools,
+    is_fresh: bool,
 ) -> None:
     """Sweep until no vertex moves. With ``within``, this is Leiden's refinement: one sweep in which
     only lone vertices move, so that every part stays connected."""
     for vertex in range(len(awake)):
         awake[vertex] = True
-    for _ in range(_MOST_SWEEPS):
-        moved = False
+    for sweep in range(_MOST_SWEEPS):
+        moved, wakes_all = False, is_fresh and sweep == 0  # From the start, nearly all will move.
         for turn in range(len(order)):
             vertex, own = signed(order[turn]), partition.labels[order[turn]]
             if not awake[unsigned(vertex)] or (len(within) and partition.sizes[own] > 1):
                 continue
-            awake[unsigned(vertex)] = False
+            awake[unsigned(vertex)] = wakes_all
             label = best_move(rows, vertices, partition, within, vertex, stream, scratch)[0]
             if label != own:
                 move(vertices, partition, vertex, label)
-                if not len(within):
-                    moved = True
+                moved = not len(within)
+                if moved and not wakes_all and sweep + 1 < _MOST_SWEEPS:
                     wake_neighbours(rows, partition.labels, vertex, label, awake)
         if not moved:
             break
@@ -81,7 +82,7 @@ def iterate(
         communities = parts = none
         for _ in range(1 + refines):  # The communities, then their parts. A loop compiles once.
             communities, partition = parts, partition_of(vertices, start, parts)
-            _move_in_turn(rows, vertices, partition, communities, order, stream, scratch, awake)
+            _move_in_turn(rows, vertices, partition, communities, order, stream, scratch, awake, not len(start))
             start, parts = none, partition.labels
         part_count = renumber(parts)
         if part_count == count:

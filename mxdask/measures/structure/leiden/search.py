@@ -14,7 +14,7 @@ from mxdask.measures.structure.leiden.passes import connected_components, move_v
 from mxdask.network.operator import contracted, gathered
 
 # These shape the partition, so they are not settings.
-SMALL_ARCS = 1 << 20  # A graph with more moves its vertices in synchronous sub-rounds.
+SMALL_ARCS = 1 << 22  # A graph with more moves its vertices in synchronous sub-rounds.
 _ITERATED_ARCS = 1 << 17  # A small graph gets as many iterations as pass over so many arcs,
 _FEWEST_ITERATIONS, _MOST_ITERATIONS = 2, 100  # within these bounds.
 _MOST_CYCLES = 3
