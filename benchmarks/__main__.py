@@ -5,7 +5,7 @@ import io
 import sys
 from pathlib import Path
 
-from benchmarks import core, limits
+from benchmarks import communities, core, limits
 from benchmarks.breadth.__main__ import main as breadth
 
 OUTPUT = Path(__file__).resolve().parents[1] / "build" / "bench.md"
@@ -20,6 +20,8 @@ class _Echo(io.StringIO):
 def main() -> bool:
     with contextlib.redirect_stdout(_Echo()) as ratios:
         core.main()
+        print()
+        communities.main()
         print()
         limits.main()
     OUTPUT.parent.mkdir(exist_ok=True)

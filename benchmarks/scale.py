@@ -23,6 +23,7 @@ import dask
 import numpy as np
 import pyarrow as pa
 import pyarrow.csv
+import scipy.sparse
 
 import mxdask as mx
 from mxdask.execution.clusters import local_cluster
@@ -263,7 +264,7 @@ def bounded(inputs: Inputs, case: str, nodes: float | None, edges: float | None)
     layers    IINF between 1,000 layers
     layer     PageRank in a layer larger than a worker
     ensemble  permutations of a layer at the limit mxdask.ensemble-edges
-    infomap   communities of a layer at the limit mxdask.infomap-edges
+    infomap   Infomap on a layer at the limit mxdask.infomap-edges
     """
     measure, size, shape = {
         "snapshot": (mx.iinf, (1e7, 6e8), {"layers": 4, "snapshots": 2}),
@@ -274,7 +275,11 @@ def bounded(inputs: Inputs, case: str, nodes: float | None, edges: float | None)
             (1e6, 0.99 * setting("ensemble-edges")),
             {"layers": 1},
         ),
-        "infomap": (mx.communities, (5e5, 0.99 * setting("infomap-edges")), {"layers": 1}),
+        "infomap": (
+            partial(mx.communities, method="infomap"),
+            (5e5, 0.99 * setting("infomap-edges")),
+            {"layers": 1},
+        ),
     }[case]
     net = inputs.network(nodes or size[0], edges or size[1], **shape)
     name = f"{case}: {len(net.nodes):,} nodes, {net.layout.snapshot_edges.sum():.1e} edges"
@@ -282,6 +287,33 @@ def bounded(inputs: Inputs, case: str, nodes: float | None, edges: float | None)
         result = step(name, partial(measure, net))
     if measure is mx.iinf:
         _check_coupling(result)
+
+
+@main.command()
+@click.option("--nodes", default=1e6)
+@click.option("--groups", default=100, help="Planted in each layer.")
+@click.option("--across", is_flag=True, help="Couple the layers, which then share their groups.")
+@click.pass_obj
+def communities(inputs: Inputs, nodes: float, groups: int, across: bool) -> None:
+    """The communities of two generated layers of 10⁸ edges each, on two 2 GB workers."""
+    net = inputs.network(nodes, 2e8, layers=2, communities=groups, partitions=2 - across)
+    with watched_cluster() as step:
+        found = step("communities", partial(mx.communities, net, across=["layer"] * across))
+    print(f"\nModularity: {np.round(found.modularity.values, 4)}")
+    for labels, planted in zip(found.community.values, _planted(net), strict=True):
+        share = _share_matched(labels[labels >= 0], planted[labels >= 0])
+        print(f"{len(np.unique(labels[labels >= 0]))} communities match {share:.3%} of the nodes.")
+        assert share > 0.99
+
+
+def _planted(net: Any) -> Any:
+    return net.planted.communities.values
+
+
+def _share_matched(found: Any, planted: Any) -> float:
+    """Of the nodes in the commonest pairings of found and planted groups, from the worse side."""
+    counts = scipy.sparse.coo_array((np.ones(len(found)), (found, planted))).tocsr()
+    return min(counts.max(axis=0).sum(), counts.max(axis=1).sum()) / len(found)
 
 
 @main.command()

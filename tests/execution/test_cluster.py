@@ -6,6 +6,7 @@ import signal
 import time
 import tracemalloc
 from contextlib import suppress
+from unittest.mock import patch
 
 import dask
 import numpy as np
@@ -82,6 +83,11 @@ def ensemble(_):
     return mx.layer_similarity(net.sel(time=0), features=net.planted.communities, permutations=900)
 
 
+def partition(_):
+    with patch("mxdask.measures.structure.leiden.search.SMALL_ARCS", 4000):
+        return mx.communities(network().sel(time=0), across="layer")
+
+
 @pytest.mark.parametrize(
     ("run", "task", "nth"),
     [
@@ -91,6 +97,7 @@ def ensemble(_):
         (influence, "count-pairs", 2),
         (ranks, "pagerank-step", 7),
         (ensemble, "permute", 2),
+        (partition, "move-nodes", 30),
     ],
 )
 def test_a_killed_worker_costs_only_time(client, small_tasks, tmp_path, run, task, nth):

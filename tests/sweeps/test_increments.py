@@ -283,3 +283,16 @@ def test_a_file_that_changes_during_a_run_is_not_filed_under_its_old_key(
     summary = mx.sweep(write_plan(tmp_path, run, top='output = "out"'))
     assert summary.computed == 1
     assert "changed during the sweep" in summary.failed[0]["error"]
+
+
+def test_communities_coupled_over_time_are_found_afresh_after_an_append(tmp_path, store):
+    mx.read(edges(range(3))).save(store)
+    options = {"apart": [], "layers": "layer", "years": "time", "both": ["time", "layer"]}
+    runs = [{"measure": "communities", "name": name, "across": a} for name, a in options.items()]
+    plan = {"data": str(store), "output": str(tmp_path / "out"), "run": runs}
+    mx.sweep(plan)
+    mx.read(edges([3], seed=1)).save(store, append=True)
+    mx.sweep(plan)
+    for name, across in options.items():
+        direct = mx.communities(mx.read(store), across=across)
+        assert_as_called(mx.open_results(tmp_path / "out")[name], direct)

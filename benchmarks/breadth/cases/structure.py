@@ -9,8 +9,9 @@ import xarray as xr
 from scipy.spatial.distance import squareform
 
 import mxdask as mx
-from benchmarks.baselines import information, similarity
+from benchmarks.baselines import information, modularity, similarity
 from benchmarks.baselines import structure as scripts
+from benchmarks.baselines.edges import Edges
 from benchmarks.breadth.cases.information import clustering_outputs
 from benchmarks.breadth.contest import EVERY, Contest, Outputs, case, same_means
 from benchmarks.breadth.inputs import Input
@@ -82,8 +83,36 @@ def layer_correlations(data: Input) -> Contest:
     return Contest(partial(mx.layer_correlations, data.net), script, note=data.note)
 
 
-@case("communities", "aarhus icews layers")
+def _as_modular(score: Any, edges: Edges, ours: Outputs, theirs: Outputs) -> None:
+    found, expected = (score(edges, np.asarray(side["community"])) for side in (ours, theirs))
+    assert found > expected - 0.002, f"Modularity {found:.4f} against {expected:.4f}"
+
+
+@case("communities", EVERY)
 def communities(data: Input) -> Contest:
+    return Contest(
+        partial(mx.communities, data.net),
+        {"NetworKit": lambda: modularity.with_networkit(data.edges)},
+        lambda result: {"community": result["community"]},
+        lambda *sides: _as_modular(modularity.mean_modularity, data.edges, *sides),
+    )
+
+
+@case("communities (across time)", "icews snapshots")
+def communities_across_time(data: Input) -> Contest:
+    """On few snapshots, as leidenalg's time grows with their square."""
+    data = data.part(layers=1, snapshots=10)
+    return Contest(
+        partial(mx.communities, data.net, across="time"),
+        {"leidenalg": lambda: modularity.with_leidenalg_over_time(data.edges)},
+        lambda result: {"community": result["community"]},
+        lambda *sides: _as_modular(modularity.modularity_over_time, data.edges, *sides),
+        note=data.note,
+    )
+
+
+@case("communities (Infomap)", "aarhus icews layers")
+def infomap_communities(data: Input) -> Contest:
     data = data.part(layers=20 if len(data.table) < 200 * len(data.net.layers) else 5, snapshots=0)
 
     def outputs(result: Any) -> Outputs:
@@ -97,7 +126,8 @@ def communities(data: Input) -> Contest:
             np.testing.assert_allclose(ours[name], theirs[name], rtol=0.1, err_msg=name)
 
     script = {"Infomap": lambda: scripts.communities(data.edges)}
-    return Contest(partial(mx.communities, data.net), script, outputs, check, note=data.note)
+    ours = partial(mx.communities, data.net, method="infomap")
+    return Contest(ours, script, outputs, check, note=data.note)
 
 
 @case("cluster_layers", "aarhus icews layers", also="LayerClustering", on_cluster=False)

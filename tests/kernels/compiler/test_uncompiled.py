@@ -6,6 +6,7 @@ import subprocess
 import sys
 import traceback
 from itertools import product
+from unittest.mock import patch
 
 import numba
 import numpy as np
@@ -44,7 +45,10 @@ def test_a_fault_points_at_the_kernels_own_line():
 def results(table, store):
     net = mx.read(table)
     net.save(store)
+    with patch("mxdask.measures.structure.leiden.search.SMALL_ARCS", 40):
+        communities = mx.communities(net, across=["time", "layer"], weighted=True)
     return {
+        "communities in sub-rounds": communities,
         **mx.analyze(net, permutations=20),
         "stored": mx.iinf(mx.read(store)),
         "rewired": mx.mutual_information(net.sel(time=0), null="degree", permutations=3),

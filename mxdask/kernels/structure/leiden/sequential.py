@@ -82,7 +82,17 @@ def iterate(
         communities = parts = none
         for _ in range(1 + refines):  # The communities, then their parts. A loop compiles once.
             communities, partition = parts, partition_of(vertices, start, parts)
-            _move_in_turn(rows, vertices, partition, communities, order, stream, scratch, awake, not len(start))
+            _move_in_turn(
+                rows,
+                vertices,
+                partition,
+                communities,
+                order,
+                stream,
+                scratch,
+                awake,
+                not len(start),
+            )
             start, parts = none, partition.labels
         part_count = renumber(parts)
         if part_count == count:
@@ -100,3 +110,16 @@ def iterate(
     for arc in range(len(rows.sources)):
         cut += rows.weights[arc] if len(rows.weights) else 1.0
     return found, loss(vertices, cut)
+
+
+@kernel
+def loosened(labels: Ints, stream: int) -> Ints:
+    """The partition with a random half of the vertices taken out, each to be alone."""
+    founders, loose = np.zeros(len(labels), np.uint32), np.empty(len(labels), np.uint32)
+    for vertex in range(len(labels)):
+        loose[vertex] = vertex
+        if random_bits(stream, vertex) & 1:
+            if not founders[labels[vertex]]:
+                founders[labels[vertex]] = vertex + 1
+            loose[vertex] = founders[labels[vertex]] - 1
+    return loose

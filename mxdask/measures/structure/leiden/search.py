@@ -8,7 +8,7 @@ from mxdask.arrays import Ints
 from mxdask.kernels.random import stream_for
 from mxdask.kernels.sparse.contraction import NO_LABELS
 from mxdask.kernels.structure.leiden.coarsening import coarse_vertices, loss, renumber
-from mxdask.kernels.structure.leiden.sequential import iterate
+from mxdask.kernels.structure.leiden.sequential import iterate, loosened
 from mxdask.measures.structure.leiden.multislice import Graph
 from mxdask.measures.structure.leiden.passes import connected_components, move_vertices
 from mxdask.network.operator import contracted, gathered
@@ -17,6 +17,7 @@ from mxdask.network.operator import contracted, gathered
 SMALL_ARCS = 1 << 22  # A graph with more moves its vertices in synchronous sub-rounds.
 _ITERATED_ARCS = 1 << 17  # A small graph gets as many iterations as pass over so many arcs,
 _FEWEST_ITERATIONS, _MOST_ITERATIONS = 2, 100  # within these bounds.
+_PATIENCE = 30  # It stops after so many that found nothing better.
 _MOST_CYCLES = 3
 _WORTH_A_CYCLE = 1e-3  # In modularity.
 
@@ -42,9 +43,8 @@ def search(graph: Graph, stream: int) -> Found:
     return best
 
 
-def iterations_for(arcs: Ints | int) -> Ints:
-    """A graph of a few edges has few partitions to try."""
-    affordable = np.minimum(_ITERATED_ARCS // np.maximum(arcs, 1), arcs)
+def most_iterations(arcs: Ints | int) -> Ints:
+    affordable = _ITERATED_ARCS // np.maximum(arcs, 1)
     return np.asarray(np.clip(affordable, _FEWEST_ITERATIONS, _MOST_ITERATIONS))
 
 
@@ -53,17 +53,24 @@ def _is_small(graph: Graph) -> bool:
 
 
 def _iterated(graph: Graph, start: Ints, stream: int) -> Found:
-    """The best of some Leiden iterations. Each goes on from the last, or afresh if that gained
-    nothing. The first, which has the most to do, does not refine."""
+    """The best of some Leiden iterations.
+
+    The first, which has the most to do, does not refine. Each later one goes on from the last. If
+    that gained nothing, it goes on from the best, with half of the vertices set loose.
+    """
     rows, vertices = gathered(graph.edges), graph.vertices
     if not len(start):
         start, _ = iterate(rows, vertices, start, stream, False, False)
     best = latest = Found(start, np.inf)
-    for iteration in range(1, iterations_for(len(rows.sources) + len(vertices.cliques.sources))):
-        shuffled = iteration >= _FEWEST_ITERATIONS
-        found = Found(*iterate(rows, vertices, latest.labels, stream ^ iteration, shuffled, True))
-        best = found if found.loss < best.loss else best
-        latest = found if found.loss < latest.loss else Found(NO_LABELS, np.inf)
+    patience, best_iteration = min(len(start) // 2, _PATIENCE), 0
+    for iteration in range(1, most_iterations(len(rows.sources) + len(vertices.cliques.sources))):
+        own, shuffled = stream ^ iteration, iteration >= _FEWEST_ITERATIONS
+        found = Found(*iterate(rows, vertices, latest.labels, own, shuffled, True))
+        if found.loss < best.loss:
+            best, best_iteration = found, iteration
+        elif iteration - best_iteration >= patience:
+            break
+        latest = found if found.loss < latest.loss else Found(loosened(best.labels, own), np.inf)
     return best
 
 
