@@ -12,19 +12,19 @@ from mxdask.kernels.structure.leiden.synchronous import SUBROUNDS, Proposals
 from mxdask.measures.structure.leiden.multislice import Graph
 
 _MOST_SWEEPS = 40
-# Sweeps end when one adds this share to what all have gained, or, from a partition that was
-# already good, this much modularity.
-_SETTLED_SHARE, _SETTLED_MODULARITY = 1e-3, 2e-4
+_SETTLED = 5e-4  # Sweeps end when one adds this share to all that has been gained.
 _CROWD = 0.3  # Once this share of the vertices moves, marking their neighbours spares no work.
 
 
-def move_vertices(graph: Graph, start: Ints, within: Ints, stream: int) -> tuple[Ints, float]:
+def move_vertices(
+    graph: Graph, start: Ints, within: Ints, stream: int, earlier: float
+) -> tuple[Ints, float]:
     """The labels once the vertices have settled, and the fall in their loss.
 
     With no labels to ``start`` from, vertices start alone. With ``within``, they only join others
-    of their own community there.
+    of their own community there. ``earlier`` is what the moves before these have gained.
     """
-    edges, vertices, total = graph
+    edges, vertices, _ = graph
     partition, awake = partition_of(vertices, start, within), np.ones(len(edges), bool)
     fixed = edges.share(vertices), edges.share(within)
     gained, is_crowded = 0.0, not len(start)
@@ -42,8 +42,7 @@ def move_vertices(graph: Graph, start: Ints, within: Ints, stream: int) -> tuple
             for proposals, _ in answers:
                 gained = synchronous.apply(vertices, partition, proposals, awake, gained)
                 movers += len(proposals.movers)
-        least = total * _SETTLED_MODULARITY if len(start) else gained * _SETTLED_SHARE
-        if gained - before <= least:
+        if gained - before <= _SETTLED * (earlier + gained):
             break
         synchronous.end_sweep(vertices, partition, awake)
         awake |= is_crowded

@@ -74,15 +74,15 @@ def _iterated(graph: Graph, start: Ints, stream: int) -> Found:
     return best
 
 
-def _cycle(graph: Graph, start: Ints, stream: int) -> tuple[Ints, float]:
+def _cycle(graph: Graph, start: Ints, stream: int, earlier: float = 0.0) -> tuple[Ints, float]:
     """Better labels than ``start`` for a large graph, and what the last moves gained.
 
     Leiden's refinement makes parts of a few vertices, between which nearly all edges remain. So
     here the vertices move until they settle, inside the communities ``start`` if there are any,
     which leaves a far smaller graph. Once that is partitioned, they move again.
     """
-    parts, _ = move_vertices(graph, NO_LABELS, start, stream_for(stream, "down"))
-    count = renumber(parts)
+    parts, gained = move_vertices(graph, NO_LABELS, start, stream_for(stream, "down"), earlier)
+    count, gained = renumber(parts), earlier + gained
     if count == len(parts):
         return parts, 0.0
     coarse = Graph(
@@ -93,7 +93,10 @@ def _cycle(graph: Graph, start: Ints, stream: int) -> tuple[Ints, float]:
     if len(start):
         fine, start = start, np.empty(count, np.uint32)
         start[parts] = fine
-    improve = _iterated if _is_small(coarse) else _cycle
-    labels = improve(coarse, start, stream_for(stream, "coarse"))[0]
-    del coarse
-    return move_vertices(graph, labels[parts], NO_LABELS, stream_for(stream, "up"))
+    own = stream_for(stream, "coarse")
+    if _is_small(coarse):
+        labels = _iterated(coarse, start, own).labels
+    else:
+        labels, _ = _cycle(coarse, start, own, gained)
+    del coarse  # Frees its blocks.
+    return move_vertices(graph, labels[parts], NO_LABELS, stream_for(stream, "up"), gained)
