@@ -83,7 +83,7 @@ def communities(
     labels = np.full(shape, NO_COMMUNITY, np.int32)
     by_cell = labels.reshape(shape[0] * shape[1], shape[2])
     groups, streams = _groups(layout, options.across, options.seed)
-    parameters = {"measure": "communities", "method": method, "seed": options.seed}
+    parameters: dict[str, Any] = {"measure": "communities", "method": method, "seed": options.seed}
     if method == "infomap":
         modularity = infomap_partitions(layout, streams, by_cell)
     else:

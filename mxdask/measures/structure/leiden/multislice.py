@@ -95,7 +95,8 @@ def _cliques(replicas: Ints, shape: tuple[int, int, int], is_coupled: bool) -> t
     snapshots.
     """
     snapshots, layers, nodes = shape
-    count, sizes = len(replicas), np.empty(0, np.uint32)
+    count = len(replicas)
+    sizes: Ints = np.empty(0, np.uint32)
     if not is_coupled or snapshots * layers == 1:
         return CSR(0, np.zeros(count + 1, np.uint32), sizes, NO_WEIGHTS), sizes
     table = np.full((count, 3), _NO_CLIQUE)  # Across layers; with the next snapshot; the last.

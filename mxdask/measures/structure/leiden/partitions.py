@@ -42,7 +42,8 @@ def leiden_partitions(
     ``groups[group, time, layer]`` are the cells, and each group has its own random stream.
     """
     read_as = ReadAs(objective.weighted, undirected=True, self_loops=False)
-    shape, cells = (*groups.shape[1:], len(layout.nodes)), groups.reshape(len(groups), -1)
+    shape = groups.shape[1], groups.shape[2], len(layout.nodes)
+    cells = groups.reshape(len(groups), -1)
     arcs = arc_counts(layout, cells, read_as).sum(axis=1)
     is_spread = should_spread(arcs[:, None])[:, 0]
     held = np.flatnonzero(~is_spread & (arcs > 0))
