@@ -47,7 +47,7 @@ def leiden_partitions(
     arcs = arc_counts(layout, cells, read_as).sum(axis=1)
     is_spread = should_spread(arcs[:, None])[:, 0]
     held = np.flatnonzero(~is_spread & (arcs > 0))
-    costs = arcs[held] * search.most_iterations(arcs[held]) + _SETUP_ARCS + shape[2] // 4
+    costs = arcs[held] * search.planned_iterations(arcs[held]) + _SETUP_ARCS + shape[2] // 4
     batches = [held[batch] for batch in consecutive_groups(costs, edges_per_task(costs.sum()))]
     tasks = [
         task(

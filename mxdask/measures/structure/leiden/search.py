@@ -19,7 +19,7 @@ _ITERATED_ARCS = 1 << 17  # A small graph gets as many iterations as pass over s
 _FEWEST_ITERATIONS, _MOST_ITERATIONS = 2, 100  # within these bounds.
 _PATIENCE = 30  # It stops after so many that found nothing better.
 _MOST_CYCLES = 3
-_WORTH_A_CYCLE = 1e-3  # In modularity.
+_WORTH_REPEATING = 1e-3  # In modularity.
 
 
 class Found(NamedTuple):
@@ -38,12 +38,12 @@ def search(graph: Graph, stream: int) -> Found:
         # Where single vertices still had much to gain, the communities are not clear-cut.
         gain = best.loss - found.loss if cycle else last_gain
         best = found if found.loss < best.loss else best
-        if gain < _WORTH_A_CYCLE * graph.total:
+        if gain < _WORTH_REPEATING * graph.total:
             break
     return best
 
 
-def most_iterations(arcs: Ints | int) -> Ints:
+def planned_iterations(arcs: Ints | int) -> Ints:
     affordable = _ITERATED_ARCS // np.maximum(arcs, 1)
     return np.asarray(np.clip(affordable, _FEWEST_ITERATIONS, _MOST_ITERATIONS))
 
@@ -59,16 +59,20 @@ def _iterated(graph: Graph, start: Ints, stream: int) -> Found:
     that gained nothing, it goes on from the best, with half of the vertices set loose.
     """
     rows, vertices = gathered(graph.edges), graph.vertices
-    if not len(start):
-        start, _ = iterate(rows, vertices, start, stream, False, False)
     best = latest = Found(start, np.inf)
-    patience, best_iteration = min(len(start) // 2, _PATIENCE), 0
-    for iteration in range(1, most_iterations(len(rows.sources) + len(vertices.cliques.sources))):
+    if not len(start):
+        latest = Found(*iterate(rows, vertices, start, stream, False, False))
+    planned = planned_iterations(len(rows.sources) + len(vertices.cliques.sources))
+    patience, best_iteration = min(len(graph.edges) // 2, _PATIENCE), 0
+    for iteration in range(1, _MOST_ITERATIONS):
         own, shuffled = stream ^ iteration, iteration >= _FEWEST_ITERATIONS
         found = Found(*iterate(rows, vertices, latest.labels, own, shuffled, True))
         if found.loss < best.loss:
             best, best_iteration = found, iteration
-        elif iteration - best_iteration >= patience:
+        # Coupled slices settle slowly, as a change has to pass from one to the next.
+        gain = (latest.loss - found.loss) / graph.total
+        is_rising = len(vertices.clique_sizes) and _WORTH_REPEATING < gain < np.inf
+        if iteration - best_iteration >= patience or (iteration + 1 >= planned and not is_rising):
             break
         latest = found if found.loss < latest.loss else Found(loosened(best.labels, own), np.inf)
     return best
