@@ -69,7 +69,7 @@ def _rejections(
         net = _network([layer for _ in range(count) for layer in simulate(rng)])
         pairs = [(2 * trial, 2 * trial + 1) for trial in range(count)]
         result = mx.iinf(net, pairs=pairs, seed=start, **options)
-        for name, fired in (("null_p_value", null), ("p_value", gamma)):
+        for name, fired in (("null_p_value", null), ("gamma_p_value", gamma)):
             fired += [result[name].values[..., u, v].item() <= LEVEL for u, v in pairs]
     return null, gamma
 
@@ -119,7 +119,7 @@ def analyze(rng: Generator, trials: int) -> Iterator[Row]:
         # These two options shorten the layer similarity, which has no part in the influences.
         results = mx.analyze(net, similarity_layers=2, permutations=2, seed=seed)
         fired.append(results["influence_checks"].significant.any().item())
-        gamma.append((results["iinf"].q_value[-1] <= LEVEL).any().item())
+        gamma.append((results["iinf"].gamma_q_value[-1] <= LEVEL).any().item())
     case = "20 uncoupled layers with shared hubs"
     yield Row(case, "`analyze` reports any influence", fired, gamma, most=0.1)
 
@@ -132,7 +132,7 @@ def driver(rng: Generator, trials: int) -> Iterator[Row]:
             # Without W the verdict is plain, and few draws do.
             options: dict[str, Any] = {"permutations": 199 if given else 39, "seed": trial}
             result = mx.iinf(net, condition_on=given, null="degree", pairs=[(0, 1)], **options)
-            for test, name in enumerate(("null_p_value", "p_value")):
+            for test, name in enumerate(("null_p_value", "gamma_p_value")):
                 outcome[test, trial] = result[name].values[0, 0, 1] <= LEVEL
     case = "W drives U and V"
     yield Row(case, "degree, U → V", *fired[0].tolist())
@@ -145,7 +145,7 @@ def delay(rng: Generator, trials: int) -> Iterator[Row]:
         count = min(_SIDE_BY_SIDE, trials - start)
         net = _network([layer for _ in range(count) for layer in sim.delayed(rng, 3, 9)])
         results = [mx.iinf(net, lag=lag, pooled=True) for lag in range(1, 6)]
-        for name, values in (("iinf", bits), ("log10_p", log_p)):
+        for name, values in (("iinf", bits), ("gamma_log10_p", log_p)):
             values.append([result[name].values.diagonal(1)[::2] for result in results])
     peaks = np.hstack(bits).argmax(axis=0) + 1
     elsewhere = np.delete(np.hstack(log_p), 2, axis=0).min(axis=0) <= np.log10(LEVEL)
@@ -163,7 +163,7 @@ def gates(rng: Generator, trials: int) -> Iterator[Row]:
             split = mx.decompose_influence(net)
             errors = [abs(split[p].values[0].diagonal(1)[::2] - (p == part)) for p in parts]
             alone += list(np.max(errors, axis=0) < 0.02)
-            gamma += list(mx.iinf(net).p_value.values[0].diagonal(1)[::2] <= LEVEL)
+            gamma += list(mx.iinf(net).gamma_p_value.values[0].diagonal(1)[::2] <= LEVEL)
         test = f"1 bit of `{part}` and no other part, within 0.02"
         yield Row(f"{case}, inputs of density ½", test, alone, gamma, least=0.95)
 
@@ -174,7 +174,9 @@ def merger(rng: Generator, trials: int) -> Iterator[Row]:
         time = int(rng.integers(1, 17))
         result = mx.iinf(_network(sim.merger(rng, 15, 17, time)))
         first.append(mx.shocks(result).iloc[:1, :4].values.tolist() == [[time, "spike", 0, 1]])
-        strongest.append(result.log10_p.values[time - 1, 0, 1] == result.log10_p.values.min())
+        strongest.append(
+            result.gamma_log10_p.values[time - 1, 0, 1] == result.gamma_log10_p.values.min()
+        )
     test = "`shocks` ranks it first (gamma: has the least p)"
     yield Row("A merger among 15 layers", test, first, strongest, least=0.95)
 
@@ -184,7 +186,7 @@ def calm(rng: Generator, trials: int) -> Iterator[Row]:
     for _ in range(trials):
         result = mx.iinf(_network(sim.merger(rng, 15, 17, None)))
         alarms.append(not mx.shocks(result).empty)
-        gamma.append(result.q_value.values.min() <= LEVEL)
+        gamma.append(result.gamma_q_value.values.min() <= LEVEL)
     yield Row("No merger", "`shocks` raises any alarm", alarms, gamma, most=0.05)
 
 

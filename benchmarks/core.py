@@ -26,7 +26,7 @@ def race_iinf(nodes: int, layers: int, snapshots: int, edges: int) -> None:
         baselines["BLAS"] = influence.dense_products(series, pairs)
 
     def check(ours: xr.Dataset, theirs: list[dict[str, Any]]) -> None:
-        for name in ("iinf", "normalized", "entropy_share", "log10_p", "q_value"):
+        for name in ("iinf", "normalized", "entropy_share", "gamma_log10_p", "gamma_q_value"):
             values = np.array([step[name] for step in theirs])
             np.testing.assert_allclose(
                 ours[name], values, rtol=1e-4, atol=1e-6 * np.abs(values).max()

@@ -30,13 +30,14 @@ for year in YEARS:
 net = mx.read(layers, nodes=alliances.nodes, directed=False)
 
 influence = mx.iinf(net).sel(time=[YEARS[-1]])
-goods, passed = net.layers.drop("alliance"), influence.p_value < 0.001
+goods, passed = net.layers.drop("alliance"), influence.gamma_p_value < 0.001
 onto_trade = passed.sel(source_layer="alliance", target_layer=goods).sum().item()
 onto_alliances = passed.sel(source_layer=goods, target_layer="alliance").sum().item()
 finding(
     "Alliances predict trade in the 96 kinds of goods a little, and no trade predicts alliances.",
-    f"At p < 0.001, alliances predict {onto_trade} of {GOODS} generated goods, as planted, and "
-    f"{onto_alliances} goods predict alliances.",
+    f"By the paper's gamma test at p < 0.001, alliances predict {onto_trade} of {GOODS} generated "
+    f"goods, as planted, and {onto_alliances} goods predict alliances. Real trade has hubs, which "
+    "alone would pass that test.",
 )
 steps = mx.layer_correlations(mx.read({year: layers[year, "alliance"] for year in YEARS[-2:]}))
 say(

@@ -17,13 +17,13 @@ say("Stand-in", f"{len(net.nodes):,} genes in {len(net.layers)} layers, from ano
 information = mx.mutual_information(net)
 distinct = np.triu(np.ones((len(net.layers),) * 2, bool), 1).ravel()
 pairs = information.to_dataframe()[distinct]
-significant = pairs.mutual_information[pairs.p_value < 0.001]
-strongest = significant.idxmax()
+sharing = pairs.mutual_information[pairs.observed > 0]
+strongest = sharing.idxmax()
 edges = mx.layer_correlations(net).sel(layer_a=strongest[0], layer_b=strongest[1])
 finding(
     "Pairs of layers differ in mutual information by several orders of magnitude.",
-    f"{len(significant)} of {len(pairs)} pairs pass p < 0.001, with {significant.min():.1e} to "
-    f"{significant.max():.1e} bits. The most is between {strongest[0]} and {strongest[1]}, which "
+    f"{len(sharing)} of {len(pairs)} pairs share edges, with {sharing.min():.1e} to "
+    f"{sharing.max():.1e} bits. The most is between {strongest[0]} and {strongest[1]}, which "
     f"share {edges.overlap:,} edges where chance gives {edges.expected_overlap:.1f}.",
 )
 save(mx.plot.heatmap(information, layers=net.layers), figures, "biogrid")

@@ -6,13 +6,17 @@ lacks its report, for size.
 """
 
 import json
+import re
 import shutil
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
+from matplotlib.figure import Figure
 
 import mxdask as mx
+from mxdask.report import write_report
 
 ARCHIVE = Path(__file__).parent / "data" / "results-version-1.tar.xz"
 
@@ -25,7 +29,10 @@ def folder(tmp_path, monkeypatch):
 
 
 def assert_whole(path):
-    expected = json.loads(Path("contents.json").read_text())[Path(path).stem]
+    renamed = re.sub(
+        '"(p_value|log10_p|q_value)"', r'"gamma_\1"', Path("contents.json").read_text()
+    )
+    expected = json.loads(renamed)[Path(path).stem]
     opened = {name: result.to_dict() for name, result in mx.open_results(path).items()}
     plain = json.dumps(opened, default=lambda x: x.tolist() if hasattr(x, "tolist") else str(x))
     np.testing.assert_equal(json.loads(plain), expected)
@@ -47,3 +54,30 @@ def test_a_sweep_resumes_with_nothing_computed_again(folder):
     summary = mx.sweep({"data": "edges.csv", "output": "sweep", "run": [run]})
     assert (summary.reused, summary.computed) == (2, 0)
     assert mx.open_results("sweep")["pagerank"].score.identical(before)
+
+
+@pytest.mark.parametrize("path", ["iinf.csv", "iinf.zarr", "analysis", "sweep"])
+def test_old_influence_plots_with_the_papers_mask(folder, path):
+    result = mx.open_results(path)["iinf"]
+    ax = mx.plot.heatmap(result, test="gamma_p_value", level=1, ax=Figure().subplots())
+    np.testing.assert_array_equal(ax.images[0].get_array().filled(0), result.iinf[-1].T)
+
+
+def test_an_old_analysis_has_a_report(folder):
+    write_report(mx.open_results("analysis"), "report.html")
+    assert 'id="overlap-chart"' in Path("report.html").read_text("utf-8")
+
+
+def test_a_sweep_that_grows_has_one_name_for_each_variable(folder):
+    run = {"measure": "iinf", "grid": {"lag": [1, 2]}}
+    assert mx.sweep({"data": "edges.csv", "output": "sweep", "run": [run]}).computed == 2
+    result = mx.open_results("sweep")["iinf"]
+    assert "p_value" not in result
+    assert result.gamma_p_value.count() == result.iinf.count() == 12
+
+
+def test_a_users_own_p_value_keeps_its_name(tmp_path):
+    file = tmp_path / "own.json"
+    mx.save_results(pd.DataFrame({"p_value": [0.5]}), file)
+    file.write_text(re.sub(r'("mxdask_format": )\d+', r"\g<1>1", file.read_text()))
+    assert list(mx.open_results(file)["result"]) == ["p_value"]

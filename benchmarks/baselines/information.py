@@ -74,7 +74,7 @@ def _tests(nats: Floats, p_value: Floats, tested: Array) -> Arrays:
     np.put_along_axis(chosen, order, np.minimum.accumulate(scaled[:, ::-1], 1)[:, ::-1], 1)
     q_value = np.ones_like(nats)
     q_value[:, tested] = chosen
-    return {"p_value": p_value, "q_value": q_value}
+    return {"gamma_p_value": p_value, "gamma_q_value": q_value}
 
 
 def _spread(part: Any, whole: Any) -> Floats:
@@ -97,14 +97,14 @@ def mutual_information(edges: Edges) -> Run:
         nats = np.maximum(_explained(both, first, second, total), 0)
         expected, log_p = first * second / total, np.log(erfcx(np.sqrt(nats))) - nats
         tests = _tests(nats, np.exp(log_p), upper)
-        tests["q_value"] *= tests["q_value"].swapaxes(1, 2)
-        tests["q_value"][:, np.eye(window.layers, dtype=bool)] = np.nan
+        tests["gamma_q_value"] *= tests["gamma_q_value"].swapaxes(1, 2)
+        tests["gamma_q_value"][:, np.eye(window.layers, dtype=bool)] = np.nan
         return tests | {
             "mutual_information": nats / (total * LN2),
             "sign": np.sign(both - expected),
             "observed": both,
             "expected": expected,
-            "log10_p": log_p / np.log(10),
+            "gamma_log10_p": log_p / np.log(10),
         }
 
     return over_windows(edges, 1, measure)
@@ -145,7 +145,7 @@ def iinf_of(strata: Strata, total: int) -> Arrays:
         "normalized": nats / left,
         "entropy_share": nats / _spread(strata[0][2] + strata[1][2], total),
         "sign": np.sign(excess),
-        "log10_p": -nats / np.log(10),
+        "gamma_log10_p": -nats / np.log(10),
     }
 
 

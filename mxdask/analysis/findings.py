@@ -17,7 +17,8 @@ from mxdask.network.summary import sizes_in_words
 from mxdask.network.timeline import time_text
 
 Results = Mapping[str, xr.Dataset]
-CELL_LEVEL = 0.001  # For one pair of layers in one snapshot, which is one test among many.
+# The gamma test fires too easily to prove an overlap, so it serves only to cast doubt on one.
+_GAMMA_LEVEL = 0.001
 _SHOWN = 3
 
 
@@ -111,10 +112,12 @@ def _overlap(results: Results) -> list[Finding]:
                 f"{counted(pair.observed.item(), 'edge')}{during}, where independent layers would "
                 f"share {amount(pair.expected.item())} (mutual information {bits[a, b]:.3g} bits)."
             )
-            weak = not pair.p_value.item() <= CELL_LEVEL
-            doubt = f" It may be chance: p = {pair.p_value.item():.2g}, above {CELL_LEVEL:g}."
-            found.append(Finding(text + doubt * weak, weak))
-    return found or [Finding(f"No layer says anything about another{during}.")]
+            weak = not pair.gamma_p_value.item() <= _GAMMA_LEVEL
+            found.append(Finding(text + " It may be chance." * weak, weak))
+    if not found:
+        return [Finding(f"No layer says anything about another{during}.")]
+    caution = "Layers that share busy nodes share edges too. To test for more, run mxdask mi with"
+    return [*found, Finding(f"{caution} --null degree.")]
 
 
 def _leaders(ranks: xr.Dataset) -> str:

@@ -89,7 +89,7 @@ def check_influence(net: Multiplex, influence: xr.Dataset, *, seed: int = 0) -> 
         chosen_on=len(plan.choosing) if plan.name == "held out" else 0,
         shifts=shifts,
         layer_pairs=tested,
-        gamma_fires=int((full.q_value.isel(time=-1) <= LEVEL).sum().compute()),
+        gamma_fires=int((full.gamma_q_value.isel(time=-1) <= LEVEL).sum().compute()),
         tests=choice.family,
         permutations=default_draws(choice.family),
         seed=seed,
@@ -150,7 +150,7 @@ def _positions(net: Multiplex, influence: xr.Dataset) -> tuple[Array, ...]:
 def _strength(net: Multiplex, influence: xr.Dataset) -> Floats:
     """By [source, target]: the gamma test's evidence, added over transitions."""
     strength = np.zeros((len(net.layers),) * 2)
-    strength[_positions(net, influence)] = -influence.log10_p.sum("time").to_numpy()
+    strength[_positions(net, influence)] = -influence.gamma_log10_p.sum("time").to_numpy()
     return strength
 
 

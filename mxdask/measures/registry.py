@@ -56,11 +56,11 @@ MEASURES = {
         Measure(decompose_influence, check_decomposition, keeps="counts"),
         Measure(degrees, keeps="snapshot"),
         Measure(feature_relevance, check_feature_relevance, keeps="snapshot"),
-        Measure(iinf, check_iinf, keeps="counts"),
+        Measure(iinf, check_iinf, version=2, keeps="counts"),
         Measure(layer_correlations, keeps="snapshot"),
         Measure(layer_similarity, check_ensemble, version=2, keeps="snapshot"),
         Measure(multiplex_pagerank, check_chain, keeps="snapshot"),
-        Measure(mutual_information, check_mutual_information, keeps="counts"),
+        Measure(mutual_information, check_mutual_information, version=2, keeps="counts"),
         Measure(pagerank, check_pagerank, keeps="snapshot"),
         Measure(pair_states, check_pair_states),
     )

@@ -22,20 +22,21 @@ def pair_history(
     target: Any,
     *,
     both_ways: bool = False,
-    level: float = 0.001,
+    level: float | None = None,
     ax: Axes | None = None,
 ) -> Axes:
-    """The influence of one layer on another over time, with its significance line and shocks.
+    """The influence of one layer on another over time, with its shocks.
 
-    The line is where the gamma test gives p = ``level``. Spikes and dips that ``shocks`` finds are
-    ringed, and partial periods are hollow. Pass the same ``ax`` again to add a pair.
+    Spikes and dips that ``shocks`` finds are ringed, and partial periods are hollow. Pass the same
+    ``ax`` again to add a pair.
 
     Args:
         result: What ``iinf`` gave.
         source: The layer that predicts.
         target: The layer that is predicted.
         both_ways: Whether to draw the reverse influence too.
-        level: The p-value of the significance line.
+        level: Draw a line where the gamma test gives this p-value, as the paper does at 0.001.
+            Shared hubs alone lift a pair above it.
         ax: The axes to draw on. By default, a new figure's.
 
     >>> import mxdask as mx
@@ -77,7 +78,7 @@ def _pair(result: xr.Dataset, source: Any, target: Any) -> xr.Dataset:
     return result.isel(places).compute()
 
 
-def _draw_history(ax: Axes, pair: xr.Dataset, level: float) -> None:
+def _draw_history(ax: Axes, pair: xr.Dataset, level: float | None) -> None:
     series = pair.squeeze([INFLUENCE.first, INFLUENCE.second])
     times, bits = series.time.to_numpy(), series.iinf.to_numpy()
     look = style.series_style(sum(line.get_gid() == _PAIR for line in ax.get_lines()))
@@ -86,8 +87,9 @@ def _draw_history(ax: Axes, pair: xr.Dataset, level: float) -> None:
     )
     size = 4 if len(times) <= _MOST_MARKERS else 0
     ax.plot(times, bits, ms=size, lw=1.3, label=name, gid=_PAIR, clip_on=False, **look)
-    line = selection.significance_line(series, level)
-    ax.plot(times, line, "--", c=style.GREY, lw=1, label=f"p = {level:g}", gid="line")
+    if level is not None:
+        line = selection.gamma_line(series, level)
+        ax.plot(times, line, "--", c=style.GREY, lw=1, label=f"gamma p = {level:g}", gid="line")
     partial = np.array(selection.partial_times(series))
     shocked = np.zeros(len(times), bool)
     if (~partial).sum() >= LEAST_TRANSITIONS:

@@ -1,4 +1,4 @@
-"""Heatmaps of influence and mutual information."""
+"""Heatmaps of influence, lift and mutual information."""
 
 import math
 from collections.abc import Sequence
@@ -11,13 +11,15 @@ from matplotlib.colors import LogNorm
 from matplotlib.figure import Figure
 from matplotlib.image import AxesImage
 
-from mxdask.arrays import Floats
-from mxdask.checks import LabelFinder, as_list, whole_number
+from mxdask.arrays import Bools, Floats
+from mxdask.checks import LabelFinder, as_list, listing, one_of, whole_number
 from mxdask.errors import OptionError
 from mxdask.plot import selection, style
-from mxdask.plot.selection import INFLUENCE, PairKind
+from mxdask.plot.masking import mask_of
+from mxdask.plot.selection import INFLUENCE, LEAD_LAG, MUTUAL, PairKind
 
 _MOST_PANELS = 36
+_KINDS = INFLUENCE, MUTUAL, LEAD_LAG
 
 
 class _Cells(NamedTuple):
@@ -26,19 +28,21 @@ class _Cells(NamedTuple):
     kind: PairKind
     layers: list[Any]
     values: Floats
+    untested: Bools
     quantity: str
     notes: list[str]
+    if_empty: str
 
     @property
     def norm(self) -> LogNorm:
         shown = self.values[np.isfinite(self.values)]
         low, high = (shown.min(), shown.max()) if len(shown) else (1, 1)
         # With under a decade, small differences would look large.
-        return LogNorm(min(low, high / 10), high)
+        return LogNorm(min(max(low, high / selection.WIDEST_RANGE), high / 10), high)
 
     @property
     def axis_names(self) -> tuple[str, str]:
-        return ("from", "to") if self.kind is INFLUENCE else ("", "")
+        return ("", "") if self.kind is MUTUAL else ("from", "to")
 
     @property
     def names(self) -> list[str]:
@@ -49,24 +53,30 @@ def heatmap(
     result: xr.Dataset,
     *,
     time: Any = None,
+    lag: int | None = None,
     variable: str | None = None,
-    test: str = "p_value",
-    level: float = 0.001,
+    test: str | None = None,
+    level: float | None = None,
     layers: Sequence[Any] | None = None,
     top: int = 30,
     ax: Axes | None = None,
 ) -> Axes:
-    """One snapshot of influence or mutual information, on a log scale.
+    """One snapshot of influence or mutual information, or one lag of lift, on a log scale.
 
-    Influence runs from the column to the row. Cells that fail the test are blank, and a minus sign
-    marks layers whose edges avoid each other.
+    Influence runs from the column to the row. If the result has a calibrated test (a ``null``, or
+    that of ``lead_lag``), cells that fail it are blank, and those not tested are crossed. Otherwise
+    all values are shown, and none is called significant. A minus sign marks layers whose edges
+    avoid each other.
 
     Args:
-        result: What ``iinf`` or ``mutual_information`` gave.
+        result: What ``iinf``, ``mutual_information`` or ``lead_lag`` gave.
         time: The snapshot. By default, the latest that is not partial.
+        lag: The lag of a ``lead_lag`` result. By default, its first.
         variable: Another variable to colour by, such as normalized.
-        test: What masks cells: p_value, q_value, null_p_value or null_q_value.
-        level: Cells whose test is above this are masked. 1 masks none that was tested.
+        test: The variable that masks cells, in place of the result's own test. "gamma_p_value"
+            gives the paper's mask.
+        level: Cells whose test is above this are masked: by default 0.05, or the paper's 0.001 for
+            the gamma test. On a result with no test of its own, a level asks for the gamma test.
         layers: The layers to show, in order. By default, those of the strongest pairs.
         top: The most layers to show by default.
         ax: The axes to draw on. By default, a new figure's.
@@ -77,25 +87,28 @@ def heatmap(
     >>> ax.get_xlabel(), ax.get_ylabel()
     ('from', 'to')
     """
-    selection.pair_kind(result)
-    snapshot = selection.at_time(result, time)
+    selection.pair_kind(result, _KINDS)
+    snapshot = _at_lag(selection.at_time(result, time), lag)
     cells = _cells(snapshot, variable, test, level, layers, top)
     kind, side = cells.kind, max(3.2, 0.17 * len(cells.layers))
     ax = style.axes_for(ax, side + style.text_width(cells.names) + 1.6, side + 1.3)
-    image = _draw(ax, cells.values[0], cells.norm)
+    image = _draw(ax, cells, 0)
     style.label_matrix(ax, cells.names)
     shown = np.isfinite(cells.values[0])
     if shown.any():
         style.figure_of(ax).colorbar(image, ax=ax, label=cells.quantity, aspect=30, pad=0.03)
     else:
-        ax.text(0.5, 0.5, "Nothing is significant", ha="center", transform=ax.transAxes)
+        paper = {"facecolor": "white", "edgecolor": "none"}
+        ax.text(0.5, 0.5, cells.if_empty, ha="center", transform=ax.transAxes, bbox=paper)
     signs = _square(snapshot.sign, kind, cells.layers)[0] if "sign" in snapshot else shown * 0
     rows, columns = np.nonzero(shown & (signs < 0))
     if len(rows):
         ax.scatter(columns, rows, s=30, marker="_", c="white", linewidths=3.5)
         ax.scatter(columns, rows, s=20, marker="_", c="black", linewidths=1.2)
     title = kind.name
-    if "time" in snapshot.coords:
+    if kind is LEAD_LAG and "lag" in snapshot.coords:
+        title += f" at lag {snapshot.lag.item()}"
+    elif "time" in snapshot.coords:
         title += f" {'into' if kind is INFLUENCE else 'in'} {selection.time_titles(snapshot)[0]}"
     style.set_text(ax, title=title, x=cells.axis_names[0], y=cells.axis_names[1])
     style.add_note(ax, *cells.notes, "− marks layers that avoid each other." if len(rows) else "")
@@ -106,8 +119,8 @@ def heatmaps_over_time(
     result: xr.Dataset,
     *,
     variable: str | None = None,
-    test: str = "p_value",
-    level: float = 0.001,
+    test: str | None = None,
+    level: float | None = None,
     layers: Sequence[Any] | None = None,
     top: int = 12,
     columns: int = 4,
@@ -149,7 +162,7 @@ def heatmaps_over_time(
     grid = figure.add_gridspec(rows, columns)
     panels = [figure.add_subplot(grid[place]) for place in range(count)]
     for place, (ax, title) in enumerate(zip(panels, selection.time_titles(drawn), strict=True)):
-        image = _draw(ax, cells.values[place], cells.norm)
+        image = _draw(ax, cells, place)
         style.label_matrix(ax, cells.names, room=9, size=6.5)
         leftmost, lowest = place % columns == 0, place + columns >= count
         ax.tick_params(labelleft=leftmost, labelbottom=lowest)
@@ -161,23 +174,37 @@ def heatmaps_over_time(
     return figure
 
 
+def _at_lag(result: xr.Dataset, lag: int | None) -> xr.Dataset:
+    if LEAD_LAG.variable not in result or "lag" not in result.dims:
+        if lag is not None:
+            raise OptionError("lag chooses among the lags of a lead_lag result. Leave it out.")
+        return result
+    lags = result.lag.values.tolist()
+    if lag is not None and lag not in lags:
+        raise OptionError(f"The result has no lag {lag!r}. Choose from {listing(lags)}.")
+    return result.sel(lag=lags[0] if lag is None else lag)
+
+
 def _cells(
     result: xr.Dataset,
     variable: str | None,
-    test: str,
-    level: float,
+    test: str | None,
+    level: float | None,
     layers: Sequence[Any] | None,
     top: int,
 ) -> _Cells:
-    kind = selection.pair_kind(result)
-    variable = variable or kind.variable
-    values = selection.significant(result, variable, test, level)
-    selection.check_dimensions(values, [kind.first, kind.second], ["time"])
+    kind = selection.pair_kind(result, _KINDS)
+    variable = one_of("variable", variable or kind.variable, list(map(str, result.data_vars)))
+    selection.check_dimensions(result[variable], [kind.first, kind.second], ["time"])
+    mask, itself = mask_of(result, test, level), result[kind.first] == result[kind.second]
+    # The diagonal of mutual information is an entropy, and is no test.
+    shown = mask.shown | itself if kind is MUTUAL else mask.shown
+    values = result[variable].where(shown & (result[variable] > 0))
     known = result.get_index(kind.first).union(result.get_index(kind.second), sort=False)
-    gaps = test.startswith("null") or len(known) > min(result.sizes[role] for role in kind[2:])
-    blank = "zero, untested," if gaps else "zero,"
-    notes = [f"Blank: {blank} or not significant at {selection.TESTS[test]} ≤ {level:g}."]
-    if kind is not INFLUENCE and variable == kind.variable:
+    notes = [mask.note]
+    if len(known) > min(result.sizes[role] for role in kind[2:]):
+        notes.append("Pairs that the result lacks are blank too.")
+    if kind is MUTUAL and variable == kind.variable:
         notes.append("The diagonal is each layer's entropy.")
     if layers is None:
         chosen = selection.strongest_layers(values, kind, top)
@@ -191,7 +218,12 @@ def _cells(
     quantity = kind.name if variable == kind.variable else variable
     if result[variable].attrs.get("units", "1") != "1":
         quantity += f" ({result[variable].units})"
-    return _Cells(kind, chosen, _square(values, kind, chosen), quantity, notes)
+    untested = _square(mask.untested & ~itself & values.isnull(), kind, chosen) == 1
+    if untested.any():
+        notes.append("× marks pairs that were not tested.")
+    return _Cells(
+        kind, chosen, _square(values, kind, chosen), untested, quantity, notes, mask.if_empty
+    )
 
 
 def _square(values: xr.DataArray, kind: PairKind, layers: list[Any]) -> Floats:
@@ -200,6 +232,10 @@ def _square(values: xr.DataArray, kind: PairKind, layers: list[Any]) -> Floats:
     return np.asarray(ordered, float).reshape(-1, len(layers), len(layers))
 
 
-def _draw(ax: Axes, values: Floats, norm: LogNorm) -> AxesImage:
+def _draw(ax: Axes, cells: _Cells, time: int) -> AxesImage:
     # Darker is stronger, so that the weakest cells lie closest to the blank ones, also in grey.
-    return style.draw_matrix(ax, values, cmap="viridis_r", norm=norm)
+    image = style.draw_matrix(ax, cells.values[time], cmap="viridis_r", norm=cells.norm)
+    rows, columns = np.nonzero(cells.untested[time])
+    if len(rows):
+        ax.scatter(columns, rows, s=14, marker="x", c=style.GREY, linewidths=0.6, gid="untested")
+    return image

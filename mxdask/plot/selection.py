@@ -10,7 +10,7 @@ import pandas as pd
 import xarray as xr
 
 from mxdask.arrays import Floats, top_positions
-from mxdask.checks import LabelFinder, counted, finite_number, listing, one_of, whole_number
+from mxdask.checks import LabelFinder, counted, finite_number, listing, whole_number
 from mxdask.errors import InputError, OptionError
 from mxdask.measures.selection import latest_whole
 from mxdask.measures.structure.clustering import LayerClustering, cluster_layers
@@ -18,7 +18,8 @@ from mxdask.measures.structure.similarity import RELIABLE_THETA
 from mxdask.network.timeline import time_text
 
 LONGEST_LABEL = 80
-TESTS = {"p_value": "p", "q_value": "q", "null_p_value": "null p", "null_q_value": "null q"}
+# Of a log scale. Layers with no edge in common have values near 0, which would use up the colours.
+WIDEST_RANGE = 10_000
 _PERIOD_FORMATS = {"year": "%Y", "month": "%Y-%m", "quarter": "%Y-%m"}
 
 
@@ -33,13 +34,16 @@ class PairKind(NamedTuple):
 
 INFLUENCE = PairKind("iinf", "IINF", "source_layer", "target_layer")
 MUTUAL = PairKind("mutual_information", "Mutual information", "layer_a", "layer_b")
+LEAD_LAG = PairKind("lift", "Lift", "source_layer", "target_layer")
 
 
 def pair_kind(result: xr.Dataset, kinds: Sequence[PairKind] = (INFLUENCE, MUTUAL)) -> PairKind:
     for kind in kinds:
         if isinstance(result, xr.Dataset) and kind.variable in result:
             return kind
-    wanted = " or ".join(f"mx.{kind.variable}" for kind in kinds)
+    wanted = " or ".join(
+        f"mx.{'lead_lag' if kind is LEAD_LAG else kind.variable}" for kind in kinds
+    )
     raise InputError(f"This plot needs the whole result of {wanted}, an xarray.Dataset.")
 
 
@@ -111,16 +115,6 @@ def checked_level(level: float) -> float:
     return finite_number("level", level, above=0, most=1)
 
 
-def significant(result: xr.Dataset, variable: str, test: str, level: float) -> xr.DataArray:
-    """The positive values that pass the test, and NaN for the rest."""
-    one_of("variable", variable, [str(name) for name in result.data_vars])
-    one_of("test", test, [name for name in TESTS if name in result])
-    passed = result[test] <= checked_level(level)
-    if pair_kind(result) is MUTUAL:  # The diagonal is an entropy, and is no test.
-        passed = passed | (result.layer_a == result.layer_b)
-    return result[variable].where(passed & (result[variable] > 0))
-
-
 def strongest_layers(values: xr.DataArray, kind: PairKind, top: int) -> list[Any]:
     """The layers of the strongest pairs, ``top`` at most, in the result's order."""
     others = [name for name in values.dims if name not in (kind.first, kind.second)]
@@ -134,7 +128,7 @@ def strongest_layers(values: xr.DataArray, kind: PairKind, top: int) -> list[Any
     return list(best.index[np.sort(top_positions(best.to_numpy(), top))])
 
 
-def significance_line(result: xr.Dataset, level: float) -> Floats:
+def gamma_line(result: xr.Dataset, level: float) -> Floats:
     """The bits at which the gamma test gives p = level, in the shape of the result's values."""
     from scipy.special import gammainccinv
 

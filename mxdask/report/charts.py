@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from mxdask.analysis.findings import CELL_LEVEL
 from mxdask.arrays import Array
 from mxdask.checks import counted
 from mxdask.measures.selection import latest_whole
@@ -91,17 +90,11 @@ def _times(result: xr.Dataset) -> Chart:
     return {"times": selection.time_names(result), "partial": selection.partial_times(result)}
 
 
-def _p_values(log10_p: Array) -> list[Any]:
-    """Each p, or for a tiny one, which may underflow, the power of ten that it lies under."""
-    return rounded(np.where(log10_p < -6, np.ceil(log10_p), rounded(10**log10_p, 2)))
-
-
 def _pairs_chart(
     result: xr.Dataset, kind: PairKind, count: int, linked: Sequence[Pair]
 ) -> tuple[Chart, dict[Pair, int]]:
     """Pairs are numbered from the strongest. Bits are negated where layers avoid each other."""
-    passed = selection.significant(result, kind.variable, "p_value", CELL_LEVEL)
-    shown = selection.strongest_layers(passed, kind, count)
+    shown = selection.strongest_layers(result[kind.variable], kind, count)
     cells = [(a, b) for a in shown for b in shown if a != b]
     labels = list(dict.fromkeys([*cells, *linked]))
     layers = list(dict.fromkeys([*shown, *(layer for pair in linked for layer in pair)]))
@@ -109,32 +102,31 @@ def _pairs_chart(
         role: xr.DataArray(result.get_index(role).get_indexer(side), dims="pair")
         for role, side in zip(kind[2:], zip(*labels, strict=True), strict=True)
     }
-    series = result.assign(passed=passed).isel(wanted).transpose("pair", "time").compute()
-    strengths = series.passed.to_numpy()
-    coloured = strengths[: len(cells)][np.isfinite(strengths[: len(cells)])]
+    series = (
+        result[[kind.variable, "sign", "observed"]].isel(wanted).transpose("pair", "time").compute()
+    )
+    strengths = series[kind.variable].to_numpy()
+    coloured = strengths[: len(cells)][strengths[: len(cells)] > 0]
     bits = (series[kind.variable] * np.where(series.sign < 0, -1, 1)).fillna(0).to_numpy()
-    log10_p, observed = series.log10_p.fillna(0).to_numpy(), series.observed.to_numpy()
-    lines = selection.significance_line(series, CELL_LEVEL)[:, -1]
+    observed = series.observed.to_numpy()
     order = np.argsort(-np.nansum(strengths, axis=1), kind="stable")
     pairs = [
         {
             "first": layers.index(labels[row][0]),
             "second": layers.index(labels[row][1]),
             "bits": rounded(bits[row], 3),
-            "p": _p_values(log10_p[row]),
             "observed": observed[row].tolist(),
-            "significant": "".join(np.where(np.isfinite(strengths[row]), "1", "0")),
-            "line": rounded(lines[[row]])[0],
         }
         for row in order
     ]
     total = result.sizes[kind.first]
     note = f"These are the {len(shown)} of {counted(total, 'layer')} with the strongest pairs."
+    low, high = (coloured.min(), coloured.max()) if len(coloured) else (1, 1)
     chart = {
         "layers": [label_text(layer) for layer in layers],
         "shown": len(shown),
         "pairs": pairs,
-        "range": [float(coloured.min()), float(coloured.max())] if len(coloured) else [1, 1],
+        "range": [float(max(low, high / selection.WIDEST_RANGE)), float(high)],
         "notes": [note] if len(shown) < total else [],
     }
     return chart, {labels[row]: number for number, row in enumerate(order)}

@@ -11,7 +11,7 @@ import pandas as pd
 import xarray as xr
 from markupsafe import Markup, escape
 
-from mxdask.analysis.findings import CELL_LEVEL, Results, findings, overlap_snapshot
+from mxdask.analysis.findings import Results, findings, overlap_snapshot
 from mxdask.errors import InputError, OutputError
 from mxdask.io.results import tidy
 from mxdask.io.staging import locate, new_files
@@ -99,7 +99,6 @@ def _page(results: Results, title: str) -> str:
         sections={section.topic: section for section in findings(results)},
         absent=[topic for topic, name in _RESULT_OF_TOPIC.items() if name not in results],
         chained=chain is not None and chain.sizes["layer"] > 1,
-        level=CELL_LEVEL,
         parameters=_parameters(results),
         style=Markup(_asset("style.css")),
         script=Markup("\n".join(map(_asset, _SCRIPTS))),

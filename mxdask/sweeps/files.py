@@ -17,6 +17,7 @@ import xarray as xr
 
 from mxdask.arrays import Array
 from mxdask.errors import StoreError
+from mxdask.io.results.datasets import renamed_since_format_1
 from mxdask.io.staging import new_files
 
 FORMAT = "mxdask sweep"
@@ -105,6 +106,9 @@ class JobFile:
     def __init__(self, archive: zipfile.ZipFile) -> None:
         self._archive = archive
         self.header: dict[str, Any] = json.loads(self._member("header.npy").tobytes())
+        stored = self.header["variables"]
+        names = renamed_since_format_1(stored, self.header["attrs"].get("measure"))
+        self.header["variables"] = {names.get(name, name): each for name, each in stored.items()}
 
     def _member(self, name: str) -> Array:
         with self._archive.open(name) as member:

@@ -70,11 +70,12 @@ def test_findings_give_the_shared_edges():
 
 
 @pytest.mark.parametrize(("common", "weak"), [(3, True), (40, False)])
-def test_an_overlap_that_the_heatmap_leaves_blank_is_weak(common, weak):
+def test_an_overlap_near_chance_is_weak_and_none_passes_for_tested(common, weak):
     ring = [(node, node + 1) for node in range(60)]
     other = ring[:common] + [(node, node + 7) for node in range(common, 54)]
     sections = findings(mx.analyze(mx.read({"a": ring, "b": other}), permutations=5))
-    (found,) = next(each for each in sections if each.topic == "overlap").findings
+    found, caution = next(each for each in sections if each.topic == "overlap").findings
+    assert "--null degree" in caution.text
     assert (found.weak, "may be chance" in found.text) == (weak, weak)
 
 

@@ -20,7 +20,7 @@ def printed(*words):
     [
         ("iinf --lag 2", "iinf", lambda net: mx.iinf(net, lag=2)),
         ("iinf --condition-on L1", "iinf", lambda net: mx.iinf(net, condition_on=["L1"])),
-        ("mi --from 1", "p_value", lambda net: mx.mutual_information(net.sel(time=[1, 2]))),
+        ("mi --from 1", "gamma_p_value", lambda net: mx.mutual_information(net.sel(time=[1, 2]))),
         ("pagerank --no-weighted", "score", lambda net: mx.pagerank(net, weighted=False)),
         (
             "pagerank --order L2 --order L0 --damping 0.5 --damping 0.9 --aggregate time",

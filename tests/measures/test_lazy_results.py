@@ -17,7 +17,7 @@ def test_a_lazy_result_waits_and_then_agrees(measure, tiny_chunks):
     net = mx.read(random_table(0, times=6))
     with dask.config.set(scheduler=lambda *_, **__: pytest.fail("computed too early")):
         lazy = measure(net, compute=False)
-    assert len(lazy.p_value.chunks[0]) > 1
+    assert len(lazy.gamma_p_value.chunks[0]) > 1
     xr.testing.assert_identical(lazy.compute(), measure(net))
 
 

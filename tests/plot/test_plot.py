@@ -103,13 +103,14 @@ def test_labels_appear_as_written_and_fit(request, data, draw, labels):
     assert_legible(figure)
 
 
-def test_influence_runs_from_column_to_row_and_insignificant_cells_are_blank(influence):
-    level = influence.p_value.sel(time=SHOCK_YEAR).quantile(0.4).item()
+def test_influence_runs_from_column_to_row_and_the_papers_mask_is_there_on_request(influence):
+    level = influence.gamma_p_value.sel(time=SHOCK_YEAR).quantile(0.4).item()
     ax = mx.plot.heatmap(influence, time=SHOCK_YEAR, layers=LABELS, level=level)
+    assert "significant" not in written(ax.figure)
     cells = ax.images[0].get_array()
     snapshot = influence.sel(time=SHOCK_YEAR, source_layer=LABELS, target_layer=LABELS)
     assert cells[1, 0] == snapshot.iinf.sel(PAIR) == cells.max()
-    assert (cells.mask == (snapshot.p_value > level).values.T).all()
+    assert (cells.mask == (snapshot.gamma_p_value > level).values.T).all()
     assert len(LABELS) < cells.mask.sum() < cells.size
     assert isinstance(ax.images[0].norm, mpl.colors.LogNorm)
 
@@ -131,8 +132,42 @@ def test_many_layers_give_the_strongest_and_say_so():
     assert_legible(figure)
 
 
-def test_nothing_significant_is_said(influence):
-    assert "Nothing is significant" in written(mx.plot.heatmap(influence, level=1e-300).figure)
+def test_a_result_with_no_test_shows_every_value_and_claims_nothing(influence):
+    ax = mx.plot.heatmap(influence, time=SHOCK_YEAR, layers=LABELS)
+    bits = influence.iinf.sel(time=SHOCK_YEAR, source_layer=LABELS, target_layer=LABELS)
+    np.testing.assert_array_equal(ax.images[0].get_array().filled(0), bits.T)
+    history = mx.plot.pair_history(influence, SOURCE, TARGET)
+    assert [line.get_gid() for line in history.lines] == ["pair", "shock"]
+    for figure in (ax.figure, history.figure, mx.plot.heatmaps_over_time(influence)):
+        assert "significan" not in written(figure)
+
+
+def coloured_and_crossed(ax):
+    """Each as a set of (source, target) positions."""
+    crosses = [each.get_offsets() for each in ax.collections if each.get_gid() == "untested"]
+    coloured = np.argwhere(~np.ma.getmaskarray(ax.images[0].get_array()).T)
+    return [set(map(tuple, cells.tolist())) for cells in (coloured, *crosses)]
+
+
+def test_a_heatmap_uses_the_null_and_crosses_untested_pairs():
+    net = mx.generate(nodes=300, edges=9000, layers=3, snapshots=2, couplings=[(0, 1, 0.3)])
+    result = mx.iinf(net, null="degree", pairs=[(0, 1), (2, 1), (1, 0)])
+    assert coloured_and_crossed(mx.plot.heatmap(result)) == [{(0, 1)}, {(0, 2), (1, 2), (2, 0)}]
+    papers = mx.plot.heatmap(result, test="gamma_p_value")
+    assert len(coloured_and_crossed(papers)[0]) == (result.gamma_p_value <= 0.001).sum() > 1
+    assert "Nothing is significant" in written(mx.plot.heatmap(result, level=1e-9).figure)
+
+
+def test_a_heatmap_of_lifts_uses_their_verdicts():
+    labels = {"lag": [1, 2], "source_layer": list("abc"), "target_layer": list("abc")}
+    lift = xr.DataArray(np.arange(1.0, 19).reshape(2, 3, 3), labels)
+    verdicts = {"significant": lift.isin([2, 16]), "p_value": (lift * 0).where(lift != 3)}
+    result = xr.Dataset({"lift": lift, **verdicts})
+    assert coloured_and_crossed(mx.plot.heatmap(result)) == [{(0, 1)}, {(0, 2)}]
+    ax = mx.plot.heatmap(result, lag=2)
+    assert (coloured_and_crossed(ax), ax.get_title()) == ([{(2, 0)}], "Lift at lag 2")
+    with pytest.raises(mx.OptionError, match="no lag 3"):
+        mx.plot.heatmap(result, lag=3)
 
 
 def test_small_multiples_share_one_scale(influence):

@@ -60,7 +60,7 @@ def test_the_slider_hover_and_click_show_the_result_s_values(page, results):
     page.locator("#time").fill(str(SHOCK_YEAR - 2001))
     assert page.inner_text("#time-name") == str(SHOCK_YEAR)
     snapshot = influence.sel(time=SHOCK_YEAR)
-    expected = snapshot.iinf.where(snapshot.p_value <= 0.001).T
+    expected = snapshot.iinf.where(snapshot.iinf > 0).T
     np.testing.assert_allclose(10 ** np.array(page.evaluate(CELLS), float), expected, rtol=0.006)
 
     cells = page.locator("#influence-chart .nsewdrag")
@@ -85,24 +85,12 @@ def test_the_slider_hover_and_click_show_the_result_s_values(page, results):
     assert SHOCK_YEAR - 2001 in page.evaluate("document.getElementById('history-chart').data[1].x")
 
 
-def test_every_p_value_on_the_page_is_the_result_s(browser, tmp_path):
-    net = mx.generate(nodes=60, edges=3000, layers=3, snapshots=10, couplings=[(0, 1, 0.3, 1)])
-    results = mx.analyze(net, permutations=10)
-    write_report(results, tmp_path / "report.html")
-    forms = set()
-    with opened(browser, tmp_path / "report.html") as page:
-        for number, name in enumerate(page.locator("#pair option").all_text_contents()):
-            page.select_option("#pair", str(number))
-            source, target = map(int, name.split(" → "))
-            pair = results["iinf"].sel(source_layer=source, target_layer=target)
-            hovers = page.evaluate("document.getElementById('history-chart').data[0].hovertext")
-            for hover, log10_p in zip(hovers, pair.log10_p.values, strict=True):
-                form, shown = re.search(r"p (=|&lt;) ([\d.e-]+)", hover).groups()
-                forms.add(form)
-                expected = f"{10**log10_p:.2g}" if form == "=" else f"1e{np.ceil(log10_p):.0f}"
-                assert float(shown) == float(expected)
-                assert ("not significant" in hover) == (log10_p > -3)
-    assert len(forms) == 2
+def test_untested_values_carry_no_verdict(page):
+    for chart in ("influence", "history", "overlap"):
+        hovers = page.evaluate(f"document.getElementById('{chart}-chart').data[0].hovertext")
+        caption = page.get_attribute(f"#{chart}-chart", "aria-label")
+        assert "bits" in str(hovers)
+        assert not re.search(r"significan|\bp [=&<>≤]", f"{hovers} {caption}")
 
 
 def test_numbers_are_rounded_once_and_times_sort_as_numbers(browser, results, tmp_path):
@@ -199,7 +187,7 @@ def test_a_network_with_nothing_to_find_has_a_report(browser, tmp_path):
     net = mx.read({(1, "a"): [(0, 1)], (2, "b"): [(1, 2)]})
     write_report(mx.analyze(net), tmp_path / "bare.html")
     with opened(browser, tmp_path / "bare.html") as page:
-        assert "Nothing is significant" in page.text_content("#influence-chart")
+        assert "All values are zero" in page.text_content("#influence-chart")
 
 
 def test_the_worst_case_is_under_15_mb_and_says_what_it_left_out(results, tmp_path):
@@ -220,7 +208,6 @@ def test_the_worst_case_is_under_15_mb_and_says_what_it_left_out(results, tmp_pa
     influence = influence.assign(
         iinf=noise / 1e12,
         sign=influence.sign * 0 - 1,
-        log10_p=noise * -1e9,
         observed=influence.observed + 10**9,
     )
     large = {name: grown(results[name], node=20_000) for name in results if "pagerank" in name}

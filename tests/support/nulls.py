@@ -11,7 +11,7 @@ DIRECTIONS = [[], ["L1"]]
 
 
 def at(result, u, v):
-    return result.sel(dict(zip(result.p_value.dims[-2:], (u, v), strict=True)))
+    return result.sel(dict(zip(result.gamma_p_value.dims[-2:], (u, v), strict=True)))
 
 
 SCOPES = [{}, {"universe": "active"}, {"within": "L0"}, {"universe": "active", "within": "L1"}]

@@ -19,7 +19,7 @@ from benchmarks.breadth.contest import (
 )
 from benchmarks.breadth.inputs import Input
 
-_TEST = "log10_p", "q_value"
+_TEST = "gamma_log10_p", "gamma_q_value"
 
 
 def _only(*names: str) -> Any:

@@ -1,7 +1,7 @@
 """What the formats of results share: a version, plain parameters, and tidy tables."""
 
 import math
-from collections.abc import Hashable, Iterator, Mapping
+from collections.abc import Collection, Hashable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -12,9 +12,12 @@ from dask.utils import format_bytes
 from mxdask.errors import InputError, LimitError, OutputError, StoreError
 from mxdask.execution.settings import setting
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 VERSION_KEY = "mxdask_format"
 CONTENTS_KEY = "mxdask_results"  # In netCDF and Zarr: the results that the file holds.
+
+_GAMMA_TEST = "p_value", "log10_p", "q_value"  # As format 1 named its variables.
+_GAMMA_TESTED = {"iinf", "mutual_information", "explain_influence"}
 
 
 def check_version(version: Any, path: str) -> None:
@@ -25,6 +28,24 @@ def check_version(version: Any, path: str) -> None:
             f"{path} has format {version}, and this mxdask reads up to {FORMAT_VERSION}. "
             "Upgrade mxdask."
         )
+
+
+def renamed_since_format_1(variables: Collection[Hashable], measure: Any) -> dict[str, str]:
+    """Today's names for a result's variables. A user's own table keeps its ``p_value``."""
+    if _GAMMA_TESTED.isdisjoint([str(measure), *variables]):
+        return {}
+    return {
+        name: f"gamma_{name}"
+        for name in _GAMMA_TEST
+        if name in variables and f"gamma_{name}" not in variables
+    }
+
+
+def upgraded(result: xr.Dataset, version: int) -> xr.Dataset:
+    """A result that was stored in this version of the format, as it would be stored today."""
+    if version == 1:
+        return result.rename(renamed_since_format_1(result.data_vars, result.attrs.get("measure")))
+    return result
 
 
 def plain(value: Any) -> Any:

@@ -9,7 +9,13 @@ import xarray as xr
 
 from mxdask.errors import OptionError
 from mxdask.filesystems import is_local
-from mxdask.io.results.datasets import CONTENTS_KEY, FORMAT_VERSION, VERSION_KEY, check_version
+from mxdask.io.results.datasets import (
+    CONTENTS_KEY,
+    FORMAT_VERSION,
+    VERSION_KEY,
+    check_version,
+    upgraded,
+)
 from mxdask.io.staging import locate
 
 
@@ -66,4 +72,4 @@ def open_netcdf(path: str) -> dict[str, xr.Dataset]:
         ) as result:
             results[name] = result.load().drop_encoding()
         results[name].attrs = entry["parameters"]
-    return results
+    return {name: upgraded(result, root.attrs[VERSION_KEY]) for name, result in results.items()}

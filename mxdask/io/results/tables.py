@@ -183,4 +183,5 @@ def _restored(about: dict[str, Any], columns: Any, path: str) -> dict[str, xr.Da
                 )
             variables[name] = xr.Variable(own.dims, own.values.copy(), variable["attrs"])
     coordinates = {name: variables.pop(name) for name in about["coordinates"] if name in variables}
-    return {about["name"]: xr.Dataset(variables, coordinates, about["parameters"])}
+    result = xr.Dataset(variables, coordinates, about["parameters"])
+    return {about["name"]: datasets.upgraded(result, about[VERSION_KEY])}

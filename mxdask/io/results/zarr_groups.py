@@ -21,6 +21,7 @@ from mxdask.io.results.datasets import (
     VERSION_KEY,
     check_version,
     chunk_runs,
+    upgraded,
 )
 from mxdask.io.staging import locate, new_folder
 
@@ -117,7 +118,10 @@ def open_zarr(path: str) -> dict[str, xr.Dataset]:
     about = json.loads(system.cat_file(f"{place}/{_ROOT}"))["attributes"] if has_root else {}
     check_version(about.get(VERSION_KEY), path)
     store = _Complete(_store(system, place, read_only=True))
-    return {name: _open(store, path, **entry) for name, entry in about[CONTENTS_KEY].items()}
+    return {
+        name: upgraded(_open(store, path, **entry), about[VERSION_KEY])
+        for name, entry in about[CONTENTS_KEY].items()
+    }
 
 
 def _open(store: Any, path: str, group: str, variables: list[str]) -> xr.Dataset:

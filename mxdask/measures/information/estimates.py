@@ -19,9 +19,9 @@ _EVIDENCE = {
     "sign": Variable("+1 if edges go together more than expected, -1 if less", dtype=np.int8),
     "observed": Variable("pairs that are edges of both layers", "pairs", np.int64),
     "expected": Variable("pairs expected in both, were the layers independent", "pairs"),
-    "p_value": Variable("p-value of the gamma test"),
-    "log10_p": Variable("log10 of the p-value"),
-    "q_value": Variable("Benjamini-Hochberg q-value within the snapshot"),
+    "gamma_p_value": Variable("p-value of the gamma test, which takes all pairs as alike"),
+    "gamma_log10_p": Variable("log10 of the gamma test's p-value"),
+    "gamma_q_value": Variable("the gamma test's Benjamini-Hochberg q-value within the snapshot"),
 }
 MUTUAL = {"mutual_information": Variable("mutual information", "bits"), **_EVIDENCE}
 INFLUENCE = {
@@ -81,7 +81,10 @@ def finish_mutual(found: Information, repeats: Ints, tested: Bools) -> dict[str,
     """The variables of ``MUTUAL``. For ``repeats``, see ``Comparison``."""
     bits, excess = _mirrored(found.bits), _mirrored(found.excess)
     values = _evidence(found._replace(bits=bits, excess=excess), repeats, tested, np.nan)
-    return values | {"q_value": _mirrored(values["q_value"]), "mutual_information": bits}
+    return values | {
+        "gamma_q_value": _mirrored(values["gamma_q_value"]),
+        "mutual_information": bits,
+    }
 
 
 def _mirrored(values: Floats) -> Floats:
@@ -116,7 +119,7 @@ def _evidence(
         "sign": (excess > 0).view(np.int8) - (excess < 0).view(np.int8),
         "observed": observed,
         "expected": observed - excess,
-        "p_value": p_value,
-        "log10_p": log_p,
-        "q_value": benjamini_hochberg(p_value, tested, untested),
+        "gamma_p_value": p_value,
+        "gamma_log10_p": log_p,
+        "gamma_q_value": benjamini_hochberg(p_value, tested, untested),
     }

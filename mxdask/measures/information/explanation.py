@@ -43,7 +43,7 @@ _TABLE = {
     "observed": Variable("pairs of nodes", "pairs"),
     "expected": Variable("pairs expected, had the source no influence", "pairs"),
 }
-_SUMMARY = ("iinf", "normalized", "sign", "p_value", "log10_p")
+_SUMMARY = ("iinf", "normalized", "sign", "gamma_p_value", "gamma_log10_p")
 
 
 def explain_influence(

@@ -53,9 +53,10 @@ def mutual_information(
     """How much one layer's edges say about another's, for every pair of layers and snapshot.
 
     Each pair of distinct nodes is a sample; pairs are ordered if either layer is directed. Weights
-    and self-loops are ignored. The diagonal is the layer's entropy, and has no q-value. The gamma
-    test takes all pairs of nodes as alike, so shared hubs alone can make it fire: ask for a
-    ``null`` before calling a value significant. A null redraws the earlier layer of each pair.
+    and self-loops are ignored. The diagonal is the layer's entropy. To test a value, ask for a
+    ``null``, which redraws the earlier layer of each pair, and read ``null_q_value``. The paper's
+    test, in ``gamma_p_value``, takes all pairs of nodes as alike, so shared hubs alone make it
+    fire.
 
     Args:
         net: The network.

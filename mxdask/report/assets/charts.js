@@ -102,7 +102,7 @@ function drawMatrix(name, { layers, cell, colours, axes, tree }) {
     xaxis: { ...axis(columns, axes?.[0]), tickangle: turned ? -90 : 0, range: [-0.5, layers.length - 0.5] },
     yaxis: { ...axis(rows, axes?.[1]), range: [layers.length - 0.5, -0.5], domain: [0, side / (side + above)] },
     annotations: heatmap.showscale ? [] : [
-      { text: "Nothing is significant", xref: "paper", yref: "paper", x: 0.5, y: 0.5, showarrow: false },
+      { text: "All values are zero", xref: "paper", yref: "paper", x: 0.5, y: 0.5, showarrow: false },
     ],
   };
   if (!tree) return draw(name, [heatmap], layout);
@@ -118,7 +118,7 @@ function drawMatrix(name, { layers, cell, colours, axes, tree }) {
 }
 
 // Snapshots stand one step apart, as IINF takes them, however their times are spaced.
-function drawSeries(name, { times, partial, values, title, hover, line, ringed = [], current }) {
+function drawSeries(name, { times, partial, values, title, hover, ringed = [], current }) {
   const width = chartWidth();
   const labelsThatFit = Math.max(1, Math.floor((width - 90) / (widest(times.slice(-20)) + 24)));
   const step = Math.ceil(times.length / labelsThatFit);
@@ -141,14 +141,11 @@ function drawSeries(name, { times, partial, values, title, hover, line, ringed =
     cliponaxis: false, marker: { symbol: "circle-open", size: 16, color: "black", line: { width: 1.5 } },
   };
   const ends = [-0.5, times.length - 0.5];
-  const threshold = {
-    x: ends, y: [line, line], mode: "lines", hoverinfo: "skip", line: { color: GREY, width: 1.2, dash: "dash" },
-  };
   const band = {
     type: "line", x0: current, x1: current, yref: "paper", y0: 0, y1: 1, layer: "below",
     line: { color: "#e3e9ee", width: 12 },
   };
-  return draw(name, [series, rings, ...(line ? [threshold] : [])], {
+  return draw(name, [series, rings], {
     width, height: 250, margin: { l: 64, r: 24, t: 12, b: 32 }, hovermode: "x",
     xaxis: {
       tickvals, ticktext: tickvals.map((place) => times[place]), range: ends, ticks: "outside",

@@ -13,19 +13,12 @@ function edgesText(count) {
   return `${numberText(count)} ${count === 1 ? "edge" : "edges"}`;
 }
 
-// A tiny p comes as the negative power of ten that it lies under.
 function evidenceLines(quantity, pair, time) {
-  const p = pair.p[time] < 0 ? `p < 1e${pair.p[time]}` : `p = ${pair.p[time].toPrecision(2)}`;
   const bits = pair.bits[time];
   return [
     `${quantity} ${numberText(Math.abs(bits))} bits`,
-    `${p}${isSignificant(pair, time) ? "" : ", not significant"}`,
     `${edgesText(pair.observed[time])} in both${bits < 0 ? ", fewer than expected" : ""}`,
   ];
-}
-
-function isSignificant(pair, time) {
-  return pair.significant[time] === "1";
 }
 
 // Influence and mutual information come in one form: a series for each pair of layers.
@@ -36,8 +29,8 @@ function drawPairs(name, time, { quantity, describe, axes }) {
     const pair = byCell.get(`${column} ${row}`);
     if (!pair) return null;
     const hover = hoverText(...describe(layers[column], layers[row]), ...evidenceLines(quantity, pair, time));
-    if (!isSignificant(pair, time)) return { hover };
     const bits = Math.abs(pair.bits[time]);
+    if (!bits) return { hover };
     const marks = [shown <= NUMBERS_FIT && numberText(bits), pair.bits[time] < 0 && "−"];
     return { hover, z: Math.log10(bits), mark: marks.filter(Boolean).join("<br>") };
   };
@@ -56,7 +49,7 @@ function drawHistory() {
   return drawSeries("history", {
     ...influence, title: "IINF (bits)", values: pair.bits.map(Math.abs),
     hover: (time) => hoverText(timeName(influence, time), ...evidenceLines("IINF", pair, time)),
-    line: pair.line, ringed: pair.shocks, current: slider.valueAsNumber,
+    ringed: pair.shocks, current: slider.valueAsNumber,
   });
 }
 

@@ -202,7 +202,7 @@ def test_a_sorted_csv_is_not_read_under_the_wrong_labels(results, tmp_path):
 def test_a_newer_format_is_refused(results, tmp_path):
     file = tmp_path / "x.json"
     mx.save_results(results["odd"], file)
-    file.write_text(file.read_text().replace('"mxdask_format": 1', '"mxdask_format": 2'))
+    file.write_text(file.read_text().replace('"mxdask_format": 2', '"mxdask_format": 3'))
     with pytest.raises(mx.StoreError, match="Upgrade"):
         mx.open_results(file)
 

@@ -34,7 +34,7 @@ def test_the_table_the_parts_and_the_pairs_equal_their_twins(directed, options, 
     samples = list(by_pair.values())
     why = mx.explain_influence(net, "L0", "L1", 3, **options)
     value = mx.iinf(net, **options).sel(source_layer="L0", target_layer="L1", time=3)
-    for name in ("iinf", "sign", "p_value", "samples"):
+    for name in ("iinf", "sign", "gamma_p_value", "samples"):
         assert why[name].item() == pytest.approx(value[name].item())
     for before, name in enumerate(["from_formed", "from_kept_or_lost"]):
         own = [sample for sample in samples if sample[2] == before]
@@ -79,12 +79,12 @@ def test_the_alliances_of_1946_copied_no_tie(shared):
     table = wide.melt(["ccode1", "ccode2", "year"], var_name="layer", value_name="weight")
     net = mx.read(table, source="ccode1", target="ccode2", time="year")
     values = mx.iinf(net).sel(time=1946)
-    positive = values.log10_p.where(values.sign > 0).to_series().nsmallest(20)
+    positive = values.gamma_log10_p.where(values.sign > 0).to_series().nsmallest(20)
     found = [mx.explain_influence(net, *pair, 1946) for pair in positive.dropna().index]
     assert any(
         why.observed.sel(change="lost").sum() == 703
         and why.observed.sel(change="formed", in_source=True) == 0
         and why.from_kept_or_lost > 0.9 * why.iinf
-        and why.log10_p < -10
+        and why.gamma_log10_p < -10
         for why in found
     )

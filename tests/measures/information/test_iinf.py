@@ -19,8 +19,8 @@ def assert_evidence(cell, twin, conditions):
     assert cell.expected.item() == pytest.approx(twin["expected"], abs=1e-9)
     assert cell.sign == np.sign(round(twin["observed"] - twin["expected"], 9))
     gamma = stats.gamma(2**conditions / 2, scale=1 / (twin["samples"] * math.log(2)))
-    assert cell.p_value.item() == pytest.approx(gamma.sf(twin["bits"]), rel=1e-6)
-    assert 10 ** cell.log10_p.item() == pytest.approx(cell.p_value.item())
+    assert cell.gamma_p_value.item() == pytest.approx(gamma.sf(twin["bits"]), rel=1e-6)
+    assert 10 ** cell.gamma_log10_p.item() == pytest.approx(cell.gamma_p_value.item())
 
 
 @pytest.mark.parametrize("directed", DIRECTIONS)
@@ -37,7 +37,7 @@ def test_mutual_information_equals_its_twin(seed, directed, chunking):
         assert cell.mutual_information.item() == pytest.approx(twin["bits"], abs=1e-12)
         assert_evidence(cell, twin, conditions=0)
     upper = np.triu_indices(3, 1)
-    for p, q in zip(result.p_value.values, result.q_value.values, strict=True):
+    for p, q in zip(result.gamma_p_value.values, result.gamma_q_value.values, strict=True):
         assert q[upper] == pytest.approx(stats.false_discovery_control(p[upper]))
         np.testing.assert_array_equal(q, q.T)
 
@@ -67,7 +67,7 @@ def test_iinf_has_an_exact_zero_diagonal_and_corrects_for_the_other_tests():
     result = mx.iinf(mx.read(random_table(5, layers=4)))
     others = ~np.eye(4, dtype=bool)
     assert (result.iinf.values[:, ~others] == 0).all()
-    for p, q in zip(result.p_value.values, result.q_value.values, strict=True):
+    for p, q in zip(result.gamma_p_value.values, result.gamma_q_value.values, strict=True):
         assert q[others] == pytest.approx(stats.false_discovery_control(p[others]))
 
 

@@ -20,7 +20,7 @@ def assert_equals_twin(cell, twin, shape):
     assert cell.expected.item() == pytest.approx(twin["expected"], abs=1e-9)
     assert cell.sign == np.sign(round(twin["observed"] - twin["expected"], 9))
     tail = stats.gamma.sf(twin["bits"] * twin["samples"] * math.log(2), shape)
-    assert cell.p_value.item() == pytest.approx(tail, rel=1e-6)
+    assert cell.gamma_p_value.item() == pytest.approx(tail, rel=1e-6)
     if "normalized" in cell and twin["left"] > 1e-9:
         assert cell.normalized.item() == pytest.approx(twin["bits"] / twin["left"], abs=1e-10)
 
@@ -55,4 +55,4 @@ def test_these_options_can_be_lazy(options):
 def test_a_step_with_no_samples_has_no_information():
     net = mx.read({(0, "a"): [(0, 1)], (0, "b"): [(0, 1)], (1, "b"): [(2, 3)]})
     cell = at(mx.iinf(net, universe="active", null="degree"), "a", "b").squeeze()
-    assert (cell.samples, cell.iinf, cell.p_value, cell.null_p_value) == (0, 0, 1, 1)
+    assert (cell.samples, cell.iinf, cell.gamma_p_value, cell.null_p_value) == (0, 0, 1, 1)
