@@ -28,7 +28,7 @@ LARGEST_FAMILY = 499
 # The most swaps proposed, were no test to stop early. It is the same on any scheduler.
 MOST_PROPOSALS = 2_000_000_000
 # With fewer transitions, no shift test reaches p = 0.05.
-LEAST_SHIFTS = 20
+LEAST_SHIFTS = 21
 _LONGEST_STRETCH = 200
 _MOST_SHIFTED_EDGES = 1e9
 

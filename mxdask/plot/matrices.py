@@ -205,7 +205,8 @@ def _cells(
     if len(known) > min(result.sizes[role] for role in kind[2:]):
         notes.append("Pairs that the result lacks are blank too.")
     if kind is MUTUAL and variable == kind.variable:
-        notes.append("The diagonal is each layer's entropy.")
+        given = " given the conditions" if len(result.attrs.get("condition_on", ())) else ""
+        notes.append(f"The diagonal is each layer's entropy{given}.")
     if layers is None:
         chosen = selection.strongest_layers(values, kind, top)
     else:

@@ -26,7 +26,7 @@ def more_answers(net):
         ),
         "active": mx.iinf(net, universe="active"),
         "within": mx.mutual_information(net, within="L0"),
-        "shifted": mx.iinf(net, pooled=True, null="shift"),
+        "pooled": mx.iinf(net, pooled=True, null="relabel", **drawn),
         "conditioned": mx.iinf(net, history=2, condition_on=["L2"]),
         "explained": mx.explain_influence(net, "L1", "L0", 2),
         "heavy edges": mx.iinf(mx.read(net, min_weight=1)),

@@ -90,7 +90,7 @@ def test_after_an_append_results_are_as_called(tmp_path, store, change):
     given = {"history": 2, "condition_on": ["talk"], "null": "degree", "permutations": 9}
     runs.append({"name": "tested", "measure": "iinf", **given})
     runs.append({"name": "active", "measure": "iinf", "universe": "active"})
-    runs.append({"name": "pooled", "measure": "iinf", "null": "shift", "pooled": True})
+    runs.append({"name": "pooled", "measure": "iinf", "pooled": True})
     plan = {"data": str(store), "output": tmp_path / "out", "run": runs}
     mx.sweep(plan)
     mx.read(CHANGES[change], directed=["trust"]).save(store, append=True)
@@ -100,7 +100,17 @@ def test_after_an_append_results_are_as_called(tmp_path, store, change):
         assert_as_called(results[name], getattr(mx, name)(net, **options.get(name, {})))
     assert_as_called(results["tested"], mx.iinf(net, **given))
     assert_as_called(results["active"], mx.iinf(net, universe="active"))
-    assert_as_called(results["pooled"], mx.iinf(net, null="shift", pooled=True))
+    assert_as_called(results["pooled"], mx.iinf(net, pooled=True))
+
+
+def test_the_shift_null_after_an_append_is_as_called(tmp_path, store):
+    options = {"null": "shift", "pooled": True}
+    plan = {"data": str(store), "output": tmp_path / "out", "run": [{"measure": "iinf", **options}]}
+    mx.read(edges(range(22))).save(store)
+    mx.sweep(plan)
+    mx.read(edges([22], nodes=range(-5, 35), seed=1)).save(store, append=True)
+    mx.sweep(plan)
+    assert_as_called(mx.open_results(tmp_path / "out")["iinf"], mx.iinf(mx.read(store), **options))
 
 
 def test_old_steps_are_not_drawn_again(tmp_path, store, monkeypatch):

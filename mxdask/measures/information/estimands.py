@@ -30,22 +30,27 @@ class Estimand:
     def tested(self) -> Bools:
         """By [source, target]: the distinct tests of one step. Made only after the check of size.
 
-        A source that is itself a condition has no influence by definition, and is no test. Nor is
+        A layer that is itself a condition has nothing to tell by definition, and is no test. Nor is
         the layer ``within``, which is constant among its own edges.
         """
         sources, targets = (cells[0] for cells in self.comparison)
         tested = ~np.tri(len(sources), dtype=bool) if self.symmetric else np.True_
         for member in targets.T:
             tested = tested & (sources[:, None] != member)
-        return np.asarray(
-            tested & (targets[:, 0] != targets[:, -1]) if self.scope.within else tested
-        )
+        return np.asarray(tested & (targets[:, :1] != targets[:, 1:]).all(axis=1))
 
 
-def mutual_estimand(layout: Layout, universe: str, within: Any) -> Estimand:
+def mutual_estimand(
+    layout: Layout, condition_on: Sequence[Any], universe: str, within: Any
+) -> Estimand:
+    conditions, given = _conditions(layout, condition_on)
+    if len(conditions) > MAX_CONDITIONS:
+        raise LimitError(f"condition_on may name {MAX_CONDITIONS} layers at most.")
     cells = layout.cells()
-    comparison = Comparison(cells, cells[:, :, None])
-    estimand = Estimand(comparison, Scope(), {"measure": "mutual_information"}, True)
+    members = [layout.cells(None, np.full(layout.shape[1], layer)) for layer in conditions]
+    comparison = Comparison(cells, np.stack([cells, *members], axis=2))
+    parameters = {"measure": "mutual_information", "condition_on": given}
+    estimand = Estimand(comparison, Scope(), parameters, True)
     return _restricted(layout, estimand, universe, within, member=0)
 
 
@@ -53,13 +58,18 @@ def influence_estimand(
     layout: Layout, lag: int, history: int, condition_on: Sequence[Any], universe: str, within: Any
 ) -> Estimand:
     lag, history = whole_number("lag", lag, least=1), whole_number("history", history, least=1)
-    with blaming("condition_on"):
-        conditions = np.unique(layout.layer_positions(condition_on))
+    conditions, given = _conditions(layout, condition_on)
     comparison = influence_comparison(layout, lag, history, conditions)
-    given = layout.layers[conditions].tolist()
     parameters = {"measure": "iinf", "lag": lag, "history": history, "condition_on": given}
     estimand = Estimand(comparison, Scope(), parameters, False)
     return _restricted(layout, estimand, universe, within, member=1)
+
+
+def _conditions(layout: Layout, condition_on: Sequence[Any]) -> tuple[Ints, list[Any]]:
+    """The positions and labels of the layers to condition on."""
+    with blaming("condition_on"):
+        positions = np.unique(layout.layer_positions(condition_on))
+    return positions, layout.layers[positions].tolist()
 
 
 def influence_comparison(layout: Layout, lag: int, history: int, conditions: Ints) -> Comparison:

@@ -38,6 +38,7 @@ from mxdask.network.layout import Layout
 def mutual_information(
     net: Multiplex,
     *,
+    condition_on: Sequence[Any] = (),
     pooled: bool = False,
     universe: Universe = "all",
     within: Any = None,
@@ -60,6 +61,8 @@ def mutual_information(
 
     Args:
         net: The network.
+        condition_on: Layers to condition on, in the same snapshot. What is left is what two layers
+            say about each other beyond what these say.
         pooled: Give one value for all snapshots: their mean, weighted by samples.
         universe: "active" counts only pairs of nodes that each have an edge in the snapshot.
         within: Count only the pairs that are edges of this layer.
@@ -82,14 +85,21 @@ def mutual_information(
     """
     layout = layout_of(net)
     options = NullOptions(null, strata, permutations, seed, pairs, stop_early, keep_draws)
-    estimand, test = check_mutual_information(layout, pooled, universe, within, **options._asdict())
+    estimand, test = check_mutual_information(
+        layout, condition_on, pooled, universe, within, **options._asdict()
+    )
     return _measure(net, estimand, pooled, test, compute)
 
 
 def check_mutual_information(
-    layout: Layout, pooled: bool, universe: str, within: Any, **null: Any
+    layout: Layout,
+    condition_on: Sequence[Any],
+    pooled: bool,
+    universe: str,
+    within: Any,
+    **null: Any,
 ) -> tuple[Estimand, NullTest | None]:
-    estimand = mutual_estimand(layout, universe, within)
+    estimand = mutual_estimand(layout, condition_on, universe, within)
     return estimand, null_test(layout, estimand, pooled, NullOptions(**null))
 
 

@@ -42,6 +42,20 @@ def test_mutual_information_equals_its_twin(seed, directed, chunking):
         np.testing.assert_array_equal(q, q.T)
 
 
+@pytest.mark.parametrize("directed", DIRECTIONS[:2])
+@pytest.mark.parametrize("given", [["L1"], ["L3", "L0"]])
+def test_conditional_mutual_information_equals_its_twin(directed, given, chunking):
+    table = random_table(5, layers=4, times=2, rows=400)
+    dense = Dense(table, directed)
+    result = mx.mutual_information(mx.read(table, directed=directed), condition_on=given)
+    for time, a, b in product(dense.times, dense.layers, dense.layers):
+        twin = information_twins.information(dense.samples([(time, x) for x in (a, b, *given)]))
+        cell = result.sel(time=time, layer_a=a, layer_b=b)
+        assert cell.mutual_information.item() == pytest.approx(twin["bits"], abs=1e-12)
+        assert_evidence(cell, twin, len(given))
+        assert cell.gamma_q_value.isnull() == (a == b or a in given or b in given)
+
+
 @pytest.mark.parametrize("directed", DIRECTIONS)
 @pytest.mark.parametrize(("lag", "history", "given"), [(1, 1, []), (2, 1, []), (1, 2, ["L1"])])
 def test_iinf_equals_its_twin(directed, lag, history, given, chunking):

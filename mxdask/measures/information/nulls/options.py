@@ -9,6 +9,7 @@ from mxdask.checks import MAX_PERMUTATIONS, as_list, blaming, listing, one_of, w
 from mxdask.errors import InputError, OptionError
 from mxdask.execution.settings import setting
 from mxdask.measures.information.estimands import Estimand, one_layer
+from mxdask.measures.information.nulls.shifts import LEAST_SHIFTS, own_time_shift
 from mxdask.measures.layer_sizes import check_layer_sizes
 from mxdask.measures.node_values import class_numbers, node_values
 from mxdask.measures.results import check_result_size
@@ -73,7 +74,7 @@ def null_test(
     with blaming("pairs"):
         wanted = _wanted(layout, estimand, options.pairs)
     if null == "shift":
-        _check_shift(options, pooled, steps)
+        _check_shift(options, pooled, estimand)
         draws = steps - 1
     else:
         given = options.permutations
@@ -96,7 +97,7 @@ def _given(options: NullOptions, *names: str) -> str | None:
     return next((n for n in names if values[n] is not None and values[n] is not False), None)
 
 
-def _check_shift(options: NullOptions, pooled: bool, steps: int) -> None:
+def _check_shift(options: NullOptions, pooled: bool, estimand: Estimand) -> None:
     if not pooled:
         raise OptionError('null="shift" tests the whole series at once. Pass pooled=True.', "null")
     stray = _given(options, "strata", "permutations")
@@ -104,10 +105,12 @@ def _check_shift(options: NullOptions, pooled: bool, steps: int) -> None:
         raise OptionError(
             f'null="shift" tries every shift of whole layers. Leave out {stray}.', "null"
         )
-    if steps < 2:
+    steps = len(estimand.comparison.sources)
+    least = 1 + LEAST_SHIFTS + (own_time_shift(estimand) is not None)
+    if steps < least:
         raise InputError(
-            'null="shift" needs a series of at least 2 steps, and 20 to reach p = 0.05. '
-            'Use a shorter period, or null="degree".'
+            f'null="shift" needs at least {least} steps to reach p = 0.05, and this series has '
+            f'{steps}. Use a shorter period, or null="degree".'
         )
 
 

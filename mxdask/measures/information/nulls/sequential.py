@@ -43,10 +43,11 @@ class _Tally:
     def add(self, tests: Ints, start: int, bits: Floats, in_both: Floats) -> None:
         is_hit = bits >= self.observed[tests, None] * (1 - _TIE)
         used = self.hits[tests, None] + is_hit.cumsum(axis=1) - is_hit < self.stop
+        used &= ~np.isnan(bits)  # A shift that is left out.
         if start == 0:
-            self.first[tests] = bits[:, 0]
+            self.first[tests] = np.nan_to_num(bits[:, 0])
         # Measured from the first draw, a small spread is not lost to rounding.
-        deviations = (bits - self.first[tests, None]) * used
+        deviations = np.where(used, bits - self.first[tests, None], 0)
         self.hits[tests] += (is_hit & used).sum(axis=1)
         self.draws[tests] += used.sum(axis=1)
         self.sums[tests] += deviations.sum(axis=1)

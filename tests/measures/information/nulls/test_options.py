@@ -31,7 +31,7 @@ def test_strata_may_be_a_node_attribute_or_labelled_as_text():
         ({"permutations": 99}, "Give null too"),
         ({"null": "shift"}, "pooled=True"),
         ({"null": "shift", "pooled": True, "permutations": 9}, "Leave out permutations"),
-        ({"null": "shift", "pooled": True, "lag": 3}, "at least 2 steps"),
+        ({"null": "shift", "pooled": True, "lag": 3}, "at least 20 steps"),
         ({"null": "degree", "compute": False}, "lazy"),
         ({"null": "degree", "permutations": 0}, "at least 1"),
         ({"null": "degree", "permutations": 10**7}, "at most"),

@@ -15,7 +15,7 @@ STRATA = {f"n{i}": i % 2 for i in range(22)}
 TESTS = [
     (mx.iinf, {"null": "degree", "strata": STRATA, "condition_on": ["L2"], "permutations": 20}),
     (mx.iinf, {"null": "relabel", "universe": "active", "pooled": True, "permutations": 20}),
-    (mx.iinf, {"null": "shift", "within": "L0", "pooled": True}),
+    (mx.mutual_information, {"null": "degree", "condition_on": ["L1"], "permutations": 20}),
     (mx.mutual_information, {"null": "degree", "universe": "active", "permutations": 20}),
 ]
 

@@ -95,7 +95,7 @@ def test_pairs_narrow_the_family_and_the_default_draws_follow_it():
 @pytest.mark.parametrize("measure", [mx.iinf, mx.mutual_information])
 @pytest.mark.parametrize("null", ["degree", "relabel", "shift"])
 def test_a_lone_layer_has_no_tests(measure, null):
-    result = measure(mx.read(TABLE).sel(layer="L0"), null=null, pooled=True)
+    result = measure(mx.read(random_table(3, layers=1, times=22)), null=null, pooled=True)
     assert (result.tests, result.null_p_value.count()) == (0, 0)
 
 
