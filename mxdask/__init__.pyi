@@ -18,6 +18,7 @@ from .measures.centrality.pagerank import pagerank as pagerank
 from .measures.centrality.rank_comparison import compare_rankings as compare_rankings
 from .measures.descriptive.correlations import layer_correlations as layer_correlations
 from .measures.descriptive.degrees import degrees as degrees
+from .measures.information.change_points import change_points as change_points
 from .measures.information.decomposition import decompose_influence as decompose_influence
 from .measures.information.explanation import explain_influence as explain_influence
 from .measures.information.groups import InfluenceGroups as InfluenceGroups

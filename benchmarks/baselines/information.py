@@ -239,13 +239,20 @@ def explanation(edges: Edges, most: int = 10_000) -> Run:
     return run
 
 
-def spikes(arrays: Arrays, threshold: float = 5, min_ties: int = 5) -> Arrays:
+def spikes(arrays: Arrays, period: bool, threshold: float = 5, min_ties: int = 5) -> Arrays:
     """The scores of spikes and dips. Leaving out system shifts and the table favours the script."""
     live = arrays["iinf"].any(axis=0)
     bits, observed, expected = (arrays[name][:, live] for name in ("iinf", "observed", "expected"))
-    strength = np.sqrt(2 * LN2 * arrays["samples"][live] * bits)
-    deviation = strength - np.median(strength, axis=0)
-    scores = deviation / np.maximum(1.4826 * np.median(np.abs(deviation), axis=0), 1)
+    nats = LN2 * arrays["samples"][live] * bits
+    strength = np.sqrt(2 * nats)
+    usual = np.median(strength, axis=0)
+    deviation = strength - usual
+    per_tie = nats / np.maximum(np.abs(observed - expected), 1)
+    per_tie = np.minimum(per_tie, np.log(arrays["samples"][live]))
+    spread = np.sqrt(1 + np.maximum(per_tie, np.median(per_tie, axis=0)) / 2)
+    spread = np.maximum(spread, np.fmax(1.4826 * np.median(np.abs(deviation), axis=0), usual / 50))
+    spread[0] = np.maximum(spread[0], period * usual / 20)
+    scores = deviation / spread
     times, pairs = np.nonzero(np.abs(scores) > threshold)
     ties, scores = np.maximum(observed, expected), scores[times, pairs]
     alarmed, places = np.unique(pairs, return_inverse=True)

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
+from mxdask.analysis.event_wording import describe_change_points, describe_shocks
 from mxdask.analysis.influence_wording import describe_influence
 from mxdask.analysis.wording import Finding, Section, amount, in_words, quoted, when
 from mxdask.arrays import top_positions
@@ -27,7 +28,8 @@ def findings(results: Results) -> list[Section]:
     topics: list[tuple[str, str, list[str], Callable[[Results], list[Finding]]]] = [
         ("network", "What was read", ["network"], _network),
         ("influence", "Which layer predicts which", ["iinf", "influence_checks"], _influence),
-        ("shocks", "Sudden changes", ["iinf", "shocks"], _shocks),
+        ("shocks", "Sudden changes", ["iinf", "shocks"], describe_shocks),
+        ("changes", "When ties turned over", ["change_points"], describe_change_points),
         ("overlap", "Which layers share edges", ["mutual_information"], _overlap),
         ("ranks", "Who matters", ["multiplex_pagerank"], _ranks),
         ("similarity", "Which layers are organised alike", ["layer_similarity"], _similarity),
@@ -57,33 +59,6 @@ def _network(results: Results) -> list[Finding]:
 
 def _influence(results: Results) -> list[Finding]:
     return describe_influence(results["influence_checks"].compute())
-
-
-def _shocks(results: Results) -> list[Finding]:
-    events = results["shocks"].to_dataframe()
-    if events.empty:
-        return [Finding("No influence changed suddenly.")]
-    found = [
-        _shock(event, results["network"].attrs.get("period"))
-        for event in events.head(_SHOWN).itertuples()
-    ]
-    if len(events) > _SHOWN:
-        found.append(Finding(f"The table of shocks has {len(events) - _SHOWN:,} more."))
-    return found
-
-
-def _shock(event: Any, period: Any) -> Finding:
-    time = when(time_text(event.time), period)
-    change = f"from {event.usual_iinf:.2g} to {event.iinf:.2g} bits (score {event.score:.1f})"
-    if event.kind.startswith("system"):
-        verb = "rose" if event.kind.endswith("rise") else "fell"
-        return Finding(f"From {time} on, influence {verb} throughout, {change}.")
-    verb = "jumped" if event.kind == "spike" else "dropped"
-    return Finding(
-        f"In {time}, the influence of {quoted(event.source_layer)} on "
-        f"{quoted(event.target_layer)} {verb} {change}, with {counted(int(event.observed), 'tie')} "
-        f"in both against {amount(event.expected)} expected."
-    )
 
 
 def overlap_snapshot(results: Results) -> xr.Dataset:

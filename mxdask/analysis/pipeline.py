@@ -7,7 +7,6 @@ from importlib.metadata import version
 from typing import Any
 
 import numpy as np
-import pandas as pd
 import xarray as xr
 
 from mxdask.analysis.influence import check_influence
@@ -16,8 +15,10 @@ from mxdask.checks import whole_number
 from mxdask.errors import InputError, LimitError
 from mxdask.execution.settings import setting
 from mxdask.measures.centrality.pagerank import Kind, multiplex_pagerank, pagerank
+from mxdask.measures.information.change_points import change_points_dataset
 from mxdask.measures.information.iinf import iinf, mutual_information
 from mxdask.measures.information.shocks import shocks
+from mxdask.measures.results import events_dataset
 from mxdask.measures.structure.communities import communities
 from mxdask.measures.structure.ensembles import Ensemble, check_ensemble
 from mxdask.measures.structure.similarity import layer_similarity
@@ -27,7 +28,7 @@ from mxdask.network.reblocking import edge_counts, persisted
 
 Results = dict[str, xr.Dataset]
 RESULT_NAMES = (
-    *("network", "mutual_information", "iinf", "influence_checks", "shocks"),
+    *("network", "mutual_information", "iinf", "influence_checks", "shocks", "change_points"),
     *("multiplex_pagerank", "pagerank", "aggregate_pagerank"),
     *("layer_similarity", "layer_similarity_log2"),
 )
@@ -52,7 +53,8 @@ def analyze(
     """The main job: information per snapshot, then ranks and similarity over all times together.
 
     Returns Datasets by name: ``network``, ``mutual_information``, ``iinf``, ``influence_checks``,
-    ``shocks``, ``multiplex_pagerank``, ``pagerank``, ``aggregate_pagerank``, ``layer_similarity``
+    ``shocks``, ``change_points``,
+    ``multiplex_pagerank``, ``pagerank``, ``aggregate_pagerank``, ``layer_similarity``
     and, if a layer's similarities are unreliable, ``layer_similarity_log2``. Where a measure ran on
     only some layers, its attribute ``note`` says so. Where it does not apply it is left out, and
     ``network`` has the reason in an attribute such as ``no_iinf``.
@@ -94,6 +96,7 @@ def analyze(
     if "iinf" in results:
         attempt("influence_checks", _checks, net, results["iinf"], seed)
         attempt("shocks", _shocks, results["iinf"])
+    attempt("change_points", _change_points, net)
     results.update(ranks)
     attempt("layer_similarity", _similarity, static, similarity_layers, ensemble)
     return results
@@ -156,12 +159,14 @@ def _checks(net: Multiplex, influence: xr.Dataset, seed: int) -> Results:
 
 
 def _shocks(influence: xr.Dataset) -> Results:
-    events: pd.DataFrame = shocks(influence)
-    # A system-wide shift has no layers and no counts.
-    for name in ("source_layer", "target_layer"):
-        events[name] = events[name].astype("string").fillna("").astype(object)
-    events = events.astype({"kind": object, "sign": float, "observed": float})
-    return {"shocks": xr.Dataset.from_dataframe(events).assign_attrs(events.attrs)}
+    # A system-wide shift has no counts.
+    events = shocks(influence).astype({"kind": object, "sign": float, "observed": float})
+    return {"shocks": events_dataset(events)}
+
+
+def _change_points(net: Multiplex) -> Results:
+    count = max(_MOST_VALUES // net.layout.shape[0], 2)
+    return {"change_points": _on_largest(net, count, change_points_dataset, "run mxdask changes")}
 
 
 def _ranks(static: Multiplex, order: Sequence[Any] | None, kind: Kind, damping: float) -> Results:

@@ -15,6 +15,7 @@ COMMANDS = {
     "info": ("measures", "Describe a network."),
     "iinf": ("measures", "Which layer predicts which."),
     "mi": ("measures", "Mutual information between layers."),
+    "changes": ("measures", "When ties turned over beyond their usual rate."),
     "pagerank": ("measures", "PageRank in each layer, or Multiplex PageRank along --order."),
     "similarity": ("measures", "Which layers are organised alike."),
     "measure": ("measures", "Any measure, by its Python name."),

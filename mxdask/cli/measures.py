@@ -80,6 +80,7 @@ class _Measures(click.Group):
 
 iinf = _command("iinf", "iinf")
 mi = _command("mi", "mutual_information")
+changes = _command("changes", "change_points")
 pagerank = _command("pagerank", "multiplex_pagerank", _ranks)
 similarity = _command("similarity", "layer_similarity", _similarity)
 measure = _Measures("measure", help=_Measures.__doc__)

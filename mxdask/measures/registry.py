@@ -13,6 +13,7 @@ from mxdask.measures.centrality.pagerank import (
 )
 from mxdask.measures.descriptive.correlations import layer_correlations
 from mxdask.measures.descriptive.degrees import degrees
+from mxdask.measures.information.change_points import change_points_dataset, check_change_points
 from mxdask.measures.information.decomposition import check_decomposition, decompose_influence
 from mxdask.measures.information.iinf import (
     check_iinf,
@@ -46,6 +47,7 @@ class Measure(NamedTuple):
 MEASURES = {
     measure.function.__name__: measure
     for measure in (
+        Measure(change_points_dataset, check_change_points),
         Measure(
             communities,
             check_communities,

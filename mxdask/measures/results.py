@@ -6,6 +6,8 @@ from operator import itemgetter
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
+import xarray as xr
 from dask.utils import format_bytes
 
 from mxdask.arrays import Array
@@ -25,6 +27,13 @@ class Variable(NamedTuple):
     @property
     def attrs(self) -> dict[str, str]:
         return {"long_name": self.long_name, "units": self.units}
+
+
+def events_dataset(events: pd.DataFrame) -> xr.Dataset:
+    """A ranked table of events in plain types. An event of the whole system has "" for a layer."""
+    layers = [name for name in events if name.endswith("layer")]
+    texts = {name: events[name].astype("string").fillna("").astype(object) for name in layers}
+    return xr.Dataset.from_dataframe(events.assign(**texts)).assign_attrs(events.attrs)
 
 
 def check_result_size(size: float, cure: str) -> None:

@@ -24,6 +24,8 @@ CALENDAR = {
     "hour": ("h", 1, 0),
 }
 _FULL_COVERAGE = 0.9
+# Events at irregular times stop a moment before their period does, even when it is over.
+_MOMENT = 1e-4
 _OUTER_TIMES = 64
 
 
@@ -122,6 +124,16 @@ class Timeline:
     @property
     def is_series(self) -> bool:
         return self.kind == "series"
+
+    @property
+    def open(self) -> Bools:
+        """By snapshot: whether the data stops before the period does, so that more may come."""
+        still_open = np.zeros(len(self), bool)
+        if self.period is not None:
+            last = period_numbers(self.labels[-1:].to_numpy(), self.period)
+            bounds = period_starts(last + np.arange(2), self.period)
+            still_open[-1] = _uncovered(bounds, self.outer_times)[1] > _MOMENT
+        return still_open
 
     @property
     def is_uneven(self) -> bool:
@@ -254,12 +266,19 @@ def _cut_outer_times(outer_times: Array, last_label: Any, start: Any, stop: Any)
 
 
 def _coverage(bounds: Array, outer_times: Array) -> Array:
-    """The share of each period that is left after the time steps missing at the data's two ends."""
+    """The share of each period that the data covers."""
     covered = np.ones(len(bounds) - 1)
+    np.subtract.at(covered, [0, -1], _uncovered(bounds, outer_times))
+    return covered
+
+
+def _uncovered(bounds: Array, outer_times: Array) -> tuple[float, float]:
+    """The shares of the first and last periods taken by time steps before and after the data."""
     times, edges = _in_own_unit(outer_times, outer_times), _in_own_unit(bounds, outer_times)
     lengths = np.diff(edges)
     step = np.median(np.diff(times)) if len(times) > 1 else 0
-    if step > 0 and lengths.min() > 0:
-        covered[0] -= np.floor((times[0] - edges[0]) / step + 1e-9) * step / lengths[0]
-        covered[-1] -= (np.ceil((edges[-1] - times[-1]) / step - 1e-9) - 1) * step / lengths[-1]
-    return covered
+    if not (step > 0 and lengths.min() > 0):
+        return 0, 0
+    before = np.floor((times[0] - edges[0]) / step + 1e-9)
+    after = np.ceil((edges[-1] - times[-1]) / step - 1e-9) - 1
+    return before * step / lengths[0], after * step / lengths[-1]

@@ -8,7 +8,7 @@ from matplotlib import dates, ticker
 from matplotlib.axes import Axes
 
 from mxdask.errors import InputError
-from mxdask.measures.information.shocks import LEAST_TRANSITIONS, shocks
+from mxdask.measures.information.shocks import LEAST_TRANSITIONS, judged_times, shocks
 from mxdask.plot import selection, style
 from mxdask.plot.selection import INFLUENCE
 
@@ -92,7 +92,7 @@ def _draw_history(ax: Axes, pair: xr.Dataset, level: float | None) -> None:
         ax.plot(times, line, "--", c=style.GREY, lw=1, label=f"gamma p = {level:g}", gid="line")
     partial = np.array(selection.partial_times(series))
     shocked = np.zeros(len(times), bool)
-    if (~partial).sum() >= LEAST_TRANSITIONS:
+    if judged_times(series).sum() >= LEAST_TRANSITIONS:
         shocked = np.isin(times, shocks(pair).dropna(subset="source_layer").time)
     marks: list[tuple[Any, str, dict[str, Any]]] = [
         (partial, "partial period", {"ms": 5, "mfc": "white", "mec": style.GREY}),

@@ -22,6 +22,7 @@ _SIGNATURE = "<!-- A report by mxdask -->"
 _RESULT_OF_TOPIC = {
     "influence": "iinf",
     "shocks": "shocks",
+    "changes": "change_points",
     "overlap": "mutual_information",
     "ranks": "multiplex_pagerank",
     "similarity": "layer_similarity",
@@ -127,6 +128,8 @@ def _charts_and_tables(results: Results) -> dict[str, Any]:
     if "iinf" in results:
         drawn["influence"], linking = _influence(results)
         listed.update(linking)
+    if "change_points" in results and results["change_points"].score.size:
+        listed["changes"] = tables.changes_table(tidy(results["change_points"]), network)
     if "mutual_information" in results:
         drawn["overlap"] = charts.overlap_chart(overlap_snapshot(results))
     if "multiplex_pagerank" in results:

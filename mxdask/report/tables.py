@@ -97,6 +97,18 @@ def shocks_table(shocks: pd.DataFrame, influence: xr.Dataset, links: Mapping[Pai
     return _table(columns, _cut(len(shocks), total, "strongest shocks"))
 
 
+def changes_table(changes: pd.DataFrame, network: xr.Dataset) -> Table:
+    total, changes = len(changes), changes.head(MOST_PAIRS)
+    columns = [
+        Column("Time", "word", time_names(network.sel(time=changes.time.to_numpy()))),
+        _labels("Layer", changes.layer.replace("", "(whole network)")),
+        _numbers("Score", changes.score),
+        _numbers("Lasted (%)", 100 * changes.kept),
+        _numbers("Usually (%)", 100 * changes.usual_kept),
+    ]
+    return _table(columns, _cut(len(changes), total, "strongest change points"))
+
+
 def ranks_table(results: Mapping[str, xr.Dataset]) -> Table:
     """The end of the chain, beside the plain PageRanks that it is meant to improve on."""
     chain = results["multiplex_pagerank"].score

@@ -69,8 +69,9 @@ def _open_run(folder: Path, run: Mapping[str, Any], index: Any) -> xr.Dataset:
             place[variable] = xr.Variable((*grid, *own), values, about["attrs"])
             if about["coordinate"]:
                 place[variable] = _narrowed(place[variable], list(grid), sorted(jobs))
-    if "partial" in coordinates:  # A time that a job lacks is left out as a partial one is.
-        coordinates["partial"] = coordinates["partial"].fillna(True).astype(bool)
+    for flag, where_lacking in (("partial", True), ("open", False)):
+        if flag in coordinates:  # A time that a job lacks is left out as a partial one is.
+            coordinates[flag] = coordinates[flag].fillna(where_lacking).astype(bool)
 
     attrs, varying = _parameters(jobs, len(paths))
     for key in sorted(varying.keys() - data.keys() - coordinates.keys()):

@@ -38,6 +38,11 @@ def content_of(layout: Layout) -> Content:
         nodes = token(nodes, attributes.dtypes.astype(str).to_dict(), rows.to_numpy())
     edges = [token(layers, each) for each in snapshot_digests(layout)]
     frame = token(nodes, timeline.kind, timeline.period)
-    described = zip(edges, timeline.labels.tolist(), timeline.partial.tolist(), strict=True)
+    # A period can close with no new edge of its own.
+    states = [
+        partial or ("open" if still_open else False)
+        for partial, still_open in zip(timeline.partial.tolist(), timeline.open, strict=True)
+    ]
+    described = zip(edges, timeline.labels.tolist(), states, strict=True)
     snapshots = [token(frame, snapshot) for snapshot in described]
     return Content(edges, snapshots, token(snapshots))

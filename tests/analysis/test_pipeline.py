@@ -63,6 +63,17 @@ def test_many_layers_are_cut_down_and_the_cut_is_told(monkeypatch):
     )
 
 
+def test_a_change_point_is_told_saved_and_on_the_page(tmp_path):
+    layers = {(year, "talk"): nx.path_graph(100) for year in range(2000, 2010)}
+    for year in range(2000, 2010):
+        layers[year, "work"] = [(node, node + 2 + (year >= 2006)) for node in range(90)]
+    mx.save_results(mx.analyze(mx.read(layers), permutations=2), tmp_path / "results.zarr")
+    results = mx.open_results(tmp_path)
+    assert "2006, the ties of “work” turned over: 0.0% lasted" in said(results)["changes"]
+    write_report(results, tmp_path / "report.html")
+    assert '"rows":[["2006","work",' in (tmp_path / "report.html").read_text("utf-8")
+
+
 def test_findings_give_the_shared_edges():
     ring = [(i, (i + 1) % 10) for i in range(10)]
     text = said(mx.analyze(mx.read({"a": ring, "b": ring[:9]})))["overlap"]

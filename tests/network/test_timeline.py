@@ -102,3 +102,20 @@ def test_a_selection_with_gaps_says_so_and_is_not_resampled():
     assert "gaps" not in repr(net.sel(time=[1, 2]))
     with pytest.raises(mx.OptionError, match="Resample first"):
         net.sel(time=[1, 6]).resample(2)
+
+
+@pytest.mark.parametrize(
+    ("last", "step", "is_open"),
+    [
+        ("2022-12-30", "D", True),
+        ("2022-12-31", "D", False),
+        ("2022-12-31 20:00", "h", True),
+        ("2022-12-31 23:58", "s", False),
+        ("2022-12-01", "MS", False),
+    ],
+)
+def test_the_last_period_is_open_until_its_last_time_step(last, step, is_open):
+    times = pd.date_range(end=last, periods=90, freq=step).union([pd.Timestamp("2022-10-01")])
+    net = mx.read(pd.DataFrame({"source": 0, "target": 1, "time": times}), period="month")
+    assert net.layout.timeline.open[-2:].tolist() == [False, is_open]
+    assert not net.sel(time=slice(None, "2022-11")).layout.timeline.open.any()

@@ -85,11 +85,18 @@ def decomposition(counts):
         }
 
 
-def shock_scores(bits, samples):
-    strengths = [math.sqrt(2 * samples * math.log(2) * value) for value in bits]
+def shock_scores(bits, samples, excess):
+    """From each time's IINF, pairs of nodes, and ties in both layers beyond those expected."""
+    nats = [m * math.log(2) * value for value, m in zip(bits, samples, strict=True)]
+    strengths = [math.sqrt(2 * each) for each in nats]
     usual = statistics.median(strengths)
-    spread = 1.4826 * statistics.median(abs(value - usual) for value in strengths)
-    return [(value - usual) / max(spread, 1) for value in strengths]
+    spread = max(1.4826 * statistics.median(abs(s - usual) for s in strengths), usual / 50)
+    per_tie = [
+        min(each / max(abs(ties), 1), math.log(m))
+        for each, ties, m in zip(nats, excess, samples, strict=True)
+    ]
+    chance = [math.sqrt(1 + max(each, statistics.median(per_tie)) / 2) for each in per_tie]
+    return [(s - usual) / max(spread, noise) for s, noise in zip(strengths, chance, strict=True)]
 
 
 def shift_score(bits, samples, cut):
@@ -102,7 +109,8 @@ def shift_score(bits, samples, cut):
     sides = level[max(cut - 8, 0) : cut], level[cut : cut + 8]
     squares = sum((value - statistics.mean(side)) ** 2 for side in sides for value in side)
     spread = math.sqrt(squares / (len(sides[0]) + len(sides[1]) - 2))
-    return (statistics.mean(sides[1]) - statistics.mean(sides[0])) / max(spread, len(live) ** -0.5)
+    before, after = map(statistics.mean, sides)
+    return (after - before) / max(spread, len(live) ** -0.5, before / 50)
 
 
 def average_linkage(distance, layers):

@@ -10,6 +10,7 @@ import pandas as pd
 import pytest
 
 import mxdask as mx
+from benchmarks import steady
 from mxdask.measures.centrality import chains
 from mxdask.measures.information import contingency
 from mxdask.measures.registry import MEASURES
@@ -263,6 +264,19 @@ def test_a_shock_is_new_once(tmp_path, store):
     assert [len(mx.shocks(swept.sel(lag=lag))) for lag in (1, 2)] == [1, 0]
     mx.read(year(2013)).save(store, append=True)
     assert mx.sweep(plan).new_shocks == []
+
+
+@pytest.mark.parametrize("options", [{}, {"universe": "active"}], ids=["counts", "snapshots"])
+def test_a_shock_in_an_open_month_is_new_once_the_month_closes(tmp_path, store, options):
+    days = pd.date_range("2022-01-01", "2023-01-02")
+    table = steady.events(np.random.default_rng(0), "uniform", 200, days, daily=30, layers=2)
+    copies = table.query("layer == 0 and time.dt.month == 11").assign(layer=1, time=days[334])
+    plan = {"data": str(store), "output": tmp_path / "out", "run": [{"measure": "iinf", **options}]}
+    mx.read(pd.concat([table[table.time <= "2022-12-29"], copies]), period="month").save(store)
+    assert mx.sweep(plan).new_shocks == []
+    for day, times in ((days[-2], [days[334]]), (days[-1], [])):  # December gains no edge.
+        mx.read(table[table.time == day], period="month").save(store, append=True)
+        assert [shock["time"] for shock in mx.sweep(plan).new_shocks] == times
 
 
 def test_a_grid_shares_sorted_rows_and_first_ranks(

@@ -87,6 +87,7 @@ for _name, _arguments, _inputs, _note in (
     ("info", _reading, _ALL, ""),
     ("iinf", _into("iinf.zarr"), "icews large", ""),
     ("mi", _into("mi.zarr"), _ALL, ""),
+    ("changes", _into("changes.csv"), "icews", ""),
     ("pagerank", _pagerank, _ALL, "all times"),
     ("similarity", _similarity, _ALL, "2 layers, given features, 20 draws"),
     ("measure layer_correlations", _into("correlations.zarr"), _ENDS, ""),

@@ -134,8 +134,14 @@ def shocks(data: Input) -> Contest:
             return events
         return {"score": np.sort(events.score[events.kind.isin(["spike", "dip"])])}
 
-    script = {"NumPy": lambda: partial(scripts.spikes, arrays)}
+    script = {"NumPy": lambda: partial(scripts.spikes, arrays, "period" in result.attrs)}
     return Contest(partial(mx.shocks, result), script, outputs)
+
+
+@case("change_points", "icews snapshots")
+def change_points(data: Input) -> Contest:
+    run = partial(mx.change_points, data.net, threshold=0)
+    return Contest(run, outputs=_only("score"), note="every peak")
 
 
 @case("pair_states", "aarhus genetic large snapshots")

@@ -6,7 +6,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from mxdask.arrays import Bools, Ints
-from mxdask.execution.scheduler import thread_count
+from mxdask.execution.scheduler import compute, thread_count
 from mxdask.execution.settings import edges_per_task, setting
 from mxdask.execution.tasks import Task, add, combine, inline, task
 from mxdask.kernels.compiler.views import view_arrays
@@ -124,6 +124,33 @@ def raw_counts(
             for b in blocks
         ]
         yield window, tables[0] if len(tables) == 1 else inline(np.concatenate, tables, 1)
+
+
+def lagged_overlaps(layout: Layout, reach: int) -> Ints:
+    """By [lag, time, layer], the edges that a layer also had ``lag`` snapshots before.
+
+    Lags run from 0, which gives its size, to ``reach``. Before the first snapshot it had none.
+    """
+    times, ordered = np.arange(layout.shape[0]), bool(layout.directed.any())
+    earlier = times[:, None] - np.arange(1, reach + 1)
+    budget = edges_per_task(layout.snapshot_edges.sum())
+    spans = np.column_stack([times - reach, times])
+    targets, tasks = [], []
+    for window in _windows(layout, spans, budget, layout.shape[1] * 2 * (reach + 1)):
+        cells = layout.cells(window).ravel()
+        cells = cells[layout.planned_edges(cells) > 0]
+        if len(cells):
+            before = np.maximum(earlier[layout.times_of(cells)], 0)
+            sources = layout.cell_at(before, layout.layers_of(cells)[:, None])
+            tasks.append(_count_block(layout, sources, cells[:, None, None], budget, ordered, None))
+            targets.append(cells)
+    overlaps = np.zeros((reach + 1, *layout.shape), np.int64)
+    for cells, counts in zip(targets, compute(tasks, "Counting lasting ties"), strict=True):
+        # The last source stands for all pairs, so it holds the size.
+        by_lag = np.roll(counts[:, 0, 1].T, 1, axis=0)
+        overlaps[:, layout.times_of(cells), layout.layers_of(cells)] = by_lag
+    overlaps[1:][earlier.T < 0] = 0
+    return np.asarray(overlaps // (1 + (ordered & ~layout.directed)))
 
 
 def completed(raw: Ints, nodes: int, ordered: bool, within: bool = False) -> Ints:

@@ -207,8 +207,10 @@ def _measure(
         data |= null_variables(layout, estimand, test, data[parameters["measure"]][1], dimensions)
         parameters = parameters | test.parameters
     spans = comparison.snapshots(layout)
-    coordinates = dict.fromkeys(dimensions, layout.layers)
+    coordinates: dict[str, Any] = dict.fromkeys(dimensions, layout.layers)
     if not pooled:
+        if not symmetric:
+            coordinates["open"] = "time", layout.timeline.open[spans].any(axis=1)
         return labelled(layout, data, coordinates, parameters, spans=spans)
     parameters = parameters | {"pooled": True, "steps": steps}
     result = labelled(layout, data, coordinates, parameters, spans=spans[-1:])

@@ -10,7 +10,7 @@ import pandas as pd
 import xarray as xr
 from numpy.lib.stride_tricks import sliding_window_view
 
-from mxdask.arrays import Array, Floats, Ints
+from mxdask.arrays import Array, Bools, Floats, Ints
 from mxdask.checks import finite_number, whole_number
 from mxdask.errors import InputError
 from mxdask.execution.arrays import chunks_of
@@ -22,10 +22,14 @@ from mxdask.measures.selection import only_along
 LEAST_TRANSITIONS = 8
 _DIMENSIONS = "time", "source_layer", "target_layer"
 _EVIDENCE = "iinf", "samples", "sign", "observed", "expected"
-_MAD_TO_DEVIATION = 1.4826
 # A shift compares up to _REACH transitions on each side of a cut, and no fewer than _LEAST_SIDE.
 _REACH, _LEAST_SIDE = 8, 3
 _MAJORITY = 2 / 3
+_MAD_TO_DEVIATION = 1.4826
+# In a large network chance is slight, and a day more or less stands out. With a period's length, s
+# changes about in proportion: by 3% between most months, and by 10% in February.
+_LEAST_SPREAD, _LEAST_SPREAD_IF_SHORT = 0.02, 0.05
+_FEBRUARY = 2
 
 
 class _Series(NamedTuple):
@@ -48,10 +52,11 @@ class _Totals(NamedTuple):
 def shocks(result: xr.Dataset, *, threshold: float = 5.0, min_ties: int = 5) -> pd.DataFrame:
     """The events in an ``iinf`` result, strongest first. An empty table means no alarm.
 
-    With s = √(2M · ln 2 · IINF), a pair of layers scores (s − median) / max(1.4826 · MAD, 1) over
-    its own series: a ``"spike"`` or a ``"dip"``. A ``"system rise"`` or ``"system fall"`` is a
-    lasting step in the mean of s that most pairs share; it names no layers. Partial periods are
-    left out, and at least 8 transitions must remain.
+    With s = √(2M · ln 2 · IINF), a pair of layers scores (s − median) / spread over its own
+    series: a ``"spike"`` or a ``"dip"``. The spread is 1.4826 · MAD, but no less than chance gives
+    in a network of this size, nor than periods of unequal length give. A ``"system rise"`` or
+    ``"system fall"`` is a lasting step in the mean of s that most pairs share; it names no layers.
+    Periods that are partial or still open are left out, and at least 8 transitions must remain.
 
     The columns are time, kind, source_layer, target_layer, score, iinf, usual_iinf, and the sign
     and the observed and expected ties from ``iinf``. For a shift, time is the first transition at
@@ -88,17 +93,35 @@ def _full_transitions(result: xr.Dataset) -> xr.Dataset:
     if "time" not in result.iinf.dims:
         raise InputError("shocks needs IINF over time. Do not pool it or select one time.")
     series = only_along(result[list(_EVIDENCE)], _DIMENSIONS)
-    if "partial" in series.coords:
-        series = series.isel(time=_as_slice(np.flatnonzero(~series.partial.to_numpy())))
+    series = series.isel(time=_as_slice(np.flatnonzero(judged_times(series))))
     full = series.sizes["time"]
     if full < LEAST_TRANSITIONS:
         partial = result.sizes["time"] - full
-        aside = f", leaving out {partial} with a partial period" if partial else ""
+        aside = f", leaving out {partial} with a partial or open period" if partial else ""
         raise InputError(
             f"shocks needs at least {LEAST_TRANSITIONS} transitions to know what is usual, and "
             f"this result has {full}{aside}. Use a shorter period or a longer span."
         )
     return series
+
+
+def judged_times(series: xr.Dataset) -> Bools:
+    """The transitions that draw on no partial or open period."""
+    flags = [series[name].to_numpy() for name in ("partial", "open") if name in series.coords]
+    return np.asarray(~np.any([np.zeros(series.sizes["time"], bool), *flags], axis=0))
+
+
+def _least_spreads(series: xr.Dataset) -> Floats:
+    """By transition, the least spread of s as a share of its median, for periods' lengths."""
+    shares = np.full(series.sizes["time"], _LEAST_SPREAD)
+    settings = {**series.coords, **series.attrs}  # Those that a sweep varies are coordinates.
+    if "period" in settings:  # The first may lack a tenth, and not count as partial.
+        shares[0] = _LEAST_SPREAD_IF_SHORT
+    times = series.get_index("time")
+    if isinstance(times, pd.DatetimeIndex) and 28 <= abs(times.diff().days[1:]).min() <= 31:
+        reach = max(int(settings.get(name, 1)) for name in ("lag", "history"))
+        shares[(times.month - _FEBRUARY) % 12 <= reach] = _LEAST_SPREAD_IF_SHORT
+    return shares
 
 
 def _as_slice(positions: Ints) -> Any:
@@ -122,10 +145,10 @@ def _scan_by_source(
     evidence = [series[name].variable.set_dims(dict(series.iinf.sizes)) for name in _EVIDENCE]
     chunks = zip(*(chunks_of(variable.data, spans) for variable in evidence), strict=True)
     by_span = [task("active-pairs", _active_pairs, list(chunk), cuts) for chunk in chunks]
-    scans = []
+    rules, scans = (targets, _least_spreads(series), threshold, min_ties), []
     for block in range(len(cuts) + 1):
         parts = [task("pick-pairs", itemgetter(block), span) for span in by_span]
-        scans.append(task("scan-pairs", _scan, parts, targets, threshold, min_ties))
+        scans.append(task("scan-pairs", _scan, parts, *rules))
     with nullcontext() if series.iinf.chunks else in_process():
         return compute(scans)
 
@@ -159,40 +182,57 @@ def _windows(transitions: int) -> tuple[Ints, Ints, Ints]:
 
 
 def _scan(
-    spans: list[_Series], targets: int, threshold: float, min_ties: int
+    spans: list[_Series], targets: int, least_spreads: Floats, threshold: float, min_ties: int
 ) -> tuple[pd.DataFrame, _Totals]:
     """The alarms and totals of some pairs of layers."""
     pairs, evidence = _joined(spans)
     live = np.flatnonzero(evidence[0].any(axis=1))
-    bits, samples = (array[live] for array in evidence[:2])
+    bits, samples, sign, observed, expected = (array[live] for array in evidence)
     if np.isnan(bits.sum()):
         raise InputError(
             'shocks cannot use a result with gaps. Pass it unmasked, or with .dropna("time").'
         )
     strength = np.sqrt(bits * samples * (2 * math.log(2)))
-    deviation = strength - np.median(strength, axis=1, keepdims=True)
+    usual = np.median(strength, axis=1, keepdims=True)
+    deviation = strength - usual
     spread = _MAD_TO_DEVIATION * np.median(abs(deviation), axis=1, keepdims=True)
-    scores = deviation / np.maximum(spread, 1)
-    rows, times = np.nonzero(abs(scores) > threshold)
-    alarmed, alarm_of = np.unique(rows, return_inverse=True)
-    sign, observed, expected = (array[live[alarmed]] for array in evidence[2:])
+    scores = deviation / np.maximum(np.maximum(spread, 1), usual * least_spreads)
+    # Chance can only lower a score, so it is worked out for the few pairs that may raise an alarm.
+    suspects = np.flatnonzero((abs(scores) > threshold).any(axis=1))
+    excess = observed[suspects] - expected[suspects]
+    by_chance = deviation[suspects] / _chance(strength[suspects], excess, samples[suspects])
+    scores = np.where(abs(by_chance) < abs(scores[suspects]), by_chance, scores[suspects])
+    suspect_of, times = np.nonzero(abs(scores) > threshold)
+    rows, scores = suspects[suspect_of], scores[suspect_of, times]
     events = pd.DataFrame(
         {
             "time": times,
-            "kind": np.where(scores[rows, times] > 0, "spike", "dip"),
+            "kind": np.where(scores > 0, "spike", "dip"),
             "source_layer": pairs[live[rows]] // targets,
             "target_layer": pairs[live[rows]] % targets,
-            "score": scores[rows, times],
+            "score": scores,
             "iinf": bits[rows, times],
-            "usual_iinf": np.median(bits[alarmed], axis=1)[alarm_of],
-            "sign": sign[alarm_of, times],
-            "observed": observed[alarm_of, times],
-            "expected": expected[alarm_of, times],
+            "usual_iinf": np.median(bits[suspects], axis=1)[suspect_of],
+            "sign": sign[rows, times],
+            "observed": observed[rows, times],
+            "expected": expected[rows, times],
         }
     )
-    ties = np.maximum(observed, expected)
-    at_stake = np.where(events.score > 0, ties[alarm_of, times], np.median(ties, axis=1)[alarm_of])
+    ties = np.maximum(observed[suspects], expected[suspects])
+    at_stake = np.where(
+        events.score > 0, ties[suspect_of, times], np.median(ties, axis=1)[suspect_of]
+    )
     return events[at_stake >= min_ties], _totals(strength, bits)
+
+
+def _chance(strength: Floats, excess: Floats, samples: Array) -> Floats:
+    """By [pair, time], the standard deviation of s when ties fall independently.
+
+    It is 1 in dense layers. The sparser they are, the more nats each tie in both carries, up to
+    ln M, and the further one tie more or less moves s.
+    """
+    nats = np.minimum(strength**2 / 2 / np.maximum(abs(excess), 1), np.log(np.maximum(samples, 1)))
+    return np.asarray(np.sqrt(1 + np.maximum(nats, np.median(nats, axis=1, keepdims=True)) / 2))
 
 
 def _totals(strength: Floats, bits: Floats) -> _Totals:
@@ -221,6 +261,7 @@ def _shifts(totals: _Totals, threshold: float) -> pd.DataFrame:
     before, after = _sides(totals.strength / pairs)
     squares = np.nanvar(before, 1) * (cuts - starts) + np.nanvar(after, 1) * (stops - cuts)
     spread = np.sqrt(np.maximum(squares / (stops - starts - 2), 1 / pairs))
+    spread = np.maximum(spread, _LEAST_SPREAD * np.nanmean(before, 1))
     score = (np.nanmean(after, 1) - np.nanmean(before, 1)) / spread
     usual, bits = (np.nanmean(side, 1) for side in _sides(totals.bits / pairs))
     steps = pd.DataFrame({"time": cuts, "score": score, "iinf": bits, "usual_iinf": usual})

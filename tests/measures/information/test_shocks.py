@@ -8,6 +8,7 @@ import pytest
 import xarray as xr
 
 import mxdask as mx
+from benchmarks import steady
 from tests.reference import information_twins
 from tests.reference.dense import Dense
 from tests.support.tables import random_table
@@ -52,9 +53,8 @@ def assert_scores_equal_the_twin(compute):
             information_twins.information(dense.samples([(t - 1, u), (t, v), (t - 1, v)]))
             for t in range(1, 10)
         ]
-        scores = information_twins.shock_scores(
-            [abs(s["bits"]) for s in steps], steps[0]["samples"]
-        )
+        evidence = [(abs(s["bits"]), s["samples"], s["observed"] - s["expected"]) for s in steps]
+        scores = information_twins.shock_scores(*zip(*evidence, strict=True))
         expected |= {(t, u, v): score for t, score in enumerate(scores, 1) if abs(score) > 0.7}
     pairs = events.dropna().set_index(["time", "source_layer", "target_layer"])
     assert pairs.score.to_dict() == pytest.approx(expected)
@@ -118,15 +118,18 @@ def test_a_trend_or_one_pair_is_no_system_shift():
 def test_a_coincidence_in_sparse_layers_is_no_alarm():
     edges = {(t, "a"): [(t, 50)] for t in range(10)} | {(5, "b"): [(4, 50)]}
     result = mx.iinf(mx.read(edges, nodes=range(5000)))
-    assert mx.shocks(result, min_ties=0).observed.tolist() == [1]
-    assert mx.shocks(result).empty
+    assert mx.shocks(result, threshold=1.5, min_ties=0).observed.tolist() == [1]
+    assert mx.shocks(result, threshold=1.5).empty
+    assert mx.shocks(result, min_ties=0).empty
 
 
 def test_takes_the_number_of_samples_at_each_time():
     result = mx.iinf(airlines(0, [(3, 7, 9)]).sel(layer=[3, 5, 7]), within=5)
     pair = result.sel(source_layer=3, target_layer=7)
     assert len(set(pair.samples.values)) > 1
-    scores = information_twins.shock_scores((pair.iinf * pair.samples).values, 1)
+    scores = information_twins.shock_scores(
+        pair.iinf.values, pair.samples.values, (pair.observed - pair.expected).values
+    )
     assert mx.shocks(result).score[1] == pytest.approx(max(scores))
 
 
@@ -138,6 +141,37 @@ def test_partial_periods_are_left_out():
     assert mx.shocks(result.assign_coords(partial=result.time == 9)).empty
     with pytest.raises(mx.InputError, match=r"at least 8 transitions.* has 7, leaving out 3"):
         mx.shocks(result.assign_coords(partial=result.time > 6))
+
+
+def test_a_period_is_judged_once_it_is_closed():
+    days = pd.date_range("2022-01-01", "2022-12-31")
+    table = steady.events(np.random.default_rng(0), "uniform", 500, days, daily=30, layers=2)
+    copies = table.query("layer == 0 and time.dt.month == 11").assign(layer=1, time=days[-31])
+    table = pd.concat([table, copies])
+    running = mx.iinf(mx.read(table[table.time <= "2022-12-30"], period="month"))
+    assert (running.partial.sum(), running.open.values.tolist()) == (0, [False] * 10 + [True])
+    assert mx.shocks(running).empty
+    for result in (running.drop_vars("open"), mx.iinf(mx.read(table, period="month"))):
+        assert mx.shocks(result).time.tolist() == [days[-31]]
+
+
+def test_a_short_month_is_no_shock_in_a_large_network():
+    months = pd.date_range("2022-01-01", periods=24, freq="MS")
+    days = months.days_in_month.to_numpy()
+    # Where close ties fill a layer, a shorter month before leaves more to predict.
+    strengths = noise(23, 3) + 3000 * (days[:-1, None, None] / 30) ** -1.5
+    result = result_of(strengths).assign_coords(time=months[1:])
+    assert mx.shocks(result).empty
+    result.iinf[5, 0, 1] *= 1.5
+    assert mx.shocks(result).time.tolist() == [months[6]]
+
+
+def test_chance_moves_sparse_layers_further():
+    """Ties in both layers, among 10⁶ nodes: a calm run of a Poisson count, and one high draw."""
+    observed = np.array([20, 21, 19, 20, 20, 40, 21, 19, 20, 20])[:, None, None]
+    result = result_of(np.sqrt(2 * observed * 12) * np.ones((10, 2, 2)))
+    result = result.assign(observed=result.observed * 0 + observed, expected=result.expected * 0)
+    assert mx.shocks(result.assign(iinf=result.iinf * SAMPLES / 5e11, samples=5e11)).empty
 
 
 def test_takes_selections_and_dates():
@@ -170,7 +204,7 @@ def test_sparse_event_data_gives_a_short_table(shared):
     files = sorted((shared / "icews-2005-2015").glob("icews_*.txt"))
     net = mx.read(files, source=0, layer=1, target=2, time=3, period="year")
     with dask.config.set({"mxdask.task-counts": 1 << 17}):
-        events = mx.shocks(mx.iinf(net, compute=False))
+        events = mx.shocks(mx.iinf(net, compute=False), threshold=3.5)
     result = mx.iinf(net)
-    pd.testing.assert_frame_equal(events, mx.shocks(result))
-    assert 0 < len(events) < 50 < len(mx.shocks(result, min_ties=0))
+    pd.testing.assert_frame_equal(events, mx.shocks(result, threshold=3.5))
+    assert 0 < len(events) < 50 < len(mx.shocks(result, threshold=1.5))

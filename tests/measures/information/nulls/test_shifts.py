@@ -75,7 +75,7 @@ def test_a_lagged_effect_is_found_where_the_layers_also_co_occur():
     [(mx.iinf, {}, 22), (mx.iinf, {"lag": 3}, 24), (mx.mutual_information, {}, 20)],
 )
 def test_the_shortest_series_accepted_can_reach_five_percent(measure, options, least):
-    net = co_occurring(options.get("lag", 1), 0.9, least)
+    net = co_occurring(options.get("lag", int(measure is mx.iinf)), 0.9, least)
     cell = at(measure(net, null="shift", pooled=True, **options), "a", "b")
     assert (cell.draws, cell.null_p_value) == (19, 0.05)
     with pytest.raises(mx.InputError, match=r"to reach p = 0\.05"):
