@@ -53,7 +53,7 @@ class _Choice(NamedTuple):
 def check_influence(net: Multiplex, influence: xr.Dataset, *, seed: int = 0) -> xr.Dataset:
     """Test the likeliest pairs of ``influence`` on the last full transition, along ``pair``.
 
-    ``significant`` marks those that beat the degree null after correction. Given 20 transitions,
+    ``significant`` marks those that beat the degree null after correction. Given 21 transitions,
     these also get the shift test. The attribute ``plan`` is "all" (the pairs are few enough to
     test), "held out" (pairs were chosen on earlier transitions), "single" (there were none,
     so untested pairs count as p = 1) or "none" (no transition is full).

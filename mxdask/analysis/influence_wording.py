@@ -96,7 +96,7 @@ def _verdict(row: _Facts, about: _Facts) -> Finding:
         "affinities between nodes"
     )
     if not about["shifts"]:
-        return Finding(f"{text}, such as shared communities (to test those takes 21 snapshots).")
+        return Finding(f"{text}, such as shared communities (to test those takes 22 snapshots).")
     narrowly = ", once corrected for the number of pairs" if row["shift_p_value"] <= LEVEL else ""
     return Finding(f"{text}, as the timing did not stand out in {shift}{narrowly}.", weak=True)
 

@@ -85,20 +85,20 @@ def test_with_one_transition_a_huge_family_is_narrowed_by_size(monkeypatch):
 
 
 def test_the_shift_test_tells_a_coupling_from_a_lasting_affinity():
-    checks, text = checked(mx.read(table(2, 21, copies=range(1, 21))))
+    checks, text = checked(mx.read(table(2, 22, copies=range(1, 22))))
     assert checks.shift_q_value.min() == 0.05
     assert "and so are lasting affinities" in text
     lasting = 0.5 * (np.random.default_rng(0).random(len(PAIRS)) < 0.2)
-    checks, text = checked(mx.read(table(2, 21, chances=lasting)))
+    checks, text = checked(mx.read(table(2, 22, chances=lasting)))
     assert len(passed(checks)) == 2
     assert "the timing did not stand out" in text
     assert all(finding.weak for finding in describe_influence(checks)[:2])
-    assert checked(mx.read(table(2, 20, copies=range(1, 20))))[0].shift_p_value.count() == 0
+    assert checked(mx.read(table(2, 21, copies=range(1, 21))))[0].shift_p_value.count() == 0
 
 
 def test_the_shift_tests_transitions_do_not_choose_the_pairs():
     checks, _ = checked(mx.read(table(6, 25, copies=range(1, 25))))
-    assert (checks.chosen_on, checks.shifts) == (4, 20)
+    assert (checks.chosen_on, checks.shifts) == (3, 21)
 
 
 def test_partial_periods_are_left_out():

@@ -155,8 +155,9 @@ def test_a_heatmap_uses_the_null_and_crosses_untested_pairs():
     passed = set(map(tuple, np.argwhere(result.null_q_value.values[0] <= 0.05).tolist()))
     assert {(0, 1)} <= passed < {(0, 1), (2, 1), (1, 0)}
     assert coloured_and_crossed(mx.plot.heatmap(result)) == [passed, {(0, 2), (1, 2), (2, 0)}]
-    papers = mx.plot.heatmap(result, test="gamma_p_value")
-    assert len(coloured_and_crossed(papers)[0]) == (result.gamma_p_value <= 0.001).sum() > 3
+    (papers,) = coloured_and_crossed(mx.plot.heatmap(result, test="gamma_p_value"))
+    assert papers == set(map(tuple, np.argwhere(result.gamma_p_value.values[0] <= 0.001).tolist()))
+    assert papers != passed
     assert "Nothing is significant" in written(mx.plot.heatmap(result, level=1e-9).figure)
 
 

@@ -179,12 +179,13 @@ def test_sections_that_do_not_apply_say_so(browser, tmp_path):
     with opened(browser, tmp_path / "one.html") as page:
         assert "two snapshots" in page.inner_text("#influence .absent")
         assert "one layer" in page.inner_text("#similarity .absent")
-        assert page.locator(".absent").count() == 4
+        assert "time column" in page.inner_text("#changes .absent")
+        assert page.locator(".absent").count() == 5
         assert column(page, "ranks", 2)[:2] == ["33", "0"]
 
 
 def test_a_network_with_nothing_to_find_has_a_report(browser, tmp_path):
-    net = mx.read({(1, "a"): [(0, 1)], (2, "b"): [(1, 2)]})
+    net = mx.read({(1, "a"): [(0, 1)], (1, "b"): [(1, 2)], (2, "a"): []})
     write_report(mx.analyze(net), tmp_path / "bare.html")
     with opened(browser, tmp_path / "bare.html") as page:
         assert "All values are zero" in page.text_content("#influence-chart")
