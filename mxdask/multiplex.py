@@ -17,6 +17,7 @@ from mxdask.network import convert
 from mxdask.network.layout import Layout
 from mxdask.network.operator import OperatorCache
 from mxdask.network.reblocking import persisted
+from mxdask.network.subnetwork import node_mask, with_nodes
 from mxdask.network.summary import Summary, summarise
 from mxdask.network.timeline import Period, Timeline
 
@@ -24,8 +25,8 @@ from mxdask.network.timeline import Period, Timeline
 class Multiplex:
     """One set of nodes with many layers of edges, perhaps over time. ``mx.read`` makes one.
 
-    It never changes: each method returns a new network with the same nodes, and does no work on
-    the edges until a measure needs them.
+    It never changes: each method returns a new network, and does no work on the edges until a
+    measure needs them.
 
     >>> import mxdask as mx
     >>> net = mx.read({"talk": [("a", "b"), ("b", "c")], "work": [("a", "b")]})
@@ -76,17 +77,22 @@ class Multiplex:
     def _repr_html_(self) -> str:
         return self.summary._repr_html_()
 
-    def sel(self, *, layer: Any = None, time: Any = None) -> "Multiplex":
-        """Some layers, in the order given, or some snapshots. All nodes are kept.
+    def sel(self, *, layer: Any = None, time: Any = None, node: Any = None) -> "Multiplex":
+        """Some layers, in the order given, some snapshots, or the network among some nodes.
 
         ``time`` is a label, a list, or a slice that includes both ends; for dates, ``"2013"`` is
         all of that year. A label that names one snapshot drops the time dimension, as in xarray.
+        ``node`` is a list of labels, or a mask: in the order of ``nodes``, or labelled by node. The
+        other nodes are gone, so N is the number selected. Without ``node``, all nodes are kept.
 
         >>> import mxdask as mx
         >>> net = mx.read({(1, "talk"): [("a", "b")], (2, "talk"): [("b", "c")]})
         >>> net.sel(time=2).to_pandas()
           source target layer  weight
         0      b      c  talk     1.0
+        >>> net.sel(node=["a", "b"]).to_pandas()
+          source target layer  time  weight
+        0      a      b  talk     1     1.0
         """
         layout = self.layout
         if layer is not None:
@@ -100,6 +106,8 @@ class Multiplex:
             if len(kept) == 1 and not isinstance(time, slice) and np.ndim(time) == 0:
                 timeline = replace(timeline, kind="single")
             layout = layout.with_times(timeline, _places(kept, layout.shape[0]))
+        if node is not None:
+            layout = with_nodes(layout, node_mask(layout.nodes, node))
         return Multiplex(layout)
 
     def resample(self, period: Period) -> "Multiplex":

@@ -72,6 +72,12 @@ class Block:
             return self
         return end_to_end([self], np.arange(len(self.starts)))
 
+    def where(self, kept: Bools) -> "Block":
+        """Some of a packed block's edges."""
+        rows = np.flatnonzero(kept)
+        weights = None if self.weights is None else self.weights[rows]
+        return Block(self.keys[rows], weights, *np.searchsorted(rows, [self.starts, self.stops]))
+
     def rekeyed(self, directed: Bools, new_ids: Ints | None) -> "Block":
         """With other ids for the nodes, and with no direction in the runs that are not directed."""
         block = self.packed()

@@ -21,7 +21,7 @@ from mxdask.network.timeline import Timeline
 # Makes the given runs' keys in [low, high) inside the task that needs them, as from a file.
 Loader: TypeAlias = Callable[[Ints, int, int], Block]
 
-# Goes before the fingerprint of a file of which only some layers or snapshots are held.
+# Goes before the fingerprint of a file of which only some layers, snapshots or nodes are held.
 PART = "part:"
 
 # One row for each run that holds edges. ``directed`` says how it is stored.
@@ -169,7 +169,9 @@ class Layout:
     def _moved(self, axis: str, new_of_old: Ints) -> "Layout":
         runs = self.runs[new_of_old[self.runs[axis]] >= 0]
         runs[axis] = new_of_old[runs[axis]]
-        files = self.files
-        if (new_of_old < 0).any():
-            files = {PART + each.removeprefix(PART): name for each, name in files.items()}
-        return replace(self, runs=runs, files=files)
+        return replace(self.as_part() if (new_of_old < 0).any() else self, runs=runs)
+
+    def as_part(self) -> "Layout":
+        """Marked as holding only some of its files' edges."""
+        files = {PART + each.removeprefix(PART): name for each, name in self.files.items()}
+        return replace(self, files=files)

@@ -13,6 +13,7 @@ from mxdask.kernels.edges.keys import END_OF_KEYS, FIRST_PAIR
 from mxdask.network.block import Block
 from mxdask.network.layout import Chunk, Layout
 from mxdask.network.shard import Placement, Shard, assemble
+from mxdask.network.subnetwork import ChunkAmong, among
 
 
 class _Need(NamedTuple):
@@ -143,6 +144,9 @@ def _even_cuts(needs: list[_Need], parts: int) -> Ints:
 
 def _selection(need: _Need, low: int, high: int) -> Task:
     chunk = need.chunk
+    if isinstance(chunk, ChunkAmong):
+        wider = _selection(need._replace(chunk=chunk.whole), *map(chunk.nodes.old_key, (low, high)))
+        return inline(among, wider, chunk.nodes.shared_ids)
     if not isinstance(chunk.source, Task):
         return inline(chunk.source, need.runs, low, high)
     inside = np.count_nonzero((chunk.quantiles >= low) & (chunk.quantiles < high)) / len(
