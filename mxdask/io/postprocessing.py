@@ -1,4 +1,4 @@
-"""Options that act on a network's edges once they are added up, whatever they were read from."""
+"""Options that act on a network once it is built, whatever it was read from."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -11,6 +11,7 @@ from mxdask.checks import blaming, listing
 from mxdask.errors import OptionError
 from mxdask.execution.scheduler import compute, persist
 from mxdask.execution.tasks import inline, task
+from mxdask.io.formats.node_table import with_node_table
 from mxdask.io.ingest import labels
 from mxdask.io.ingest.options import ReadOptions
 from mxdask.io.sources.auxiliary_tables import read_lookup
@@ -20,7 +21,7 @@ from mxdask.network.layout import Layout
 from mxdask.network.reblocking import catalogue, even_shards
 from mxdask.network.shard import Shard
 
-POSTPROCESSING_OPTIONS = ("layer_groups", "layer_prefix", "min_weight")
+POSTPROCESSING_OPTIONS = ("layer_groups", "layer_prefix", "min_weight", "node_table", "node_name")
 
 
 def postprocessed(net: Multiplex, options: ReadOptions) -> Multiplex:
@@ -31,6 +32,9 @@ def postprocessed(net: Multiplex, options: ReadOptions) -> Multiplex:
         net = net.group_layers(_prefixes(net.layers, options.layer_prefix))
     if options.min_weight is not None:
         net = Multiplex(_without_light_edges(net.layout, options.min_weight))
+    if options.node_table is not None:
+        with blaming("node_table"):
+            net = Multiplex(with_node_table(net.layout, options.node_table, options.node_name))
     return net
 
 
@@ -74,6 +78,4 @@ def _without_light_edges(layout: Layout, least: float) -> Layout:
 def _heavy(block: Block, least: float) -> Block:
     block = block.packed()
     weights = np.ones(len(block.keys)) if block.weights is None else block.weights
-    kept = np.flatnonzero(weights >= least * (1 - 1e-12))  # 0.1 + 0.7 reaches 0.8.
-    starts, stops = np.searchsorted(kept, block.starts), np.searchsorted(kept, block.stops)
-    return Block(block.keys[kept], None if block.weights is None else weights[kept], starts, stops)
+    return block.where(weights >= least * (1 - 1e-12))  # 0.1 + 0.7 reaches 0.8.

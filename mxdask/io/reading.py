@@ -19,6 +19,7 @@ from mxdask.filesystems import is_in_memory
 from mxdask.io import files
 from mxdask.io.formats.detection import reader_for
 from mxdask.io.formats.exported_tables import as_exported, is_exported
+from mxdask.io.formats.gephi import with_directions
 from mxdask.io.formats.sidecars import without_sidecars
 from mxdask.io.ingest.edge_table import EdgeTable
 from mxdask.io.ingest.options import ReadOptions, with_keywords_of
@@ -38,7 +39,7 @@ _TABLE_READERS = {
     **dict.fromkeys((".parquet", ".parq", ".pq"), read_parquet),
     **dict.fromkeys(WORKBOOK_SUFFIXES, read_excel),
 }
-_FOR_TABLES = ("where", "layer_columns", "end", "sheet")
+_FOR_TABLES = ("where", "layer_columns", "end", "sheet", "target_layer", "direction")
 # A file read with other values of these gives other edges.
 _DECISIVE = ("source", "target", "layer", "time", "weight", "layer_columns", "where", "sheet")
 
@@ -64,12 +65,18 @@ def read(data: Any, options: ReadOptions) -> Multiplex:
             what the format says, else undirected.
         nodes: Labels to include even if they have no edge. For matrices with as many rows, the
             rows' labels.
+        node_table: The nodes' attributes: a table, or its file, whose first column holds the nodes.
+        node_name: The column of ``node_table`` whose values become the nodes' labels.
         header: Whether the first row of a text file or a sheet names the columns.
         missing: Skip and count the rows with one of these texts as a node, layer, time or weight.
         self_loops: Whether to keep edges from a node to itself.
         timezone: The zone in which times that carry a zone, and Unix times, are put into periods.
         end: The column of the ends of intervals. A row is in every snapshot from its time to its
             end, both included; with an empty end, to the last.
+        end_included: Whether an interval still holds at its end. In statnet's spells, it does not.
+        target_layer: The column of the targets' layers, if ``layer`` is the sources'. Links between
+            layers are counted and left out. Beside layer_from, layer_to is found unaided.
+        direction: A column that says Directed or Undirected. Gephi's Type is found unaided.
         layer_columns: Columns that each hold one layer's weights, or 0 and 1. A name may have a
             wildcard, as in ``atop_*``.
         layer_per_file: Whether each file is a layer, named after it.
@@ -126,9 +133,10 @@ def _refuse(names: Collection[str], options: ReadOptions, kind: str) -> None:
 
 def _edge_table(data: Any, options: ReadOptions, name: str) -> EdgeTable:
     if isinstance(data, pd.DataFrame | pa.Table):
-        return read_frame(data, options, name)
+        read_table = partial(read_frame, data, name=name)
+        return with_directions(read_table, options, partial(read_frame, data[:1]))
     if _is_dask_frame(data):
-        return read_dask_frame(data, options, name)
+        return with_directions(partial(read_dask_frame, data, name=name), options)
     if isinstance(data, Multiplex):
         return _from_network(data, options, name)
     if isinstance(data, Mapping):
@@ -205,7 +213,8 @@ def _from_file(path: str, options: ReadOptions) -> EdgeTable:
         _refuse(_FOR_TABLES, options, f"{files.shown(path)}, which is not a table")
         return reader(path, options)
     read_table = partial(_TABLE_READERS.get(suffix, read_delimited), path)
-    table = replace(read_table(options), paths=[path])
+    table = with_directions(read_table, options, text=None if suffix in _TABLE_READERS else path)
+    table = replace(table, paths=[path])
     if is_exported(table):
         table = as_exported(table, read_table, options)
     if is_in_memory(path):

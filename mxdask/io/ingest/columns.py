@@ -19,15 +19,23 @@ from mxdask.io.ingest.where import Condition, Filter, parse_condition
 
 # The role's own name wins; among its synonyms, two in one table are ambiguous.
 _SYNONYMS = {
-    "source": ("from", "src", "origin", "sender", "node1", "actor1", "sourceid", "ego", "i", "u"),
+    "source": (
+        *("from", "src", "origin", "sender", "node1", "actor1", "sourceid", "ego", "i", "u"),
+        *("nodefrom", "fromactor"),
+    ),
     "target": (
         *("to", "dst", "dest", "destination", "receiver", "recipient"),
-        *("node2", "actor2", "targetid", "alter", "j", "v"),
+        *("node2", "actor2", "targetid", "alter", "j", "v", "nodeto", "toactor"),
     ),
-    "layer": ("layerid", "relation", "relationship", "edgetype", "type", "kind"),
+    "layer": (
+        *("layerid", "relation", "relationship", "edgetype", "type", "kind"),
+        *("layerfrom", "fromlayer", "sourcelayer"),
+    ),
     "time": ("date", "timestamp", "datetime", "year", "snapshot", "wave", "t"),
     "weight": ("count", "strength", "w"),
 }
+_NEEDS = {"end": "time", "target_layer": "layer"}
+_ENDS = (("from", "to"), ("source", "target"), ("src", "dst"), ("1", "2"))
 
 
 def plain(name: Any) -> str:
@@ -109,6 +117,8 @@ def select(names: Sequence[Any], options: ReadOptions, table: str) -> Selection:
     layers = _layer_columns(names, options, table)
     roles = choose_columns(names, options, table, list(layers.values()))
     layers = {name: at for name, at in layers.items() if at not in roles.values()}
+    if options.layer_columns and "direction" in roles:
+        raise OptionError("With layer_columns, give directed and not direction.", "direction")
     if options.layer_columns and not layers:
         raise OptionError(
             f"{table}: layer_columns names only columns that have another role.", "layer_columns"
@@ -136,14 +146,14 @@ def choose_columns(
             raise OptionError(
                 f"{twin} and {role} both name column {names[position]!r}.", twin, role
             )
-    needed = ("source", "target", *(["time"] if "end" in chosen else []))
+    needed = ("source", "target", *(_NEEDS[role] for role in chosen if role in _NEEDS))
     spellings = [plain(name) for name in names]
     for role, synonyms in _SYNONYMS.items():
         is_unwanted = getattr(options, role) == "" or (layers and role in ("layer", "weight"))
         if role in chosen or (is_unwanted and role not in needed):
             continue
         if role == "time" and "end" in chosen:
-            synonyms = (*synonyms, "start", "startdate", "starttime", "startyear", "begin")
+            synonyms = (*synonyms, "start", "startdate", "starttime", "startyear", "begin", "onset")
         free = [i for i in range(len(names)) if i not in chosen.values()]
         found = [i for i in free if spellings[i] == role]
         found = found or [i for i in free if spellings[i] in synonyms]
@@ -159,7 +169,18 @@ def choose_columns(
                 f"{table} has no {role} column. Name one of {listing(names, 20)} with {role}= "
                 f"(--{role}), or give its position from 0."
             )
+    if "layer" in chosen and options.target_layer is None:
+        other_end = _at_other_end(spellings[chosen["layer"]])
+        for at in set(range(len(names))) - set(chosen.values()):
+            if spellings[at] in other_end:
+                chosen["target_layer"] = at
     return {role: chosen[role] for role in ROLES if role in chosen}
+
+
+def _at_other_end(name: str) -> set[str]:
+    """For the plain name of a column of one end's layers, those that the other end's may have."""
+    swaps = [swap for ends in _ENDS for swap in (ends, ends[::-1])]
+    return {name.replace(one, other, 1) for one, other in swaps if "layer" in name} - {name}
 
 
 def _layer_columns(names: Sequence[Any], options: ReadOptions, table: str) -> dict[str, int]:

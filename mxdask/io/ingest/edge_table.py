@@ -10,7 +10,7 @@ import pyarrow as pa
 from mxdask.execution.tasks import Task
 from mxdask.network.timeline import Timeline
 
-ROLES = ("source", "target", "layer", "time", "end", "weight")
+ROLES = ("source", "target", "layer", "time", "end", "weight", "target_layer", "direction")
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ from typing import Any, Concatenate, ParamSpec, TypeVar
 from zoneinfo import ZoneInfo
 
 import numpy as np
+import pandas as pd
 
 from mxdask.checks import as_list, finite_number, one_of, whole_number
 from mxdask.errors import OptionError
@@ -16,6 +17,8 @@ from mxdask.network.timeline import Period, checked_period
 
 Keywords = ParamSpec("Keywords")
 Result = TypeVar("Result")
+
+_NEEDS = {"node_name": "node_table", "end_included": "end"}
 
 
 @dataclass(kw_only=True)
@@ -28,11 +31,16 @@ class ReadOptions:
     period: Period | None = None
     directed: bool | Sequence[Any] | None = None
     nodes: Sequence[Any] | None = None
+    node_table: pd.DataFrame | str | None = None
+    node_name: str | int | None = None
     header: bool | None = None
     missing: Sequence[str] | None = None
     self_loops: bool = True
     timezone: str = "UTC"
     end: str | int | None = None
+    end_included: bool = True
+    target_layer: str | int | None = None
+    direction: str | int | None = None
     layer_columns: Sequence[str | int] | None = None
     layer_per_file: bool = False
     layer_groups: Mapping[Any, Any] | str | None = None
@@ -51,7 +59,8 @@ class ReadOptions:
         for name, check in _CHECKS.items():
             if (value := getattr(self, name)) is not None:
                 setattr(self, name, check(value))
-        for name in ("header", "self_loops", "layer_per_file", "day_first", "quoted"):
+        flags = ("header", "self_loops", "end_included", "layer_per_file", "day_first", "quoted")
+        for name in flags:
             if getattr(self, name) not in (None, True, False):
                 raise OptionError(
                     f"{name} must be True or False, not {getattr(self, name)!r}.", name
@@ -61,6 +70,9 @@ class ReadOptions:
                 "layer_columns gives the layers and weights. Drop layer and weight.",
                 "layer_columns",
             )
+        for name, needed in _NEEDS.items():
+            if name in self.given() and getattr(self, needed) is None:
+                raise OptionError(f"{name} needs {needed}=. Give both, or neither.", name)
 
     def given(self) -> list[str]:
         """The names of the options that differ from their defaults."""

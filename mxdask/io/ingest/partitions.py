@@ -11,7 +11,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from mxdask.arrays import Array, Floats, Ints
+from mxdask.arrays import Array, Bools, Floats, Ints
 from mxdask.errors import InputError, LimitError
 from mxdask.io.ingest.columns import place_among
 from mxdask.io.ingest.dictionary_encoding import Coded, coded_labels, distinct, narrowed, used
@@ -23,6 +23,7 @@ from mxdask.io.ingest.options import ReadOptions
 from mxdask.io.ingest.times import parse_times
 from mxdask.network.timeline import (
     MAX_SNAPSHOTS,
+    Period,
     check_snapshot_count,
     outer_times_of,
     period_numbers,
@@ -32,6 +33,7 @@ from mxdask.network.timeline import (
 DEFAULT_LAYER = "edges"
 MAX_LAYERS = 50_000
 _SAMPLE = 1 << 14
+_FOR_EVER = ("Inf", "inf", "INF", "Infinity")
 
 
 @dataclass(frozen=True)
@@ -46,6 +48,7 @@ class ParsedPartition:
     outer_times: Array | None  # Of the times as written.
     tally: Counter[str]  # Rows read, and rows that make no edge, by cause.
     missing: MissingRows | None
+    stops_short: Bools | None = None  # The intervals that leave out the snapshot of their end.
 
     def take(self, rows: Array | slice) -> "ParsedPartition":
         return replace(
@@ -56,6 +59,7 @@ class ParsedPartition:
             times=self.times and Coded(self.times.values, self.times.codes[rows]),
             ends=None if self.ends is None else self.ends[rows],
             weights=None if self.weights is None else self.weights[rows],
+            stops_short=None if self.stops_short is None else self.stops_short[rows],
         )
 
     def __sizeof__(self) -> int:
@@ -90,6 +94,11 @@ def parse(rows: RawPartition, options: ReadOptions) -> ParsedPartition:
     parsed = ParsedPartition(
         nodes.values, sources, targets, layers, times, ends, weights, outer_times, tally, missing
     )
+    if ends is not None and options.period is None:
+        parsed = replace(parsed, stops_short=_leaves_out_end(table, options) & (ends >= 0))
+    if "target_layer" in table.column_names:
+        parsed = parsed.take(_within_layers(replace(rows, table=table), parsed, locate))
+        weights = parsed.weights
     if wide is not None:
         columns = [_blanked(column, options) for column in wide.columns]
         parsed = _stacked(parsed, wide.column_names, [weigh(each, empty=0.0) for each in columns])
@@ -100,6 +109,36 @@ def parse(rows: RawPartition, options: ReadOptions) -> ParsedPartition:
         tally["loops"] = int((parsed.sources == parsed.targets).sum())
         parsed = parsed.take(parsed.sources != parsed.targets)
     return parsed
+
+
+def _within_layers(
+    rows: RawPartition, parsed: ParsedPartition, locate: Callable[[int], str]
+) -> Bools:
+    """The rows that end in the layer where they start. The others are counted."""
+    columns = [rows.table["layer"], rows.table["target_layer"]]
+    layers, codes = coded_labels(columns, rows.padded, "layer" in rows.floats)
+    own, other = np.split(codes, 2)
+    is_empty = np.asarray(pc.equal(layers.cast(TEXT).fill_null(""), ""))[other]
+    if is_empty.any():
+        raise InputError(f"{locate(int(is_empty.argmax()))}: the target's layer is empty. Mend it.")
+    is_coupling = (parsed.sources == parsed.targets)[own != other]
+    parsed.tally.update(couplings=int(is_coupling.sum()), crossing=int((~is_coupling).sum()))
+    return np.asarray(own == other)
+
+
+def _leaves_out_end(table: pa.Table, options: ReadOptions) -> Bools:
+    """By row. A format that says so for each interval gives the column ``end_included``."""
+    if "end_included" in table.column_names:
+        return ~np.asarray(table["end_included"], bool)
+    return np.full(table.num_rows, not options.end_included)
+
+
+def _just_before(times: Array, period: Period) -> Array:
+    """Earlier by so little that only a period's very start moves to another period."""
+    if times.dtype.kind == "M":
+        return times - np.timedelta64(1, "us")
+    is_whole = times.dtype.kind == "i" and isinstance(period, int)
+    return times - (1 if is_whole or isinstance(period, str) else period * 1e-6)
 
 
 def check_layer_count(layers: pa.Array, name: str) -> None:
@@ -145,7 +184,7 @@ def _times(
 ) -> tuple[Coded, Ints | None, Array]:
     column, count, ended = table["time"], table.num_rows, np.empty(0, np.int64)
     if "end" in table.column_names:
-        open_ended = pa.array(["", *map(str, options.missing or ())], TEXT)
+        open_ended = pa.array(["", *_FOR_EVER, *map(str, options.missing or ())], TEXT)
         ended = np.flatnonzero(~np.asarray(pc.is_in(texts_of(table["end"]), open_ended)))
         parts = [column, table["end"].take(ended)]
         parts = parts if parts[0].type == parts[1].type else list(map(texts_of, parts))
@@ -162,6 +201,11 @@ def _times(
         raise InputError(
             f"{locate(int(ended[backward.argmax()]))}: the interval ends before it starts. Mend it."
         )
+    if options.period is not None and (short := _leaves_out_end(table, options)[ended]).any():
+        starts, stops = np.split(times[codes], [count])
+        earlier = np.maximum(_just_before(stops, options.period), starts[ended])
+        times = np.concatenate([starts, np.where(short, earlier, stops)])
+        codes = np.arange(len(times))
     outer_times = outer_times_of(times)
     if options.period is None:
         snapshot_of, times = pd.factorize(times, size_hint=_SAMPLE)

@@ -46,7 +46,7 @@ class _Survey(NamedTuple):
 
 def ingest(table: EdgeTable, options: ReadOptions) -> Layout:
     with nullcontext() if table.on_cluster else in_process():
-        settings = replace(options, nodes=None)  # The workers need no copy of the declared nodes.
+        settings = replace(options, nodes=None, node_table=None, node_name=None)  # Not for workers.
         parts = persist(
             [task("parse-rows", parse, p, settings) for p in table.partitions], "Reading"
         )
@@ -190,6 +190,15 @@ def _notes(tally: Counter[str], both_ways: int, directed: Bools) -> list[str]:
         (tally["filtered"], "Rows left out by where: {:,}."),
         (tally["missing"], "Rows skipped for a missing value: {:,}."),
         (tally["weightless"], "Rows of weight 0, which declare nodes and add no edge: {:,}."),
+        (
+            tally["crossing"],
+            "Links between different nodes in different layers, which are not multiplex edges and "
+            "are left out: {:,}.",
+        ),
+        (
+            tally["couplings"],
+            "Links from a node to itself in another layer, which a multiplex implies: {:,}.",
+        ),
         (tally["loops"], "Self-loops left out: {:,}."),
         (both_ways, "Edges listed both ways in the input: {:,}." + meaning),
     ]

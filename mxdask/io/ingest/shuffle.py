@@ -106,6 +106,8 @@ def _spread(part: ParsedPartition, timeline: Timeline) -> tuple[ParsedPartition,
     if part.ends is None:
         return part, firsts
     spans = np.append(snapshots, len(timeline) - 1)[part.ends] - firsts + 1
+    if part.stops_short is not None:  # One that ends as it starts is an instant, and stays.
+        spans = np.maximum(spans - part.stops_short, 1)
     if spans.sum() > MAX_SPREAD:
         raise LimitError(
             f"{len(spans):,} intervals make {spans.sum():,} edges over {len(timeline):,} "
