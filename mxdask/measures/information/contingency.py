@@ -140,7 +140,8 @@ def lagged_overlaps(layout: Layout, reach: int) -> Ints:
         cells = layout.cells(window).ravel()
         cells = cells[layout.planned_edges(cells) > 0]
         if len(cells):
-            before = np.maximum(earlier[layout.times_of(cells)], 0)
+            # A step's sources must differ, so lags before the start wrap round until zeroed below.
+            before = earlier[layout.times_of(cells)] % len(times)
             sources = layout.cell_at(before, layout.layers_of(cells)[:, None])
             tasks.append(_count_block(layout, sources, cells[:, None, None], budget, ordered, None))
             targets.append(cells)

@@ -44,6 +44,15 @@ def test_overlaps_equal_their_twin(directed, chunking):
     assert overlaps.transpose(2, 0, 1).tolist() == expected
 
 
+def test_overlaps_in_many_sparse_layers():
+    """These are counted by following edges, not with bitsets."""
+    time, layer = np.divmod(np.arange(8 * 2000), 2000)
+    lasting = pd.DataFrame({"source": layer, "target": -1, "layer": layer, "time": time})
+    net = mx.read(pd.concat([lasting, lasting.assign(target=-2 - time)]))
+    expected = [[2] * 8, *([0] * lag + [1] * (8 - lag) for lag in (1, 2, 3))]
+    assert (lagged_overlaps(net.layout, 3) == np.array(expected)[:, :, None]).all()
+
+
 @pytest.mark.parametrize("times", [8, 17, 45])
 def test_change_points_equal_their_twin(times):
     table = lasting(times)
