@@ -16,6 +16,7 @@ from mxdask.kernels.compiler.numba_internals import (
     NO_REFERENCE_COUNTS,
     before_compiling,
     caching_in,
+    with_checked_cache,
 )
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -43,7 +44,8 @@ def _compiler(**options: Any) -> Callable[[Function], Function]:
         if folder is None:
             return cast(Function, numba.njit(**_OPTIONS, **options)(function))
         with caching_in(folder):
-            return cast(Function, numba.njit(cache=True, **_OPTIONS, **options)(function))
+            compiled = numba.njit(cache=True, **_OPTIONS, **options)(function)
+        return cast(Function, with_checked_cache(compiled))
 
     return compile_on_first_call
 

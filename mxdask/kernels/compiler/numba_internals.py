@@ -27,6 +27,30 @@ def caching_in(folder: Path) -> Iterator[None]:
             numba.config.CACHE_DIR = chosen
 
 
+class _KeyedEntries:
+    """A function's cache, in which each file says what it was compiled for.
+
+    numba numbers the files without a lock. Two processes may both take number 1, for other types
+    or processors, and leave the index of one with the code of the other.
+    """
+
+    def __init__(self, entries: Any) -> None:
+        self._entries, self.flush = entries, entries.flush
+
+    def save(self, key: Any, code: Any) -> None:
+        self._entries.save(key, (key, code))
+
+    def load(self, key: Any) -> Any:
+        own_key, code = self._entries.load(key) or (None, None)
+        return code if own_key == key else None
+
+
+def with_checked_cache(dispatcher: Any) -> Any:
+    """Have a cached function compile again, where it would load code meant for another call."""
+    dispatcher._cache._cache_file = _KeyedEntries(dispatcher._cache._cache_file)
+    return dispatcher
+
+
 def before_compiling(callback: Callable[[Any], None]) -> None:
     """Call back with each function that numba compiles, but not those that it loads."""
 

@@ -6,7 +6,12 @@ import sys
 import numba
 import numpy as np
 
-from mxdask.kernels.compiler.numba_internals import NO_C_WRAPPER, NO_REFERENCE_COUNTS, caching_in
+from mxdask.kernels.compiler.numba_internals import (
+    NO_C_WRAPPER,
+    NO_REFERENCE_COUNTS,
+    caching_in,
+    with_checked_cache,
+)
 
 
 def same(values):
@@ -45,3 +50,20 @@ def one(): return 1
 one(), one()
 """
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "one\n"
+
+
+def test_two_compilers_that_take_one_number_leave_a_sound_cache(tmp_path):
+    def fresh():
+        with caching_in(tmp_path):
+            return with_checked_cache(numba.njit(cache=True)(same))
+
+    fresh()(1.5)
+    (index,) = tmp_path.rglob("*.nbi")
+    for_floats = index.read_bytes()
+    index.unlink()  # The other process, too, finds the cache cold.
+    fresh()(2)
+    index.write_bytes(for_floats)  # The first one's index lands last.
+    assert fresh()(1.5) == 1.5
+    mended = fresh()
+    assert mended(1.5) == 1.5
+    assert sum(mended.stats.cache_hits.values()) == 1
