@@ -105,7 +105,7 @@ def analyze(
 def _description(net: Multiplex) -> xr.Dataset:
     layout, summary = net.layout, net.summary
     cells, counts, _ = edge_counts(layout)
-    edges = np.zeros(layout.shape, np.int64)
+    edges = np.zeros_like(layout.cells())
     edges.flat[cells] = counts
     variables = {"edges": (("time", "layer"), edges), "directed": ("layer", layout.directed)}
     versions = [f"{name} {version(name)}" for name in ("numpy", "numba", "dask")]

@@ -63,6 +63,13 @@ def check_series_size(
         check_result_size(per_time * times, cure)
 
 
+def check_layer_pairs(
+    layout: Layout, variables: Mapping[str, Variable], times: int, *, lazy: bool
+) -> None:
+    """The same, where a block has a value for each pair of layers."""
+    check_series_size(variables, dict.fromkeys("ab", layout.shape[1]), times, lazy=lazy)
+
+
 def joined(parts: Sequence[Array], axis: int = 0) -> Array:
     """``np.concatenate``, without its copy of a lone part."""
     return parts[0] if len(parts) == 1 else np.concatenate(parts, axis)

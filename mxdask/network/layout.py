@@ -14,12 +14,15 @@ import pandas as pd
 
 from mxdask.arrays import Array, Bools, Ints
 from mxdask.checks import LabelFinder, as_list
+from mxdask.errors import LimitError
 from mxdask.execution.tasks import Task, constant
 from mxdask.network.block import Block, BlockStatistics
 from mxdask.network.timeline import Timeline
 
 # Makes the given runs' keys in [low, high) inside the task that needs them, as from a file.
 Loader: TypeAlias = Callable[[Ints, int, int], Block]
+
+MAX_CELLS = 10**8  # In one array. A network may have far more, nearly all empty.
 
 # Goes before the fingerprint of a file of which only some layers, snapshots or nodes are held.
 PART = "part:"
@@ -85,6 +88,12 @@ class Layout:
         """Cell numbers as [time, layer], for positions; all by default."""
         times = np.arange(self.shape[0]) if times is None else np.asarray(times)
         layers = np.arange(self.shape[1]) if layers is None else np.asarray(layers)
+        if times.size * layers.size > MAX_CELLS:
+            raise LimitError(
+                f"This would go through {layers.size:,} layers in each of {times.size:,} "
+                f"snapshots, and the limit is {MAX_CELLS:,} in all. Select or group some layers, "
+                "or use a longer period."
+            )
         return np.asarray(np.add.outer(times * self.shape[1], layers), np.int64)
 
     def cell_at(self, times: Any, layers: Any) -> Ints:

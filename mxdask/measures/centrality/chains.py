@@ -17,7 +17,6 @@ from mxdask.kernels.centrality.chains import Layers, Ranks, solve_chains
 from mxdask.kernels.centrality.stationary import Step, Workspace, solve
 from mxdask.kernels.sparse.csr import CSR
 from mxdask.measures.centrality.walk import OperatorWalk
-from mxdask.measures.results import check_node_values
 from mxdask.multiplex import Multiplex
 from mxdask.network.operator import OperatorCache, ReadAs, arc_counts, should_spread
 from mxdask.network.shard import Shard
@@ -59,7 +58,6 @@ class SharingFirstLinks(Multiplex):
 def rank_chains(net: Multiplex, chains: Ints, steps: Floats, weighted: bool) -> Ranks:
     """The ranks for cells given as [chain, link]."""
     layout, node_count = net.layout, len(net.nodes)
-    check_node_values(layout, chains.size)
     ranks, single_above = _blank_ranks(chains.shape, node_count), setting("single-precision-nodes")
     waiting: list[tuple[tuple[slice, slice], Task]] = []
     last: Task | None = None  # The batch before, unless it was spread out.

@@ -12,7 +12,7 @@ from mxdask.errors import ConvergenceError, OptionError
 from mxdask.kernels.centrality.chains import Ranks
 from mxdask.kernels.centrality.stationary import ROUNDING, Step
 from mxdask.measures.centrality.chains import rank_chains
-from mxdask.measures.results import Variable
+from mxdask.measures.results import Variable, check_node_values
 from mxdask.multiplex import Multiplex, layout_of
 from mxdask.network.labelling import labelled
 from mxdask.network.layout import Layout
@@ -48,6 +48,7 @@ def pagerank(
     """
     layout = layout_of(net)
     steps = np.array(check_pagerank(layout, damping, tol))
+    check_node_values(layout)
     chains = layout.cells().reshape(-1, 1)
     ranks = rank_chains(net, chains, np.tile(steps, (layout.shape[0], 1))[:, None], weighted)
     parameters = {"measure": "pagerank", **_stated(damping, tol, weighted)}
@@ -89,6 +90,7 @@ def multiplex_pagerank(
     """
     layout = layout_of(net)
     layers, exponents, steps = check_chain(layout, order, kind, beta, gamma, damping, tol)
+    check_node_values(layout, layout.shape[0] * len(layers))
     chains = layout.cells(layers=layers)
     ranks = rank_chains(net, chains, np.tile(steps, (len(chains), 1, 1)), weighted)
     parameters = {

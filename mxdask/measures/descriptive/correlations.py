@@ -13,7 +13,7 @@ from mxdask.execution.tasks import Task, add, combine, task
 from mxdask.kernels.compiler.views import view_runs
 from mxdask.kernels.descriptive.correlations import add_moments, list_degrees, rank_degrees
 from mxdask.measures.information.contingency import Comparison, count_tables, pair_count
-from mxdask.measures.results import Variable, check_series_size, joined_over_time
+from mxdask.measures.results import Variable, check_layer_pairs, joined_over_time
 from mxdask.multiplex import Multiplex, layout_of
 from mxdask.network.block import Block
 from mxdask.network.labelling import labelled
@@ -53,7 +53,7 @@ def layer_correlations(net: Multiplex, *, compute: bool = True) -> xr.Dataset:
     """
     layout = layout_of(net)
     sizes = dict.fromkeys(("layer_a", "layer_b"), layout.shape[1])
-    check_series_size(_VARIABLES, sizes, layout.shape[0], lazy=not compute)
+    check_layer_pairs(layout, _VARIABLES, layout.shape[0], lazy=not compute)
     cells, node_count = layout.cells(), len(layout.nodes)
     comparison = Comparison(cells, cells[:, :, None])
     samples = pair_count(node_count, comparison.ordered(layout))

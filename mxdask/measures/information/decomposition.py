@@ -8,7 +8,7 @@ from mxdask.execution.tasks import task
 from mxdask.kernels.information.decomposition import decompose
 from mxdask.measures.information.contingency import count_tables, counter_of
 from mxdask.measures.information.estimands import influence_comparison
-from mxdask.measures.results import Variable, check_series_size, joined_over_time
+from mxdask.measures.results import Variable, check_layer_pairs, joined_over_time
 from mxdask.multiplex import Multiplex, layout_of
 from mxdask.network.labelling import labelled
 from mxdask.network.layout import Layout
@@ -41,9 +41,9 @@ def decompose_influence(net: Multiplex, *, lag: int = 1, compute: bool = True) -
     """
     layout = layout_of(net)
     lag = check_decomposition(layout, lag)
+    check_layer_pairs(layout, _PARTS, layout.shape[0] - lag, lazy=not compute)
     comparison = influence_comparison(layout, lag, 1, layout.layer_positions(()))
     sizes = dict.fromkeys(("source_layer", "target_layer"), layout.shape[1])
-    check_series_size(_PARTS, sizes, len(comparison.sources), lazy=not compute)
     windows = [
         (len(steps), task("decompose", _parts, counts))
         for steps, counts in count_tables(layout, comparison, counter=counter_of(net))

@@ -8,6 +8,7 @@ import pandas as pd
 import xarray as xr
 
 from mxdask.arrays import Array, Bools, Ints
+from mxdask.checks import whole_number
 from mxdask.errors import OptionError
 from mxdask.execution.tasks import inline, task
 from mxdask.measures.information.contingency import ALL_PAIRS, count_tables, counter_of, pair_count
@@ -29,7 +30,7 @@ from mxdask.measures.information.estimates import (
 )
 from mxdask.measures.information.nulls.options import Null, NullOptions, NullTest, null_test
 from mxdask.measures.information.nulls.sequential import NULL_VARIABLES, null_variables
-from mxdask.measures.results import check_series_size, joined_over_time
+from mxdask.measures.results import check_layer_pairs, check_series_size, joined_over_time
 from mxdask.multiplex import Multiplex, layout_of
 from mxdask.network.labelling import labelled
 from mxdask.network.layout import Layout
@@ -86,7 +87,7 @@ def mutual_information(
     layout = layout_of(net)
     options = NullOptions(null, strata, permutations, seed, pairs, stop_early, keep_draws)
     estimand, test = check_mutual_information(
-        layout, condition_on, pooled, universe, within, **options._asdict()
+        layout, condition_on, pooled, universe, within, compute, **options._asdict()
     )
     return _measure(net, estimand, pooled, test, compute)
 
@@ -97,8 +98,10 @@ def check_mutual_information(
     pooled: bool,
     universe: str,
     within: Any,
+    compute: bool = True,
     **null: Any,
 ) -> tuple[Estimand, NullTest | None]:
+    check_layer_pairs(layout, MUTUAL, 1 if pooled else layout.shape[0], lazy=not compute)
     estimand = mutual_estimand(layout, condition_on, universe, within)
     return estimand, null_test(layout, estimand, pooled, NullOptions(**null))
 
@@ -155,7 +158,7 @@ def iinf(
     layout = layout_of(net)
     options = NullOptions(null, strata, permutations, seed, pairs, stop_early, keep_draws)
     estimand, test = check_iinf(
-        layout, lag, history, condition_on, pooled, universe, within, **options._asdict()
+        layout, lag, history, condition_on, pooled, universe, within, compute, **options._asdict()
     )
     return _measure(net, estimand, pooled, test, compute)
 
@@ -168,8 +171,11 @@ def check_iinf(
     pooled: bool,
     universe: str,
     within: Any,
+    compute: bool = True,
     **null: Any,
 ) -> tuple[Estimand, NullTest | None]:
+    reach = max(whole_number("lag", lag, least=1), whole_number("history", history, least=1))
+    check_layer_pairs(layout, INFLUENCE, 1 if pooled else layout.shape[0] - reach, lazy=not compute)
     estimand = influence_estimand(layout, lag, history, condition_on, universe, within)
     return estimand, null_test(layout, estimand, pooled, NullOptions(**null))
 

@@ -112,6 +112,8 @@ def feature_relevance(
     """
     layout = layout_of(net)
     ensemble, series = check_feature_relevance(layout, feature, permutations, seed, degree_classes)
+    size = 8.0 * layout.shape[0] * (len(Scores._fields) * layout.shape[1] + len(layout.nodes))
+    check_result_size(size, "Select or aggregate layers or snapshots.")
     features = np.tile(class_numbers(series), (layout.shape[0], 1, 1))
     scores = score_features(layout, features, [""], ensemble)._asdict()
     name = None if series.name is None else str(series.name)
