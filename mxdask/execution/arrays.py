@@ -2,11 +2,13 @@
 
 import uuid
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
 from dask import task_spec
 
+from mxdask.execution.scheduler import active_client
 from mxdask.execution.tasks import Task, constant, graph_of
 
 
@@ -23,6 +25,16 @@ def dask_array(
         graph[(name, *index)] = task_spec.Task((name, *index), np.asarray, chunk.reference)
     meta = np.empty((0,) * len(chunks), dtype)
     return dask.array.Array(HighLevelGraph({name: graph}, {name: set()}), name, chunks, meta=meta)
+
+
+def computed(lazy: Any) -> Any:
+    """``lazy.compute()``, but a cluster is watched as it is for any of our own tasks."""
+    client = active_client()
+    if client is None:
+        return lazy.compute()
+    from mxdask.execution import remote
+
+    return lazy.compute(scheduler=partial(remote.get, client))
 
 
 def chunks_of(array: Any, lengths: Sequence[int]) -> list[Task]:

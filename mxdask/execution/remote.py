@@ -5,18 +5,22 @@ import threading
 import time
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from contextvars import copy_context
 from pkgutil import resolve_name
 from typing import Any
 from weakref import WeakKeyDictionary
 
-from distributed import KilledWorker, as_completed
+from dask.core import flatten
+from dask.local import nested_get
+from distributed import worker_client
 from distributed.client import ClosedClientError, FutureCancelledError
 from distributed.comm.core import CommClosedError
+from distributed.utils import thread_state
 
-from mxdask.errors import ClusterError
+from mxdask.errors import ClusterError, MxdaskError
 from mxdask.execution.progress import Bar
+from mxdask.execution.waiting import unfinished_tasks, wait_for
 from mxdask.kernels.compiler.notice import announce_for
 from mxdask.version import __version__
 
@@ -36,45 +40,61 @@ def futures(client: Any, graph: dict[Any, Any], keys: list[Any], label: str | No
         return finished
 
 
+def get(client: Any, work: Any, keys: list[Any], **_: Any) -> Any:
+    """A scheduler for Dask's own collections, whose keys come in nested lists."""
+    wanted = list(flatten(keys))
+    found = values(client, dict(work.__dask_graph__()), wanted, None)
+    return nested_get(keys, dict(zip(wanted, found, strict=True)))
+
+
+@contextmanager
+def in_contact(client: Any) -> Iterator[None]:
+    """A client that has lost its scheduler fails in many ways. Here they are all one error."""
+    try:
+        yield
+    except MxdaskError:
+        raise
+    except (Exception, asyncio.CancelledError) as error:
+        if isinstance(error, _LOST_CONTACT) or client.status != "running":
+            raise ClusterError(
+                "The Dask scheduler closed, or cancelled the work. See its log, and run again."
+            ) from error
+        raise
+
+
+def making_room() -> AbstractContextManager[Any]:
+    """A task that waits for other tasks gives up its thread meanwhile, as they may need it."""
+    return worker_client() if getattr(thread_state, "key", None) else nullcontext()
+
+
 @contextmanager
 def _finished(
     client: Any, graph: dict[Any, Any], keys: list[Any], label: str | None
 ) -> Iterator[list[Any]]:
     """Finished futures. The first task to fail ends the work, as does Ctrl-C."""
     running: list[Any] = []
-    try:
-        if client not in _checked:
-            announce_for(client)
-        if label or client not in _checked:  # The steps of an iteration have no label.
-            _check_versions(client)
-        with warnings.catch_warnings():
-            # Vectors and in-memory tables travel in the graph on purpose: scattered data would be
-            # lost with its worker.
-            warnings.filterwarnings("ignore", "Sending large graph")
-            running = client.get(graph, keys, sync=False)
-        with _following(client, keys, len(graph), Bar(label)):
-            for future in as_completed(running, loop=client.loop):
-                if future.status in ("error", "cancelled"):
-                    future.result()
-            yield running
-    except BaseException as error:
-        # After Ctrl-C in a notebook, the saved traceback would keep the work alive.
-        for future in running:
-            future.release()
-        with suppress(OSError, *_LOST_CONTACT):
-            if running:
-                client.sync(_until_stopped, client, graph, callback_timeout=_STOP_SECONDS)
-        if isinstance(error, KilledWorker):
-            raise ClusterError(
-                f"Every worker that ran the task {error.task} died, most likely for lack of "
-                "memory. Give each worker more memory or fewer threads, or lower the Dask "
-                "settings mxdask.task-edges and mxdask.block-edges."
-            ) from error
-        if isinstance(error, _LOST_CONTACT):
-            raise ClusterError(
-                "The Dask scheduler closed, or cancelled the work. See its log, and run again."
-            ) from error
-        raise
+    with in_contact(client), making_room():
+        try:
+            if client not in _checked:
+                announce_for(client)
+            if label or client not in _checked:  # The steps of an iteration have no label.
+                _check_versions(client)
+            with warnings.catch_warnings():
+                # Vectors and in-memory tables travel in the graph on purpose: scattered data would
+                # be lost with its worker.
+                warnings.filterwarnings("ignore", "Sending large graph")
+                running = client.get(graph, keys, sync=False)
+            with _following(client, keys, len(graph), Bar(label)):
+                wait_for(client, running)
+                yield running
+        except BaseException:
+            # After Ctrl-C in a notebook, the saved traceback would keep the work alive.
+            for future in running:
+                future.release()
+            with suppress(OSError, ClusterError), in_contact(client):
+                if running:
+                    client.sync(_until_stopped, client, graph, callback_timeout=_STOP_SECONDS)
+            raise
 
 
 async def _until_stopped(client: Any, graph: dict[Any, Any]) -> None:
@@ -115,7 +135,7 @@ def _following(client: Any, keys: list[Any], total: int, bar: Bar) -> Iterator[N
 
     def follow() -> None:
         pause = _POLL_SECONDS
-        with suppress(OSError, *_LOST_CONTACT):  # The waiting thread reports these.
+        with suppress(OSError, ClusterError), in_contact(client):  # The caller reports these.
             while not ended.wait(pause):
                 start = time.monotonic()
                 left = client.run_on_scheduler(unfinished_tasks, keys)
@@ -132,19 +152,3 @@ def _following(client: Any, keys: list[Any], total: int, bar: Bar) -> Iterator[N
     finally:
         ended.set()
     bar.update(1, 1)
-
-
-def unfinished_tasks(keys: list[Any], dask_scheduler: Any) -> int:
-    """How many tasks must still run to give these keys.
-
-    This reads the scheduler's own state. The public way is a future for every task, which would
-    keep every intermediate value in the workers' memory.
-    """
-    waiting = [dask_scheduler.tasks[key] for key in keys if key in dask_scheduler.tasks]
-    seen = set()
-    while waiting:
-        task = waiting.pop()
-        if task.state != "memory" and task not in seen:
-            seen.add(task)
-            waiting.extend(task.dependencies)
-    return len(seen)

@@ -4,7 +4,7 @@ import os
 import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 from multiprocessing.pool import ThreadPool
 from typing import Any
@@ -17,6 +17,7 @@ from dask.system import CPU_COUNT
 
 from mxdask.errors import ClusterError
 from mxdask.execution import progress
+from mxdask.execution.cancelling import check_wanted, unwanted
 from mxdask.execution.tasks import Task, constant, graph_of
 
 _in_process: ContextVar[bool] = ContextVar("in_process", default=False)
@@ -56,11 +57,15 @@ def thread_count() -> int:
     client = active_client()
     if client is None:
         return int(dask.config.get("num_workers", None) or CPU_COUNT)
-    return max(sum(client.nthreads().values()), 1)
+    from mxdask.execution import remote
+
+    with remote.in_contact(client):
+        return max(sum(client.nthreads().values()), 1)
 
 
 def compute(tasks: Sequence[Task], label: str | None = None) -> list[Any]:
     """The tasks' values. A label puts the work on the progress display."""
+    check_wanted()
     client = active_client()
     graph, keys = _graph_for(client, tasks), [each.key for each in tasks]
     if client is not None:
@@ -97,16 +102,27 @@ def side_by_side(function: Callable[[Any], Any], items: Sequence[Any], width: in
     """The values of calls that each ``compute``, in the order in which they end.
 
     One small call at a time would leave a cluster idle. These threads only wait for tasks, and are
-    daemons, unlike an executor's, so that Ctrl-C need not wait for whole calls. The function must
-    raise nothing but an ``Exception``, or the pool waits for ever.
+    daemons, unlike an executor's, so that Ctrl-C need not wait for whole calls. Those under way
+    then stop at their next step. The function must raise nothing but an ``Exception``, or the pool
+    waits for ever.
     """
-    client = active_client()
+    client, ended = active_client(), threading.Event()
 
     def call(item: Any) -> Any:
-        with nullcontext() if client is None else client.as_current():
+        unwanted.set(ended)
+        with ExitStack() as stack:
+            if client is not None:
+                stack.enter_context(remote.in_contact(client))
+                stack.enter_context(client.as_current())
             return function(item)
 
-    with ThreadPool(width) as pool:
+    with ExitStack() as stack:
+        if client is not None:
+            from mxdask.execution import remote
+
+            stack.enter_context(remote.making_room())
+        pool = stack.enter_context(ThreadPool(width))
+        stack.callback(ended.set)
         yield from pool.imap_unordered(call, items)
 
 
@@ -145,7 +161,7 @@ def _graph_for(client: Any, tasks: Sequence[Task]) -> dict[Any, Any]:
         else [node for node in graph.values() if isinstance(node, distributed.Future)]
     )
     for future in futures:
-        if future.client is not client:
+        if future.client not in (client, None):  # One that was sent to a task has no client.
             raise ClusterError(
                 "This network is held by a Dask cluster that is closed or no longer the active "
                 "one. Read it again, or save() it while its client is open."

@@ -17,9 +17,9 @@ from distributed import WorkerPlugin, get_task_stream
 import mxdask as mx
 from mxdask.execution import progress
 from mxdask.execution.clusters import local_cluster
-from mxdask.execution.remote import unfinished_tasks
 from mxdask.execution.scheduler import compute, persist
 from mxdask.execution.tasks import add, combine, graph_of, task
+from mxdask.execution.waiting import unfinished_tasks
 from tests.support.waiting import soon
 
 SMALL_TASKS = {
