@@ -59,6 +59,7 @@ spec:
   jobTemplate:
     spec:
       backoffLimit: 2 # A retry goes on where the last try stopped.
+      activeDeadlineSeconds: 82800 # A stalled run fails after 23 hours, and does not block the next.
       template:
         metadata:
           labels: {app.kubernetes.io/name: mxdask-sweep}

@@ -21,7 +21,10 @@ from distributed import Security
 @click.option("--cores", default=8, help="Cores for each.")
 @click.option("--memory", default="32GB", help="Memory for each.")
 @click.option("--walltime", default="04:00:00", help="The time limit of each.")
-def main(plan: str, interface: str, jobs: int, cores: int, memory: str, walltime: str) -> None:
+@click.option("--wait", default="12h", help="How long to wait in the queue for the first.")
+def main(
+    plan: str, interface: str, jobs: int, cores: int, memory: str, walltime: str, wait: str
+) -> None:
     security = Security()
     if not security.require_encryption:
         raise click.UsageError("Start this through with-tls.sh: nodes are shared with other users.")
@@ -40,7 +43,12 @@ def main(plan: str, interface: str, jobs: int, cores: int, memory: str, walltime
         worker_extra_args=["--no-dashboard", "--dashboard-address", "127.0.0.1:0"],
     ) as cluster:
         cluster.scale(jobs=jobs)
-        cluster.wait_for_workers(1)
+        try:
+            cluster.wait_for_workers(1, timeout=wait)
+        except TimeoutError:
+            raise click.ClickException(
+                f"SLURM started no worker in {wait}. See squeue and its logs, or --wait longer."
+            ) from None
         status = subprocess.call([mxdask, "sweep", plan, "--scheduler", cluster.scheduler_address])
     sys.exit(status)
 
