@@ -1,6 +1,12 @@
 """The command line: arguments in, tables out. Tables go to stdout, and all else to stderr."""
 
+import io
+import signal
+import sys
+import threading
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib import import_module
 from typing import Any
 
@@ -31,6 +37,19 @@ class _BadInput(click.ClickException):
     exit_code = 2
 
 
+@contextmanager
+def _cleaning_up_on_sigterm() -> Iterator[None]:
+    """Docker, systemd and SLURM stop a job with SIGTERM, which would leave its drafts behind."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    before = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, before)
+
+
 class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)
@@ -48,8 +67,10 @@ class _Commands(click.Group):
             formatter.write_dl([(name, summary) for name, (_, summary) in COMMANDS.items()])
 
     def invoke(self, ctx: click.Context) -> Any:
+        if isinstance(sys.stdout, io.TextIOWrapper):  # Its encoding may lack a label's letters.
+            sys.stdout.reconfigure(errors="backslashreplace")
         try:
-            with warnings.catch_warnings():
+            with _cleaning_up_on_sigterm(), warnings.catch_warnings():
                 warnings.showwarning = lambda message, *_, **__: click.echo(
                     f"Warning: {message}", err=True
                 )

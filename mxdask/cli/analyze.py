@@ -6,6 +6,7 @@ import shlex
 import shutil
 import sys
 import textwrap
+from functools import partial
 from typing import Any
 
 import click
@@ -15,37 +16,23 @@ from mxdask.analysis.pipeline import RESULT_NAMES, Results, analyze
 from mxdask.cli.cluster import on_cluster
 from mxdask.cli.options import flags_of, reads_network
 from mxdask.cli.output import destination
-from mxdask.errors import OutputError
 from mxdask.io.results import save_results
-from mxdask.io.staging import locate, new_folder
 from mxdask.multiplex import Multiplex
+from mxdask.publishing import check_folder, local_stand_in, new_folder
 from mxdask.report import write_report
 
 _STORE, _PAGE = "results.zarr", "report.html"
 _OWN_FILES = {_STORE, _PAGE} | {
     name + end for name in RESULT_NAMES for end in (".csv", ".csv.json")
 }
-
-
-def _check_folder(path: str, *, overwrite: bool) -> None:
-    """Only an earlier analysis is ever replaced, and only when asked."""
-    system, place = locate(path)
-    if not system.exists(place):
-        return
-    if not system.isdir(place):
-        raise OutputError(f"{path} is a file. Give a new or empty folder.")
-    names = {posixpath.basename(name.rstrip("/")) for name in system.ls(place, detail=False)}
-    if foreign := sorted(names - _OWN_FILES if _STORE in names else names):
-        raise OutputError(
-            f"{path} holds {foreign[0]!r}, which is not part of an analysis. "
-            "Give a new or empty folder."
-        )
-    if names and not overwrite:
-        raise OutputError(f"{path} holds an earlier analysis. Give a new folder, or --overwrite.")
+# Only an earlier analysis is ever replaced.
+_FOLDER: dict[str, Any] = {"marker": f"{_STORE}/zarr.json", "known": _OWN_FILES}
 
 
 @click.command("analyze")
-@destination(_check_folder, metavar="FOLDER", required=True, help="A new or empty folder.")
+@destination(
+    partial(check_folder, **_FOLDER), metavar="FOLDER", required=True, help="A new or empty folder."
+)
 @on_cluster
 @reads_network
 @flags_of(analyze)
@@ -60,14 +47,15 @@ def command(net: Multiplex, output: str, overwrite: bool, **options: Any) -> Non
         title=posixpath.basename(first_input.rstrip("/")),
         command=shlex.join(map(_without_secrets, ["mxdask", *sys.argv[1:]])),
     )
-    _print_findings(results)
-    with new_folder(output, f"{_STORE}/zarr.json", overwrite=overwrite) as draft:
-        folder = locate(output)[0].unstrip_protocol(draft)
-        save_results(results, f"{folder}/{_STORE}")
+    with (
+        new_folder(output, overwrite=overwrite, **_FOLDER) as draft,
+        local_stand_in(*draft) as folder,
+    ):
+        save_results(results, folder / _STORE)
         for name, result in results.items():
-            save_results(result, f"{folder}/{name}.csv")
-        write_report(results, f"{folder}/{_PAGE}")
-        _check_folder(output, overwrite=overwrite)  # Someone may have used it meanwhile.
+            save_results(result, folder / f"{name}.csv")
+        write_report(results, folder / _PAGE)
+    _print_findings(results)
     click.echo(f"\nResults are in {output}. Open {posixpath.join(output, _PAGE)}.", err=True)
 
 

@@ -12,6 +12,7 @@ from mxdask.cli.options import Command, with_options
 from mxdask.errors import OptionError, OutputError
 from mxdask.execution.clusters import local_cluster, remote_cluster
 from mxdask.execution.progress import progress
+from mxdask.publishing import check_files
 
 _OPTIONS = [
     click.option("--scheduler", metavar="ADDRESS", help="Run on the Dask cluster at this address."),
@@ -61,6 +62,8 @@ def _cluster(
         raise OptionError("--memory-limit applies to the workers that --workers N starts.")
     if report is not None and not report.parent.is_dir():
         raise OutputError(f"There is no folder {report.parent} for the performance report.")
+    if report is not None:
+        check_files(str(report), overwrite=True)
     if workers is not None:
         cluster = local_cluster(workers, memory_limit)
     elif scheduler is not None:
@@ -70,13 +73,15 @@ def _cluster(
     else:
         yield
         return
-    with cluster as client, ExitStack() as stack:
-        from distributed import performance_report
+    from distributed import performance_report
 
+    from mxdask.execution.remote import in_contact
+
+    with cluster as client, in_contact(client), ExitStack() as stack:
         if client.dashboard_link:
             click.echo(f"Dashboard: {client.dashboard_link}", err=True)
         if not client.nthreads():
-            click.echo("The cluster has no workers yet. Work starts when one joins.", err=True)
+            click.echo("The cluster has no workers yet. Work waits a while for one.", err=True)
         if report is not None:
             stack.enter_context(performance_report(str(report)))
         yield

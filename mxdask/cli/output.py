@@ -1,9 +1,10 @@
 """Where a command's result goes. The place is checked before any work is done."""
 
+import io
 import sys
 from collections.abc import Callable
 from functools import wraps
-from typing import Any
+from typing import Any, TextIO
 
 import click
 import xarray as xr
@@ -36,8 +37,15 @@ result_file = destination(
 )
 
 
+def table_stream() -> TextIO:
+    """Standard output, in UTF-8 as CSV files are, so that every label stays as it is."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")
+    return sys.stdout
+
+
 def emit(result: xr.Dataset, output: str | None, overwrite: bool) -> None:
     if output is None:
-        stream_csv(result, sys.stdout)
+        stream_csv(result, table_stream())
     else:
         save_results(result, output, overwrite=overwrite)

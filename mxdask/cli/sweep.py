@@ -6,14 +6,16 @@ from pathlib import Path
 
 import click
 import pandas as pd
+from dask.utils import parse_timedelta
 
 from mxdask.checks import counted
 from mxdask.cli.cluster import on_cluster
+from mxdask.cli.output import table_stream
 from mxdask.io.results import write_csv
-from mxdask.sweeps import summaries
 from mxdask.sweeps.output import SweepRunningError
-from mxdask.sweeps.plan import output_of, read_plan
+from mxdask.sweeps.plan import read_plan
 from mxdask.sweeps.running import log, sweep
+from mxdask.sweeps.status import status as status_of
 from mxdask.sweeps.survey import survey
 
 
@@ -27,12 +29,25 @@ class _Lines(logging.Handler):
         print(self.format(record), file=sys.stderr, flush=True)
 
 
+def _seconds(text: str) -> float:
+    try:
+        return float(parse_timedelta(text))
+    except (ValueError, KeyError, IndexError):
+        raise ValueError(f"give a time such as 26h, not {text!r}") from None
+
+
 @click.command("sweep")
 @click.argument("plan", type=click.Path(exists=True, dir_okay=False, path_type=Path))
 @click.option("--dry-run", is_flag=True, help="Check the plan, and list what is and is not done.")
-@click.option("--status", is_flag=True, help="Show how far the latest run is. Reads no data.")
+@click.option("--status", is_flag=True, help="Show how far the latest run is, and fail if stale.")
+@click.option(
+    "--max-age",
+    type=_seconds,
+    metavar="TIME",
+    help="With --status: results older than this, such as 26h, are stale.",
+)
 @on_cluster
-def command(plan: Path, dry_run: bool, status: bool) -> None:
+def command(plan: Path, dry_run: bool, status: bool, max_age: float | None) -> None:
     """Run the grids of a PLAN, a TOML file. Jobs done for the data as it is now are not repeated.
 
     \b
@@ -44,15 +59,18 @@ def command(plan: Path, dry_run: bool, status: bool) -> None:
         order = ["trust", "talk"]
         grid = { damping = [0.5, 0.85], kind = ["additive", "combined"] }
 
-    Exit 1 says that some job failed, 2 that the plan or data has a mistake, and 75 that another
-    run is at work.
+    Exit 1 says that some job failed, or with --status that the results are stale; 2 that the plan,
+    the data or the cluster is at fault; and 75 that another run is at work.
     """
     if dry_run and status:
         raise click.UsageError("Give --dry-run or --status, not both.")
+    if max_age is not None and not status:
+        raise click.UsageError("--max-age goes with --status.")
     if status:
-        sentence, table = summaries.status(output_of(plan))
+        sentence, table, is_stale = status_of(read_plan(plan), max_age)
         click.echo(sentence, err=True)
-        write_csv(table, sys.stdout)
+        write_csv(table, table_stream())
+        sys.exit(int(is_stale))
     elif dry_run:
         _list_jobs(plan)
     else:
@@ -66,7 +84,7 @@ def _list_jobs(path: Path) -> None:
         {"job": str(each), "state": "to do" if found.keys[each.name] in found.to_do else "done"}
         for each in plan.jobs
     )
-    write_csv(table, sys.stdout)
+    write_csv(table, table_stream())
     done = int((table["state"] == "done").sum())
     click.echo(
         f"{counted(len(table), 'job')}: {done:,} done, {len(table) - done:,} to do", err=True

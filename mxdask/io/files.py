@@ -4,11 +4,11 @@ import glob
 import io
 import lzma
 import os
-import re
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from fnmatch import fnmatchcase
 from functools import partial
 from pathlib import PurePosixPath
 from typing import IO, Any
@@ -18,22 +18,13 @@ from fsspec.utils import get_protocol, infer_compression
 
 from mxdask.checks import listing
 from mxdask.errors import InputError, LimitError, MxdaskError
-from mxdask.filesystems import system_of
+from mxdask.filesystems import is_local, names_in, shown, system_of
 
 MAX_EXPANSION = 200  # Times the packed size. Real tables pack to a 5th or a 30th.
 ALWAYS_UNPACKED = 128 << 20
 MAX_UNPACKED = 4 << 30
 _BLOCK = 1 << 18
 _FAULTS = (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
-
-
-def shown(path: str) -> str:
-    """A path for messages and notes, which must not hold a URL's password or token."""
-    scheme, mark, rest = path.partition("://")
-    if not scheme.endswith(("http", "https", "ftp")):
-        return re.sub(r"://[^/:]*:[^/]*@", "://", path)
-    host, slash, rest = rest.partition("?")[0].partition("/")
-    return scheme + mark + host.rpartition("@")[2] + slash + rest
 
 
 def compression_of(path: str) -> str | None:
@@ -80,25 +71,46 @@ def _reaching(path: str) -> Iterator[tuple[Any, str]]:
         ) from None
 
 
+def is_remote_pattern(path: str) -> bool:
+    """Whether it is best taken for a pattern first, as asking for the very name costs listings."""
+    return "*" in path and "://" in path
+
+
+def matches(path: str) -> list[str] | None:
+    """The matches of a pattern; None if the path is none, or is also the name of something."""
+    if not glob.has_magic(path) or is_on_web(path) or "::" in path:
+        return None
+    with _reaching(path) as (system, place):
+        folder, _, pattern = place.rpartition("/")
+        if glob.has_magic(folder) or "**" in pattern:
+            found = None if system.exists(place) else system.glob(place)
+        else:  # One listing, where fsspec's glob takes three.
+            names = names_in(system, folder)
+            matching = [f"{folder}/{name}" for name in names if fnmatchcase(name, pattern)]
+            found = None if pattern in names else matching
+        if found == []:
+            raise InputError(f"No file matches {path}. Check the pattern.")
+        return found and _spelled_as(path, system, found)
+
+
 def expand(path: str) -> list[str]:
-    """The files that a path names: itself, a glob's matches, or a folder's Parquet files."""
-    if get_protocol(path) in ("http", "https") or "::" in path:
+    """The files that a path names: itself, or a folder's Parquet files."""
+    if is_on_web(path) or "::" in path:
         return [path]
     with _reaching(path) as (system, place):
-        if system.isdir(place):
-            found = [name for name in system.find(place) if name.lower().endswith(".parquet")]
-            if not found:
-                raise InputError(
-                    f"{path} is a folder, and holds no store or Parquet files. Name a file in it, "
-                    f"or a glob such as {path.rstrip('/')}/*.csv."
-                )
-        elif glob.has_magic(path) and not system.exists(place):
-            found = system.glob(place)
-            if not found:
-                raise InputError(f"No file matches {path}. Check the pattern.")
-        else:
+        if system.isfile(place) or not system.isdir(place):  # On S3, only the second is a listing.
             return [path]
-        return [system.unstrip_protocol(name) if "://" in path else name for name in sorted(found)]
+        found = [name for name in system.find(place) if name.lower().endswith(".parquet")]
+        if not found:
+            raise InputError(
+                f"{path} is a folder, and holds no store or Parquet files. Name a file in it, "
+                f"or a glob such as {path.rstrip('/')}/*.csv."
+            )
+        return _spelled_as(path, system, found)
+
+
+def _spelled_as(path: str, system: Any, places: list[str]) -> list[str]:
+    return [system.unstrip_protocol(name) if "://" in path else name for name in sorted(places)]
 
 
 def size_of(path: str) -> int | None:
@@ -106,6 +118,15 @@ def size_of(path: str) -> int | None:
     with _reaching(path) as (system, place):
         size: int | None = system.size(place)
         return size
+
+
+def stamp_of(path: str) -> list[Any]:
+    """What changes when a file is written again. A web server is not asked."""
+    if is_on_web(path):
+        return []
+    with _reaching(path) as (system, place):
+        about = system.info(os.path.realpath(place) if is_local(system) else place)
+        return [about.get(name) for name in ("size", "mtime", "ETag", "etag")]
 
 
 def check_expansion(path: str, packed: int | None, unpacked: int) -> None:

@@ -15,7 +15,7 @@ from mxdask.checks import listing
 from mxdask.errors import InputError, OptionError
 from mxdask.execution.scheduler import in_process
 from mxdask.execution.settings import setting
-from mxdask.filesystems import is_in_memory
+from mxdask.filesystems import is_in_memory, shown
 from mxdask.io import files
 from mxdask.io.formats.detection import reader_for
 from mxdask.io.formats.exported_tables import as_exported, is_exported
@@ -102,7 +102,7 @@ def read(data: Any, options: ReadOptions) -> Multiplex:
     """
     if isinstance(data, list | tuple) and len(data) == 1 and _is_path(data[0]):
         data = data[0]
-    if _is_path(data) and is_store(os.fspath(data)):
+    if _is_path(data) and not files.is_remote_pattern(os.fspath(data)) and is_store(data):
         data = Multiplex(open_store(os.fspath(data)))
     if isinstance(data, Multiplex):
         unfit = set(options.given()) - {"period", *POSTPROCESSING_OPTIONS}
@@ -182,17 +182,18 @@ def _read_together(
 
 
 def _sources(item: Any) -> list[Any]:
-    if not _is_path(item) or is_store(os.fspath(item)):
+    if not _is_path(item):
         return [item]
     path = os.fspath(item)
-    return without_sidecars(files.expand(path))
+    found = files.matches(path) or ([path] if is_store(path) else files.expand(path))
+    return without_sidecars(found)
 
 
 def _each_once(paths: list[Any]) -> list[str]:
     seen = set()
     for path in map(os.fspath, paths):
         if files.absolute(path) in seen:
-            raise InputError(f"{files.shown(path)} is given twice, which would double its weights.")
+            raise InputError(f"{shown(path)} is given twice, which would double its weights.")
         seen.add(files.absolute(path))
     return list(map(os.fspath, paths))
 
@@ -206,11 +207,11 @@ def _layer_per_file(paths: list[Any], options: ReadOptions) -> EdgeTable:
 
 def _from_file(path: str, options: ReadOptions) -> EdgeTable:
     if is_store(path):
-        return _from_network(Multiplex(open_store(path)), options, files.shown(path))
+        return _from_network(Multiplex(open_store(path)), options, shown(path))
     suffix = files.plain_name(path).suffix.lower()
     reader = None if suffix in _TABLE_READERS else reader_for(path)
     if reader is not None:
-        _refuse(_FOR_TABLES, options, f"{files.shown(path)}, which is not a table")
+        _refuse(_FOR_TABLES, options, f"{shown(path)}, which is not a table")
         return reader(path, options)
     read_table = partial(_TABLE_READERS.get(suffix, read_delimited), path)
     table = with_directions(read_table, options, text=None if suffix in _TABLE_READERS else path)

@@ -12,8 +12,8 @@ from mxdask.io.formats.exported_tables import write_csv_table, write_parquet_tab
 from mxdask.io.formats.graphml import write_graphml, xml_text
 from mxdask.io.formats.mpx import write_mpx
 from mxdask.io.formats.sidecars import comune_names
-from mxdask.io.staging import check_files, new_files
 from mxdask.multiplex import Multiplex
+from mxdask.publishing import check_files, new_files
 
 _WRITERS: dict[str, Callable[..., None]] = {
     ".edges": write_comune,

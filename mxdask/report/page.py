@@ -13,8 +13,9 @@ from markupsafe import Markup, escape
 
 from mxdask.analysis.findings import Results, findings, overlap_snapshot
 from mxdask.errors import InputError, OutputError
+from mxdask.filesystems import locate
 from mxdask.io.results import tidy
-from mxdask.io.staging import locate, new_files
+from mxdask.publishing import new_files
 from mxdask.report import charts, tables
 from mxdask.version import __version__
 
@@ -72,9 +73,9 @@ def write_report(
         )
     path = os.fspath(path)
     _refuse_other_file(path)
-    page = _page(results, title or results["network"].attrs.get("title", "A multiplex network"))
+    title = title or results["network"].attrs.get("title", "A multiplex network")
     with new_files(path, overwrite=True) as (draft,):
-        draft.write_text(page, encoding="utf-8")
+        draft.write_text(_page(results, title), encoding="utf-8")
 
 
 def _refuse_other_file(path: str) -> None:

@@ -8,10 +8,9 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from typing import Any
 
-import fsspec
-
 from mxdask.checks import listing
 from mxdask.errors import InputError
+from mxdask.filesystems import system_of
 from mxdask.network.layout import PART
 from mxdask.store.manifest import Contents
 from mxdask.store.repeats import CURE
@@ -21,7 +20,7 @@ _END_BYTES = 1 << 14
 
 def file_fingerprints(path: str, reading: Iterable[Any]) -> list[str]:
     """One for the file as it is, and one by which it is known after it has grown."""
-    system, place = fsspec.url_to_fs(path)
+    system, place = system_of(path)
     size = system.size(place)
     if not size:
         return []
@@ -68,7 +67,7 @@ def _grown(files: Mapping[str, str], stored: list[str]) -> set[str]:
 
 def _ends(path: str, size: int) -> bytes:
     """Both ends of a file's first ``size`` bytes."""
-    system, place = fsspec.url_to_fs(path)
+    system, place = system_of(path)
     starts = sorted({0, max(size - _END_BYTES, 0)})
     spans = ({"start": at, "end": min(at + _END_BYTES, size)} for at in starts)
     return b"".join(system.cat_file(place, **span) for span in spans)

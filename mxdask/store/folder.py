@@ -7,15 +7,15 @@ version. So no lock is needed, and once a version exists, the other writes for i
 import os
 import re
 import uuid
-from collections.abc import Collection, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 import pyarrow as pa
 
 from mxdask.errors import InputError, StoreError
-from mxdask.filesystems import is_local, system_of
+from mxdask.filesystems import as_os_errors, create, is_local, names_in, remove, system_of, uncached
 
 MANIFESTS, TABLES, EDGES = "mx-manifests", "mx-tables", "mx-edges"
 PARTS = (MANIFESTS, TABLES, EDGES)
@@ -28,17 +28,6 @@ def new_write(version: int) -> str:
 
 def manifest_file(version: int) -> str:
     return f"{MANIFESTS}/{version:08}/manifest.json"
-
-
-@contextmanager
-def as_os_errors() -> Iterator[None]:
-    """S3's client has errors of its own, for missing keys or a server that does not answer."""
-    try:
-        yield
-    except Exception as error:
-        if type(error).__module__.startswith(("aiohttp", "botocore", "aiobotocore")):
-            raise OSError(str(error)) from error
-        raise
 
 
 @dataclass(frozen=True)
@@ -56,7 +45,8 @@ class Folder:
             system, root = system_of(os.fspath(path))
         except ValueError as error:
             raise InputError(f"A store cannot be at {path!r}: {error}") from None
-        return cls(system, root.rstrip("/"))
+        # A cache is of use only for a store elsewhere.
+        return cls(uncached(system) if is_local(uncached(system)) else system, root.rstrip("/"))
 
     def __str__(self) -> str:
         return self.root if self.is_local else str(self.system.unstrip_protocol(self.root))
@@ -76,12 +66,7 @@ class Folder:
     @as_os_errors()
     def names(self, inside: str = "") -> list[str]:
         """What a folder holds right now; nothing, if it is not there."""
-        self.system.invalidate_cache()
-        try:
-            paths = [path.rstrip("/") for path in self.system.ls(self.path(inside), detail=False)]
-        except (FileNotFoundError, NotADirectoryError):
-            return []
-        return [path.rpartition("/")[2] for path in paths if path != self.path(inside)]
+        return names_in(uncached(self.system), self.path(inside))
 
     def latest(self) -> int:
         """The number of the current version, or 0."""
@@ -105,7 +90,7 @@ class Folder:
     def write(self, name: str, content: Any) -> None:
         path = self.path(name)
         if not self.is_local:
-            self.system.pipe_file(path, bytes(content))
+            uncached(self.system).pipe_file(path, bytes(content))
             return
         with open(path, "wb") as file:
             file.write(content)
@@ -117,7 +102,7 @@ class Folder:
         """Make a write the given version, whole or not at all. Fails if that version exists."""
         final = self.path(manifest_file(version))
         if not self.is_local:
-            self.system.pipe_file(final, manifest, mode="create")
+            create(uncached(self.system), final, manifest)
             return
         # Renaming a folder, unlike a file, never replaces a full one, and needs no hard links.
         staged = f"{TABLES}/{write}/staged"
@@ -147,8 +132,7 @@ class Folder:
     def remove(self, name: str) -> None:
         # What stays is harmless, and the next write tries again.
         with suppress(OSError), as_os_errors():
-            self.system.invalidate_cache()
-            self.system.rm(self.path(name), recursive=True)
+            remove(uncached(self.system), self.path(name))
 
     def discard(self, write: str) -> None:
         """Remove a write that can no longer be published, and a store that never came to be."""
@@ -183,6 +167,7 @@ class Folder:
 def is_store(path: str | os.PathLike[str]) -> bool:
     """Whether the path is a store's folder, even one whose first write never finished."""
     try:
-        return not set(PARTS).isdisjoint(Folder.at(path).names())
+        folder = Folder.at(path)  # On S3, listing a file would list all the files beside it.
+        return not folder.system.isfile(folder.root) and not set(PARTS).isdisjoint(folder.names())
     except Exception:  # Whoever reads the path next will say what is wrong with it.
         return False

@@ -18,7 +18,7 @@ import xarray as xr
 from mxdask.arrays import Array
 from mxdask.errors import StoreError
 from mxdask.io.results.datasets import renamed_since_format_1
-from mxdask.io.staging import new_files
+from mxdask.publishing import new_files
 
 FORMAT = "mxdask sweep"
 FORMAT_VERSION = 1

@@ -15,7 +15,7 @@ import numpy as np
 import xarray as xr
 
 from mxdask.arrays import Ints
-from mxdask.errors import StoreError
+from mxdask.errors import OutputError, StoreError
 from mxdask.execution.scheduler import compute
 from mxdask.execution.settings import setting
 from mxdask.execution.tasks import Task, constant
@@ -39,6 +39,19 @@ class Increments:
         self._folder, self._input = folder, shared
         self._locks: dict[str, threading.Lock] = defaultdict(threading.Lock)
         self.steps_counted: list[int] = []  # A list, as threads may append to it at once.
+        self._writing, self._is_closed = threading.Lock(), False
+
+    def close(self) -> None:
+        """Let no job write from here on. One may outlast an interrupted run, and its lock."""
+        self._is_closed = True
+        with self._writing:
+            pass
+
+    def _save(self, path: Path, result: xr.Dataset, rows: list[str]) -> None:
+        with self._writing:
+            if self._is_closed:
+                raise OutputError("The sweep ended before this job did.")
+            write_job(path, result, {"rows": rows})
 
     def run(self, job: Job, key: str, earlier_key: str | None) -> None:
         measure, net = MEASURES[job.measure], self._input.net
@@ -56,7 +69,7 @@ class Increments:
             result = function(CountedNetwork(net.layout, self._raw_counts))
         else:
             result = function(self._input.held())
-        write_job(job_path(self._folder, key), result, {"rows": rows})
+        self._save(job_path(self._folder, key), result, rows)
 
     def _raw_counts(self, layout: Layout, comparison: Comparison) -> Iterator[tuple[range, Task]]:
         """Stands in for ``contingency.raw_counts``, and counts only the steps that are new."""
@@ -87,7 +100,7 @@ class Increments:
             fresh, counts = counts, earlier["counts"].values[places].astype(np.int64)
             counts[changed] = fresh
         dimensions = "step", "target", "state", "source"
-        write_job(path, xr.Dataset({"counts": (dimensions, counts)}), {"rows": rows})
+        self._save(path, xr.Dataset({"counts": (dimensions, counts)}), rows)
         return counts
 
 

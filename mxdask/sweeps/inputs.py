@@ -7,13 +7,16 @@ from pathlib import Path
 from typing import Any
 
 from mxdask.checks import blaming
-from mxdask.errors import InputError
+from mxdask.errors import InputError, MxdaskError
 from mxdask.execution.scheduler import active_client
 from mxdask.execution.settings import setting
+from mxdask.io import files
 from mxdask.io.reading import read
 from mxdask.measures.centrality.chains import SharingFirstLinks
 from mxdask.multiplex import Multiplex
+from mxdask.store import is_store, open_store
 from mxdask.store.digests import StoredChunk
+from mxdask.sweeps.plan import Plan
 from mxdask.sweeps.tokens import Content, content_of, token
 
 _SELECTING = "only", "from", "to", "aggregate"
@@ -57,20 +60,41 @@ class Reader:
             return known
         if sum(map(edge_count, self._loaded.values())) > setting("task-edges"):
             self._loaded, self._forgot = {}, True
-        net = read(self._beside_plan(reading.pop("data")), **reading)
+        net = read(_beside_plan(self._folder, reading.pop("data")), **reading)
         stored = all(isinstance(chunk, StoredChunk) for chunk in net.layout.chunks)
         (self._stores if stored else self._loaded)[name] = net
         return net
 
-    def _beside_plan(self, data: Any) -> Any:
-        if isinstance(data, dict):
-            return {layer: self._beside_plan(path) for layer, path in data.items()}
-        if isinstance(data, list):
-            return [self._beside_plan(path) for path in data]
-        inside, mark, path = data.rpartition("::")  # As in zip://edges.csv::archive.zip.
-        if "://" not in path:
-            path = os.path.join(self._folder, os.path.expanduser(path))
-        return inside + mark + path
+
+def _beside_plan(folder: Path, data: Any) -> Any:
+    if isinstance(data, dict):
+        return {layer: _beside_plan(folder, path) for layer, path in data.items()}
+    if isinstance(data, list):
+        return [_beside_plan(folder, path) for path in data]
+    inside, mark, path = data.rpartition("::")  # As in zip://edges.csv::archive.zip.
+    if "://" not in path:
+        path = os.path.join(folder, os.path.expanduser(path))
+    return inside + mark + path
+
+
+def data_stamps(plan: Plan) -> dict[str, str | None]:
+    """For each data set, a token that changes when it does, and is found without reading edges."""
+    named = {token(job.input["data"]): job.input["data"] for job in plan.jobs}
+    return {name: _stamp(_beside_plan(plan.folder, data)) for name, data in named.items()}
+
+
+def _stamp(data: Any) -> str | None:
+    if not isinstance(data, str):
+        return token([_stamp(path) for path in (data.values() if isinstance(data, dict) else data)])
+    try:
+        path = data.rpartition("::")[2]
+        if found := files.matches(path):
+            return _stamp(found)
+        if is_store(path):
+            return content_of(open_store(path)).whole
+        return token([files.stamp_of(file) for file in files.expand(path)])
+    except MxdaskError:  # Reading it will say what is wrong.
+        return None
 
 
 def edge_count(net: Multiplex) -> int:

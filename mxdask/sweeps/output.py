@@ -1,6 +1,5 @@
 """The output folder: its lock, its index, and clearing away what later results replace."""
 
-import shutil
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -9,8 +8,8 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from mxdask.errors import OutputError
-from mxdask.io.staging import draft_prefix
 from mxdask.measures.registry import MEASURES
+from mxdask.publishing import clear_drafts
 from mxdask.sweeps.files import (
     INDEX,
     JOBS,
@@ -50,12 +49,14 @@ def claimed(folder: Path) -> Iterator[None]:
     except OSError as error:
         raise OutputError(f"output: cannot write in {folder}: {error.strerror}.") from None
     try:
-        if not read_record(folder / INDEX):
+        is_new = not read_record(folder / INDEX)
+        if is_new:
             _check_free(folder)
+        _clear_drafts(folder)
+        if is_new:
             write_record(folder / INDEX, {"runs": {}, "latest": {}})
         for name in _FOLDERS:
             (folder / name).mkdir(exist_ok=True)
-        _clear_drafts(folder)
         yield
     finally:
         lock.release()
@@ -63,11 +64,10 @@ def claimed(folder: Path) -> Iterator[None]:
 
 def _clear_drafts(folder: Path) -> None:
     """Delete what a killed run was writing. Others may be writing in the folder's top level."""
-    records = (INDEX, SUMMARY, SHOCKS_SEEN)
-    drafts = [path for name in records for path in folder.glob(f"{draft_prefix(name)}*")]
-    drafts += [path for name in _FOLDERS for path in folder.glob(f"{name}/.partial-*")]
-    for draft in drafts:
-        shutil.rmtree(draft)
+    for name in (INDEX, SUMMARY, SHOCKS_SEEN):
+        clear_drafts(folder, name)
+    for name in _FOLDERS:
+        clear_drafts(folder / name)
 
 
 def _check_free(folder: Path) -> None:
@@ -105,7 +105,11 @@ def latest_results(folder: Path) -> dict[str, str]:
 
 
 def publish_index(
-    plan: Plan, keys: Mapping[str, str], contents: Mapping[str, str], latest: Mapping[str, str]
+    plan: Plan,
+    keys: Mapping[str, str],
+    contents: Mapping[str, str],
+    latest: Mapping[str, str],
+    stamps: Mapping[str, str | None],
 ) -> None:
     """From here on, readers see only the results for today's data and plan."""
     runs: dict[str, Any] = {}
@@ -125,7 +129,7 @@ def publish_index(
                 ],
             },
         }
-    write_record(plan.output / INDEX, {"runs": runs, "latest": latest})
+    write_record(plan.output / INDEX, {"runs": runs, "latest": latest, "stamps": stamps})
 
 
 def clear_replaced(plan: Plan) -> None:

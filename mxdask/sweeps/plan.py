@@ -14,9 +14,9 @@ from typing import Any, Literal
 
 from mxdask.checks import listing, unknown
 from mxdask.errors import LimitError, OptionError
-from mxdask.io.files import read_text, shown
+from mxdask.filesystems import locate, shown
+from mxdask.io.files import read_text
 from mxdask.io.reading import read
-from mxdask.io.staging import locate
 from mxdask.measures.registry import MEASURES
 from mxdask.sweeps.option_types import REQUIRED, Option, options_of
 from mxdask.sweeps.tokens import token

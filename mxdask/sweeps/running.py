@@ -3,18 +3,20 @@
 import logging
 import os
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Generator, Iterable, Mapping
+from contextlib import closing
 from functools import partial
 from typing import Any, NamedTuple
 
-from mxdask.errors import MxdaskError
+from mxdask.errors import ClusterError, MxdaskError
+from mxdask.execution.cancelling import check_wanted
 from mxdask.execution.progress import Bar
 from mxdask.execution.scheduler import active_client, side_by_side, thread_count
 from mxdask.execution.settings import setting
 from mxdask.multiplex import Multiplex
 from mxdask.sweeps import output
 from mxdask.sweeps.increments import Increments
-from mxdask.sweeps.inputs import SharedInput, edge_count
+from mxdask.sweeps.inputs import SharedInput, data_stamps, edge_count
 from mxdask.sweeps.plan import Job, Plan, output_of, read_plan
 from mxdask.sweeps.summaries import ShockLog, SweepSummary, now
 from mxdask.sweeps.survey import Survey, by_input, survey
@@ -37,6 +39,7 @@ def sweep(plan: str | os.PathLike[str] | Mapping[str, Any]) -> SweepSummary:
     The whole plan is checked first. Jobs that are done for the data as it is now are not run
     again, so a sweep may be interrupted, or repeated after an append. A job that fails does not
     stop the others: it is logged to ``mxdask.sweep``, and listed in the summary's ``failed``.
+    A ``ClusterError`` ends the run.
 
     Args:
         plan: A TOML file, whose paths are relative to it; or a dict of the same form.
@@ -70,18 +73,26 @@ def sweep(plan: str | os.PathLike[str] | Mapping[str, Any]) -> SweepSummary:
 
 
 def _run(plan: Plan, summary: SweepSummary) -> ShockLog:
+    stamps = data_stamps(plan)  # Before the data is read, so that no later change is missed.
     shock_log, found = ShockLog(plan.output), survey(plan)
     latest = output.latest_results(plan.output)
     contents = {name: content.whole for name, content in found.contents.items()}
-    output.publish_index(plan, found.keys, contents, latest)
+    output.publish_index(plan, found.keys, contents, latest, stamps)
     summary.jobs = len(plan.jobs)
     summary.reused = summary.jobs - sum(map(len, found.to_do.values()))
     log.info("%d jobs, %d of them already done", summary.jobs, summary.reused)
+    with closing(_outcomes(plan, found, latest, summary)) as outcomes:
+        _record(outcomes, plan, found, summary)
+    output.clear_replaced(plan)
+    summary.new_shocks = shock_log.new(plan, found.keys)
+    return shock_log
 
+
+def _record(outcomes: Iterable[_Outcome], plan: Plan, found: Survey, summary: SweepSummary) -> None:
     # No bar is needed where each job is logged.
     bar = Bar("Sweep" if found.to_do and not log.isEnabledFor(logging.INFO) else None)
     published = 0.0
-    for key, seconds, error in _outcomes(plan, found, latest, summary):
+    for key, seconds, error in outcomes:
         for job in found.to_do[key]:
             if error is None:
                 summary.computed += 1
@@ -96,18 +107,17 @@ def _run(plan: Plan, summary: SweepSummary) -> ShockLog:
         if time.monotonic() > published + _SECONDS_BETWEEN_SUMMARIES:
             summary.publish(plan.output)
             published = time.monotonic()
-    output.clear_replaced(plan)
-    summary.new_shocks = shock_log.new(plan, found.keys)
-    return shock_log
 
 
 def _outcomes(
     plan: Plan, found: Survey, latest: Mapping[str, str], summary: SweepSummary
-) -> Iterator[_Outcome]:
+) -> Generator[_Outcome, None, None]:
     """One input at a time, so that only one is held in memory."""
     for name, jobs in by_input(same[0] for same in found.to_do.values()).items():
         try:
             net = found.reader.again(jobs[0].input, found.contents[name])
+        except ClusterError:
+            raise
         except MxdaskError as error:
             yield from (_Outcome(found.keys[job.name], 0, _described(error)) for job in jobs)
             continue
@@ -116,8 +126,9 @@ def _outcomes(
         attempt = partial(_attempt, increments, found.keys, latest)
         first, *others = sorted(jobs, key=_first_layer)
         # The first job goes alone, and prepares what the others share.
-        yield from side_by_side(attempt, [first], 1)
-        yield from side_by_side(attempt, others, _width(net))
+        with closing(increments):
+            yield from side_by_side(attempt, [first], 1)
+            yield from side_by_side(attempt, others, _width(net))
         summary.steps_counted += sum(increments.steps_counted)
 
 
@@ -132,9 +143,13 @@ def _attempt(
     start, error = time.monotonic(), None
     try:
         increments.run(job, keys[job.name], latest.get(job.name))
+    except ClusterError:  # It would meet every other job too.
+        raise
     except BaseException as cause:  # Such as a cancellation, which is no Exception.
         error = _described(cause)
         if not isinstance(cause, MxdaskError):
+            check_wanted()
+            thread_count()  # This raises ClusterError if the real cause is a lost scheduler.
             log.exception("%s met an unexpected error", job)
     return _Outcome(keys[job.name], time.monotonic() - start, error)
 

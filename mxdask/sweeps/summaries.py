@@ -1,4 +1,4 @@
-"""What a run tells a monitor: its summary, the shocks that are new, and its progress."""
+"""What a run tells a monitor: its summary, and the shocks that are new."""
 
 import datetime
 import os
@@ -13,8 +13,8 @@ import pandas as pd
 from mxdask.checks import counted
 from mxdask.errors import InputError, StoreError
 from mxdask.measures.information.shocks import shocks
-from mxdask.sweeps.files import INDEX, is_whole, job_path, opened_job, read_record, write_record
-from mxdask.sweeps.output import SHOCKS_SEEN, SUMMARIES, SUMMARY, is_claimed
+from mxdask.sweeps.files import job_path, opened_job, read_record, write_record
+from mxdask.sweeps.output import SHOCKS_SEEN, SUMMARIES, SUMMARY
 from mxdask.sweeps.plan import Plan
 
 _EVENT = "time", "kind", "source_layer", "target_layer"
@@ -89,26 +89,3 @@ class ShockLog:
     def mark_reported(self) -> None:
         if self._changed:
             write_record(self._folder / SHOCKS_SEEN, {"settings": self._seen})
-
-
-def status(folder: Path) -> tuple[str, pd.DataFrame]:
-    """A sentence on the latest run, and its jobs by run of the plan. Reads no data."""
-    running = is_claimed(folder)
-    last, runs = read_record(folder / SUMMARY), read_record(folder / INDEX).get("runs", {})
-    failed = [failure["run"] for failure in last.get("failed", [])]
-    rows = []
-    for name, run in runs.items():
-        done = sum(is_whole(job_path(folder, key)) for key in run["jobs"])
-        rows.append((name, run["measure"], len(run["jobs"]), done, failed.count(name)))
-    table = pd.DataFrame(rows, columns=["run", "measure", "jobs", "done", "failed"])
-    if not last:
-        return f"No sweep has run in {folder} yet.", table
-    if last["state"] != "running":
-        cause = f" {last['error']}" if last["error"] else ""
-        return f"The last run {last['state']} at {last['ended']}.{cause}", table
-    if running or is_claimed(folder):  # It may have ended, or begun, while its files were read.
-        return (
-            f"Running since {last['started']}, as process {last['pid']} on {last['host']}.",
-            table,
-        )
-    return f"The run started at {last['started']} was killed. Sweep again to resume.", table

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from mxdask.errors import MxdaskError, OptionError
+from mxdask.errors import ClusterError, MxdaskError, OptionError
 from mxdask.measures.registry import MEASURES
 from mxdask.multiplex import Multiplex
 from mxdask.sweeps.files import is_whole, job_path
@@ -35,6 +35,8 @@ def survey(plan: Plan) -> Survey:
         try:
             net = found.reader.network(jobs[0].input)
             content = found.contents[name] = content_of(net.layout)
+        except ClusterError:
+            raise
         except MxdaskError as error:
             keys = _blamed(error, jobs[0], jobs[0].input) or jobs[0].origins["data"]
             raise type(error)(f"{keys}: {error}", *error.options) from None

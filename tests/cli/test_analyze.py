@@ -1,10 +1,18 @@
 """``mxdask analyze`` and the folder that it writes."""
 
+import signal
+
 import numpy as np
 import pandas as pd
+import xarray as xr
+from click.testing import CliRunner
 
 import mxdask as mx
+from mxdask.cli import analyze, main
 from tests.support.commands import TABLE, run
+from tests.support.s3 import outside
+
+QUICK = "--permutations", "2"
 
 
 def test_analyze_writes_results_tables_and_findings(edges, tmp_path):
@@ -37,3 +45,37 @@ def test_analyze_loses_no_file(edges, tmp_path):
     (tmp_path / "out" / "notes.txt").unlink()
     run("analyze", edges, "-o", "out", "--overwrite", "--kind", "additive")
     assert mx.open_results("out")["multiplex_pagerank"].kind == "additive"
+
+
+def test_analyze_through_a_link(edges, tmp_path):
+    (tmp_path / "far").mkdir()
+    (tmp_path / "link").symlink_to("far")
+    run("analyze", edges, "-o", "link", *QUICK)
+    assert (tmp_path / "link").is_symlink()
+    assert "iinf" in mx.open_results("far")
+
+
+def test_analyze_at_a_bucket_s_root(edges, bucket, monkeypatch):
+    few = {"network": xr.Dataset({"edges": ("layer", [3])})}  # Each file takes three requests.
+    monkeypatch.setattr(analyze, "analyze", lambda *_, **__: few)
+    monkeypatch.setattr(analyze, "write_report", lambda _, path: path.touch())
+    monkeypatch.setattr(analyze, "findings", lambda _: [])
+    run("analyze", edges, "-o", bucket)
+    assert mx.open_results(bucket)["network"].edges.values.tolist() == [3]
+    names = {name.rpartition("/")[2] for name in outside().ls(bucket)}
+    assert names == {"results.zarr", "network.csv", "network.csv.json", "report.html"}
+
+
+def test_labels_that_standard_output_cannot_encode(tmp_path):
+    TABLE.replace({"L0": "Łódź"}).to_csv(tmp_path / "e.csv", index=False)
+    narrow, data = CliRunner(charset="cp1252"), str(tmp_path / "e.csv")
+    ran = narrow.invoke(main, ["analyze", data, "-o", str(tmp_path / "out"), *QUICK])
+    assert r"\u0141ód\u017a" in ran.stdout
+    assert "Łódź" in mx.open_results(tmp_path / "out")["iinf"].source_layer
+    assert "Łódź" in narrow.invoke(main, ["mi", data]).stdout_bytes.decode()
+
+
+def test_sigterm_while_analyze_writes_leaves_nothing(edges, tmp_path, monkeypatch):
+    monkeypatch.setattr(analyze, "write_report", lambda *_: signal.raise_signal(signal.SIGTERM))
+    run("analyze", edges, "-o", "out", *QUICK, status=143)
+    assert not [path for path in tmp_path.iterdir() if path.is_dir()]

@@ -12,9 +12,9 @@ from click.testing import CliRunner
 
 import mxdask as mx
 from mxdask.cli import main
-from mxdask.io.staging import draft_prefix
 from mxdask.measures.registry import MEASURES
-from mxdask.sweeps import output, summaries
+from mxdask.sweeps import output, status, summaries
+from mxdask.sweeps.plan import read_plan
 from tests.support.sweeps import assert_as_called, assert_grid_as_called, edges, write_plan
 
 RANKS = """name = "ranks"
@@ -226,7 +226,7 @@ def test_other_files_in_the_output_are_safe(tmp_path, people):
 def test_only_the_sweep_s_own_drafts_are_cleared(tmp_path, people):
     plan = write_plan(tmp_path, RANKS)
     mx.sweep(plan)
-    prefixes = draft_prefix("report.html"), draft_prefix("summary.json"), "jobs/.partial-"
+    prefixes = ".partial-report.html-", ".partial-summary.json-", "jobs/.partial-"
     drafts = [tmp_path / "out" / f"{prefix}a" for prefix in prefixes]
     for draft in drafts:
         draft.mkdir()  # Empty, as when a kill comes before the file is opened.
@@ -244,17 +244,17 @@ def test_a_cancelled_job_fails_and_the_sweep_ends(tmp_path, people, monkeypatch)
 
 
 def test_a_run_that_begins_during_a_status_is_not_called_killed(tmp_path, monkeypatch):
-    read = summaries.read_record
+    read, plan = status.read_record, read_plan(write_plan(tmp_path, RANKS))
     with ExitStack() as run:
 
         def begin_then_read(path):
             if path.name == output.SUMMARY:
-                run.enter_context(output.claimed(tmp_path))
-                summaries.SweepSummary().publish(tmp_path)
+                run.enter_context(output.claimed(plan.output))
+                summaries.SweepSummary().publish(plan.output)
             return read(path)
 
-        monkeypatch.setattr(summaries, "read_record", begin_then_read)
-        assert summaries.status(tmp_path)[0].startswith("Running since")
+        monkeypatch.setattr(status, "read_record", begin_then_read)
+        assert status.status(plan).sentence.startswith("Running since")
 
 
 def test_the_command(tmp_path, people):

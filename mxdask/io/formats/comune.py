@@ -14,7 +14,8 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from mxdask.errors import InputError, OptionError
-from mxdask.io.files import open_bytes, plain_name, shown
+from mxdask.filesystems import shown
+from mxdask.io.files import open_bytes, plain_name
 from mxdask.io.formats.edge_batches import attributes_of, batches, parts
 from mxdask.io.formats.id_tables import IdTable, read_text_table, typed
 from mxdask.io.formats.lines import Fields, Lines, Places, mask

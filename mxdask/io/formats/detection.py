@@ -6,6 +6,7 @@ from functools import partial
 from typing import TypeAlias
 from zipfile import BadZipFile, ZipFile
 
+from mxdask.filesystems import system_of
 from mxdask.io.files import compression_of, plain_name
 from mxdask.io.formats.comune import read_edges
 from mxdask.io.formats.graphml import read_graphml
@@ -16,7 +17,6 @@ from mxdask.io.formats.pajek import read_pajek
 from mxdask.io.formats.sidecars import head_of
 from mxdask.io.ingest.edge_table import EdgeTable
 from mxdask.io.ingest.options import ReadOptions
-from mxdask.io.staging import locate
 
 Reader: TypeAlias = Callable[[str, ReadOptions], EdgeTable]
 
@@ -57,7 +57,7 @@ def reader_for(path: str) -> Reader | None:
 def _edge_list_in(archive: str) -> tuple[Reader, str] | None:
     """CoMuNe and Netzschleuder give a network as a zip file, with one edge list among others."""
     try:
-        system, place = locate(archive)
+        system, place = system_of(archive)
         with system.open(place) as stream:
             names = ZipFile(stream).namelist()
     except (OSError, ValueError, BadZipFile):

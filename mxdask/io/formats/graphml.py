@@ -14,7 +14,8 @@ import pyarrow as pa
 
 from mxdask.arrays import Array
 from mxdask.errors import InputError, OutputError
-from mxdask.io.files import plain_name, shown
+from mxdask.filesystems import shown
+from mxdask.io.files import plain_name
 from mxdask.io.formats.edge_batches import attributes_of, batches, parts
 from mxdask.io.formats.graphml_parser import Document, Elements
 from mxdask.io.formats.id_tables import IdTable

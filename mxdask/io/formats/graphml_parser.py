@@ -8,7 +8,8 @@ from xml.parsers import expat
 import numpy as np
 
 from mxdask.errors import InputError
-from mxdask.io.files import open_bytes, shown
+from mxdask.filesystems import shown
+from mxdask.io.files import open_bytes
 from mxdask.io.formats.lines import Places
 
 _CURE = "Mend it, or export it again."

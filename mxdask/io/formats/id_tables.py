@@ -15,7 +15,8 @@ import pyarrow.compute as pc
 from mxdask.arrays import Ints
 from mxdask.checks import listing
 from mxdask.errors import InputError
-from mxdask.io.files import read_text, shown
+from mxdask.filesystems import shown
+from mxdask.io.files import read_text
 from mxdask.io.formats.lines import FENCE, Places, mask
 from mxdask.io.ingest.labels import TEXT, tidied
 from mxdask.io.sources.dialects import Dialect

@@ -12,7 +12,8 @@ import pyarrow.compute as pc
 
 from mxdask.arrays import Array, Bools, Ints
 from mxdask.errors import InputError
-from mxdask.io.files import read_text, shown
+from mxdask.filesystems import shown
+from mxdask.io.files import read_text
 from mxdask.io.ingest.labels import TEXT, tidied
 
 FENCE = re.compile(r"```\w*")  # Around text that was copied from Markdown.

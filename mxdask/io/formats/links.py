@@ -15,7 +15,7 @@ from mxdask.checks import listing
 from mxdask.errors import InputError, OptionError
 from mxdask.execution.settings import setting
 from mxdask.execution.tasks import Task, inline
-from mxdask.io.files import shown
+from mxdask.filesystems import shown
 from mxdask.io.formats.id_tables import IdTable
 from mxdask.io.formats.lines import Places, mask
 from mxdask.io.ingest.dictionary_encoding import coded_labels, distinct

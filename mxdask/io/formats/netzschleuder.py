@@ -10,7 +10,8 @@ import pyarrow.compute as pc
 
 from mxdask.errors import InputError
 from mxdask.execution.tasks import constant, inline
-from mxdask.io.files import absolute, plain_name, shown
+from mxdask.filesystems import shown
+from mxdask.io.files import absolute, plain_name
 from mxdask.io.formats.id_tables import IdTable, in_plain_digits, read_text_table, typed
 from mxdask.io.formats.lines import mask
 from mxdask.io.formats.links import ENDS, labelled

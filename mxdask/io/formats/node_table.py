@@ -12,6 +12,7 @@ import pyarrow.parquet as pq
 
 from mxdask.checks import listing, unknown
 from mxdask.errors import InputError, OptionError
+from mxdask.filesystems import shown
 from mxdask.io import files
 from mxdask.io.formats.id_tables import IdTable, in_plain_digits, typed
 from mxdask.io.formats.lines import Places
@@ -70,7 +71,7 @@ def _table(data: Any, name_column: str | int | None) -> tuple[pd.DataFrame, str,
     """The table, its name for messages, and notes. In text, nodes and names stay as written."""
     name = "node_table"
     if isinstance(data, str | os.PathLike):
-        path, name = os.fspath(data), files.shown(os.fspath(data))
+        path, name = os.fspath(data), shown(os.fspath(data))
         if files.plain_name(path).suffix.lower() not in (".parquet", ".parq", ".pq"):
             found = read_auxiliary_table(path, _all_columns)
             texts = {own: tidied(pa.array(cells, TEXT)) for own, cells in found.columns.items()}

@@ -3,8 +3,8 @@
 import posixpath
 import unicodedata
 
+from mxdask.filesystems import system_of
 from mxdask.io.files import compression_of, open_bytes, plain_name
-from mxdask.io.staging import locate
 
 _HEAD_BYTES = 4096
 
@@ -25,7 +25,7 @@ def beside(path: str, name: str) -> str | None:
     on_a_mac = unicodedata.normalize("NFD", name)
     for spelling in dict.fromkeys([name, name + packing, stem + suffix.upper(), on_a_mac]):
         candidate = folder + spelling + ask + query + mark + archive
-        system, place = locate(candidate)
+        system, place = system_of(candidate)
         if system.isfile(place):
             return candidate
     return None

@@ -10,11 +10,17 @@ import xarray as xr
 from dask.utils import format_bytes
 
 from mxdask.errors import InputError, LimitError, OutputError, StoreError
+from mxdask.execution.arrays import computed
 from mxdask.execution.settings import setting
 
 FORMAT_VERSION = 2
 VERSION_KEY = "mxdask_format"
 CONTENTS_KEY = "mxdask_results"  # In netCDF and Zarr: the results that the file holds.
+# Times come back in microseconds, as in a network. xarray's nanoseconds reach only 1677 to 2262.
+DECODING: dict[str, Any] = {
+    "decode_times": xr.coders.CFDatetimeCoder(time_unit="us"),
+    "decode_timedelta": False,
+}
 
 _GAMMA_TEST = "p_value", "log10_p", "q_value"  # As format 1 named its variables.
 _GAMMA_TESTED = {"iinf", "mutual_information", "explain_influence"}
@@ -138,7 +144,7 @@ def table_bytes(result: xr.Dataset) -> int:
 
 
 def table_of(result: xr.Dataset, dimensions: list[Hashable]) -> pd.DataFrame:
-    result, sizes = result.compute(), {name: result.sizes[name] for name in dimensions}
+    result, sizes = computed(result), {name: result.sizes[name] for name in dimensions}
     columns = {}
     for name in dict.fromkeys([*dimensions, *result.coords, *result.data_vars]):
         variable = result[name].variable

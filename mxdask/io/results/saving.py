@@ -11,9 +11,10 @@ import xarray as xr
 
 from mxdask.checks import listing
 from mxdask.errors import InputError, MxdaskError, OptionError, StoreError
+from mxdask.filesystems import as_os_errors, locate, shown
 from mxdask.io.results import netcdf, tables
 from mxdask.io.results.datasets import storable
-from mxdask.io.staging import check_files, check_folder, locate, new_files
+from mxdask.publishing import check_files, check_folder, new_files, standing
 
 Result: TypeAlias = xr.Dataset | pd.DataFrame
 
@@ -25,7 +26,7 @@ def _suffix(path: str) -> str:
 
 
 def _files(path: str) -> list[str]:
-    return [path + tables.DESCRIPTION_SUFFIX, path] if _suffix(path) == ".csv" else [path]
+    return [tables.description_of(path), path] if _suffix(path) == ".csv" else [path]
 
 
 def check_destination(path: str | os.PathLike[str], *, overwrite: bool = False) -> None:
@@ -110,18 +111,22 @@ def open_saved(path: str) -> dict[str, xr.Dataset]:
         ".json": tables.open_json,
     }
     try:
-        if not system.exists(place):
-            raise InputError(f"There is nothing at {path}. Check the name.")
-        if _suffix(path) in readers and not system.isdir(place):
-            return readers[_suffix(path)](path)
-        from mxdask.io.results.zarr_groups import open_zarr
+        with as_os_errors():
+            if _suffix(path) in readers and not system.isdir(place):
+                read, found = readers[_suffix(path)], standing(system, place)
+            else:
+                from mxdask.io.results.zarr_groups import open_zarr
 
-        inner = system.exists(f"{place}/results.zarr/zarr.json")
-        return open_zarr(f"{path}/results.zarr" if inner else path)
+                folders = (place, f"{place}/results.zarr")
+                whole = (standing(system, folder, "zarr.json") for folder in folders)
+                read, found = open_zarr, next(filter(None, whole), None)
+            if found is None and not system.exists(place):
+                raise InputError(f"There is nothing at {shown(path)}. Check the name.")
+            return read(system, found or place, shown(path))
     except MxdaskError:
         raise
     except (OSError, ValueError, KeyError, TypeError, AttributeError, RuntimeError) as error:
         raise StoreError(
-            f"{path} is damaged or unreadable ({type(error).__name__}: {error}). Restore it, or "
-            "compute it again."
+            f"{shown(path)} is damaged or unreadable ({type(error).__name__}: {error}). Restore "
+            "it, or compute it again."
         ) from error

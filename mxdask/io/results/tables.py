@@ -1,6 +1,7 @@
 """A result as a tidy table in CSV, Parquet or JSON, with a description that gives it back."""
 
 import json
+import os
 from collections.abc import Hashable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, TextIO
@@ -12,14 +13,18 @@ import pyarrow.compute as pc
 import xarray as xr
 
 from mxdask.errors import StoreError
+from mxdask.execution.arrays import computed
 from mxdask.execution.settings import setting
 from mxdask.io.ingest.labels import TEXT
 from mxdask.io.results import datasets
 from mxdask.io.results.datasets import FORMAT_VERSION, VERSION_KEY, check_version
-from mxdask.io.staging import locate
 from mxdask.io.text_output import time_texts, unescaped, write_csv
 
-DESCRIPTION_SUFFIX = ".json"  # CSV has no room for parameters, so they go in a file beside it.
+
+def description_of(file: str) -> str:
+    """CSV has no room for parameters, so they go in a file beside it, or beside a link's target."""
+    is_bare_link = os.path.islink(file) and not os.path.lexists(f"{file}.json")
+    return f"{os.path.realpath(file) if is_bare_link else file}.json"
 
 
 def _described(name: str, result: xr.Dataset) -> dict[str, Any]:
@@ -52,7 +57,7 @@ def _parts(result: xr.Dataset, dimensions: list[Hashable]) -> Iterator[xr.Datase
         yield result
         return
     for _, piece in datasets.chunk_runs(result, splittable[0], size, most):
-        yield from _parts(piece.compute(), dimensions)
+        yield from _parts(computed(piece), dimensions)
 
 
 def stream_csv(result: xr.Dataset, stream: TextIO) -> None:
@@ -113,16 +118,15 @@ def _records(table: pd.DataFrame) -> Iterator[dict[str, Any]]:
     return (dict(zip(names, row, strict=True)) for row in zip(*columns, strict=True))
 
 
-def open_csv(path: str) -> dict[str, xr.Dataset]:
+def open_csv(system: Any, place: str, path: str) -> dict[str, xr.Dataset]:
     from pyarrow import csv
 
-    system, place = locate(path)
-    if not system.exists(place + DESCRIPTION_SUFFIX):
+    if not system.exists(description_of(place)):
         raise StoreError(
-            f"{path} is a result only with {path}{DESCRIPTION_SUFFIX} beside it. If mxdask saved "
+            f"{path} is a result only with {path}.json beside it. If mxdask saved "
             "it, put that file back. If it holds edges, use mx.read or mxdask analyze."
         )
-    about = json.loads(system.cat_file(place + DESCRIPTION_SUFFIX))
+    about = json.loads(system.cat_file(description_of(place)))
     check_version(about.get(VERSION_KEY), path)
     names = list(dict.fromkeys([*about["sizes"], *about["coordinates"], *about["variables"]]))
     if system.cat_file(place, start=-1) != b"\n":
@@ -146,18 +150,16 @@ def open_csv(path: str) -> dict[str, xr.Dataset]:
     return _restored(about, columns, path)
 
 
-def open_parquet(path: str) -> dict[str, xr.Dataset]:
+def open_parquet(system: Any, place: str, path: str) -> dict[str, xr.Dataset]:
     import pyarrow.parquet as pq
 
-    system, place = locate(path)
     with system.open(place) as stream:
         table = pq.ParquetFile(stream, page_checksum_verification=True).read()
     about = json.loads((table.schema.metadata or {}).get(b"mxdask", "{}"))
     return _restored(about, table, path)
 
 
-def open_json(path: str) -> dict[str, xr.Dataset]:
-    system, place = locate(path)
+def open_json(system: Any, place: str, path: str) -> dict[str, xr.Dataset]:
     document = json.loads(system.cat_file(place))
     results: dict[str, xr.Dataset] = {}
     for about in document if isinstance(document, list) else [document]:

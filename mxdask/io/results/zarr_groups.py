@@ -1,7 +1,7 @@
 """Results in Zarr. Every chunk is written and checksummed, so a lost one is never read as zeros."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import AsyncIterator, Mapping
 from functools import partial
 from typing import Any
 
@@ -12,18 +12,20 @@ from zarr.codecs import Crc32cCodec, ZstdCodec
 from zarr.storage import FsspecStore, LocalStore, WrapperStore
 
 from mxdask.errors import StoreError
+from mxdask.execution.arrays import computed
 from mxdask.execution.scheduler import active_client
 from mxdask.execution.settings import setting
 from mxdask.filesystems import is_in_memory, is_local
 from mxdask.io.results.datasets import (
     CONTENTS_KEY,
+    DECODING,
     FORMAT_VERSION,
     VERSION_KEY,
     check_version,
     chunk_runs,
     upgraded,
 )
-from mxdask.io.staging import locate, new_folder
+from mxdask.publishing import is_housekeeping, new_folder
 
 _ROOT = "zarr.json"
 
@@ -37,13 +39,11 @@ def _store(system: Any, place: str, read_only: bool) -> Any:
 def save_zarr(
     results: Mapping[str, xr.Dataset], path: str, *, alone: bool, overwrite: bool
 ) -> None:
-    system, _ = locate(path)
-    # Tasks write their own chunks, unless they run on workers that may not reach the place: on
-    # another machine, a local path or a cache is another disk. Going through the client
-    # everywhere would keep only a few of a cluster's threads busy.
-    is_private = is_local(system) or is_in_memory(path) or "::" in path
-    through_client = is_private and active_client() is not None
-    with new_folder(path, _ROOT, overwrite=overwrite) as draft:
+    with new_folder(path, _ROOT, overwrite=overwrite) as (system, draft):
+        # Tasks write their own chunks, unless they run on workers that may not reach the place: on
+        # another machine, a local path is another disk. Going through the client everywhere would
+        # keep only a few of a cluster's threads busy.
+        through_client = (is_local(system) or is_in_memory(path)) and active_client() is not None
         store, contents = _store(system, draft, read_only=False), {}
         for name, result in results.items():
             group = "" if alone else name
@@ -63,7 +63,7 @@ def _write(result: xr.Dataset, store: Any, group: str, through_client: bool) -> 
         result[name] = variable.chunk({key: sizes[key] for key in variable.dims})
     along = _common_dimension(result, lazy) if through_client and lazy else None
     if through_client and along is None:
-        result = result.compute()
+        result = computed(result)
     write = partial(
         xr.Dataset.to_zarr,
         store=store,
@@ -74,11 +74,13 @@ def _write(result: xr.Dataset, store: Any, group: str, through_client: bool) -> 
     )
     stored = {"compressors": (ZstdCodec(level=1), Crc32cCodec()), "_FillValue": None}
     encoding = {name: dict(stored) for name in result.variables}
-    write(result, mode="a", encoding=encoding, compute=along is None)
-    if along is not None:
+    lazy_writes = write(result, mode="a", encoding=encoding, compute=False)
+    if along is None:
+        computed(lazy_writes)
+    else:
         arrays = xr.Dataset({name: result[name].variable for name in lazy})
         for rows, piece in chunk_runs(arrays, along, arrays.nbytes, 32 * setting("task-counts")):
-            write(piece.compute(), mode="r+", region={along: rows})
+            write(computed(piece), mode="r+", region={along: rows})
 
 
 def _common_dimension(result: xr.Dataset, names: list[Any]) -> Any:
@@ -94,6 +96,11 @@ class _Complete(WrapperStore[Any]):
         if value is None and "c" in key.split("/")[1:] and not key.endswith(_ROOT):
             raise StoreError(f"the chunk {key} is missing")
         return value
+
+    async def list_dir(self, prefix: str) -> AsyncIterator[str]:
+        async for name in super().list_dir(prefix):
+            if not is_housekeeping(name):  # Zarr would warn of each.
+                yield name
 
 
 class _Checked:
@@ -112,8 +119,7 @@ class _Checked:
             ) from error
 
 
-def open_zarr(path: str) -> dict[str, xr.Dataset]:
-    system, place = locate(path)
+def open_zarr(system: Any, place: str, path: str) -> dict[str, xr.Dataset]:
     has_root = system.exists(f"{place}/{_ROOT}")
     about = json.loads(system.cat_file(f"{place}/{_ROOT}"))["attributes"] if has_root else {}
     check_version(about.get(VERSION_KEY), path)
@@ -134,7 +140,7 @@ def _open(store: Any, path: str, group: str, variables: list[str]) -> xr.Dataset
             chunks=None,
             consolidated=False,
             zarr_format=3,
-            decode_timedelta=False,
+            **DECODING,
         )
     except StoreError as error:
         raise ValueError(error) from error

@@ -10,6 +10,7 @@ import pyarrow as pa
 
 from mxdask.checks import counted, listing
 from mxdask.errors import InputError
+from mxdask.filesystems import shown
 from mxdask.io import files
 from mxdask.io.ingest.columns import plain
 from mxdask.io.ingest.labels import TEXT, doubts_about, tidied
@@ -48,7 +49,7 @@ def read_auxiliary_table(path: str, choose: Chooser) -> AuxiliaryTable:
 
 
 def _find(path: str, choose: Chooser) -> tuple[Sheet, int]:
-    name, header = files.shown(path), partial(_header, choose=choose)
+    name, header = shown(path), partial(_header, choose=choose)
     if files.plain_name(path).suffix.lower() in WORKBOOK_SUFFIXES:
         sheets = sheets_of(path)
         title, found = only_sheet(sheets, header, name, "Keep one of them.")

@@ -13,6 +13,7 @@ import pyarrow.compute as pc
 from mxdask.errors import InputError, LimitError
 from mxdask.execution.settings import setting
 from mxdask.execution.tasks import inline
+from mxdask.filesystems import shown
 from mxdask.io import files
 from mxdask.io.ingest.columns import Selection
 from mxdask.io.ingest.edge_table import EdgeTable, RawPartition
@@ -61,7 +62,7 @@ class _Segment(NamedTuple):
 
 
 def read_delimited(path: str, options: ReadOptions) -> EdgeTable:
-    name = files.shown(path)
+    name = shown(path)
     with files.open_bytes(path) as stream:
         head = stream.read(_HEAD_BYTES)
         can_seek = stream.seekable()

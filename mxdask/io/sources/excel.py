@@ -15,6 +15,7 @@ from typing import Any, TypeVar
 from mxdask.checks import listing, unknown
 from mxdask.errors import InputError, MxdaskError, OptionError
 from mxdask.execution.tasks import constant
+from mxdask.filesystems import shown
 from mxdask.io import files
 from mxdask.io.ingest.edge_table import EdgeTable
 from mxdask.io.ingest.options import ReadOptions
@@ -27,7 +28,7 @@ WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 
 
 def read_excel(path: str, options: ReadOptions) -> EdgeTable:
-    name, sheets = files.shown(path), sheets_of(path)
+    name, sheets = shown(path), sheets_of(path)
 
     def heading(sheet: Sheet) -> Heading:
         return find_heading(sheet.head(), options, sheet.name)
@@ -86,7 +87,7 @@ def sheets_of(path: str) -> dict[str, Sheet]:
                     yield Record(line, cells)
 
     return {
-        title: Sheet(f"{files.shown(path)}, sheet {title!r}", "row", partial(records, title))
+        title: Sheet(f"{shown(path)}, sheet {title!r}", "row", partial(records, title))
         for title in book.sheet_names
     }
 
@@ -99,7 +100,7 @@ def _explained(path: str) -> Iterator[None]:
         raise
     except BaseException as error:  # A panic in calamine is no Exception.
         raise InputError(
-            f"Cannot read {files.shown(path)} as a workbook ({error}). Save it again without a "
+            f"Cannot read {shown(path)} as a workbook ({error}). Save it again without a "
             "password or stray cells far from the table, or as CSV."
         ) from error
 

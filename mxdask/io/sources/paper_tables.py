@@ -11,6 +11,7 @@ import pyarrow as pa
 
 from mxdask.checks import listing, unknown
 from mxdask.errors import InputError
+from mxdask.filesystems import shown
 from mxdask.io import files
 from mxdask.io.ingest.columns import describe_columns, plain
 from mxdask.io.sources.auxiliary_tables import read_auxiliary_table
@@ -65,7 +66,7 @@ def read_papers(data: Any, wanted: dict[str, str | None]) -> Papers:
         name, names, chosen = table.name, table.names, table.chosen
         columns, place, notes = table.columns, table.place, table.notes
     else:
-        name = files.shown(os.fspath(data)) if is_path else "The table"
+        name = shown(os.fspath(data)) if is_path else "The table"
         frame = _parquet(os.fspath(data)) if is_path else _as_frame(data)
         names = frame.columns.tolist()
         chosen = choose(names, name)
@@ -87,4 +88,4 @@ def _parquet(path: str) -> pd.DataFrame:
         try:
             return pd.read_parquet(pa.BufferReader(stream.read()))
         except pa.ArrowException as error:
-            raise InputError(f"{files.shown(path)} is not a whole Parquet file: {error}") from None
+            raise InputError(f"{shown(path)} is not a whole Parquet file: {error}") from None

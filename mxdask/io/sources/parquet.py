@@ -14,6 +14,7 @@ import pyarrow.parquet as pq
 from mxdask.errors import InputError
 from mxdask.execution.settings import setting
 from mxdask.execution.tasks import Task, inline, task
+from mxdask.filesystems import shown
 from mxdask.io import files
 from mxdask.io.ingest.columns import Selection, select
 from mxdask.io.ingest.edge_table import EdgeTable, RawPartition
@@ -34,12 +35,12 @@ def _opened(path: str) -> Iterator[pq.ParquetFile]:
             yield pq.ParquetFile(source)
         except pa.ArrowException as error:
             raise InputError(
-                f"{files.shown(path)} is not a whole Parquet file: {error} Write it again."
+                f"{shown(path)} is not a whole Parquet file: {error} Write it again."
             ) from None
 
 
 def read_parquet(path: str, options: ReadOptions) -> EdgeTable:
-    name = files.shown(path)
+    name = shown(path)
     with _opened(path) as file:
         stored = file.schema_arrow.names
         sizes = [file.metadata.row_group(i).num_rows for i in range(file.num_row_groups)]

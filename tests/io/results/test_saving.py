@@ -254,3 +254,14 @@ def test_values_that_pandas_takes_for_equal_keep_their_spellings():
     stream = io.StringIO()
     write_csv(pd.DataFrame({"value": [1, True, 1.0, None, "1", "-1", -1]}), stream)
     assert stream.getvalue().split("\n")[1:-1] == ["1", "True", "1.0", "", "1", "'-1", "-1"]
+
+
+@pytest.mark.parametrize("suffix", SUFFIXES)
+def test_times_long_ago(tmp_path, suffix):
+    years = np.arange("1427", "1431", dtype="M8[Y]").astype("M8[us]")
+    table = pd.DataFrame({"source": "Medici", "target": list("abcd"), "time": years})
+    result = mx.degrees(mx.read(table, period="year"))
+    mx.save_results(result, tmp_path / f"x{suffix}")
+    read = mx.open_results(tmp_path / f"x{suffix}")["degrees"]
+    xr.testing.assert_identical(read.compute(), result)
+    assert read.time.dtype == result.time.dtype

@@ -9,6 +9,7 @@ import pytest
 
 import mxdask as mx
 from tests.support.reading import added_up, edges, refusal
+from tests.support.s3 import intercept, outside
 
 
 @pytest.fixture
@@ -33,3 +34,11 @@ def test_workers_read_tables_in_pieces(bucket, client, tiny_chunks):
         assert len(client.futures) >= len(net.layout.chunks) > 1
         assert edges(net) == added_up(numbers.tolist())
     assert "There is no file" in refusal(f"{bucket}/absent.csv")
+
+
+def test_forty_files_take_one_listing(bucket, monkeypatch):
+    outside().pipe({f"{bucket}/in/{n}.csv": b"source,target\na,%d\n" % n for n in range(40)})
+    methods = []
+    intercept(monkeypatch, lambda method, _: methods.append(method))
+    assert len(mx.read(f"{bucket}/in/*.csv").nodes) == 41
+    assert methods.count("list_objects_v2") == 1
