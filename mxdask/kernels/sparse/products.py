@@ -4,7 +4,7 @@ from typing import Any
 
 from mxdask.arrays import Floats, Ints
 from mxdask.kernels.compiler.intrinsics import prefetch
-from mxdask.kernels.compiler.jit import borrowing_kernel, kernel, unsigned
+from mxdask.kernels.compiler.jit import borrowing_helper, borrowing_kernel, kernel, unsigned
 from mxdask.kernels.sparse.csr import CSR
 
 _LONG_ROW = 32
@@ -89,9 +89,26 @@ def add_matrix_product(matrix: CSR, transposed: bool, values: Floats, out: Float
     """Either product for ``values[row, vector]``: one pass over the arcs serves all vectors."""
     first, offsets, sources, weights = matrix
     for row in range(len(offsets) - 1):
-        for arc in range(unsigned(offsets[row]), unsigned(offsets[row + 1])):
-            weight = values.dtype.type(weights[arc] if len(weights) else 1)
-            given = values[first + row] if transposed else values[sources[arc]]
-            sums = out[sources[arc]] if transposed else out[row]
-            for vector in range(len(sums)):
-                sums[vector] += weight * given[vector]
+        start, stop = unsigned(offsets[row]), unsigned(offsets[row + 1])
+        if transposed:
+            for arc in range(start, stop):
+                weight, sums = _weight(weights, arc, stop, values), out[sources[arc]]
+                for vector in range(len(sums)):
+                    sums[vector] += weight * values[first + row, vector]
+            continue
+        for arc in range(start, stop, _FOUR):  # Four at a time spare loads and stores of the sums.
+            arcs, last = (arc, arc + _ONE, arc + _TWO, arc + _THREE), stop - _ONE
+            p, q = _weight(weights, arcs[0], stop, values), _weight(weights, arcs[1], stop, values)
+            r, s = _weight(weights, arcs[2], stop, values), _weight(weights, arcs[3], stop, values)
+            a, b = values[sources[arc]], values[sources[min(arcs[1], last)]]
+            c, d = values[sources[min(arcs[2], last)]], values[sources[min(arcs[3], last)]]
+            sums = out[row]
+            for i in range(len(sums)):
+                sums[i] += (p * a[i] + q * b[i]) + (r * c[i] + s * d[i])
+
+
+@borrowing_helper
+def _weight(weights: Floats, arc: int, stop: int, values: Floats) -> Any:
+    """In the precision of the values, and 0 past the row's end."""
+    weight = weights[min(arc, stop - _ONE)] if len(weights) else 1.0
+    return values.dtype.type(weight * (arc < stop))

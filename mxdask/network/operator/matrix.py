@@ -1,5 +1,6 @@
 """A sparse matrix as blocks of rows, and its products."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
@@ -11,6 +12,7 @@ import numpy as np
 from mxdask.arrays import Array, Floats, Ints
 from mxdask.execution.scheduler import compute, persist
 from mxdask.execution.tasks import Task, add, combine, constant, task
+from mxdask.kernels.compiler.simd import aligned_zeros
 from mxdask.kernels.sparse import products
 from mxdask.kernels.sparse.csr import CSR
 from mxdask.kernels.sparse.ordering import RowOrder
@@ -60,7 +62,8 @@ class SparseOperator:
 
         The values are a vector, or one in each column, in single or double precision.
         """
-        return np.concatenate(self.map_blocks("multiply", _product, _contiguous(values)))
+        parts = self.map_blocks("multiply", _product, _contiguous(values))
+        return np.asarray(parts[0] if len(parts) == 1 else np.concatenate(parts))
 
     def transpose_product(self, values: Floats) -> Floats:
         """Mᵀ · values: for each node, Σ weight · the target's value, over the arcs out of it."""
@@ -136,7 +139,8 @@ def _contiguous(values: Floats) -> Floats:
 
 
 def _product(block: CSR, values: Floats) -> Floats:
-    out = np.zeros((len(block.offsets) - 1, *values.shape[1:]), values.dtype)
+    shape = len(block.offsets) - 1, *values.shape[1:]
+    out = aligned_zeros(math.prod(shape), values.dtype).reshape(shape)
     if values.ndim == 1:
         products.affine_product(block, np.ones_like(out), out, values, out)
     else:

@@ -1,0 +1,120 @@
+"""The von Neumann entropy −tr ρ ln ρ of an undirected operator, where ρ = (D − A) / tr(D − A)."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from mxdask.arrays import Floats, Ints
+from mxdask.kernels.compiler.simd import aligned_zeros
+from mxdask.kernels.sparse.csr import CSR
+from mxdask.kernels.structure.lanczos import advance, fill_probes
+from mxdask.network.operator import SparseOperator
+
+_MOST_VALUES = 1 << 25  # In the vectors of the probes that are taken together.
+_RADAU_PROBES = 4  # The gap between the two rules varies little with the probe.
+_BELOW_ZERO = 1e-6  # Of the largest eigenvalue: further than rounding takes any other.
+
+
+class Quadrature(NamedTuple):
+    exact_nodes: int
+    steps: int
+    streams: Ints  # By probe.
+
+
+class Entropy(NamedTuple):
+    by_probe: Floats  # Estimates in nats, all the same if it is exact.
+    bound: float  # On the error of the quadrature, which more probes do not lessen.
+    edges: int  # Pairs of nodes with any weight.
+
+
+def entropy_of(operator: SparseOperator, quadrature: Quadrature) -> Entropy:
+    """NaN if there is no edge."""
+    count, probes = len(operator), len(quadrature.streams)
+    if not count:
+        return Entropy(np.full(probes, np.nan), 0.0, 0)
+    if count > quadrature.exact_nodes:
+        return _estimate(operator.with_blocks("sort-rows", _canonical), quadrature)
+    adjacency = np.concatenate(operator.map_blocks("fill-rows", _dense, count))
+    laplacian = np.diag(adjacency.sum(axis=1)) - adjacency
+    entropy = _terms(np.linalg.eigvalsh(laplacian) / laplacian.trace()).sum()
+    return Entropy(np.full(probes, entropy), 0.0, int(np.count_nonzero(adjacency)) // 2)
+
+
+def _terms(shares: Floats) -> Floats:
+    """−x ln x, and 0 for what is 0 but for rounding."""
+    return np.asarray(-shares * np.log(np.where(shares > 1e-14, shares, 1)))
+
+
+def _dense(block: CSR, columns: int) -> Floats:
+    lengths = np.diff(block.offsets)
+    places = np.repeat(np.arange(len(lengths)) * columns, lengths) + block.sources
+    weights = block.weights if len(block.weights) else np.ones(len(places))
+    return np.asarray(np.bincount(places, weights, len(lengths) * columns), float).reshape(
+        -1, columns
+    )
+
+
+def _canonical(block: CSR) -> CSR:
+    """With each row's columns in order, and once.
+
+    The Lanczos iteration magnifies rounding, so sums must not depend on how edges were stored.
+    """
+    from scipy.sparse import csr_array
+
+    weights = block.weights.copy() if len(block.weights) else np.ones(len(block.sources))
+    rows = csr_array((weights, block.sources.astype(np.int32), block.offsets.astype(np.int32)))
+    rows.sum_duplicates()
+    offsets, sources = rows.indptr.astype(np.uint32), rows.indices.astype(np.uint32)
+    return CSR(block.first, offsets, sources, rows.data)
+
+
+def _row_sums(block: CSR) -> tuple[Floats, int]:
+    return np.add.reduceat(block.weights, block.offsets[:-1]), len(block.sources)
+
+
+def _estimate(operator: SparseOperator, quadrature: Quadrature) -> Entropy:
+    """Stochastic Lanczos quadrature. Gauss's rule and Radau's bound the true value either side."""
+    sums, arcs = zip(*operator.map_blocks("add-rows", _row_sums), strict=True)
+    degrees, count, streams = np.concatenate(sums), len(operator), quadrature.streams
+    width, trace = max(_MOST_VALUES // count, 1), degrees.sum()
+    found = [
+        _tridiagonal(operator, degrees, streams[first : first + width], quadrature.steps)
+        for first in range(0, len(streams), width)
+    ]
+    alphas, betas = np.concatenate(found, axis=-1) / trace
+    # Radau's rule takes one more row, whose diagonal entry makes 0 an eigenvalue.
+    few, beside = alphas[:, :_RADAU_PROBES], betas[:, :_RADAU_PROBES]
+    zero, last = -_BELOW_ZERO * few.max(axis=0, initial=1 / count), 0
+    for alpha, beta in zip(few, beside, strict=True):
+        last = beta**2 / np.maximum(alpha - zero - last, -zero)
+    gauss = count * _rule(alphas, betas[:-1])
+    gap = (count * _rule(np.vstack([few, zero + last]), beside) - gauss[:_RADAU_PROBES]).mean()
+    # A probe errs most by what it makes of tr ρ, which is known to be 1.
+    slope = _terms(degrees / trace).sum() - 1
+    by_probe = gauss + gap / 2 - slope * (count * alphas[0] - 1)
+    return Entropy(by_probe, abs(float(gap)) / 2, sum(arcs) // 2)
+
+
+def _tridiagonal(operator: SparseOperator, degrees: Floats, streams: Ints, steps: int) -> Floats:
+    """The entries on the diagonal and those beside it, as [which, step, probe]."""
+    shape = len(operator), len(streams)
+    current, previous = (
+        aligned_zeros(math.prod(shape), np.float32).reshape(shape) for _ in range(2)
+    )
+    fill_probes(operator.nodes, streams, current)
+    entries, degrees = np.zeros((steps + 1, 2, len(streams))), degrees.astype(np.float32)
+    for step in range(steps):
+        product = operator.product(current)
+        entries[step + 1] = advance(degrees, product, current, previous, entries[step, 1])
+        current, previous = previous, current
+    return entries[1:].swapaxes(0, 1)
+
+
+def _rule(diagonal: Floats, beside: Floats) -> Floats:
+    """By probe, the first entry of −T ln T for its tridiagonal matrix T."""
+    size, probes = diagonal.shape
+    matrices, rows = np.zeros((probes, size, size)), np.arange(size)
+    matrices[:, rows, rows], matrices[:, rows[1:], rows[:-1]] = diagonal.T, beside.T
+    values, vectors = np.linalg.eigh(matrices)
+    return np.asarray((vectors[:, 0] ** 2 * _terms(values)).sum(axis=1))
