@@ -1,4 +1,4 @@
-"""The three main measures beside their baselines: ``python -m benchmarks.core [name ...]``."""
+"""The main measures beside their baselines: ``python -m benchmarks.core [name ...]``."""
 
 import argparse
 from collections.abc import Collection
@@ -6,15 +6,27 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import xarray as xr
 
 import mxdask as mx
 from benchmarks import timing
-from benchmarks.baselines import influence, power_iteration, ranking, ranking_peers, similarity
+from benchmarks.baselines import (
+    influence,
+    power_iteration,
+    ranking,
+    ranking_peers,
+    reducibility,
+    similarity,
+)
 from benchmarks.baselines.edges import Edges
+from benchmarks.breadth.contest import same_means
+from benchmarks.breadth.inputs import SOURCES
 from benchmarks.networks import Population
+from mxdask.arrays import Ints
 
 _DAMPING = 0.85
+_GENETIC = SOURCES["genetic"]
 
 
 def race_iinf(nodes: int, layers: int, snapshots: int, edges: int) -> None:
@@ -36,29 +48,57 @@ def race_iinf(nodes: int, layers: int, snapshots: int, edges: int) -> None:
     timing.race("IINF", size, lambda: mx.iinf(net), baselines, check)
 
 
-def race_similarity(nodes: int, layers: int = 3, permutations: int = 350) -> None:
-    population = Population(nodes)
-    (snapshot,) = series = population.history(layers, 1, 5 * nodes)
-    net = mx.read(population.table(series), nodes=range(nodes)).persist()
-    labels = np.array([population.community // (1 + layer) for layer in range(layers)])
-    features = xr.DataArray(labels, {"layer": range(layers), "node": range(nodes)})
-    edges = Edges.from_pairs(snapshot, nodes)
-    baselines = {"NumPy": similarity.z_scores_by_layer(edges, labels, permutations)}
-    if nodes <= 4_000:  # Beyond, one layer fills a sort.
-        baselines["NumPy in batches"] = similarity.z_scores_at_once(edges, labels, permutations)
+def _race_similarity(name: str, table: pd.DataFrame, features: Ints | None, draws: int) -> None:
+    """By default the features are the layers' own communities, found beforehand."""
+    net, edges = mx.read(table).persist(), Edges.from_table(table, directed=False)
+    given = mx.communities(net).community
+    given = given if features is None else given.copy(data=features[:, net.nodes])
+    baselines = {"NumPy": similarity.z_scores_by_layer(edges, given.values, draws)}
+    if len(net.nodes) <= 4_000:  # Beyond, one layer fills a sort.
+        baselines["NumPy in batches"] = similarity.z_scores_at_once(edges, given.values, draws)
 
     def check(ours: xr.Dataset, theirs: dict[str, Any]) -> None:
         np.testing.assert_allclose(ours.entropy, theirs["entropy"], rtol=1e-9)
-        np.testing.assert_allclose(ours.null_std, theirs["null_std"], rtol=0.3)
-        assert (abs(ours.null_mean - theirs["null_mean"]) < 0.4 * ours.null_std).all()
+        same_means(ours.null_mean, theirs["null_mean"], ours.null_std, draws)
+        ratios = (ours.null_std / theirs["null_std"]).where(ours.null_std > 0)
+        assert abs(ratios.median() - 1) < 3 / draws**0.5
 
     timing.race(
         "Layer similarity",
-        f"{nodes:,} nodes × {layers} layers, {permutations} permutations",
-        lambda: mx.layer_similarity(net, features=features, permutations=permutations),
+        f"{name}, up to {int(given.max()) + 1:,} groups, {draws} permutations",
+        lambda: mx.layer_similarity(net, features=given, permutations=draws, stop_early=False),
         baselines,
         check,
     )
+
+
+def race_planted_similarity(nodes: int, layers: int = 3, draws: int = 350) -> None:
+    population = Population(nodes)
+    table = population.table(population.history(layers, 1, 5 * nodes))
+    labels = np.array([population.community // (1 + layer) for layer in range(layers)])
+    _race_similarity(f"{nodes:,} nodes × {layers} layers", table, labels, draws)
+
+
+def race_large_similarity(edges: int, layers: int, draws: int) -> None:
+    population = Population(edges // 10)
+    table = population.table([[population.layer(edges) for _ in range(layers)]])
+    _race_similarity(f"{edges // 10:,} nodes, {layers} × {edges:,} edges", table, None, draws)
+
+
+def race_genetic_similarity() -> None:
+    for path in _GENETIC.paths(1):
+        _race_similarity("human-genetic", _GENETIC.load(path), None, 350)
+
+
+def race_reducibility() -> None:
+    def check(ours: xr.Dataset, theirs: dict[str, Any]) -> None:
+        for name in ("distance", "quality"):
+            assert (abs(ours[name] - theirs[name]) <= 6 * ours[f"{name}_error"] + 1e-9).all(), name
+
+    for table in map(_GENETIC.load, _GENETIC.paths(1)):
+        baseline = reducibility.with_scipy(Edges.from_table(table, directed=False))
+        ours = partial(mx.reducibility, mx.read(table).persist())
+        timing.race("Reducibility", "human-genetic", ours, {"SciPy": baseline}, check)
 
 
 def race_pagerank(directed: bool, nodes: int = 10**6, edges: int = 10**7) -> None:
@@ -97,9 +137,13 @@ ROWS = {
     "iinf-230": partial(race_iinf, 230, 96, 20, 7_900),
     "iinf-2000": partial(race_iinf, 2_000, 50, 3, 199_900),
     "iinf-1000000": partial(race_iinf, 10**6, 20, 3, 500_000),
-    "similarity-2000": partial(race_similarity, 2_000),
-    "similarity-20000": partial(race_similarity, 20_000),
-    "similarity-200000": partial(race_similarity, 200_000),
+    "similarity-2000": partial(race_planted_similarity, 2_000),
+    "similarity-20000": partial(race_planted_similarity, 20_000),
+    "similarity-200000": partial(race_planted_similarity, 200_000),
+    "similarity-2e6": partial(race_large_similarity, 2_000_000, 2, 350),
+    "similarity-2e7": partial(race_large_similarity, 20_000_000, 1, 127),
+    "similarity-genetic": race_genetic_similarity,
+    "reducibility": race_reducibility,
     "pagerank-directed": partial(race_pagerank, True),
     "pagerank-undirected": partial(race_pagerank, False),
 }

@@ -15,7 +15,7 @@ from mxdask.kernels.information import bitsets
 from mxdask.kernels.information.contingency import count_states
 from mxdask.kernels.sparse.csr import CSR, NO_WEIGHTS
 from mxdask.kernels.sparse.products import affine_product
-from mxdask.kernels.structure.bitonic_sort import sort_lanes
+from mxdask.kernels.structure.ensembles.bitonic_sort import sort_lanes
 
 _WORDS, _HALVES = (0,) * 8, (0,) * 16
 _ROWS, _TURNS = 256, 20_000

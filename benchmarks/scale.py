@@ -152,7 +152,7 @@ def _ranks(store: str) -> Any:
 
 
 def _ensemble(net: mx.Multiplex, feature: Any, permutations: int) -> Any:
-    return mx.feature_relevance(net, feature, permutations=permutations).theta
+    return mx.feature_relevance(net, feature, permutations=permutations, stop_early=False).theta
 
 
 def _feature(net: Any) -> Any:
@@ -252,7 +252,7 @@ def threads(inputs: Inputs) -> None:
 
 
 @main.command()
-@click.argument("case", type=click.Choice(["snapshot", "layers", "layer", "ensemble", "infomap"]))
+@click.argument("case", type=click.Choice(["snapshot", "layers", "layer", "infomap"]))
 @click.option("--nodes", type=float, help="In place of the case's own number.")
 @click.option("--edges", type=float, help="In place of the case's own number.")
 @click.pass_obj
@@ -263,18 +263,12 @@ def bounded(inputs: Inputs, case: str, nodes: float | None, edges: float | None)
     snapshot  IINF, each snapshot larger than a worker
     layers    IINF between 1,000 layers
     layer     PageRank in a layer larger than a worker
-    ensemble  permutations of a layer at the limit mxdask.ensemble-edges
     infomap   Infomap on a layer at the limit mxdask.infomap-edges
     """
     measure, size, shape = {
         "snapshot": (mx.iinf, (1e7, 6e8), {"layers": 4, "snapshots": 2}),
         "layers": (mx.iinf, (1e6, 1e8), {"layers": 1000, "snapshots": 3}),
         "layer": (mx.pagerank, (2e6, 3e8), {"layers": 1}),
-        "ensemble": (
-            lambda net: _ensemble(net, _feature(net), 20),
-            (1e6, 0.99 * setting("ensemble-edges")),
-            {"layers": 1},
-        ),
         "infomap": (
             partial(mx.communities, method="infomap"),
             (5e5, 0.99 * setting("infomap-edges")),
@@ -304,6 +298,23 @@ def communities(inputs: Inputs, nodes: float, groups: int, across: bool) -> None
         share = _share_matched(labels[labels >= 0], planted[labels >= 0])
         print(f"{len(np.unique(labels[labels >= 0]))} communities match {share:.3%} of the nodes.")
         assert share > 0.99
+
+
+@main.command()
+@click.option("--nodes", default=1e6)
+@click.option("--groups", default=100, help="Planted in each layer.")
+@click.option("--planted", is_flag=True, help="Give those as features, in place of finding them.")
+@click.option("--unrelated", is_flag=True, help="Give each layer groups of its own.")
+@click.pass_obj
+def similarity(inputs: Inputs, nodes: float, groups: int, planted: bool, unrelated: bool) -> None:
+    """The similarity of two generated layers of 10⁸ edges each, on two 2 GB workers."""
+    net = inputs.network(nodes, 2e8, layers=2, communities=groups, partitions=1 + unrelated)
+    features = net.planted.communities if planted else None
+    with watched_cluster() as step:
+        result = step("layer_similarity", partial(mx.layer_similarity, net, features=features))
+    found, error = result.similarity[0, 1].item(), result.similarity_error[0, 1].item()
+    print(f"\nSimilarity {found:.4f} ± {error:.4f}, from {result.draws.values.tolist()} draws.")
+    assert abs(found - (not unrelated)) < 0.1
 
 
 def _planted(net: Any) -> Any:

@@ -2,6 +2,7 @@
 
 Iacovacci and Bianconi, Fig. 5, on the paper's own data (Magnani, Micenkova and Rossi 2013).
 Get aucs.mpx from the data folder of the Python package uunet, or from the R package multinet.
+The paper's method needs Infomap: pip install "mxdask[infomap]".
 """
 
 from study import arguments, finding, save, say
@@ -12,7 +13,7 @@ data, figures = arguments(__doc__, "aucs.mpx")
 net = mx.read(data)
 say("Data", f"{len(net.nodes)} people, with the layers {', '.join(net.layers)}.")
 
-similarity = mx.layer_similarity(net)
+similarity = mx.layer_similarity(net, method="paper")
 clustering = mx.cluster_layers(similarity)
 print(f"\n{clustering}")
 first, last = clustering.joins[0], clustering.joins[-1]
@@ -23,5 +24,11 @@ finding(
 own = {layer: similarity.theta.sel(layer_a=layer, layer_b=layer).item() for layer in net.layers}
 if weak := ", ".join(f"{layer} ({theta:.2f})" for layer, theta in own.items() if theta < 2):
     say("Caution", f"Distances divide by a layer's own theta, which is under 2 for {weak}.")
+first, *_, last = mx.cluster_layers(mx.layer_similarity(net)).joins
+furthest = ", ".join(min(last[:2], key=len))
+say(
+    "Default",
+    f"By mxdask's own method, {first[0][0]} and {first[1][0]} join first, and {furthest} last.",
+)
 save(mx.plot.dissimilarity(similarity), figures, "aarhus-distances")
 save(mx.plot.layer_network(similarity), figures, "aarhus-layers")

@@ -22,9 +22,9 @@ def aarhus(folder):
     print("== Five kinds of tie in a university department ==")
     net = mx.read(folder / "aucs.mpx")
     results = mx.analyze(net, ["work", "lunch", "leisure"])
-    show(results, "network", "ranks", "similarity")
-    print("\nThe dendrogram of layers, with the distance at each join")
-    print(mx.cluster_layers(results["layer_similarity"]))
+    show(results, "network", "ranks", "communities", "similarity")
+    print("\nThe dendrogram of layers by the paper's method, with the distance at each join")
+    print(mx.cluster_layers(mx.layer_similarity(net, method="paper")))
     print("In Iacovacci and Bianconi's paper, leisure and work join first and facebook last.")
 
 

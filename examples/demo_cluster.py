@@ -43,7 +43,7 @@ def finds_merger(net: mx.Multiplex, planted: Planted) -> bool:
 def finds_communities(net: mx.Multiplex, planted: Planted) -> bool:
     """The layers whose edges the first layer's communities explain."""
     feature = planted.communities.sel(layer=LAYERS[0]).to_series()
-    theta = mx.feature_relevance(net.sel(time=0), feature, degree_classes="log2").theta
+    theta = mx.feature_relevance(net.sel(time=0), feature).theta
     explained = theta.layer[theta > theta.max() / 2].values.tolist()
     return verdict(f"Which layers have {LAYERS[0]}'s communities", LAYERS[::PARTITIONS], explained)
 

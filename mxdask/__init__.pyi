@@ -30,6 +30,7 @@ from .measures.information.shocks import shocks as shocks
 from .measures.structure.clustering import LayerClustering as LayerClustering
 from .measures.structure.clustering import cluster_layers as cluster_layers
 from .measures.structure.communities import communities as communities
+from .measures.structure.reducibility import reducibility as reducibility
 from .measures.structure.similarity import feature_relevance as feature_relevance
 from .measures.structure.similarity import layer_similarity as layer_similarity
 from .multiplex import Multiplex as Multiplex

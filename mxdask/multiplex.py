@@ -122,8 +122,10 @@ class Multiplex:
         new_of_old = timeline.snapshot_of(self.layout.timeline.labels.to_numpy())
         return Multiplex(self.layout.with_times(timeline, new_of_old))
 
-    def group_layers(self, groups: Mapping[Any, Any] | Callable[[Any], Any]) -> "Multiplex":
-        """Add up the layers that a mapping or function gives the same name.
+    def group_layers(
+        self, groups: Mapping[Any, Any] | Callable[[Any], Any] | xr.DataArray
+    ) -> "Multiplex":
+        """Add up the layers that a mapping, a function or an array by layer gives the same name.
 
         A layer that a mapping leaves out keeps its name. A group is directed if any of its layers
         is, and its undirected edges then run both ways.
@@ -134,6 +136,10 @@ class Multiplex:
         ['04', '05']
         """
         labels = self.layers.tolist()
+        if isinstance(groups, xr.DataArray):
+            if groups.dims != ("layer",):
+                raise OptionError(f"groups must be by layer alone, not by {listing(groups.dims)}.")
+            groups = groups.to_series()
         if callable(groups):
             names = [groups(label) for label in labels]
         elif isinstance(groups, Mapping | pd.Series):

@@ -2,7 +2,7 @@
 
 The archive was written by the first release, and must never be written again. Its
 ``contents.json`` has each result as that release gave it, by ``Dataset.to_dict``. The analysis
-lacks its report, for size.
+lacks its report, for size. That release also wrote ``similarity-version-1.json``.
 """
 
 import json
@@ -17,6 +17,7 @@ from matplotlib.figure import Figure
 
 import mxdask as mx
 from mxdask.report import write_report
+from tests.support import commands
 
 ARCHIVE = Path(__file__).parent / "data" / "results-version-1.tar.xz"
 
@@ -81,3 +82,18 @@ def test_a_users_own_p_value_keeps_its_name(tmp_path):
     mx.save_results(pd.DataFrame({"p_value": [0.5]}), file)
     file.write_text(re.sub(r'("mxdask_format": )\d+', r"\g<1>1", file.read_text()))
     assert list(mx.open_results(file)["result"]) == ["p_value"]
+
+
+def test_old_similarity_clusters_plots_and_is_reported_with_its_caveat(folder):
+    found = mx.open_results(ARCHIVE.with_name("similarity-version-1.json"))
+    assert mx.cluster_layers(found["layer_similarity"]).joins[0][:2] == (["talk"], ["work"])
+    assert mx.plot.dissimilarity(found["layer_similarity"], ax=Figure().subplots()).images
+    write_report(mx.open_results("analysis") | found, "report.html")
+    page = Path("report.html").read_text("utf-8")
+    assert 'id="similarity-chart"' in page
+    assert "can take shared nodes for likeness" in page
+
+
+def test_an_old_analysis_can_be_replaced(folder):
+    commands.run("analyze", "edges.csv", "-o", "analysis", "--overwrite")
+    assert mx.open_results("analysis")["layer_similarity"].method == "default"

@@ -1,6 +1,6 @@
-"""Block-entropy z-scores in vectorised NumPy."""
+"""Block-entropy z-scores in vectorised NumPy. A feature is -1 at the nodes that it lacks."""
 
-from itertools import product
+from itertools import pairwise, product
 
 import numpy as np
 from scipy.special import gammaln
@@ -24,12 +24,27 @@ def _statistics(drawn: Floats) -> Arrays:
     """From entropies as [feature, draw, cell], where draw 0 is the feature as given."""
     entropies = drawn.transpose(1, 2, 0)
     mean, std = entropies[1:].mean(axis=0), entropies[1:].std(axis=0, ddof=1)
-    theta = (mean - entropies[0]) / std
+    theta = (mean - entropies[0]) / np.where(std > 0, std, np.nan)
     return {"entropy": entropies[0], "null_mean": mean, "null_std": std, "theta": theta}
 
 
-def _entropy(first: Ints, second: Ints, degree_class: Ints, feature: Ints) -> float:
-    classes = degree_class * (feature.max() + 1) + feature
+class _Strata:
+    """Edges on nodes that are renumbered so that each stratum is one range, with their classes."""
+
+    def __init__(self, first: Ints, second: Ints, cell: Ints, feature: Ints) -> None:
+        degree = np.bincount(first, minlength=len(cell)) + np.bincount(second, minlength=len(cell))
+        strata = (cell * 64 + np.frexp(degree)[1]) * 2 + (feature >= 0)
+        order = np.argsort(strata, kind="stable")[np.count_nonzero(degree == 0) :]
+        places = np.empty(len(cell), np.int64)
+        places[order] = np.arange(len(order))
+        self.first, self.second, self.strata = places[first], places[second], strata[order]
+        labels = self.strata * (feature.max() + 2) + feature[order] + 1
+        _, members, self.classes = np.unique(labels, return_index=True, return_inverse=True)
+        self.cell_of_class = cell[order][members]
+        self.ranges = list(pairwise(np.flatnonzero(np.diff(self.strata, prepend=-1, append=-1))))
+
+
+def _entropy(first: Ints, second: Ints, classes: Ints) -> float:
     sizes = np.bincount(classes).astype(float)
     p, q = classes.take(first), classes.take(second)
     blocks = np.minimum(p, q) << 32 | np.maximum(p, q)
@@ -48,50 +63,49 @@ def z_scores_by_layer(edges: Edges, features: Ints, permutations: int) -> Run:
     layers = list(zip(simple.by_cell(simple.source), simple.by_cell(simple.target), strict=True))
 
     def run() -> Arrays:
-        degrees = [np.bincount(np.concatenate(layer), minlength=nodes) for layer in layers]
-        classes = [np.unique(degree, return_inverse=True)[1] for degree in degrees]
+        pairs = list(product(features, layers))
+        ready = on_two_threads(lambda p: _Strata(*p[1], np.zeros(nodes, np.int64), p[0]), pairs)
 
-        def draw(task: tuple[int, int]) -> list[float]:
-            feature = features[task[0]]
-            if task[1]:
-                feature = np.random.default_rng(task).permutation(feature)
-            return [_entropy(*e, own, feature) for e, own in zip(layers, classes, strict=True)]
+        def draw(task: tuple[int, int]) -> float:
+            own, rng = ready[task[0]], np.random.default_rng(task)
+            classes = own.classes.copy()
+            for start, stop in own.ranges if task[1] else []:
+                rng.shuffle(classes[start:stop])
+            return _entropy(own.first, own.second, classes)
 
-        drawn = on_two_threads(draw, list(product(range(len(features)), range(permutations + 1))))
-        return _statistics(np.reshape(drawn, (len(features), -1, len(layers))))
+        drawn = on_two_threads(draw, list(product(range(len(pairs)), range(permutations + 1))))
+        return _statistics(np.reshape(drawn, (len(features), len(layers), -1)).swapaxes(1, 2))
 
     return run
 
 
 def z_scores_at_once(edges: Edges, features: Ints, permutations: int) -> Run:
     """Many layers and draws in each sort, for layers too small to hide the cost of a call."""
-    simple, nodes, values = edges.simple, len(edges.nodes), features.max() + 1
+    simple, nodes = edges.simple, len(edges.nodes)
     shifts = simple.cell * nodes
-    active, ends, degree = np.unique(
-        np.append(simple.source + shifts, simple.target + shifts), False, True, True
-    )
+    active, ends = np.unique(np.append(simple.source + shifts, simple.target + shifts), False, True)
     (cell, node), (first, second) = np.divmod(active, nodes), np.split(ends, 2)
-    groups, group_of = np.unique(cell * nodes + degree, return_inverse=True)
-    width, cell_of_class = len(groups) * values, np.repeat(groups // nodes, values)
-    draws = batches(permutations + 1, (permutations + 1) * (len(first) + nodes))
+    draws = batches(permutations + 1, (permutations + 1) * (len(first) + len(active)))
 
-    def score(task: tuple[int, slice]) -> Floats:
-        feature, own = task
-        labels = np.tile(features[feature], (own.stop - own.start, 1))
-        shuffled = labels[own.start == 0 :]
-        np.random.default_rng([feature, own.start]).permuted(shuffled, axis=1, out=shuffled)
-        classes = labels[:, node] + group_of * values + np.arange(len(labels))[:, None] * width
-        sizes = np.bincount(classes.ravel()).astype(float)
-        p, q = classes[:, first], classes[:, second]
+    def score(task: tuple[int, _Strata, slice]) -> Floats:
+        feature, strata, own = task
+        count, width = own.stop - own.start, len(strata.cell_of_class)
+        noise = np.random.default_rng([feature, own.start]).random((count, len(active)))
+        order = np.argsort(strata.strata + noise)
+        order[: own.start == 0] = np.arange(len(active))
+        classes = strata.classes[order] + np.arange(count)[:, None] * width
+        sizes = np.tile(np.bincount(strata.classes).astype(float), count)
+        p, q = classes[:, strata.first], classes[:, strata.second]
         blocks = np.sort(np.minimum(p, q) << 32 | np.maximum(p, q)).ravel()
         starts = np.flatnonzero(np.diff(blocks, prepend=-1))
-        count, p, q = np.diff(starts, append=len(blocks)), *np.divmod(blocks[starts], 1 << 32)
+        filled, p, q = np.diff(starts, append=len(blocks)), *np.divmod(blocks[starts], 1 << 32)
         room = np.where(p == q, sizes[p] * (sizes[p] - 1) / 2, sizes[p] * sizes[q])
-        places = p // width * edges.cells + cell_of_class[p % width]
-        return np.bincount(places, _log_binomials(room, count), len(labels) * edges.cells)
+        places = p // width * edges.cells + strata.cell_of_class[p % width]
+        return np.bincount(places, _log_binomials(room, filled), count * edges.cells)
 
     def run() -> Arrays:
-        tasks = [(feature, own) for feature in range(len(features)) for own in draws]
+        ready = [_Strata(first, second, cell, feature[node]) for feature in features]
+        tasks = [(*each, own) for each in enumerate(ready) for own in draws]
         drawn = np.concatenate(on_two_threads(score, tasks))
         return _statistics(drawn.reshape(len(features), -1, edges.cells))
 

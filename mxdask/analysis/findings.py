@@ -1,19 +1,17 @@
 """What the results of ``analyze`` say, in sentences."""
 
 from collections.abc import Callable, Mapping
-from typing import Any
 
 import numpy as np
 import xarray as xr
 
 from mxdask.analysis.event_wording import describe_change_points, describe_shocks
 from mxdask.analysis.influence_wording import describe_influence
+from mxdask.analysis.structure_wording import describe_communities, describe_similarity
 from mxdask.analysis.wording import Finding, Section, amount, in_words, quoted, when
 from mxdask.arrays import top_positions
 from mxdask.checks import counted
 from mxdask.measures.selection import latest_whole
-from mxdask.measures.structure.clustering import cluster_layers
-from mxdask.measures.structure.similarity import RELIABLE_THETA
 from mxdask.network.summary import sizes_in_words
 from mxdask.network.timeline import time_text
 
@@ -32,7 +30,13 @@ def findings(results: Results) -> list[Section]:
         ("changes", "When ties turned over", ["change_points"], describe_change_points),
         ("overlap", "Which layers share edges", ["mutual_information"], _overlap),
         ("ranks", "Who matters", ["multiplex_pagerank"], _ranks),
-        ("similarity", "Which layers are organised alike", ["layer_similarity"], _similarity),
+        ("communities", "Which groups the nodes form", ["communities"], describe_communities),
+        (
+            "similarity",
+            "Which layers are organised alike",
+            ["layer_similarity"],
+            describe_similarity,
+        ),
     ]
     sections = []
     for topic, title, needed, describe in topics:
@@ -112,55 +116,3 @@ def _ranks(results: Results) -> list[Finding]:
         Finding(f"By {chain.kind} Multiplex PageRank along {path}, {_leaders(chain)}."),
         Finding(f"With all layers added into one, {_leaders(results['aggregate_pagerank'])}."),
     ]
-
-
-def _closest(result: xr.Dataset) -> list[Any]:
-    joins = cluster_layers(result).joins
-    return joins[0][0] + joins[0][1] if joins else []
-
-
-def _similarity(results: Results) -> list[Finding]:
-    result = results["layer_similarity"].compute()
-    clusters, closest, found = cluster_layers(result), _closest(result), []
-    own = zip(result.layer_a.values.tolist(), result.reliable.values.diagonal(), strict=True)
-    faint = [layer for layer, reliable in own if not reliable and layer in clusters.layers]
-
-    def claim(text: str, layers: list[Any]) -> Finding:
-        weak = any(layer in faint for layer in layers)
-        return Finding(text + (" This rests on faint communities." if weak else ""), weak)
-
-    if closest:
-        pair = result.sel(layer_a=closest[0], layer_b=closest[1])
-        value = f"{pair.similarity.item():.2f} ± {pair.similarity_error.item():.2f}"
-        verb = "are the most alike" if len(clusters.layers) > 2 else "were compared"
-        text = f"{_names(closest)} {verb} in their communities: similarity {value}"
-        scale = "where 1 is alike and 0 unrelated"
-        if pair.similarity < 0:
-            scale += "; the method's distance ignores the sign, so this may be no likeness at all"
-        found.append(claim(f"{text}, {scale}.", closest))
-    if len(clusters.layers) > 2:
-        apart = min(clusters.joins[-1][:2], key=len)
-        found.append(claim(f"Furthest from the rest: {_names(apart)}.", apart))
-    if faint:
-        text = (
-            f"Communities are faint in {_names(faint)}: they explain little beyond the degrees "
-            f"(theta under {RELIABLE_THETA:g}), so distances to them swing between seeds."
-        )
-        binned = _closest(results["layer_similarity_log2"].compute())
-        if len(clusters.layers) > 2 and binned:
-            verdict = "agrees" if binned == closest else f"disagrees, and has {_names(binned)}"
-            text += f" On the closest pair, a second run with degrees in log2 bins {verdict}."
-        found.append(Finding(text, weak=True))
-    if clusters.left_out:
-        found.append(
-            Finding(
-                f"Not compared: {_names(clusters.left_out)}. Shuffling the communities changes "
-                "nothing there, as when a layer is empty or is all one community. To compare by "
-                "groups of your own, run mxdask similarity with --features."
-            )
-        )
-    return found
-
-
-def _names(layers: list[Any]) -> str:
-    return in_words([quoted(layer) for layer in layers])

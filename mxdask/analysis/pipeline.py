@@ -3,6 +3,7 @@
 import math
 import platform
 from collections.abc import Callable, Sequence
+from functools import partial
 from importlib.metadata import version
 from typing import Any
 
@@ -10,6 +11,7 @@ import numpy as np
 import xarray as xr
 
 from mxdask.analysis.influence import check_influence
+from mxdask.analysis.structure import affordable_layers, check_attributes
 from mxdask.arrays import top_positions
 from mxdask.checks import whole_number
 from mxdask.errors import InputError, LimitError
@@ -20,7 +22,7 @@ from mxdask.measures.information.iinf import iinf, mutual_information
 from mxdask.measures.information.shocks import shocks
 from mxdask.measures.results import events_dataset
 from mxdask.measures.structure.communities import communities
-from mxdask.measures.structure.ensembles import Ensemble, check_ensemble
+from mxdask.measures.structure.ensembles.options import Ensemble, check_ensemble
 from mxdask.measures.structure.similarity import layer_similarity
 from mxdask.multiplex import Multiplex, layout_of
 from mxdask.network.labelling import labelled
@@ -30,14 +32,12 @@ Results = dict[str, xr.Dataset]
 RESULT_NAMES = (
     *("network", "mutual_information", "iinf", "influence_checks", "shocks", "change_points"),
     *("multiplex_pagerank", "pagerank", "aggregate_pagerank"),
-    *("layer_similarity", "layer_similarity_log2"),
+    *("communities", "community_attributes", "layer_similarity"),
 )
 
 # By default, no result has more values than a CSV file can sensibly have rows.
 _MOST_VALUES = 2_000_000
 _LONGEST_CHAIN = 5
-_MOST_COMPARED_LAYERS = 30
-_MOST_COMPARED_EDGES = 1_000_000
 
 
 def analyze(
@@ -53,11 +53,11 @@ def analyze(
     """The main job: information per snapshot, then ranks and similarity over all times together.
 
     Returns Datasets by name: ``network``, ``mutual_information``, ``iinf``, ``influence_checks``,
-    ``shocks``, ``change_points``,
-    ``multiplex_pagerank``, ``pagerank``, ``aggregate_pagerank``, ``layer_similarity``
-    and, if a layer's similarities are unreliable, ``layer_similarity_log2``. Where a measure ran on
-    only some layers, its attribute ``note`` says so. Where it does not apply it is left out, and
-    ``network`` has the reason in an attribute such as ``no_iinf``.
+    ``shocks``, ``change_points``, ``multiplex_pagerank``, ``pagerank``, ``aggregate_pagerank``,
+    ``communities`` (across layers), ``community_attributes`` (if the nodes have any) and
+    ``layer_similarity``. Where a measure ran on only some layers, its attribute ``note`` says so.
+    Where it does not apply it is left out, and ``network`` has the reason in an attribute such as
+    ``no_iinf``.
 
     Args:
         net: The network.
@@ -65,9 +65,9 @@ def analyze(
             the network's order.
         kind: The kind of Multiplex PageRank.
         damping: PageRank's chance of following an edge.
-        similarity_layers: How many of the largest layers to compare. By default up to 30, and
-            fewer if they hold over a million edges.
-        permutations: The size of each similarity ensemble.
+        similarity_layers: How many of the largest layers to compare, and to find communities
+            across. By default up to 30, and down to 2 if they have millions of edges.
+        permutations: The most draws of each similarity ensemble.
         seed: The same seed gives the same results, on any scheduler.
 
     >>> import mxdask as mx, networkx as nx
@@ -75,7 +75,7 @@ def analyze(
     >>> results["multiplex_pagerank"].order
     ['a', 'b']
     """
-    ensemble = check_ensemble(layout_of(net), permutations, seed, "exact")
+    ensemble = check_ensemble(layout_of(net), permutations=permutations, seed=seed)
     if similarity_layers is not None:
         whole_number("similarity_layers", similarity_layers, least=2)
     static = net.aggregate("time")
@@ -98,6 +98,7 @@ def analyze(
         attempt("shocks", _shocks, results["iinf"])
     attempt("change_points", _change_points, net)
     results.update(ranks)
+    attempt("communities", _communities, static, similarity_layers, seed)
     attempt("layer_similarity", _similarity, static, similarity_layers, ensemble)
     return results
 
@@ -192,25 +193,20 @@ def _ranks(static: Multiplex, order: Sequence[Any] | None, kind: Kind, damping: 
     }
 
 
+def _communities(static: Multiplex, count: int | None, seed: int) -> Results:
+    count = count or min(affordable_layers(static), max(_MOST_VALUES // len(static.nodes), 2))
+    measure = partial(communities, across="layer", seed=seed)
+    found = _on_largest(static, count, measure, "give --similarity-layers")
+    attributes = static.layout.attributes
+    if attributes is None or attributes.columns.empty:
+        return {"communities": found}
+    return {"communities": found, "community_attributes": check_attributes(found, attributes, seed)}
+
+
 def _similarity(static: Multiplex, count: int | None, ensemble: Ensemble) -> Results:
     _needs_two_layers(static)
-    if count is None:
-        sizes = static.summary.layers.edges.nlargest(_MOST_COMPARED_LAYERS)
-        count = int((sizes.cumsum() <= _MOST_COMPARED_EDGES).sum())
-        if count < 2:
-            raise LimitError(
-                f"The two largest layers hold over {_MOST_COMPARED_EDGES:,} edges, so finding "
-                "their communities is slow. To go ahead, give --similarity-layers 2 or more."
-            )
-    some = static.sel(layer=_largest(static, count))
-    features = communities(some, method="infomap", seed=ensemble.seed).community
-
-    def compare(net: Multiplex, degree_classes: str = "exact") -> xr.Dataset:
-        options = ensemble._replace(degree_classes=degree_classes)._asdict()
-        return layer_similarity(net, features=features, **options).assign_attrs(features="infomap")
-
+    measure = partial(layer_similarity, **ensemble._asdict())
     rest = "give --similarity-layers, or run mxdask similarity"
-    results = {"layer_similarity": _on_largest(static, count, compare, rest)}
-    if not results["layer_similarity"].reliable.all():
-        results["layer_similarity_log2"] = compare(some, "log2")
-    return results
+    return {
+        "layer_similarity": _on_largest(static, count or affordable_layers(static), measure, rest)
+    }

@@ -10,7 +10,7 @@ class Finding(NamedTuple):
 
 
 class Section(NamedTuple):
-    topic: str  # network, influence, shocks, changes, overlap, ranks or similarity.
+    topic: str  # network, influence, shocks, changes, overlap, ranks, communities or similarity.
     title: str
     findings: list[Finding]
 

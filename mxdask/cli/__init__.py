@@ -24,6 +24,7 @@ COMMANDS = {
     "changes": ("measures", "When ties turned over beyond their usual rate."),
     "pagerank": ("measures", "PageRank in each layer, or Multiplex PageRank along --order."),
     "similarity": ("measures", "Which layers are organised alike."),
+    "reducibility": ("measures", "Which layers can be merged."),
     "measure": ("measures", "Any measure, by its Python name."),
     "report": ("report", "Write the page for saved results."),
     "ingest": ("ingest", "Read data into a store, or append to one."),

@@ -22,8 +22,9 @@ from mxdask.publishing import check_folder, local_stand_in, new_folder
 from mxdask.report import write_report
 
 _STORE, _PAGE = "results.zarr", "report.html"
+_EARLIER_RESULTS = ["layer_similarity_log2"]  # In folders that earlier versions wrote.
 _OWN_FILES = {_STORE, _PAGE} | {
-    name + end for name in RESULT_NAMES for end in (".csv", ".csv.json")
+    name + end for name in (*RESULT_NAMES, *_EARLIER_RESULTS) for end in (".csv", ".csv.json")
 }
 # Only an earlier analysis is ever replaced.
 _FOLDER: dict[str, Any] = {"marker": f"{_STORE}/zarr.json", "known": _OWN_FILES}

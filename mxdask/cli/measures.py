@@ -8,6 +8,7 @@ from typing import Any
 import click
 import xarray as xr
 
+from mxdask.checks import counted
 from mxdask.cli.cluster import on_cluster
 from mxdask.cli.options import aggregates, flags_of, reads_network
 from mxdask.cli.output import emit, result_file
@@ -68,6 +69,15 @@ def _similarity(net: Multiplex, **options: Any) -> xr.Dataset:
     return result
 
 
+def _reducibility(net: Multiplex, **options: Any) -> xr.Dataset:
+    result = MEASURES["reducibility"].function(net, **options)
+    if "time" not in result.dims and (count := int(result.group.max()) + 1):
+        best = result.sel(groups=count)
+        quality = f"quality {best.quality:.4f} ± {best.quality_error:.4f}"
+        click.echo(f"The best cut has {counted(count, 'group')}, with {quality}.", err=True)
+    return result
+
+
 class _Measures(click.Group):
     """Any measure, by its Python name."""
 
@@ -83,4 +93,5 @@ mi = _command("mi", "mutual_information")
 changes = _command("changes", "change_points")
 pagerank = _command("pagerank", "multiplex_pagerank", _ranks)
 similarity = _command("similarity", "layer_similarity", _similarity)
+reducibility = _command("reducibility", "reducibility", _reducibility)
 measure = _Measures("measure", help=_Measures.__doc__)

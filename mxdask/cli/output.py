@@ -9,8 +9,10 @@ from typing import Any, TextIO
 import click
 import xarray as xr
 
+from mxdask.checks import listing
 from mxdask.cli.options import Command
 from mxdask.io.results import check_destination, save_results, stream_csv
+from mxdask.io.results.datasets import tables_in
 
 
 def destination(check: Callable[..., None], **output_flag: Any) -> Callable[[Command], Command]:
@@ -45,6 +47,11 @@ def table_stream() -> TextIO:
 
 
 def emit(result: xr.Dataset, output: str | None, overwrite: bool) -> None:
+    tables = list(tables_in(result).values())
+    if len(tables) > 1 and not (output or "").lower().rstrip("/").endswith((".zarr", ".nc")):
+        rest = listing([name for names in tables[1:] for name in names])
+        click.echo(f"This table has no room for {rest}. To get all, save as .zarr.", err=True)
+        result = result[tables[0]]
     if output is None:
         stream_csv(result, table_stream())
     else:

@@ -53,5 +53,6 @@ def series_file_or_text(word: str) -> pd.Series | str:
 
 
 def features_file(path: str) -> xr.DataArray:
+    labels = _lookup_table(path, "layer", "node")
     # As Arrow text, each node's column would be an array of its own.
-    return xr.DataArray(_lookup_table(path, "layer", "node").astype(object).unstack())
+    return xr.DataArray(labels.astype(object).unstack(), name=labels.name)

@@ -17,7 +17,7 @@ DEFAULTS: dict[str, Any] = {
     "result-size": "2 GiB",  # The largest result that comes back computed.
     "infomap-edges": 2_000_000,  # The largest layer that Infomap is given,
     "infomap-nodes": 500_000,  # and the most nodes with an edge in it.
-    "ensemble-edges": 20_000_000,  # The largest layer that is permuted.
+    "ensemble-edges": 20_000_000,  # The largest layer that a null of influence relabels.
     "rewiring-edges": 5_000_000,  # The largest layer that is rewired.
 }
 dask.config.update_defaults({"mxdask": DEFAULTS})

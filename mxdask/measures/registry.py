@@ -23,7 +23,8 @@ from mxdask.measures.information.iinf import (
 )
 from mxdask.measures.information.pair_states import check_pair_states, pair_states
 from mxdask.measures.structure.communities import check_communities, communities, couples_snapshots
-from mxdask.measures.structure.ensembles import check_ensemble
+from mxdask.measures.structure.ensembles.options import check_ensemble
+from mxdask.measures.structure.reducibility import check_reducibility, reducibility
 from mxdask.measures.structure.similarity import (
     check_feature_relevance,
     feature_relevance,
@@ -57,13 +58,14 @@ MEASURES = {
         ),
         Measure(decompose_influence, check_decomposition, keeps="counts"),
         Measure(degrees, keeps="snapshot"),
-        Measure(feature_relevance, check_feature_relevance, keeps="snapshot"),
+        Measure(feature_relevance, check_feature_relevance, version=2, keeps="snapshot"),
         Measure(iinf, check_iinf, version=2, keeps="counts"),
         Measure(layer_correlations, keeps="snapshot"),
-        Measure(layer_similarity, check_ensemble, version=2, keeps="snapshot"),
+        Measure(layer_similarity, check_ensemble, version=3, keeps="snapshot"),
         Measure(multiplex_pagerank, check_chain, keeps="snapshot"),
         Measure(mutual_information, check_mutual_information, version=2, keeps="counts"),
         Measure(pagerank, check_pagerank, keeps="snapshot"),
         Measure(pair_states, check_pair_states),
+        Measure(reducibility, check_reducibility, keeps="snapshot"),
     )
 }

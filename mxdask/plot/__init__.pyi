@@ -1,3 +1,4 @@
+from .alluvial import communities as communities
 from .histories import influence_spread as influence_spread
 from .histories import pair_history as pair_history
 from .layers import dissimilarity as dissimilarity

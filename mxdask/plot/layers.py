@@ -14,6 +14,7 @@ from mxdask.errors import InputError
 from mxdask.plot import selection, style
 
 _NUMBERS_FIT = 8  # layers
+_UNRELATED = 0.9
 
 
 def dissimilarity(result: xr.Dataset, *, top: int = 30, ax: Axes | None = None) -> Axes:
@@ -91,7 +92,9 @@ def layer_network(result: xr.Dataset, *, top: int = 20, ax: Axes | None = None) 
     links = np.argwhere(np.triu(clustering.distances <= threshold, 1))
     distances = clustering.distances[tuple(links.T)]
     widths = 0.7 + 3 * (threshold - distances) / (np.ptp(distances) or 1)
-    ax.add_collection(LineCollection(list(places[links]), linewidths=widths, colors="#8c8c8c"))
+    lines = LineCollection(list(places[links]), linewidths=widths, colors="#8c8c8c")
+    lines.set(linestyle=[":" if distance >= _UNRELATED else "-" for distance in distances])
+    ax.add_collection(lines)
     ax.scatter(places[:, 0], places[:, 1], s=110, color=style.COLOURS[0], zorder=3)
     for (x, y), name in zip(places, names, strict=True):
         ax.annotate(
@@ -106,12 +109,18 @@ def layer_network(result: xr.Dataset, *, top: int = 20, ax: Axes | None = None) 
         )
     if count <= _NUMBERS_FIT:
         backing: dict[str, Any] = {"facecolor": "white", "edgecolor": "none", "pad": 1}
+        taken = list(places)
         for (start, end), distance in zip(places[links], distances, strict=True):
-            x, y = 0.58 * start + 0.42 * end  # Off centre, as links cross at their centres.
+            # As near the middle as leaves room, since links cross there.
+            spots = start + np.outer([0.45, 0.55, 0.35, 0.65, 0.25, 0.75], end - start)
+            room = np.linalg.norm(spots[:, None] - taken, axis=2).min(axis=1)
+            x, y = spots[np.minimum(room, 0.3).argmax()]
+            taken.append((x, y))
             ax.text(x, y, f"{distance:.2f}", ha="center", va="center", size=7, bbox=backing)
     ax.set(xlim=(-1.1, 1.1), ylim=(-1.1, 1.1), xticks=[], yticks=[], frame_on=False)
     rule = f"Linked where dissimilarity ≤ {threshold:.3g}; thicker is more alike."
-    style.add_note(ax, rule, *notes)
+    doubt = f"Dotted links, from {_UNRELATED:g} up, join unrelated layers."
+    style.add_note(ax, rule, doubt * (threshold >= _UNRELATED), *notes)
     return ax
 
 

@@ -19,7 +19,6 @@ Pair = tuple[Any, Any]
 
 # A long series gives up layers, down to the fewest, before it gives up its early snapshots.
 _MOST_LAYERS, _FEWEST_LAYERS = 24, 6
-_MOST_COMPARED = 30
 _MOST_VALUES = 150_000
 _MOST_TIMES = 5_000
 
@@ -61,23 +60,6 @@ def overlap_chart(snapshot: xr.Dataset) -> Chart:
         when = f"This is the snapshot of {selection.time_titles(snapshot)[0]}."
     chart, _ = _pairs_chart(snapshot.expand_dims("time"), MUTUAL, _MOST_LAYERS, [])
     return {**chart, "notes": [when, *chart["notes"]]}
-
-
-def similarity_chart(result: xr.Dataset) -> Chart | None:
-    shown = selection.compared_layers(result, _MOST_COMPARED)
-    if len(shown.names) < 2:
-        return None
-    tree = selection.tree_of(shown.clustering)
-    layers = [shown.clustering.layers[leaf] for leaf in tree.leaves]
-    ordered = result.sel(layer_a=layers, layer_b=layers)
-    return {
-        "layers": [shown.names[leaf] for leaf in tree.leaves],
-        "distances": [rounded(row) for row in ordered.distance.values],
-        "errors": [rounded(row) for row in ordered.similarity_error.values],
-        "tree": {"x": tree.x.tolist(), "y": tree.y.tolist()},
-        "range": selection.distance_range(shown.clustering),
-        "notes": shown.notes,
-    }
 
 
 def _recent(result: xr.Dataset, most: int) -> tuple[xr.Dataset, str]:

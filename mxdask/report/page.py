@@ -16,7 +16,7 @@ from mxdask.errors import InputError, OutputError
 from mxdask.filesystems import locate
 from mxdask.io.results import tidy
 from mxdask.publishing import new_files
-from mxdask.report import charts, tables
+from mxdask.report import charts, structure, tables
 from mxdask.version import __version__
 
 _SIGNATURE = "<!-- A report by mxdask -->"
@@ -26,6 +26,7 @@ _RESULT_OF_TOPIC = {
     "changes": "change_points",
     "overlap": "mutual_information",
     "ranks": "multiplex_pagerank",
+    "communities": "communities",
     "similarity": "layer_similarity",
 }
 _SCRIPTS = "tables.js", "charts.js", "page.js"
@@ -135,8 +136,11 @@ def _charts_and_tables(results: Results) -> dict[str, Any]:
         drawn["overlap"] = charts.overlap_chart(overlap_snapshot(results))
     if "multiplex_pagerank" in results:
         listed["ranks"] = tables.ranks_table(results)
+    if "communities" in results and "aggregate_pagerank" in results:
+        found, ranks = results["communities"].compute(), results["aggregate_pagerank"]
+        listed["communities"] = structure.communities_table(found, ranks)
     if "layer_similarity" in results and (
-        similarity := charts.similarity_chart(results["layer_similarity"].compute())
+        similarity := structure.similarity_chart(results["layer_similarity"].compute())
     ):
         drawn["similarity"] = similarity
     for topic in drawn.keys() & _RESULT_OF_TOPIC.keys():

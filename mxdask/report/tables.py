@@ -30,12 +30,12 @@ def _labels(name: str, labels: Iterable[Any]) -> Column:
     return Column(name, "label", ["" if pd.isna(x) else label_text(x) for x in labels])
 
 
-def _numbers(name: str, values: Any) -> Column:
+def number_column(name: str, values: Any) -> Column:
     array = np.asarray(values)
     return Column(name, "number", array.tolist() if array.dtype.kind == "i" else rounded(array))
 
 
-def _table(columns: list[Column], note: str = "") -> Table:
+def table_of(columns: list[Column], note: str = "") -> Table:
     return {
         "columns": [{"name": column.name, "kind": column.kind} for column in columns],
         "rows": list(zip(*(column.values for column in columns), strict=True)),
@@ -43,7 +43,7 @@ def _table(columns: list[Column], note: str = "") -> Table:
     }
 
 
-def _cut(shown: int, total: int, which: str) -> str:
+def cut_note(shown: int, total: int, which: str) -> str:
     return (
         f"The page holds the {shown:,} {which} of {total:,}; the saved results hold all."
         if shown < total
@@ -57,10 +57,10 @@ def layers_table(network: xr.Dataset) -> Table:
     directions = np.where(network.directed.values[order], "directed", "undirected").tolist()
     columns = [
         _labels("Layer", network.layer.values[order]),
-        _numbers("Edges", edges[order]),
+        number_column("Edges", edges[order]),
         Column("Direction", "word", directions),
     ]
-    return _table(columns, _cut(len(order), len(edges), "largest layers"))
+    return table_of(columns, cut_note(len(order), len(edges), "largest layers"))
 
 
 def _pair_columns(pairs: pd.DataFrame, links: Mapping[Pair, int]) -> list[Column]:
@@ -73,12 +73,14 @@ def checks_table(checks: pd.DataFrame, links: Mapping[Pair, int]) -> Table:
     total, checks = len(checks), checks.head(MOST_PAIRS)
     source, target, history = _pair_columns(checks, links)
     numbers = [
-        _numbers("IINF (bits)", checks.iinf),
-        _numbers("If rewired", checks.null_mean),
-        _numbers("q", checks.null_q_value),
+        number_column("IINF (bits)", checks.iinf),
+        number_column("If rewired", checks.null_mean),
+        number_column("q", checks.null_q_value),
         Column("Test", "word", np.where(checks.significant, "passed", "not passed").tolist()),
     ]
-    return _table([source, target, *numbers, history], _cut(len(checks), total, "leading pairs"))
+    return table_of(
+        [source, target, *numbers, history], cut_note(len(checks), total, "leading pairs")
+    )
 
 
 def shocks_table(shocks: pd.DataFrame, influence: xr.Dataset, links: Mapping[Pair, int]) -> Table:
@@ -89,12 +91,12 @@ def shocks_table(shocks: pd.DataFrame, influence: xr.Dataset, links: Mapping[Pai
         Column("Kind", "word", shocks.kind.tolist()),
         source,
         target,
-        _numbers("Score", shocks.score),
-        _numbers("IINF (bits)", shocks.iinf),
-        _numbers("Usually", shocks.usual_iinf),
+        number_column("Score", shocks.score),
+        number_column("IINF (bits)", shocks.iinf),
+        number_column("Usually", shocks.usual_iinf),
         history,
     ]
-    return _table(columns, _cut(len(shocks), total, "strongest shocks"))
+    return table_of(columns, cut_note(len(shocks), total, "strongest shocks"))
 
 
 def changes_table(changes: pd.DataFrame, network: xr.Dataset) -> Table:
@@ -102,11 +104,11 @@ def changes_table(changes: pd.DataFrame, network: xr.Dataset) -> Table:
     columns = [
         Column("Time", "word", time_names(network.sel(time=changes.time.to_numpy()))),
         _labels("Layer", changes.layer.replace("", "(whole network)")),
-        _numbers("Score", changes.score),
-        _numbers("Lasted (%)", 100 * changes.kept),
-        _numbers("Usually (%)", 100 * changes.usual_kept),
+        number_column("Score", changes.score),
+        number_column("Lasted (%)", 100 * changes.kept),
+        number_column("Usually (%)", 100 * changes.usual_kept),
     ]
-    return _table(columns, _cut(len(changes), total, "strongest change points"))
+    return table_of(columns, cut_note(len(changes), total, "strongest change points"))
 
 
 def ranks_table(results: Mapping[str, xr.Dataset]) -> Table:
@@ -126,11 +128,11 @@ def ranks_table(results: Mapping[str, xr.Dataset]) -> Table:
     kept = np.unique(np.concatenate([top_positions(values, each) for values in columns.values()]))
     kept = kept[np.argsort(-main[kept], kind="stable")]
     ranks = 1 + np.searchsorted(np.sort(-main), -main[kept])
-    return _table(
+    return table_of(
         [
-            _numbers("Rank", ranks),
+            number_column("Rank", ranks),
             _labels("Node", chain.node.values[kept]),
-            *(_numbers(name, values[kept]) for name, values in columns.items()),
+            *(number_column(name, values[kept]) for name, values in columns.items()),
         ],
-        _cut(len(kept), total, "leading nodes"),
+        cut_note(len(kept), total, "leading nodes"),
     )

@@ -88,15 +88,3 @@ def test_an_overlap_near_chance_is_weak_and_none_passes_for_tested(common, weak)
     found, caution = next(each for each in sections if each.topic == "overlap").findings
     assert "--null degree" in caution.text
     assert (found.weak, "may be chance" in found.text) == (weak, weak)
-
-
-def test_an_unreliable_layer_brings_a_second_run(aarhus):
-    results = mx.analyze(aarhus)
-    assert results["layer_similarity_log2"].degree_classes == "log2"
-    (section,) = (s for s in findings(results) if s.topic == "similarity")
-    assert section.findings[0].weak
-    assert (
-        "“leisure” and “work”" in section.findings[0].text
-        or "“work” and “leisure”" in section.findings[0].text
-    )
-    assert "log2" in said(results)["similarity"]

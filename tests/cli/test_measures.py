@@ -34,6 +34,7 @@ def printed(*words):
             "null_mean",
             lambda net: mx.layer_similarity(net.sel(layer=["L1", "L0"]), permutations=9, seed=4),
         ),
+        ("reducibility --seed 2", "partition", lambda net: mx.reducibility(net, seed=2)),
         ("measure pair_states --steps 2", "pairs", lambda net: mx.pair_states(net, steps=2)),
     ],
 )
@@ -49,6 +50,12 @@ def test_a_result_past_the_limit_is_streamed_unless_it_needs_a_null(edges):
         assert run("mi", edges).stdout == whole
     with dask.config.set({"mxdask.result-size": 2000}):
         assert "result-size" in run("mi", edges, "--null", "relabel", status=2).stderr
+
+
+def test_a_result_of_two_tables_is_whole_only_as_an_array(edges):
+    assert "no room for 'distance'" in run("measure", "reducibility", edges).stderr
+    assert "no room" not in run("reducibility", edges, "-o", "cuts.zarr").stderr
+    assert "distance" in mx.open_results("cuts.zarr")["reducibility"]
 
 
 def test_a_required_flag_is_asked_for(edges):

@@ -9,7 +9,9 @@ from contextlib import suppress
 from unittest.mock import patch
 
 import dask
+import networkx as nx
 import numpy as np
+import pandas as pd
 import pytest
 import xarray as xr
 from distributed import WorkerPlugin, get_task_stream
@@ -83,6 +85,12 @@ def ensemble(_):
     return mx.layer_similarity(net.sel(time=0), features=net.planted.communities, permutations=900)
 
 
+def spread_ensemble(_):
+    net = mx.read({"ring": nx.circulant_graph(500, [1, 2, 3])})
+    with dask.config.set({"mxdask.task-edges": 600}):
+        return mx.feature_relevance(net, pd.Series(np.arange(500) // 50), permutations=60)
+
+
 def partition(_):
     with patch("mxdask.measures.structure.leiden.search.SMALL_ARCS", 4000):
         return mx.communities(network().sel(time=0), across="layer")
@@ -97,6 +105,8 @@ def partition(_):
         (influence, "count-pairs", 2),
         (ranks, "pagerank-step", 7),
         (ensemble, "permute", 2),
+        (spread_ensemble, "route-edges", 2),
+        (spread_ensemble, "count-blocks", 3),
         (partition, "move-nodes", 30),
     ],
 )

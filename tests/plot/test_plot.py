@@ -45,6 +45,11 @@ def similarity(net):
     return mx.layer_similarity(net.aggregate("time"), permutations=30, degree_classes="none")
 
 
+@pytest.fixture(scope="module")
+def communities(net):
+    return mx.communities(net, across=["time", "layer"])
+
+
 def written(figure):
     """The lines of text in the saved figure. A formula would be saved letter by letter."""
     saved = io.BytesIO()
@@ -91,6 +96,7 @@ def both_histories(influence):
             lambda r: mx.plot.null_distribution(r.isel(layer_a=0, layer_b=1)),
             LABELS[:2],
         ),
+        ("communities", lambda r: mx.plot.communities(r, along="layer"), LABELS),
         ("ranks", mx.plot.score_distribution, LABELS),
         ("ranks", lambda r: mx.plot.score_comparison(two(r)), LABELS),
         ("ranks", mx.plot.top_nodes, LABELS),
@@ -221,7 +227,7 @@ def test_the_matrix_and_the_network_follow_the_clustering(similarity):
 
 
 def test_unreliable_layers_are_starred(aarhus):
-    ax = mx.plot.dissimilarity(mx.layer_similarity(aarhus))
+    ax = mx.plot.dissimilarity(mx.layer_similarity(aarhus, method="paper"))
     assert {"facebook *", "lunch"} <= {label.get_text() for label in ax.get_yticklabels()}
 
 

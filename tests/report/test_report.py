@@ -95,8 +95,8 @@ def test_untested_values_carry_no_verdict(page):
 
 def test_numbers_are_rounded_once_and_times_sort_as_numbers(browser, results, tmp_path):
     similarity = results["layer_similarity"]
-    apart = xr.where(similarity.layer_a == similarity.layer_b, 0, 12.3449)
-    similarity = similarity.assign(distance=apart, similarity_error=apart * 0 + 0.13499)
+    apart = xr.where(similarity.layer_a == similarity.layer_b, 1, -12.3449)
+    similarity = similarity.assign(similarity=apart, similarity_error=apart * 0 + 0.13499)
     times = [-10, -2, 0.25, 0.5]
     shocks = results["shocks"].isel({next(iter(results["shocks"].dims)): [0] * 4})
     shocks["time"] = shocks.time.copy(data=times[::-1])
@@ -109,7 +109,7 @@ def test_numbers_are_rounded_once_and_times_sort_as_numbers(browser, results, tm
     write_report(results | changed, tmp_path / "report.html")
     with opened(browser, tmp_path / "report.html") as page:
         hovers = page.evaluate("document.getElementById('similarity-chart').data[0].hovertext")
-        assert hovers[0][1].endswith("dissimilarity 12.34 ± 0.13")
+        assert hovers[0][1].endswith("similarity -12.34 ± 0.13")
         assert column(page, "shocks", 5) == ["123,457", "1,000", "5.13", "6"]
         page.click("#shocks-table th >> text=Time")
         assert column(page, "shocks", 1) == ["-10", "-2", "0.25", "0.5"]

@@ -17,6 +17,7 @@ def answers(net):
         "chain": mx.multiplex_pagerank(static.persist(), ["L1", "L0"]),
         "communities": mx.communities(net),
         "similarity": mx.layer_similarity(static, permutations=20),
+        "reducibility": mx.reducibility(static, exact_nodes=24, steps=4),
         "relevance": mx.feature_relevance(
             net, pd.Series(net.nodes.str[-1], net.nodes), permutations=9
         ),

@@ -1,14 +1,11 @@
 """Each command as a process of its own, from its start to its exit, with files as input."""
 
-import os
 import subprocess
 import sys
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Any
-
-import dask
 
 import mxdask as mx
 from benchmarks.breadth.cases.structure import features_of
@@ -17,14 +14,10 @@ from benchmarks.breadth.inputs import Input
 
 _PROGRAM = Path(sys.executable).with_name("mxdask")
 _ALL, _ENDS = "aarhus icews large", "aarhus large"
-_INFOMAP_EDGES = 200_000  # Infomap on the large input would outlast all the other commands.
 
 
 def _run(*words: Any) -> None:
-    settings = os.environ | {"DASK_MXDASK__INFOMAP_EDGES": str(_INFOMAP_EDGES)}
-    done = subprocess.run(
-        [_PROGRAM, *map(str, words)], capture_output=True, text=True, env=settings
-    )
+    done = subprocess.run([_PROGRAM, *map(str, words)], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr.strip().splitlines()[-1:]
 
 
@@ -56,8 +49,7 @@ def _similarity(data: Input) -> list[Any]:
 
 def _report(data: Input) -> list[Any]:
     path = data.folder() / "results.zarr"
-    with dask.config.set({"mxdask.infomap-edges": _INFOMAP_EDGES}):
-        mx.save_results(mx.analyze(data.net, similarity_layers=3, permutations=20), path)
+    mx.save_results(mx.analyze(data.net, similarity_layers=3, permutations=20), path)
     return [path]
 
 
@@ -83,13 +75,14 @@ def _command(name: str, arguments: Callable[[Input], list[Any]], note: str, data
 
 for _name, _arguments, _inputs, _note in (
     ("--help", lambda _: [], "aarhus", ""),
-    ("analyze", _into("analysis"), _ALL, f"no similarity past {_INFOMAP_EDGES:,} edges a layer"),
+    ("analyze", _into("analysis"), _ALL, ""),
     ("info", _reading, _ALL, ""),
     ("iinf", _into("iinf.zarr"), "icews large", ""),
     ("mi", _into("mi.zarr"), _ALL, ""),
     ("changes", _into("changes.csv"), "icews", ""),
     ("pagerank", _pagerank, _ALL, "all times"),
     ("similarity", _similarity, _ALL, "2 layers, given features, 20 draws"),
+    ("reducibility", _into("cuts.zarr"), "aarhus", ""),
     ("measure layer_correlations", _into("correlations.zarr"), _ENDS, ""),
     ("report", _report, _ALL, ""),
     ("ingest", _into("read.mx"), _ALL, ""),

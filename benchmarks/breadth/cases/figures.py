@@ -23,6 +23,10 @@ def _similarity(data: Input) -> list[Any]:
     return [mx.layer_similarity(net, features=features_of(net), permutations=10)]
 
 
+def _communities(data: Input) -> list[Any]:
+    return [mx.communities(data.part(layers=12, snapshots=0).net, across="layer")]
+
+
 def _rankings(data: Input) -> list[Any]:
     return [mx.pagerank(data.part(layers=2, snapshots=1).net)]
 
@@ -58,6 +62,7 @@ for _name, _arguments, _inputs in (
     ("pair_history", partial(_influence, layers_named=2), "icews snapshots"),
     ("dissimilarity", _similarity, "aarhus icews"),
     ("layer_network", _similarity, "aarhus icews"),
+    ("communities", _communities, "aarhus icews"),
     ("score_comparison", _rankings, "aarhus genetic large"),
     ("score_distribution", _rankings, "aarhus genetic large"),
     ("top_nodes", _rankings, "aarhus genetic large"),

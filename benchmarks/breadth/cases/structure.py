@@ -12,6 +12,7 @@ import mxdask as mx
 from benchmarks.baselines import information, modularity, similarity
 from benchmarks.baselines import structure as scripts
 from benchmarks.baselines.edges import Edges
+from benchmarks.baselines.reducibility import with_scipy
 from benchmarks.breadth.cases.information import clustering_outputs
 from benchmarks.breadth.contest import EVERY, Contest, Outputs, case, same_means
 from benchmarks.breadth.inputs import Input
@@ -21,7 +22,7 @@ _EDGES_SCORED = 15_000_000
 
 
 def features_of(net: mx.Multiplex) -> xr.DataArray:
-    """Up to 20 classes of nodes for each layer. Given features keep Infomap out of the time."""
+    """Up to 20 classes of nodes for each layer. Given features leave Leiden out of the time."""
     classes = min(20, int(len(net.nodes) ** 0.5))
     labels = np.random.default_rng(0).integers(classes, size=(len(net.layers), len(net.nodes)))
     return xr.DataArray(labels, {"layer": net.layers, "node": net.nodes})
@@ -44,7 +45,7 @@ def _ensemble(data: Input, features: Ints, measure: Any) -> Contest:
         same_means(ours["null_mean"], theirs["null_mean"], spread, draws)
 
     return Contest(
-        partial(measure, permutations=draws),
+        partial(measure, permutations=draws, stop_early=False),
         {"NumPy": script},
         lambda result: {name: result[name] for name in ("entropy", "null_mean", "null_std")},
         check,
@@ -69,6 +70,18 @@ def feature_relevance(data: Input) -> Contest:
     feature = features_of(data.net)[:1].to_numpy()
     measure = partial(mx.feature_relevance, data.net, pd.Series(feature[0], data.net.nodes))
     return _ensemble(data, feature, measure)
+
+
+@case("reducibility", "aarhus icews genetic layers")
+def reducibility(data: Input) -> Contest:
+    data = data.part(layers=30 if len(data.table) < 200 * len(data.net.layers) else 7, snapshots=0)
+
+    def check(ours: Outputs, theirs: Outputs) -> None:
+        gap = np.abs(np.asarray(ours["distance"]) - theirs["distance"])
+        assert (gap <= 6 * np.asarray(ours["distance_error"]) + 1e-6).all()
+
+    script = {"SciPy": lambda: with_scipy(data.edges)}
+    return Contest(partial(mx.reducibility, data.net), script, check=check, note=data.note)
 
 
 @case("degrees", EVERY)

@@ -106,12 +106,18 @@ def _text(value: Any) -> str:
     return "" if pd.isna(value) is True else str(value)
 
 
-def dimensions_of(result: xr.Dataset) -> list[Hashable]:
-    """Those of a result's table, in the order of the variable that has them all."""
+def tables_in(result: xr.Dataset) -> dict[tuple[Hashable, ...], list[Hashable]]:
+    """A result's variables, by the dimensions of the table that each belongs in."""
     tables: dict[tuple[Hashable, ...], list[Hashable]] = {}
     for name, variable in sorted(result.data_vars.items(), key=lambda item: -item[1].ndim):
         own = next((dims for dims in tables if set(variable.dims) <= set(dims)), variable.dims)
         tables.setdefault(own, []).append(name)
+    return tables
+
+
+def dimensions_of(result: xr.Dataset) -> list[Hashable]:
+    """Those of a result's table, in the order of the variable that has them all."""
+    tables = tables_in(result)
     if len(tables) > 1:  # Its rows would pair values that have nothing to do with each other.
         choices = " or ".join(f"result[{names}]" for names in tables.values())
         raise OutputError(

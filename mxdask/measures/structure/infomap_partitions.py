@@ -20,7 +20,10 @@ from mxdask.network.sharding import consecutive_groups, whole
 _MOST_TRIALS = 50  # With ten, the partitions of a 61-node network still varied with the seed.
 _EDGES_FOR_ALL_TRIALS = 20_000
 _NEVER_SPLIT = 5  # No way to split a component of up to so many nodes shortens the code.
-_CURE = "Use the default method, which takes layers of any size, or select smaller layers."
+_CURE = (
+    "Use the default method, which takes layers of any size; select smaller layers; or give "
+    "layer_similarity a partition of your own as features=."
+)
 _INSTALL = 'Install the extra with pip install "mxdask[infomap]"'
 
 

@@ -107,7 +107,8 @@ function drawMatrix(name, { layers, cell, colours, axes, tree }) {
   };
   if (!tree) return draw(name, [heatmap], layout);
   layout.yaxis2 = {
-    domain: [(side + 10) / (side + above), 1], rangemode: "tozero", nticks: 4,
+    domain: [(side + 10) / (side + above), 1], rangemode: "tozero",
+    tickvals: [0, 0.5, 1], ticktext: ["1", "0.5", "0"], // The heights are 1 − similarity.
     showgrid: false, zeroline: false, fixedrange: true,
   };
   const branches = {

@@ -73,18 +73,16 @@ function drawNetwork() {
 }
 
 function drawSimilarity() {
-  const { layers, distances, errors, tree, range: [zmin, zmax] } = charts.similarity;
+  const { layers, similarities, errors, tree } = charts.similarity;
   const cell = (column, row) => {
     if (column === row) return null;
-    const z = distances[row][column];
-    const value = `dissimilarity ${z.toFixed(2)} ± ${errors[row][column]?.toFixed(2) ?? "?"}`;
+    const z = similarities[row][column];
+    const value = `similarity ${z.toFixed(2)} ± ${errors[row][column]?.toFixed(2) ?? "?"}`;
     const mark = layers.length <= NUMBERS_FIT ? z.toFixed(2) : "";
     return { z, mark, hover: hoverText(layers[column], `and ${layers[row]}`, value) };
   };
-  const beyond = Math.max(...distances.flat()) > zmax;
-  const tickvals = [zmin, (zmin + zmax) / 2, zmax];
-  const ticktext = tickvals.map((tick) => (beyond && tick === zmax ? "≥ " : "") + tick.toFixed(2));
-  const colours = { zmin, zmax, colorbar: { title: "dissimilarity", tickvals, ticktext } };
+  const colorbar = { title: "similarity", tickvals: [0, 0.5, 1], ticktext: ["≤ 0", "0.5", "≥ 1"] };
+  const colours = { zmin: 0, zmax: 1, reversescale: true, colorbar };
   return drawMatrix("similarity", { layers, cell, colours, tree });
 }
 

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mxdask.arrays import Ints
+from mxdask.kernels.compiler.intrinsics import popcount
 from mxdask.kernels.compiler.jit import kernel, signed, unsigned
 from mxdask.kernels.compiler.views import RunViews, keys_of
 from mxdask.kernels.edges.degrees import add_degrees
@@ -12,12 +13,13 @@ from mxdask.kernels.edges.keys import arc_ends
 
 BINNINGS = "exact", "log2", "none"
 _EXACT, _LOG2, _NONE = range(len(BINNINGS))
+_NO_DEGREES = np.empty(0, np.uint32)
 
 
 class GroupedLayers(NamedTuple):
     """Several layers end to end. A group is the edges between two degree classes."""
 
-    nodes: Ints  # By position: sorted by degree class within a layer.
+    nodes: Ints  # By position: within a layer, sorted by degree class and then by node.
     degrees: Ints
     class_offsets: Ints  # Divides the positions.
     layer_classes: Ints  # Divides the degree classes.
@@ -27,11 +29,18 @@ class GroupedLayers(NamedTuple):
     layer_groups: Ints  # Divides the groups.
 
 
-def group_layers(views: RunViews, node_count: int, binning: str) -> GroupedLayers:
-    """The runs are undirected, and have no self-loops."""
+def group_layers(
+    views: RunViews, node_count: int, binning: str, whole_degrees: Ints = _NO_DEGREES
+) -> GroupedLayers:
+    """The runs are undirected, and have no self-loops.
+
+    Given ``whole_degrees`` by node, the one run is a part of a layer, in any order. Classes and
+    positions are then the whole layer's, and ``degrees`` counts the part's edges alone.
+    """
     sizes = views.sizes
     # With degrees in the classes, nodes without an edge share no class with those that have one.
-    nodes = np.minimum(2 * sizes if binning != "none" else node_count, node_count)
+    lists_all = binning == "none" or len(whole_degrees)
+    nodes = np.minimum(node_count if lists_all else 2 * sizes, node_count)
     node_room, edge_room = int(np.broadcast_to(nodes, sizes.shape).sum()), int(sizes.sum())
     room = GroupedLayers(
         nodes=np.empty(node_room, np.uint32),
@@ -44,7 +53,7 @@ def group_layers(views: RunViews, node_count: int, binning: str) -> GroupedLayer
         layer_groups=np.zeros(len(sizes) + 1, np.int64),
     )
     ends = np.empty((sizes.max(), 2), np.uint32)
-    _fill_groups(views, node_count, BINNINGS.index(binning), ends, room)
+    _fill_groups(views, node_count, BINNINGS.index(binning), whole_degrees, ends, room)
     classes, groups = room.layer_classes[-1], room.layer_groups[-1]
     return room._replace(
         nodes=room.nodes[: room.class_offsets[classes]],
@@ -58,37 +67,41 @@ def group_layers(views: RunViews, node_count: int, binning: str) -> GroupedLayer
 
 @kernel
 def _fill_groups(
-    views: RunViews, node_count: int, binning: int, ends: Ints, out: GroupedLayers
+    views: RunViews, node_count: int, binning: int, whole: Ints, ends: Ints, out: GroupedLayers
 ) -> None:
     # ``by_node`` holds a node's degree, and later its position and class. Each layer resets it.
-    by_node, listed = (
-        np.zeros((node_count, 2), np.uint32),
-        np.empty(node_count + 1, np.uint32),
-    )
+    by_node, listed = np.zeros((node_count, 2), np.uint32), np.empty(node_count, np.uint32)
+    present = np.zeros(node_count // 64 + 1, np.int64)  # Bits, to list few nodes of many quickly.
     for layer in range(len(views.sizes)):
         keys, count = keys_of(views, layer), 0
         add_degrees(keys, None, False, by_node[:, 0], by_node[:, 0])
         for edge in range(len(keys)):
             for side, node in enumerate(arc_ends(keys[edge])):
-                ends[edge, side] = listed[count] = node
-                count += by_node[unsigned(node), 1] == 0
-                by_node[unsigned(node), 1] = 1
-        if binning == _NONE:
-            count = node_count
-            for node in range(count):
-                listed[node] = node
-        _place_nodes(listed[:count], by_node, binning, signed(layer), out)
+                ends[edge, side] = node
+                present[unsigned(node >> 6)] |= 1 << (node & 63)
+        for node in range(node_count if binning == _NONE else len(whole)):
+            if binning == _NONE or whole[node]:
+                present[node >> 6] |= 1 << (node & 63)
+        for word in range(len(present)):
+            bits, present[word] = present[word], 0
+            for _ in range(popcount(bits)):
+                listed[count] = 64 * word + popcount(~bits & bits - 1)
+                bits &= bits - 1
+                count += 1
+        _place_nodes(listed[:count], by_node, binning, whole, signed(layer), out)
         _place_edges(ends[: len(keys)], by_node, signed(layer), out)
         for node in listed[:count]:
             by_node[node, 0] = by_node[node, 1] = 0
 
 
 @kernel
-def _place_nodes(nodes: Ints, by_node: Ints, binning: int, layer: int, out: GroupedLayers) -> None:
+def _place_nodes(
+    nodes: Ints, by_node: Ints, binning: int, whole: Ints, layer: int, out: GroupedLayers
+) -> None:
     """Append a layer's degree classes."""
     highest = 0
     for node in nodes:
-        degree = signed(by_node[node, 0])
+        degree = signed(whole[node] if len(whole) else by_node[node, 0])
         own = degree if binning == _EXACT else 0
         while binning == _LOG2 and degree >> own:
             own += 1

@@ -6,7 +6,7 @@ takes eight vectors through three of its stages, in registers.
 
 from typing import TypeAlias
 
-from mxdask.kernels.compiler.jit import borrowing_kernel, kernel, signed
+from mxdask.kernels.compiler.jit import borrowing_helper, kernel, signed
 from mxdask.kernels.compiler.simd import Vector, Vectors
 
 _Four: TypeAlias = tuple[Vector, Vector, Vector, Vector]
@@ -22,7 +22,7 @@ def room_to_sort(count: int) -> int:
     return room
 
 
-@borrowing_kernel
+@borrowing_helper
 def sort_lanes(vectors: Vectors, count: int) -> None:
     room = room_to_sort(count)
     for spare in range(count, room):
@@ -39,7 +39,7 @@ def sort_lanes(vectors: Vectors, count: int) -> None:
             size *= 2
 
 
-@borrowing_kernel
+@borrowing_helper
 def _merge_halves(vectors: Vectors, start: int, stop: int, size: int) -> None:
     """Sort each ``size`` vectors whose halves are sorted. From ``stop`` on, all are padding."""
     # Three calls and not one loop, so that each is compiled with its own constants.
@@ -52,7 +52,7 @@ def _merge_halves(vectors: Vectors, start: int, stop: int, size: int) -> None:
         _pass(vectors, start, stop, signed(1), False)  # May repeat a stage, which is harmless.
 
 
-@borrowing_kernel
+@borrowing_helper
 def _pass(vectors: Vectors, start: int, stop: int, step: int, mirrored: bool) -> None:
     for first in range(start, stop, 8 * step):
         for i in range(step):
@@ -63,7 +63,7 @@ def _pass(vectors: Vectors, start: int, stop: int, step: int, mirrored: bool) ->
             _store(vectors, upper, step, _merged((max(a, e), max(b, f), max(c, g), max(d, h))))
 
 
-@borrowing_kernel
+@borrowing_helper
 def _merged(four: _Four) -> _Four:
     """Sort a bitonic sequence of four: one that rises and then falls."""
     a, b, c, d = four
@@ -71,7 +71,7 @@ def _merged(four: _Four) -> _Four:
     return min(a, b), max(a, b), min(c, d), max(c, d)
 
 
-@borrowing_kernel
+@borrowing_helper
 def _load(vectors: Vectors, first: int, step: int) -> _Four:
     return (
         vectors[first],
@@ -81,7 +81,7 @@ def _load(vectors: Vectors, first: int, step: int) -> _Four:
     )
 
 
-@borrowing_kernel
+@borrowing_helper
 def _store(vectors: Vectors, first: int, step: int, four: _Four) -> None:
     vectors[first], vectors[first + step], vectors[first + 2 * step], vectors[first + 3 * step] = (
         four

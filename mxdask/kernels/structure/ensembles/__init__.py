@@ -1,0 +1,1 @@
+"""Block entropy of layers under permutations of a feature."""
