@@ -65,8 +65,8 @@ def heatmap(
 
     Influence runs from the column to the row. If the result has a calibrated test (a ``null``, or
     that of ``lead_lag``), cells that fail it are blank, and those not tested are crossed. Otherwise
-    all values are shown, and none is called significant. A minus sign marks layers whose edges
-    avoid each other.
+    all values are shown, and none is called significant. A minus sign marks layers that share
+    fewer edges than expected.
 
     Args:
         result: What ``iinf``, ``mutual_information`` or ``lead_lag`` gave.
@@ -111,7 +111,9 @@ def heatmap(
     elif "time" in snapshot.coords:
         title += f" {'into' if kind is INFLUENCE else 'in'} {selection.time_titles(snapshot)[0]}"
     style.set_text(ax, title=title, x=cells.axis_names[0], y=cells.axis_names[1])
-    style.add_note(ax, *cells.notes, "− marks layers that avoid each other." if len(rows) else "")
+    style.add_note(
+        ax, *cells.notes, "− marks fewer shared edges than expected." if len(rows) else ""
+    )
     return ax
 
 
