@@ -103,11 +103,13 @@ def _as_modular(score: Any, edges: Edges, ours: Outputs, theirs: Outputs) -> Non
 
 @case("communities", EVERY)
 def communities(data: Input) -> Contest:
+    data = data.part(snapshots=200)
     return Contest(
         partial(mx.communities, data.net),
         {"NetworKit": lambda: modularity.with_networkit(data.edges)},
         lambda result: {"community": result["community"]},
         lambda *sides: _as_modular(modularity.mean_modularity, data.edges, *sides),
+        note=data.note,
     )
 
 

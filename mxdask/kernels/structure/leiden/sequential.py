@@ -3,7 +3,7 @@
 import numpy as np
 
 from mxdask.arrays import Bools, Ints
-from mxdask.kernels.compiler.jit import borrowing_helper, kernel, signed, unsigned
+from mxdask.kernels.compiler.jit import borrowing_helper, inlined_kernel, signed, unsigned
 from mxdask.kernels.random import random_below, random_bits
 from mxdask.kernels.sparse.contraction import add_rows
 from mxdask.kernels.sparse.csr import CSR
@@ -55,7 +55,7 @@ def _move_in_turn(
         wake_coupled(vertices, partition, awake)
 
 
-@kernel
+@inlined_kernel
 def iterate(
     rows: CSR, vertices: Vertices, start: Ints, stream: int, shuffled: bool, refines: bool
 ) -> tuple[Ints, float]:
@@ -110,16 +110,3 @@ def iterate(
     for arc in range(len(rows.sources)):
         cut += rows.weights[arc] if len(rows.weights) else 1.0
     return found, loss(vertices, cut)
-
-
-@kernel
-def loosened(labels: Ints, stream: int) -> Ints:
-    """The partition with a random half of the vertices taken out, each to be alone."""
-    founders, loose = np.zeros(len(labels), np.uint32), np.empty(len(labels), np.uint32)
-    for vertex in range(len(labels)):
-        loose[vertex] = vertex
-        if random_bits(stream, vertex) & 1:
-            if not founders[labels[vertex]]:
-                founders[labels[vertex]] = vertex + 1
-            loose[vertex] = founders[labels[vertex]] - 1
-    return loose

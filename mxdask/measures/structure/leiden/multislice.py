@@ -68,7 +68,7 @@ def _row_sums(block: CSR) -> Floats:
 
 def _step(total: float) -> float:
     """The power of two that all weights are made multiples of."""
-    if not 1e-290 < total < 1e290:
+    if not 1e-250 < total < 1e250:
         raise InputError(
             f"The weights and couplings add up to {total:g}, too near the limits of floating point "
             "for modularity. Rescale the weights or the coupling, or leave out weighted=True."

@@ -47,7 +47,8 @@ def leiden_partitions(
     arcs = arc_counts(layout, cells, read_as).sum(axis=1)
     is_spread = should_spread(arcs[:, None])[:, 0]
     held = np.flatnonzero(~is_spread & (arcs > 0))
-    costs = arcs[held] * search.planned_iterations(arcs[held]) + _SETUP_ARCS + shape[2] // 4
+    passes = np.array([search.planned_iterations(count) for count in arcs[held].tolist()], int)
+    costs = arcs[held] * passes + _SETUP_ARCS + shape[2] // 4
     batches = [held[batch] for batch in consecutive_groups(costs, edges_per_task(costs.sum()))]
     tasks = [
         task(

@@ -8,16 +8,18 @@ from mxdask.arrays import Ints
 from mxdask.kernels.random import stream_for
 from mxdask.kernels.sparse.contraction import NO_LABELS
 from mxdask.kernels.structure.leiden.coarsening import coarse_vertices, loss, renumber
-from mxdask.kernels.structure.leiden.sequential import iterate, loosened
+from mxdask.kernels.structure.leiden.iterations import (
+    FEWEST_ITERATIONS,
+    MOST_ITERATIONS,
+    best_of_iterations,
+)
 from mxdask.measures.structure.leiden.multislice import Graph
 from mxdask.measures.structure.leiden.passes import connected_components, move_vertices
 from mxdask.network.operator import contracted, gathered
 
 # These shape the partition, so they are not settings.
 SMALL_ARCS = 1 << 22  # A graph with more moves its vertices in synchronous sub-rounds.
-_ITERATED_ARCS = 1 << 17  # A small graph gets as many iterations as pass over so many arcs,
-_FEWEST_ITERATIONS, _MOST_ITERATIONS = 2, 100  # within these bounds.
-_PATIENCE = 30  # It stops after so many that found nothing better.
+_ITERATED_ARCS = 1 << 17  # A small graph gets about as many iterations as pass over so many arcs.
 _MOST_CYCLES = 3
 _WORTH_REPEATING = 1e-3  # In modularity.
 
@@ -43,9 +45,8 @@ def search(graph: Graph, stream: int) -> Found:
     return best
 
 
-def planned_iterations(arcs: Ints | int) -> Ints:
-    affordable = _ITERATED_ARCS // np.maximum(arcs, 1)
-    return np.asarray(np.clip(affordable, _FEWEST_ITERATIONS, _MOST_ITERATIONS))
+def planned_iterations(arcs: int) -> int:
+    return min(max(_ITERATED_ARCS // max(arcs, 1), FEWEST_ITERATIONS), MOST_ITERATIONS)
 
 
 def _is_small(graph: Graph) -> bool:
@@ -53,29 +54,10 @@ def _is_small(graph: Graph) -> bool:
 
 
 def _iterated(graph: Graph, start: Ints, stream: int) -> Found:
-    """The best of some Leiden iterations.
-
-    The first, which has the most to do, does not refine. Each later one goes on from the last. If
-    that gained nothing, it goes on from the best, with half of the vertices set loose.
-    """
     rows, vertices = gathered(graph.edges), graph.vertices
-    best = latest = Found(start, np.inf)
-    if not len(start):
-        latest = Found(*iterate(rows, vertices, start, stream, False, False))
     planned = planned_iterations(len(rows.sources) + len(vertices.cliques.sources))
-    patience, best_iteration = min(len(graph.edges) // 2, _PATIENCE), 0
-    for iteration in range(1, _MOST_ITERATIONS):
-        own, shuffled = stream ^ iteration, iteration >= _FEWEST_ITERATIONS
-        found = Found(*iterate(rows, vertices, latest.labels, own, shuffled, True))
-        if found.loss < best.loss:
-            best, best_iteration = found, iteration
-        # Coupled slices settle slowly, as a change has to pass from one to the next.
-        gain = (latest.loss - found.loss) / graph.total
-        is_rising = len(vertices.clique_sizes) and _WORTH_REPEATING < gain < np.inf
-        if iteration - best_iteration >= patience or (iteration + 1 >= planned and not is_rising):
-            break
-        latest = found if found.loss < latest.loss else Found(loosened(best.labels, own), np.inf)
-    return best
+    worthwhile = _WORTH_REPEATING * graph.total
+    return Found(*best_of_iterations(rows, vertices, start, stream, planned, worthwhile))
 
 
 def _cycle(graph: Graph, start: Ints, stream: int, earlier: float = 0.0) -> tuple[Ints, float]:
