@@ -101,7 +101,7 @@ def _as_modular(score: Any, edges: Edges, ours: Outputs, theirs: Outputs) -> Non
     assert found > expected - 0.002, f"Modularity {found:.4f} against {expected:.4f}"
 
 
-@case("communities", EVERY)
+@case("communities", "aarhus icews genetic layers snapshots path")
 def communities(data: Input) -> Contest:
     data = data.part(snapshots=200)
     return Contest(

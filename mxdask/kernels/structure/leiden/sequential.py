@@ -65,8 +65,8 @@ def iterate(
     Only if it ``refines`` are they sure to be connected. Else this is Louvain's algorithm, whose
     graphs shrink much sooner.
 
-    Unless they are shuffled, vertices move from the last to the first, which leaves the hubs to
-    the end and reads memory in order.
+    Unless they are shuffled, vertices take their turns in the order of memory, which is by falling
+    degree. Louvain's go backwards: from scratch, hubs choose better once the rest have.
     """
     count, scratch, none = len(rows.offsets) - 1, scratch_for(vertices), start[:0]
     found = np.empty(count, np.uint32)
@@ -78,7 +78,7 @@ def iterate(
         for turn in range(count):
             other = random_below(stream, turn, turn + 1) if shuffled else turn
             order[turn] = order[other]
-            order[other] = count - 1 - turn
+            order[other] = turn if refines else count - 1 - turn
         communities = parts = none
         for _ in range(1 + refines):  # The communities, then their parts. A loop compiles once.
             communities, partition = parts, partition_of(vertices, start, parts)
