@@ -142,7 +142,8 @@ def _scan_by_source(
     rows = max(setting("task-counts") // (times * targets), 1)
     cuts = np.arange(rows, sources, rows) * targets
     spans = (series.iinf.chunks or [[times]])[0]
-    evidence = [series[name].variable.set_dims(dict(series.iinf.sizes)) for name in _EVIDENCE]
+    given: list[Any] = [series[name].variable for name in _EVIDENCE]
+    evidence = [variable.set_dims(dict(series.iinf.sizes)) for variable in given]
     chunks = zip(*(chunks_of(variable.data, spans) for variable in evidence), strict=True)
     by_span = [task("active-pairs", _active_pairs, list(chunk), cuts) for chunk in chunks]
     rules, scans = (targets, _least_spreads(series), threshold, min_ties), []
