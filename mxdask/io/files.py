@@ -218,5 +218,20 @@ def decoded(data: bytes, encoding: str | None = None) -> tuple[str, str]:
 
 def read_text(path: str, encoding: str | None = None) -> str:
     """A whole file as text, with its line ends as they are."""
+    return text_and_encoding(path, encoding)[0]
+
+
+def text_and_encoding(path: str, encoding: str | None) -> tuple[str, str]:
     with open_bytes(path) as stream:
-        return decoded(stream.read(), encoding)[0]
+        data = stream.read()
+    try:
+        return (
+            (data.decode(encoding).removeprefix("\ufeff"), encoding) if encoding else decoded(data)
+        )
+    except UnicodeError as error:
+        line = len((data[: getattr(error, "start", 0)] + b".").splitlines())
+        raise InputError(
+            f"{shown(path)}, line {line} is not in {encoding}. Name the file's encoding, as in "
+            "encoding='cp1250' (--encoding).",
+            "encoding",
+        ) from None

@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import replace
 from functools import partial
@@ -11,15 +11,16 @@ from typing import Any
 import pandas as pd
 import pyarrow as pa
 
-from mxdask.checks import listing
-from mxdask.errors import InputError, OptionError
+from mxdask.errors import InputError
 from mxdask.execution.scheduler import in_process
 from mxdask.execution.settings import setting
 from mxdask.filesystems import is_in_memory, shown
 from mxdask.io import files
-from mxdask.io.formats.detection import reader_for
+from mxdask.io.formats.attributed import read_networkx
+from mxdask.io.formats.detection import EDGE_ATTRIBUTES, PARTICULAR, read_format, refuse
 from mxdask.io.formats.exported_tables import as_exported, is_exported
 from mxdask.io.formats.gephi import with_directions
+from mxdask.io.formats.matrices import frame_matrix, table_or_matrix
 from mxdask.io.formats.sidecars import without_sidecars
 from mxdask.io.ingest.edge_table import EdgeTable
 from mxdask.io.ingest.options import ReadOptions, with_keywords_of
@@ -28,9 +29,16 @@ from mxdask.io.postprocessing import POSTPROCESSING_OPTIONS, postprocessed
 from mxdask.io.sources.delimited import read_delimited
 from mxdask.io.sources.excel import WORKBOOK_SUFFIXES, read_excel
 from mxdask.io.sources.frames import read_dask_frame, read_frame
-from mxdask.io.sources.graphs import is_layer, read_graphs
-from mxdask.io.sources.joining import as_layer, check_alike, joined, network_table
+from mxdask.io.sources.graphs import (
+    check_attributes,
+    has_attribute,
+    is_graph,
+    is_layer,
+    read_graphs,
+)
+from mxdask.io.sources.joining import as_layer, check_alike, is_yearly, joined, network_table
 from mxdask.io.sources.parquet import read_parquet
+from mxdask.io.sources.records import read_json_lines, read_stata
 from mxdask.multiplex import Multiplex
 from mxdask.store import is_store, open_store
 from mxdask.store.fingerprints import file_fingerprints
@@ -38,8 +46,9 @@ from mxdask.store.fingerprints import file_fingerprints
 _TABLE_READERS = {
     **dict.fromkeys((".parquet", ".parq", ".pq"), read_parquet),
     **dict.fromkeys(WORKBOOK_SUFFIXES, read_excel),
+    **dict.fromkeys((".jsonl", ".ndjson", ".json"), read_json_lines),
+    ".dta": read_stata,
 }
-_FOR_TABLES = ("where", "layer_columns", "end", "sheet", "target_layer", "direction")
 # A file read with other values of these gives other edges.
 _DECISIVE = ("source", "target", "layer", "time", "weight", "layer_columns", "where", "sheet")
 
@@ -49,9 +58,9 @@ def read(data: Any, options: ReadOptions) -> Multiplex:
     """Read a multiplex network. An edge runs from source to target, and repeats add their weights.
 
     Args:
-        data: A path, URL or glob, or a list of them; a store; a pandas, Dask or Arrow table; or a
-            dict from layer, or from (time, layer), to any of these, a ``Multiplex``, a networkx
-            graph, a SciPy matrix (row = source) or a list of edges.
+        data: A path, URL or glob, or a list of them; a store; a pandas, Dask or Arrow table; a
+            networkx graph; or a dict from layer, or from (time, layer), to any of these, a
+            ``Multiplex``, a SciPy matrix (row = source) or a list of edges.
         source: The column of sources, by name or by position from 0. Columns called source,
             target, layer, time and weight, or by their usual synonyms, are found unaided. To
             leave such a column unused, give an empty name.
@@ -106,32 +115,46 @@ def read(data: Any, options: ReadOptions) -> Multiplex:
         data = Multiplex(open_store(os.fspath(data)))
     if isinstance(data, Multiplex):
         unfit = set(options.given()) - {"period", *POSTPROCESSING_OPTIONS}
-        _refuse(unfit, options, "a network that is read already, such as a store")
+        refuse(unfit, options, "a network that is read already, such as a store")
         return postprocessed(
             data if options.period is None else data.resample(options.period), options
         )
     table = _edge_table(data, options, "The table")
+    if options.period is None and is_yearly(table):
+        options = replace(options, period="year")
     if table.size > setting("partition-rows"):
         table.on_cluster = True
     with nullcontext() if table.on_cluster else in_process():
         layout = replace(ingest(table, options), files=_fingerprints(table.paths, options))
-        stated = table.timeline if options.period is None else None
-        if stated is not None and stated.labels.equals(layout.timeline.labels):
+        stated = table.timeline
+        is_fit = stated is not None and options.period in (None, stated.period)
+        if stated is not None and is_fit and stated.labels.equals(layout.timeline.labels):
             layout = replace(layout, timeline=stated)
-        return postprocessed(Multiplex(layout), options)
+        return postprocessed(_in_order_of(data, Multiplex(layout)), options)
+
+
+def _in_order_of(data: Any, net: Multiplex) -> Multiplex:
+    """With the layers in the order of a dict's keys, also where only the rows name them."""
+    if not isinstance(data, Mapping):
+        return net
+    keys = (key[1] if isinstance(key, tuple) and len(key) == 2 else key for key in data)
+    places = {name: place for place, name in enumerate(dict.fromkeys(map(str, keys)))}
+    names = [str(layer) for layer in net.layers]
+    ranks = pd.Index([places.get(name, places.get(name.partition("/")[0], 0)) for name in names])
+    is_sorted = ranks.is_monotonic_increasing
+    return net if is_sorted else net.sel(layer=net.layers[ranks.argsort(kind="stable")])
 
 
 def _is_path(value: Any) -> bool:
     return isinstance(value, str | os.PathLike)
 
 
-def _refuse(names: Collection[str], options: ReadOptions, kind: str) -> None:
-    unfit = [name for name in options.given() if name in names]
-    if unfit:
-        raise OptionError(f"{listing(unfit)} cannot apply to {kind}. Leave it out.", *unfit)
-
-
 def _edge_table(data: Any, options: ReadOptions, name: str) -> EdgeTable:
+    if is_graph(data):
+        refuse(PARTICULAR.difference(EDGE_ATTRIBUTES), options, "a graph")
+        return read_networkx(data, options, "The graph")
+    if matrix := frame_matrix(data, options):
+        return matrix
     if isinstance(data, pd.DataFrame | pa.Table):
         read_table = partial(read_frame, data, name=name)
         return with_directions(read_table, options, partial(read_frame, data[:1]))
@@ -209,12 +232,13 @@ def _from_file(path: str, options: ReadOptions) -> EdgeTable:
     if is_store(path):
         return _from_network(Multiplex(open_store(path)), options, shown(path))
     suffix = files.plain_name(path).suffix.lower()
-    reader = None if suffix in _TABLE_READERS else reader_for(path)
-    if reader is not None:
-        _refuse(_FOR_TABLES, options, f"{shown(path)}, which is not a table")
-        return reader(path, options)
+    if suffix not in _TABLE_READERS and (network := read_format(path, options)):
+        return network
     read_table = partial(_TABLE_READERS.get(suffix, read_delimited), path)
-    table = with_directions(read_table, options, text=None if suffix in _TABLE_READERS else path)
+    text = None if suffix in _TABLE_READERS else path
+    read_rows = partial(with_directions, read_table, options, text=text)
+    may_be_matrix = text or suffix in WORKBOOK_SUFFIXES
+    table = table_or_matrix(read_rows, path, options) if may_be_matrix else read_rows()
     table = replace(table, paths=[path])
     if is_exported(table):
         table = as_exported(table, read_table, options)
@@ -224,24 +248,33 @@ def _from_file(path: str, options: ReadOptions) -> EdgeTable:
 
 
 def _from_network(net: Multiplex, options: ReadOptions, name: str) -> EdgeTable:
-    _refuse(["directed"], options, f"{name}, a network that is read already")
-    if options.period is not None and net.times is not None:
+    refuse(["directed"], options, f"{name}, a network that is read already")
+    # Numbers are left for the rows' parser, which takes 2020 for that year.
+    is_years = options.period == "year" and not isinstance(net.times, pd.DatetimeIndex)
+    if options.period is not None and net.times is not None and not is_years:
         net = net.resample(options.period)
     return network_table(net.layout, name)
 
 
 def _from_layers(layers: Mapping[Any, Any], options: ReadOptions) -> EdgeTable:
-    graphs = {key: value for key, value in layers.items() if is_layer(value)}
-    if len(graphs) == len(layers):
-        _refuse(_FOR_TABLES, options, "graphs, matrices or lists of edges")
-        return read_graphs(graphs, options)
+    if all(map(is_layer, layers.values())):
+        kind = "graphs, matrices or lists of edges"
+        refuse(PARTICULAR.difference(EDGE_ATTRIBUTES), options, kind)
+        check_attributes(layers.values(), options)
+        if not any(_has_roles(value, options) for value in layers.values()):
+            return read_graphs(layers, options)
     timed = all(isinstance(key, tuple) and len(key) == 2 for key in layers)
     readers = [partial(_from_layer, key, value, timed) for key, value in layers.items()]
     return joined(_read_together(readers, options), "The dict")
 
 
+def _has_roles(data: Any, options: ReadOptions) -> bool:
+    """Whether it is a graph whose edges have the layers or the times that the options name."""
+    return has_attribute(data, options.layer) or has_attribute(data, options.time)
+
+
 def _from_layer(key: Any, data: Any, timed: bool, options: ReadOptions) -> EdgeTable:
-    if is_layer(data):
+    if is_layer(data) and not _has_roles(data, options):
         return read_graphs({key: data}, options)
     time, layer = key if timed else (None, key)
     if isinstance(options.directed, Sequence):  # In the names that the input has for its layers.

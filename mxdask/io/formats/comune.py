@@ -1,11 +1,11 @@
 """CoMuNe's three files: a list of layers, one of nodes, and the ``.edges`` between their ids."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -13,16 +13,18 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from mxdask.errors import InputError, OptionError
+from mxdask.checks import counted
+from mxdask.errors import InputError
 from mxdask.filesystems import shown
 from mxdask.io.files import open_bytes, plain_name
 from mxdask.io.formats.edge_batches import attributes_of, batches, parts
 from mxdask.io.formats.id_tables import IdTable, read_text_table, typed
 from mxdask.io.formats.lines import Fields, Lines, Places, mask
-from mxdask.io.formats.links import ENDS, Direction, FileContents, Links, labelled, within_layers
+from mxdask.io.formats.links import ENDS, Direction, FileContents, Links, labelled
 from mxdask.io.formats.sidecars import beside, comune_names, head_of
 from mxdask.io.ingest.columns import choose_columns
 from mxdask.io.ingest.edge_table import ROLES, EdgeTable
+from mxdask.io.ingest.labels import TEXT
 from mxdask.io.ingest.options import ReadOptions
 from mxdask.io.text_output import lines
 from mxdask.network.layout import Layout
@@ -30,24 +32,47 @@ from mxdask.network.layout import Layout
 PLAIN = ("source", "target", "weight")
 COMUNE = ("layer", "source", "target", "weight")
 EXTENDED = ("source", "layer", "target", "target_layer", "weight")
+# Network Repository and KONECT also call their files .edges.
+_OTHER_READING = {
+    PLAIN: ("source", "target", "time"),
+    COMUNE: ("source", "target", "weight", "time"),
+    EXTENDED: ("source", "target", "layer", "weight", "time"),
+}
+_FIRST_TIME = 10**7  # Dates in digits and Unix times are larger, and few weights all are.
+_HEADER = r"(?i)\b(source\W+target|from\W+to)\b"
 _SAMPLE_ROWS = 50
 _ID_TABLE_START = r"^\W*\d+\b\W|(node|layer|\b)_?(id|label)\b"  # A first entry, or a header.
 DIRECTED_COLUMN = "layerDirected"  # mxdask adds it to a list of layers.
+
+# From an edge list's columns, and the names above them if there are any, each column's role.
+RoleChooser: TypeAlias = Callable[[Sequence[pa.Array], Sequence[str]], Sequence[str]]
 
 
 def read_edges(path: str, options: ReadOptions) -> EdgeTable:
     layer_file, node_file = (beside(path, name) for name in comune_names(path))
     name = plain_name(path).stem
 
-    def roles_for(width: int) -> tuple[str, ...]:
-        if any(getattr(options, role) is not None for role in ROLES):
-            return _chosen_roles(shown(path), width, options)
-        if width >= len(EXTENDED):
-            return EXTENDED
-        is_comune = width == len(COMUNE) or layer_file or name.endswith("_multiplex")
-        return COMUNE if is_comune else PLAIN
+    def roles_for(columns: Sequence[pa.Array], header: Sequence[str]) -> Sequence[str]:
+        if not set(ROLES).isdisjoint(options.given()):
+            return _named_roles(header or range(len(columns)), options, shown(path))
+        is_comune = layer_file is not None or name.endswith("_multiplex")
+        with suppress(InputError):
+            roles = _named_roles(header, options, shown(path))
+            if "" not in roles:
+                return roles
+        if len(columns) >= len(EXTENDED):
+            roles = EXTENDED
+        else:
+            roles = COMUNE if is_comune or len(columns) == len(COMUNE) else PLAIN
+        if not is_comune and _is_doubtful(dict(zip(roles, columns, strict=False))):
+            raise InputError(
+                f"The columns of {shown(path)} do not look like {', '.join(roles)}; they may be "
+                f"{', '.join(_OTHER_READING[roles])}. Give their positions: "
+                f"{_as_options(_OTHER_READING[roles])} (and a period), or {_as_options(roles)}."
+            )
+        return roles
 
-    links = read_links(path, options, roles_for)
+    links, notes = read_links(path, options, roles_for)
     roles = tuple(links.table.column_names)
     is_ours = layer_file is not None and DIRECTED_COLUMN in head_of(layer_file)
     layers, nodes = (
@@ -55,41 +80,59 @@ def read_edges(path: str, options: ReadOptions) -> EdgeTable:
         for file in (layer_file if "layer" in roles else None, node_file)
     )
     contents = edge_contents(links, name, layers, nodes)
-    if roles[:3] != COMUNE[:3]:
-        contents.notes.insert(0, f"Columns: {', '.join(roles)}.")
+    contents.notes[:0] = [f"Columns: {', '.join(roles)}."] * (roles[:3] != COMUNE[:3]) + notes
     return contents.edge_table(options)
 
 
-def _chosen_roles(path: str, width: int, options: ReadOptions) -> tuple[str, ...]:
-    if options.source is None or options.target is None:
-        raise OptionError(
-            f"The columns of {path} are known by their order. Leave out the options that name "
-            "columns, or give the positions of all, with source= and target=."
-        )
-    roles = {at: role for role, at in choose_columns(range(width), options, path).items()}
-    return tuple(roles.get(position, "") for position in range(width))
+def read_extended(path: str, options: ReadOptions) -> EdgeTable:
+    return read_edges(path, replace(options, source=0, layer=1, target=2, target_layer=3, weight=4))
 
 
-def read_links(
-    path: str, options: ReadOptions, roles_for: Callable[[int], tuple[str, ...]]
-) -> Links:
-    """An edge list's columns. ``roles_for`` names them, given how many most rows have."""
+def _as_options(roles: Sequence[str]) -> str:
+    return ", ".join(f"{role}={position}" for position, role in enumerate(roles))
+
+
+def _is_doubtful(columns: dict[str, pa.Array]) -> bool:
+    """Whether the weights look like times, or the layers like nodes."""
+    if "weight" in columns:
+        with suppress(pa.ArrowInvalid):
+            least, most = pc.min_max(columns["weight"].cast(pa.float64())).as_py().values()
+            if least is not None and (least >= _FIRST_TIME or 1800 <= least <= most <= 2100):
+                return True
+    if "target_layer" in columns:
+        layers = (columns[role].cast(TEXT) for role in ("layer", "target_layer"))
+        return not mask(pc.equal(*layers)).any()
+    if "layer" not in columns:
+        return False
+    layers, sources, targets = (len(columns[role].unique()) for role in COMUNE[:3])
+    return bool(layers > max(min(sources, targets) / 2, min(targets + 1, 10)))
+
+
+def _named_roles(names: Sequence[Any], options: ReadOptions, path: str) -> tuple[str, ...]:
+    roles = {at: role for role, at in choose_columns(names, options, path).items()}
+    return tuple(roles.get(position, "") for position in range(len(names)))
+
+
+def read_links(path: str, options: ReadOptions, roles_for: RoleChooser) -> tuple[Links, list[str]]:
+    """An edge list's columns, and notes on it."""
     as_usual = not (options.header or options.separator or options.decimal)
     if as_usual and (table := _plain_numbers(path)) is not None:
-        roles = roles_for(table.num_columns)
+        roles = roles_for(table.columns, ())
         columns = {role: column for role, column in zip(roles, table.columns, strict=False) if role}
         ids = [columns.get(role) for role in roles if role not in ("", "weight")]
         if table.num_columns <= len(roles) and all(
             column is not None and column.type == pa.int64() for column in ids
         ):
-            return Links.of(Places(shown(path), np.arange(1, len(table) + 1)), **columns)
-    fields = _fields(path, options)
-    roles = roles_for(int(np.bincount(fields.counts, minlength=1).argmax()))
+            return Links.of(Places(shown(path), np.arange(1, len(table) + 1)), **columns), []
+    fields, above, notes = _fields(path, options)
+    width = int(np.bincount(fields.counts, minlength=1).argmax())
+    header = re.findall(r'[^\s,;|"]+', above.lstrip("#%"))
+    roles = roles_for([fields[at] for at in range(width)], header * (len(header) == width))
     least = len(roles) - (roles[-1] == "weight")
     fields.expect(least, len(roles), " ".join(roles))
     written = roles[: fields.counts.max(initial=least)]
     columns = {role: fields[position] for position, role in enumerate(written) if role}
-    return Links.of(fields.lines.places, **columns)
+    return Links.of(fields.lines.places, **columns), notes
 
 
 def _plain_numbers(path: str) -> pa.Table | None:
@@ -114,21 +157,29 @@ def _plain_numbers(path: str) -> pa.Table | None:
     return None
 
 
-def _fields(path: str, options: ReadOptions) -> Fields:
-    """The rows of an edge list, without its comments and any words above a list of numbers."""
-    lines = Lines.read(path, options.encoding, comments="#%")
-    if options.header:
+def _fields(path: str, options: ReadOptions) -> tuple[Fields, str, list[str]]:
+    """The rows of an edge list; the comment or header above them; and notes."""
+    every = Lines.read(path, options.encoding)
+    lines = every.take(~every.matching(r"^[#%]+(\s|$)"))
+    if not lines.matching(r"^[^#%].*[\s,;|]#\pL|^#\pL\S*[\s,;|]+#\pL").any():  # Else, hashtags.
+        lines = lines.without("#%")
+    numeric = lines.take(slice(_SAMPLE_ROWS)).matching(r'^[-+\d\s.,;|eE"]+$')
+    first = int(numeric.argmax()) if numeric.any() else 0
+    if options.header is None and numeric[first:].all():  # Words above a list of numbers.
+        lines = lines.take(
+            slice(0 if lines.take(slice(first)).matching(r"^\d").any() else first, None)
+        )
+    elif options.header or (options.header is None and lines.matching(_HEADER)[0]):
         lines = lines.take(slice(1, None))
-    elif options.header is None:
-        numeric = mask(pc.match_substring_regex(lines.texts[:_SAMPLE_ROWS], r'^[-+\d\s.,;|eE"]+$'))
-        first = int(numeric.argmax()) if numeric.any() else 0
-        if numeric[first:].all() and not any(re.match(r"\d", lines[at]) for at in range(first)):
-            lines = lines.take(slice(first, None))
+    above = np.searchsorted(every.places.numbers, lines.places.numbers[:1]).sum()
+    notes = [f"Comments and titles skipped: {counted(len(every) - len(lines), 'line')}."]
+    notes = [*every.notes, *notes * (len(lines) < len(every))]
     found = re.match(r"[^\s,;|]+\s*([,;|])", lines[0]) if len(lines) else None
-    separator = options.separator or (found[1] if found else " ")
-    if separator == " " and pc.any(pc.match_substring(lines.texts, '"')).as_py():
-        return lines.split("\t" if "\t" in lines[0] else " ")  # As R's write.table quotes labels.
-    return lines.split(None if separator == " " else separator)
+    separator = options.separator or (found[1] if found else None)
+    if separator in (None, " "):  # R's write.table quotes labels.
+        has_quotes = pc.any(pc.match_substring(lines.texts, '"')).as_py()
+        separator = None if not has_quotes else "\t" if "\t" in lines[0] else " "
+    return lines.split(separator), every[above - 1] if above else "", notes
 
 
 def edge_contents(
@@ -143,9 +194,7 @@ def edge_contents(
                 id_table = replace(id_table, ids=id_table.labels)
             table = labelled(table, roles, id_table, places)
     columns = dict(zip(table.column_names, table.columns, strict=True))
-    target_layers = columns.pop("target_layer", None)
-    links = Links.of(places, **{"layer": name, **columns})
-    contents = FileContents(links) if target_layers is None else within_layers(links, target_layers)
+    contents = FileContents(Links.of(places, **{"layer": name, **columns}))
     if nodes is not None and declare:
         contents.declare_nodes(nodes)
     if layers is not None:

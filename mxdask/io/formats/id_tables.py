@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -14,13 +14,14 @@ import pyarrow.compute as pc
 
 from mxdask.arrays import Ints
 from mxdask.checks import listing
-from mxdask.errors import InputError
+from mxdask.errors import InputError, LimitError
 from mxdask.filesystems import shown
 from mxdask.io.files import read_text
 from mxdask.io.formats.lines import FENCE, Places, mask
 from mxdask.io.ingest.labels import TEXT, tidied
 from mxdask.io.sources.dialects import Dialect
 
+MAX_UNLISTED_NODES = 2_000_000
 _TITLE_LINES = 20
 _NUMBER = r"^[-+]?(0|[1-9]\d{0,17}|\d+\.\d*|\.\d+)([eE][-+]?\d+)?$"  # 007 is a code.
 _THOUSANDS = r"^[-+]?[1-9]\d{0,2},\d{3}$"
@@ -85,6 +86,20 @@ class IdTable:
         if isinstance(positions, pa.ChunkedArray):
             positions = positions.combine_chunks()
         return pa.DictionaryArray.from_arrays(positions, self.labels, safe=False)
+
+
+def numbered(places: Places, names: Sequence[object]) -> IdTable:
+    """Nodes whose ids count from 1."""
+    ids = pa.array(np.arange(1, len(names) + 1)).cast(TEXT)
+    return IdTable.of(places, ids, tidied(pa.array(map(str, names), TEXT)))
+
+
+def check_unlisted(place: str, declared: int, listed: int) -> None:
+    if declared - listed > MAX_UNLISTED_NODES:
+        raise LimitError(
+            f"{place}: {declared:,} nodes are declared and {listed:,} listed; at most "
+            f"{MAX_UNLISTED_NODES:,} may go unlisted. Is the number mistyped?"
+        )
 
 
 def _told_apart(labels: pa.Array, ids: pa.Array) -> tuple[pa.Array, list[str]]:

@@ -3,7 +3,7 @@
 import csv
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 from mxdask.arrays import Array, Bools, Ints
 from mxdask.errors import InputError
 from mxdask.filesystems import shown
-from mxdask.io.files import read_text
+from mxdask.io.files import text_and_encoding
 from mxdask.io.ingest.labels import TEXT, tidied
 
 FENCE = re.compile(r"```\w*")  # Around text that was copied from Markdown.
@@ -30,12 +30,13 @@ class Places:
 
     path: str
     numbers: Ints
+    unit: str = "line"
 
     def __call__(self, row: int) -> str:
-        return f"{self.path}, line {self.numbers[row]}"
+        return f"{self.path}, {self.unit} {self.numbers[row]}"
 
     def take(self, rows: Array | slice) -> "Places":
-        return Places(self.path, self.numbers[rows])
+        return replace(self, numbers=self.numbers[rows])
 
 
 @dataclass(frozen=True)
@@ -44,12 +45,16 @@ class Lines:
 
     texts: pa.Array
     places: Places
+    notes: Sequence[str] = ()  # On how the file was read.
 
     @classmethod
     def read(cls, path: str, encoding: str | None, comments: Sequence[str] = ()) -> "Lines":
-        text = read_text(path, encoding).replace("\r\n", "\n").replace("\r", "\n")
+        text, found = text_and_encoding(path, encoding)
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+        is_guess = not (encoding or found.startswith(("utf", "ascii")))
+        notes = [f"Not UTF-8, so read as {found}. For another, pass encoding."] * is_guess
         texts = pc.ascii_trim_whitespace(pc.split_pattern(pa.array([text], TEXT), "\n").flatten())
-        lines = cls(texts, Places(shown(path), np.arange(1, len(texts) + 1)))
+        lines = cls(texts, Places(shown(path), np.arange(1, len(texts) + 1)), notes)
         # A spreadsheet saves an empty row as its separators.
         filled = mask(pc.not_equal(pc.ascii_ltrim(texts, ",; \t"), ""))
         lines = lines.take(filled).without(comments)
@@ -65,7 +70,13 @@ class Lines:
 
     def take(self, rows: Bools | slice) -> "Lines":
         texts = self.texts[rows] if isinstance(rows, slice) else self.texts.filter(rows)
-        return Lines(texts, self.places.take(rows))
+        return Lines(texts, self.places.take(rows), self.notes)
+
+    def matching(self, pattern: str) -> Bools:
+        return mask(pc.match_substring_regex(self.texts, pattern))
+
+    def replaced(self, pattern: str, text: str) -> "Lines":
+        return replace(self, texts=pc.replace_substring_regex(self.texts, pattern, text))
 
     def without(self, comments: Sequence[str]) -> "Lines":
         lines = self
@@ -79,6 +90,8 @@ class Lines:
             raise self.error(int(wrong.argmax()), expected)
 
     def error(self, row: int, expected: str) -> InputError:
+        if not len(self):
+            return InputError(f"{self.places.path} is empty. Restore it.")
         return InputError(f"{self.places(row)}: expected {expected}, not {self[row][:80]!r}.")
 
     def sections(self, marker: str) -> Iterator[tuple["Lines", "Lines"]]:

@@ -12,13 +12,12 @@ import pyarrow.compute as pc
 
 from mxdask.arrays import Array, Bools, Floats, Ints
 from mxdask.checks import listing
-from mxdask.errors import InputError, OptionError
+from mxdask.errors import InputError
 from mxdask.execution.settings import setting
 from mxdask.execution.tasks import Task, inline
-from mxdask.filesystems import shown
 from mxdask.io.formats.id_tables import IdTable
 from mxdask.io.formats.lines import Places, mask
-from mxdask.io.ingest.dictionary_encoding import coded_labels, distinct
+from mxdask.io.ingest.dictionary_encoding import coded_labels
 from mxdask.io.ingest.edge_table import EdgeTable, RawPartition
 from mxdask.io.ingest.labels import TEXT
 from mxdask.io.ingest.numbers import parse_numbers
@@ -66,16 +65,27 @@ class Links:
         ]
         return cls(
             pa.concat_tables([part.table for part in parts], promote_options="default"),
-            Places(path, np.concatenate([part.places.numbers for part in parts])),
+            replace(parts[0].places, numbers=np.concatenate([p.places.numbers for p in parts])),
             np.concatenate([part.directions for part in parts]),
         )
 
     def __len__(self) -> int:
         return len(self.directions)
 
-    def take(self, rows: Bools | slice) -> "Links":
-        table = self.table[rows] if isinstance(rows, slice) else self.table.filter(rows)
+    def take(self, rows: Array | slice) -> "Links":
+        """By a slice, a mask or positions."""
+        if isinstance(rows, slice):
+            table = self.table[rows]
+        else:
+            table = self.table.filter(rows) if rows.dtype == bool else self.table.take(rows)
         return Links(table, self.places.take(rows), self.directions[rows])
+
+    def with_column(self, role: str, values: pa.Array) -> "Links":
+        others = self.table.select([name for name in self.table.column_names if name != role])
+        return replace(self, table=others.append_column(role, values))
+
+    def undirected(self) -> "Links":
+        return replace(self, directions=np.full(len(self), Direction.EDGE, np.int8))
 
     def turned(self) -> "Links":
         table = self.table.rename_columns({"source": "target", "target": "source"})
@@ -130,6 +140,14 @@ class FileContents:
     def __post_init__(self) -> None:
         self.links = self.links.coded()
 
+    @classmethod
+    def of(cls, links: Links, nodes: IdTable, layers: Sequence[str]) -> "FileContents":
+        """From links between the nodes' ids."""
+        table = labelled(links.table, ENDS, nodes, links.places)
+        contents = cls(replace(links, table=table), layers=layers)
+        contents.declare_nodes(nodes)
+        return contents
+
     def declare_nodes(self, id_table: IdTable) -> None:
         self.nodes, self.attributes = pd.Index(id_table.labels.to_pandas()), id_table.attributes
         self.notes += id_table.notes
@@ -155,6 +173,7 @@ class FileContents:
             links.partitions(),
             nodes=self.nodes,
             layers=self.layers,
+            has_layers=any(len(part.dictionary) > 1 for part in links.table["layer"].chunks),
             directed_layers=stated,
             attributes=self.attributes,
             notes=notes,
@@ -184,8 +203,14 @@ def _reciprocal_layers(links: Links, options: ReadOptions) -> tuple[dict[str, bo
         return {}, kept
     arcs, positions = links.take(is_arc), np.flatnonzero(is_arc)
     ends, weights = np.array([arcs.codes("source"), arcs.codes("target")]), arcs.weights(options)
-    if "time" in arcs.table.column_names:  # The reverse must come at the same time.
-        ends += distinct(arcs.table["time"]).codes.astype(np.int64) << 32
+    if when := [
+        role for role in ("time", "end", "end_included") if role in arcs.table.schema.names
+    ]:
+        # The reverse must come at the same time.
+        ends += (
+            arcs.table.select(when).to_pandas().groupby(when, dropna=False).ngroup().to_numpy()
+            << 32
+        )
     reciprocal = {}
     for rows in pd.Series(positions).groupby(arcs.codes("layer")).indices.values():
         own, labels = pd.factorize(ends[:, rows].ravel())
@@ -205,6 +230,8 @@ def _without_repeats(links: Links, options: ReadOptions, may_differ: bool = Fals
     ordered = np.sort(pairs)
     rows = np.flatnonzero(pd.Index(pairs).isin(ordered[1:][ordered[1:] == ordered[:-1]]))
     edges = pd.DataFrame({"pair": pairs[rows], "layer": links.codes("layer")[rows]})
+    if "target_layer" in links.table.column_names:
+        edges["target_layer"] = links.table["target_layer"].take(rows).to_numpy()
     repeats = copies = edges.duplicated().to_numpy()
     if repeats.any() and "weight" in links.table.column_names:
         copies = edges.assign(weight=links.weights(options)[rows]).duplicated().to_numpy()
@@ -218,23 +245,6 @@ def _without_repeats(links: Links, options: ReadOptions, may_differ: bool = Fals
     return links.take(kept)
 
 
-def within_layers(links: Links, target_layers: pa.Array) -> FileContents:
-    """Leave out the links that end in another layer, and count them. Their nodes stay."""
-    is_crossing = mask(pc.not_equal(links.table["layer"], target_layers))
-    sources, targets = (links.table[role].filter(is_crossing) for role in ENDS)
-    couplings = int(mask(pc.equal(sources, targets)).sum())
-    findings = {
-        "Links between different nodes in different layers, which are not multiplex edges and "
-        "are left out": len(sources) - couplings,
-        "Links from a node to itself in another layer, which a multiplex implies": couplings,
-    }
-    return FileContents(
-        links.take(~is_crossing),
-        nodes=[*sources.unique().to_pylist(), *targets.unique().to_pylist()],
-        notes=[f"{sentence}: {count:,}." for sentence, count in findings.items() if count],
-    )
-
-
 def labelled(
     table: pa.Table, roles: Iterable[str], id_table: IdTable, locate: Callable[[int], str]
 ) -> pa.Table:
@@ -243,12 +253,3 @@ def labelled(
         if role in roles:
             table = table.set_column(position, role, id_table.labels_of(table[role], locate))
     return table
-
-
-def refuse_columns(path: str, options: ReadOptions, allowed: Collection[str] = ()) -> None:
-    """Options that name columns mean nothing to most formats, and must not pass unnoticed."""
-    for role in ("source", "target", "layer", "time", "weight"):
-        if role not in allowed and getattr(options, role) is not None:
-            raise OptionError(
-                f"{shown(path)} has no columns to choose a {role} from. Leave out {role}=.", role
-            )

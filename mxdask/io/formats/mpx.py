@@ -22,7 +22,7 @@ from mxdask.errors import OptionError
 from mxdask.io.formats.edge_batches import attributes_of, batches, parts
 from mxdask.io.formats.id_tables import numbers, with_nulls
 from mxdask.io.formats.lines import Fields, Lines, mask
-from mxdask.io.formats.links import Direction, FileContents, Links, refuse_columns, within_layers
+from mxdask.io.formats.links import Direction, FileContents, Links
 from mxdask.io.ingest.edge_table import EdgeTable
 from mxdask.io.ingest.labels import TEXT
 from mxdask.io.ingest.options import ReadOptions
@@ -41,14 +41,13 @@ _OTHER_NAMES = {
     "NODE ATTRIBUTES": "VERTEX ATTRIBUTES",
     "INTRALAYER VERTICES": "VERTICES",
 }
-_DIRECTIONS = {"UNDIRECTED": Direction.EDGE, "DIRECTED": Direction.ARC}
+_WORDS = {"UNDIRECTED", "DIRECTED", "LOOPS", "NO LOOPS"}
 _NUMBER = r"^[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf(inity)?)$"
 _NUMERIC = ("NUMERIC", "DOUBLE", "INTEGER")
 _UNSAFE = re.compile(r'[^ -~]|[,"]|%(?=[0-9A-Fa-f]{2})|^[ #;]|^-(?=-)| $')
 
 
 def read_mpx(path: str, options: ReadOptions) -> EdgeTable:
-    refuse_columns(path, options, allowed=["weight"])
     lines = Lines.read(path, options.encoding)
     sections, is_multilayer = _sections(lines.without(["--"]))
     fields = {name: sections[name].split(",") for name in _SECTIONS}
@@ -63,10 +62,11 @@ def read_mpx(path: str, options: ReadOptions) -> EdgeTable:
     vertices = fields["VERTICES"].expect(2, math.inf, "actor,layer")
     return replace(
         contents,
-        nodes=[*contents.nodes, *actors.index, *vertices[0].unique().to_pylist()],
+        nodes=[*actors.index, *vertices[0].unique().to_pylist()],
         layers=list(dict.fromkeys([*directions, *sorted(vertices[1].unique().to_pylist())])),
         attributes=actors if len(actors.columns) else None,
         directed=[name for name, kind in directions.items() if is_ours and kind == Direction.ARC],
+        notes=[*lines.notes, *contents.notes],
         is_set=True,
     ).edge_table(options)
 
@@ -100,17 +100,16 @@ def _decoded(texts: pa.Array) -> pa.Array:
 
 
 def _layers(fields: Fields, is_multilayer: bool) -> dict[str, Direction]:
-    form = "layer,DIRECTED or layer,UNDIRECTED"
-    fields.expect(2, math.inf, form)
+    """A line has a layer, or two in a multilayer network, and then words in any order."""
     directions = {}
-    columns = (fields[position].fill_null("").to_pylist() for position in range(3))
-    for row, (name, second, third) in enumerate(zip(*columns, strict=True)):
-        names_two = is_multilayer and third.upper() in _DIRECTIONS
-        direction = (third if names_two else second).upper()
-        if direction not in _DIRECTIONS or not name:
-            raise fields.lines.error(row, form)
-        if not names_two or name == second:
-            directions[name] = _DIRECTIONS[direction]
+    for row, (start, count) in enumerate(zip(fields.starts, fields.counts, strict=True)):
+        name, *words = fields.values[start : start + count].to_pylist()
+        other = words.pop(0) if is_multilayer and words and words[0].upper() not in _WORDS else name
+        said = {word.upper() for word in words if word}
+        if not name or not said or not said <= _WORDS or said >= {"UNDIRECTED", "DIRECTED"}:
+            raise fields.lines.error(row, "layer,DIRECTED or layer,UNDIRECTED")
+        if name == other:
+            directions[name] = Direction.ARC if "DIRECTED" in said else Direction.EDGE
     return directions
 
 
@@ -163,17 +162,19 @@ def _links(
         raise OptionError(f"weight: {unknown('edge attribute', options.weight, known)}", "weight")
     elif known:
         notes.append(f"Edge attributes not used (weight= takes one): {listing(known)}.")
+    kinds = np.array([directions.get(name, Direction.UNSTATED) for name in names], np.int8)[codes]
+    if is_multilayer:  # Links between layers say nothing of a layer's direction.
+        kinds[mask(pc.not_equal(fields[1], fields[3]))] = Direction.UNSTATED
     links = Links.of(
         fields.lines.places,
-        np.array([directions.get(name, Direction.UNSTATED) for name in names], np.int8)[codes],
+        kinds,
         source=fields[0],
         target=fields[2 if is_multilayer else 1],
         layer=layers,
         weight=weights,
+        target_layer=fields[3] if is_multilayer else None,
     )
-    contents = within_layers(links, fields[3]) if is_multilayer else FileContents(links)
-    contents.notes += notes
-    return contents
+    return FileContents(links, notes=notes)
 
 
 def _edge_attributes(declared: Fields) -> dict[str | None, list[str]]:

@@ -62,7 +62,7 @@ def _relabelled(rows: RawPartition, nodes: IdTable) -> RawPartition:
 def _layer_name(path: str) -> str:
     """What the file's name has before ``edges.csv``; else its archive's name, or its folder's."""
     name = plain_name(path).name[: -len("edges.csv")].rstrip("_-. ")
-    holder = path.partition("::")[2] or posixpath.dirname(absolute(shown(path)))
+    holder = path.partition("::")[2] or posixpath.dirname(absolute(shown(path)).replace("\\", "/"))
     return name or plain_name(holder).name.removesuffix(".csv") or "edges"
 
 

@@ -44,7 +44,7 @@ def netzschleuder_name(edge_file: str) -> str:
 
 def without_sidecars(paths: list[str]) -> list[str]:
     """Leave out the files that only describe another one's nodes or layers."""
-    keys = [(posixpath.dirname(path), plain_name(path).name) for path in paths]
+    keys = [(posixpath.dirname(path.replace("\\", "/")), plain_name(path).name) for path in paths]
     described: set[tuple[str, str]] = set()
     for path, (folder, name) in zip(paths, keys, strict=True):
         if name.lower().endswith(".edges"):

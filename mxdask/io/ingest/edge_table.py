@@ -39,6 +39,7 @@ class EdgeTable:
     on_cluster: bool = False  # Whether the workers should build it; else this process does.
     nodes: Sequence[Any] = ()
     layers: Sequence[Any] = ()  # In order. Layers that only the rows name follow, sorted.
+    has_layers: bool = False  # Whether a format's rows name several layers, declared or not.
     times: Sequence[Any] = ()
     directed_layers: Sequence[Any] = ()  # As the format has them.
     attributes: pd.DataFrame | None = None  # Indexed by node.

@@ -1,7 +1,7 @@
 """A dict of networkx graphs, SciPy matrices or lists of edges, by layer or by (time, layer)."""
 
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from mxdask.checks import as_list
-from mxdask.errors import InputError
+from mxdask.checks import as_list, unknown
+from mxdask.errors import InputError, OptionError
 from mxdask.execution.tasks import inline
 from mxdask.io.ingest.edge_table import EdgeTable, RawPartition
 from mxdask.io.ingest.labels import label_array
@@ -76,19 +76,33 @@ def _both_ways(table: pa.Table, not_loops: pa.Array) -> pa.Table:
     return pa.concat_tables([table, turned.select(table.column_names)])
 
 
-def _is_graph(value: Any) -> bool:
+def is_graph(value: Any) -> bool:
     return "networkx" in sys.modules and isinstance(value, sys.modules["networkx"].Graph)
+
+
+def has_attribute(value: Any, name: Any) -> bool:
+    return bool(name) and is_graph(value) and any(name in e[2] for e in value.edges(data=True))
+
+
+def check_attributes(layers: Collection[Any], options: ReadOptions) -> None:
+    """An attribute that an option names must be on some edge."""
+    for role in ("layer", "time", "end", "target_layer", "weight"):
+        name = getattr(options, role)
+        if name and not any(has_attribute(value, name) for value in layers):
+            edges = (edge for graph in filter(is_graph, layers) for edge in graph.edges(data=True))
+            known = dict.fromkeys(own for *_, data in edges for own in data)
+            raise OptionError(f"{role}: {unknown('edge attribute', name, known)}", role)
 
 
 def is_layer(value: Any) -> bool:
     """Whether a dict's value is for this reader, and is no file or table."""
     if isinstance(value, list | tuple | set):
         return all(isinstance(edge, list | tuple) for edge in value)
-    return _is_graph(value) or hasattr(value, "tocoo") or isinstance(value, np.ndarray)
+    return is_graph(value) or hasattr(value, "tocoo") or isinstance(value, np.ndarray)
 
 
 def _layer(value: Any, name: str, options: ReadOptions) -> _Layer:
-    if _is_graph(value):
+    if is_graph(value):
         return _from_graph(value, name, options)
     if hasattr(value, "tocoo") or isinstance(value, np.ndarray):
         return _from_matrix(value, name, options)
@@ -118,7 +132,9 @@ def _from_graph(graph: Any, name: str, options: ReadOptions) -> _Layer:
     if len(labels.unique()) < len(nodes):
         raise InputError(f"{name} has different nodes that are written alike. Relabel them.")
     position = {node: i for i, node in enumerate(nodes)}
-    edges = list(graph.edges(data=options.weight or "weight", default=1))
+    edges = list(
+        graph.edges(data="weight" if options.weight is None else options.weight, default=1)
+    )
     sources, targets = (np.array([position[e[end]] for e in edges], np.int64) for end in (0, 1))
     weights = _weight_array([edge[2] for edge in edges])
     table = pa.table([labels.take(sources), labels.take(targets), weights], _NAMES)
@@ -160,7 +176,7 @@ def one_way_rows(sources: Any, targets: Any, weights: pa.Array, nodes: int) -> p
 
 def _attributes(graphs: Mapping[Any, Any]) -> pd.DataFrame | None:
     by_node: dict[Any, dict[str, Any]] = {}
-    for graph in filter(_is_graph, graphs.values()):
+    for graph in filter(is_graph, graphs.values()):
         for node, data in graph.nodes(data=True):
             scalars = {str(name): value for name, value in data.items() if np.isscalar(value)}
             if scalars:

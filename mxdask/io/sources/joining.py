@@ -32,13 +32,28 @@ def joined(tables: Sequence[EdgeTable], name: str) -> EdgeTable:
         any(table.on_cluster for table in tables),
         nodes=gathered("nodes"),
         layers=gathered("layers"),
-        times=gathered("times"),
+        has_layers=any(table.has_layers for table in tables),
+        times=_years_as_dates(gathered("times")),
+        timeline=next((t.timeline for t in tables if t.timeline and t.timeline.period), None),
         directed_layers=gathered("directed_layers"),
         attributes=_all_attributes(described) if described else None,
         notes=gathered("notes"),
         paths=gathered("paths"),
         size=sum(table.size for table in tables),
     )
+
+
+def _years_as_dates(times: list[Any]) -> list[Any]:
+    if not any(isinstance(time, pd.Timestamp) for time in times):
+        return times
+    return [pd.Timestamp(t, 1, 1) if isinstance(t, int) and 999 < t < 3000 else t for t in times]
+
+
+def is_yearly(table: EdgeTable) -> bool:
+    """Whether a network by year is joined only to others whose times are years too."""
+    if table.timeline is None or table.timeline.period != "year" or not len(table.times):
+        return False
+    return all(isinstance(t, pd.Timestamp) and t == pd.Timestamp(t.year, 1, 1) for t in table.times)
 
 
 def _all_attributes(frames: list[pd.DataFrame]) -> pd.DataFrame:
@@ -60,7 +75,8 @@ def check_alike(tables: Sequence[EdgeTable]) -> None:
 
 def as_layer(table: EdgeTable, layer: Any, time: Any = None) -> EdgeTable:
     """The input as one layer. If it has layers of its own, they become ``layer/name``."""
-    has_own = len(table.layers) > 1 if table.roles is None else "layer" in table.roles
+    has_several = table.has_layers or len(table.layers) > 1
+    has_own = has_several if table.roles is None else "layer" in table.roles
     if time is not None and (len(table.times) or "time" in (table.roles or ())):
         raise InputError(f"{table.name} has its own times. Give it a layer as its key, no time.")
 
@@ -114,6 +130,7 @@ def network_table(layout: Layout, name: str) -> EdgeTable:
         times=layout.timeline.labels.tolist() if timed else (),
         directed_layers=layout.layers[layout.directed].tolist(),
         attributes=layout.attributes,
+        timeline=layout.timeline if timed else None,
     )
 
 

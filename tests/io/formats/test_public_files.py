@@ -109,3 +109,36 @@ def test_uunets_own_files_have_the_edges_that_it_finds(name):
         for a, b, layer, directed in theirs[["from_actor", "to_actor", "from_layer", "dir"]].values
     }
     assert set(mx.read(path).to_pandas().iloc[:, :3].itertuples(index=False)) == expected
+
+
+@pytest.mark.parametrize(
+    ("path", "options", "nodes", "edges"),
+    [
+        ("pajek-projects/HighTech.paj", {}, 21, [190, 102, 20]),
+        ("pajek-projects/KnokBur.paj", {}, 10, [49, 22]),
+        ("siena-s50/*.dat", {}, 50, [117, 120, 122]),
+        ("other-formats/KAPTAIL.DAT", {}, 39, [158, 223, 109, 147]),
+        ("other-formats/Ragusa16.mtx", {}, 24, [81]),
+        ("other-formats/chilean_TI.txt", {}, 106, [1362]),
+        ("other-formats/ia-enron-employees.edges", {"source": 0, "target": 1}, 151, [1612]),
+    ],
+)
+def test_edges_by_layer(shared, path, options, nodes, edges):
+    net = mx.read(shared / path, **options)
+    assert (len(net.nodes), net.summary.layers.edges.tolist()) == (nodes, edges)
+
+
+def test_networks_over_time(shared):
+    events = mx.read(shared / "keds-balkans/BalkanMonths.zip", directed=True)
+    weights = events.to_pandas().weight
+    assert (len(events.nodes), len(events.layers), len(events.times)) == (325, 115, 171)
+    assert (weights.sum(), len(weights)) == (78_667, 64_271)
+    caviar = mx.read(shared / "pajek-projects/caviar.paj")
+    assert (len(caviar.nodes), len(caviar.times), caviar.node_attributes.shape[1]) == (110, 11, 3)
+    changing = mx.read(shared / "other-formats/dynamicTest2.gexf")
+    assert (len(changing.nodes), len(changing.to_pandas())) == (50, 64 * 9)
+
+
+@pytest.mark.parametrize("options", [{}, {"source": 0, "layer": 1, "target": 2, "weight": 4}])
+def test_an_extended_list_under_another_name(shared, options):
+    assert len(mx.read(shared / "other-formats/multiedgelist2.txt", **options).to_pandas()) == 705
