@@ -13,10 +13,9 @@ from weakref import WeakKeyDictionary
 
 from dask.core import flatten
 from dask.local import nested_get
-from distributed import worker_client
+from distributed import get_worker, worker_client
 from distributed.client import ClosedClientError, FutureCancelledError
 from distributed.comm.core import CommClosedError
-from distributed.utils import thread_state
 
 from mxdask.errors import ClusterError, MxdaskError
 from mxdask.execution.progress import Bar
@@ -64,7 +63,11 @@ def in_contact(client: Any) -> Iterator[None]:
 
 def making_room() -> AbstractContextManager[Any]:
     """A task that waits for other tasks gives up its thread meanwhile, as they may need it."""
-    return worker_client() if getattr(thread_state, "key", None) else nullcontext()
+    try:
+        get_worker()
+    except ValueError:
+        return nullcontext()
+    return worker_client()
 
 
 @contextmanager

@@ -14,11 +14,12 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from mxdask.arrays import Floats, Ints
+from mxdask.filesystems import as_os_errors
 from mxdask.kernels.edges.digests import checksums
 from mxdask.kernels.edges.keys import arc_keys, endpoints
 from mxdask.kernels.edges.runs import seek
 from mxdask.network.block import Block
-from mxdask.store.folder import Folder, as_os_errors
+from mxdask.store.folder import Folder
 
 _INDEX = b"mxdask.index"
 _DELTAS = "DELTA_BINARY_PACKED"

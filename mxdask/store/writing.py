@@ -7,6 +7,7 @@ import pandas as pd
 import pyarrow as pa
 
 from mxdask.errors import MxdaskError, OptionError, OutputError
+from mxdask.filesystems import LOST_AND_FOUND
 from mxdask.network.layout import Layout
 from mxdask.store.edge_files import EdgeFile
 from mxdask.store.edge_writing import write_edges
@@ -29,7 +30,8 @@ def check_destination(path: str | os.PathLike[str], append: bool, overwrite: boo
         is_file = not names and folder.system.isfile(folder.root)
     except OSError as error:
         raise _unwritten(folder, error) from error
-    if is_file or (set(PARTS).isdisjoint(names) and any(name[0] != "." for name in names)):
+    others = [name for name in names if name[0] != "." and name != LOST_AND_FOUND]
+    if is_file or (others and set(PARTS).isdisjoint(names)):
         raise OutputError(f"{folder} exists and is not a store. Choose a new or an empty folder.")
     if version and not (append or overwrite):
         raise OutputError(

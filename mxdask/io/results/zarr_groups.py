@@ -42,7 +42,7 @@ def save_zarr(
     with new_folder(path, _ROOT, overwrite=overwrite) as (system, draft):
         # Tasks write their own chunks, unless they run on workers that may not reach the place: on
         # another machine, a local path is another disk. Going through the client everywhere would
-        # keep only a few of a cluster's threads busy.
+        # keep only as many threads busy as one piece has chunks.
         through_client = (is_local(system) or is_in_memory(path)) and active_client() is not None
         store, contents = _store(system, draft, read_only=False), {}
         for name, result in results.items():
