@@ -59,6 +59,14 @@ def check_folder(path: str, marker: str, *, overwrite: bool, known: Collection[s
         pass
 
 
+def check_writable(path: str) -> None:
+    """Raise if nothing can be written in this folder, whatever it holds."""
+    with _explained(path):
+        destination = _of_folder(path, "", False, ())
+        with destination.tidied(), destination.turn():
+            pass
+
+
 @contextmanager
 def new_folder(
     path: str, marker: str, *, overwrite: bool, known: Collection[str] = ()
@@ -179,13 +187,13 @@ class _Destination:
     @contextmanager
     def checked(self) -> Iterator[list[str]]:
         """Hold the turn. Gives the names to be replaced, or raises if they may not be."""
-        with self._tidied(), self._turn():
+        with self.tidied(), self.turn():
             self._restore()
             yield self._old_files() if self.places else self._old_contents()
 
     @contextmanager
     def draft(self) -> Iterator[str]:
-        with self._tidied(), new_writer() as writer:
+        with self.tidied(), new_writer() as writer:
             draft = f"{self.drafts}/{writer}"
             try:
                 with self.checked():
@@ -278,7 +286,7 @@ class _Destination:
         fs.remove(self.system, self.previous)
 
     @contextmanager
-    def _turn(self) -> Iterator[None]:
+    def turn(self) -> Iterator[None]:
         """Each writer puts up a flag, and then looks for others', so two cannot both see none."""
         start = time.monotonic()
         while True:
@@ -316,7 +324,7 @@ class _Destination:
         return rivals
 
     @contextmanager
-    def _tidied(self) -> Iterator[None]:
+    def tidied(self) -> Iterator[None]:
         """Leave no empty folder that was made on the way."""
         above = Path(self.drafts).parents if fs.is_local(self.system) else ()
         folders = [self.drafts, *(str(folder) for folder in above if not folder.exists())]

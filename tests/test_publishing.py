@@ -18,6 +18,7 @@ import mxdask as mx
 from mxdask import filesystems, publishing, writers
 from mxdask.io.results import check_destination
 from mxdask.store.folder import Folder
+from tests.support.commands import run
 from tests.support.s3 import intercept, outside
 
 
@@ -97,7 +98,7 @@ def test_a_link_inside_a_replaced_folder_is_not_followed(tmp_path):
 
 
 MOUNTED = """
-import subprocess, pytest, xarray as xr, mxdask as mx
+import subprocess, pytest, xarray as xr, mxdask as mx, mxdask.store
 from mxdask.io.results import check_destination
 from pathlib import Path
 
@@ -113,6 +114,8 @@ for path in ("disk.zarr", "file.csv"):
         mx.save_results(xr.Dataset({"x": ("i", [value])}), path, overwrite=True)
         assert mx.open_results(path)["result"].x.values.tolist() == [value]
 assert Path("disk.zarr/lost+found").exists()
+Path("store/lost+found").mkdir(parents=True)
+assert not mxdask.store.check_destination("store", False, False)
 for path in ("locked/x.csv", "locked/x.zarr"):
     with pytest.raises(mx.OutputError, match="Read-only"):
         check_destination(path)
@@ -299,6 +302,11 @@ def test_a_place_that_cannot_be_written_is_refused_first(tmp_path, monkeypatch, 
             xr.Dataset({"x": ("i", failing)}), name.format(bucket=bucket), overwrite=True
         )
     assert sorted(os.listdir()) == ["file", "pipe.csv"]
+
+
+def test_ingest_refuses_such_a_place_before_it_reads(bucket):
+    refused = run("ingest", "absent.csv", "-o", f"{bucket}-absent/net.mx", status=2)
+    assert "Cannot write" in refused.stderr
 
 
 def test_a_check_leaves_nothing(tmp_path):

@@ -9,6 +9,7 @@ from mxdask.checks import counted
 from mxdask.cli.cluster import on_cluster
 from mxdask.cli.options import Command, reads_network
 from mxdask.multiplex import Multiplex
+from mxdask.publishing import check_writable
 from mxdask.store import check_destination, open_store, write_store
 
 
@@ -18,6 +19,7 @@ def _checks_destination(command: Command) -> Command:
     @functools.wraps(command)
     def checked(**options: Any) -> Any:
         check_destination(options["output"], options["append"], options["overwrite"])
+        check_writable(options["output"])
         return command(**options)
 
     return checked
