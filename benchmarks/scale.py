@@ -329,6 +329,17 @@ def _share_matched(found: Any, planted: Any) -> float:
 
 @main.command()
 @click.pass_obj
+def rankings(inputs: Inputs) -> None:
+    """Versatility and MultiRank on 10⁸ generated edges in five layers, on two 2 GB workers."""
+    net = inputs.network(1e6, 1e8, layers=5)
+    with watched_cluster() as step:
+        found = [step(rank.__name__, partial(rank, net)) for rank in (mx.versatility, mx.multirank)]
+    print(f"\nIterations: {[each.iterations.item() for each in found]}")
+    assert found[0].score.argmax() == found[1].score.argmax()
+
+
+@main.command()
+@click.pass_obj
 def graph(inputs: Inputs) -> None:
     """The size of IINF's graph for 10¹¹ edges. It is built, and not run."""
     start = time.process_time()

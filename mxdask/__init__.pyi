@@ -13,11 +13,16 @@ from .io.reading import read as read
 from .io.results import save_results as save_results
 from .io.sources.bibliography import read_bibliography as read_bibliography
 from .io.writing import write as write
+from .measures.centrality.functional import functional_pagerank as functional_pagerank
+from .measures.centrality.multirank import multirank as multirank
 from .measures.centrality.pagerank import multiplex_pagerank as multiplex_pagerank
 from .measures.centrality.pagerank import pagerank as pagerank
+from .measures.centrality.random_walk import random_walk as random_walk
 from .measures.centrality.rank_comparison import compare_rankings as compare_rankings
+from .measures.centrality.versatility import versatility as versatility
 from .measures.descriptive.correlations import layer_correlations as layer_correlations
 from .measures.descriptive.degrees import degrees as degrees
+from .measures.descriptive.participation import participation as participation
 from .measures.information.change_points import change_points as change_points
 from .measures.information.decomposition import decompose_influence as decompose_influence
 from .measures.information.explanation import explain_influence as explain_influence

@@ -49,18 +49,20 @@ def with_scipy(edges: Edges, damping: float) -> Run:
     return _on_products(edges, damping, product_on_two_threads)
 
 
-def with_graphblas(edges: Edges, damping: float) -> Run:
+def graphblas_product(matrix: scipy.sparse.csr_array) -> Product:
+    """For a matrix of ones."""
     import graphblas
 
-    def product(matrix: scipy.sparse.csr_array) -> Product:
-        held = graphblas.io.from_scipy_sparse(matrix).apply(graphblas.unary.one).new()
+    held = graphblas.io.from_scipy_sparse(matrix).apply(graphblas.unary.one).new()
 
-        def multiply(vector: Floats) -> Floats:
-            dense = graphblas.Vector.ss.import_full(vector.copy(), take_ownership=True)
-            out = graphblas.Vector.ss.import_full(np.zeros(len(vector)), take_ownership=True)
-            out(graphblas.binary.plus) << held.mxv(dense, graphblas.semiring.plus_second)
-            return out.ss.unpack("full")["values"]
+    def multiply(vector: Floats) -> Floats:
+        dense = graphblas.Vector.ss.import_full(vector.copy(), take_ownership=True)
+        out = graphblas.Vector.ss.import_full(np.zeros(len(vector)), take_ownership=True)
+        out(graphblas.binary.plus) << held.mxv(dense, graphblas.semiring.plus_second)
+        return out.ss.unpack("full")["values"]
 
-        return multiply
+    return multiply
 
-    return _on_products(edges, damping, product)
+
+def with_graphblas(edges: Edges, damping: float) -> Run:
+    return _on_products(edges, damping, graphblas_product)

@@ -7,8 +7,9 @@ import xarray as xr
 
 from mxdask.analysis.event_wording import describe_change_points, describe_shocks
 from mxdask.analysis.influence_wording import describe_influence
+from mxdask.analysis.rank_wording import describe_ranks
 from mxdask.analysis.structure_wording import describe_communities, describe_similarity
-from mxdask.analysis.wording import Finding, Section, amount, in_words, quoted, when
+from mxdask.analysis.wording import Finding, Section, amount, quoted, when
 from mxdask.arrays import top_positions
 from mxdask.checks import counted
 from mxdask.measures.selection import latest_whole
@@ -29,7 +30,7 @@ def findings(results: Results) -> list[Section]:
         ("shocks", "Sudden changes", ["iinf", "shocks"], describe_shocks),
         ("changes", "When ties turned over", ["change_points"], describe_change_points),
         ("overlap", "Which layers share edges", ["mutual_information"], _overlap),
-        ("ranks", "Who matters", ["multiplex_pagerank"], _ranks),
+        ("ranks", "Who matters", ["aggregate_pagerank"], describe_ranks),
         ("communities", "Which groups the nodes form", ["communities"], describe_communities),
         (
             "similarity",
@@ -97,22 +98,3 @@ def _overlap(results: Results) -> list[Finding]:
         return [Finding(f"No layer says anything about another{during}.")]
     caution = "Layers that share busy nodes share edges too. To test for more, run mxdask mi with"
     return [*found, Finding(f"{caution} --null degree.")]
-
-
-def _leaders(ranks: xr.Dataset) -> str:
-    scores = ranks.score.isel(layer=-1).to_series()
-    if scores.max() - scores.min() <= ranks.tol:
-        return "all nodes score the same"
-    top = [f"{node} ({score:.3g})" for node, score in scores.nlargest(5).items()]
-    return f"the top scores go to {in_words(top)}"
-
-
-def _ranks(results: Results) -> list[Finding]:
-    chain = results["multiplex_pagerank"]
-    if len(chain.order) == 1:
-        return [Finding(f"By PageRank in {quoted(chain.order[0])}, {_leaders(chain)}.")]
-    path = " → ".join(map(quoted, chain.order))
-    return [
-        Finding(f"By {chain.kind} Multiplex PageRank along {path}, {_leaders(chain)}."),
-        Finding(f"With all layers added into one, {_leaders(results['aggregate_pagerank'])}."),
-    ]

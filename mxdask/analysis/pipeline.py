@@ -11,12 +11,15 @@ import numpy as np
 import xarray as xr
 
 from mxdask.analysis.influence import check_influence
+from mxdask.analysis.ranks import rank_trends
 from mxdask.analysis.structure import affordable_layers, check_attributes
 from mxdask.arrays import top_positions
 from mxdask.checks import whole_number
-from mxdask.errors import InputError, LimitError
+from mxdask.errors import ConvergenceError, InputError, LimitError
 from mxdask.execution.settings import setting
+from mxdask.measures.centrality.multirank import multirank
 from mxdask.measures.centrality.pagerank import Kind, multiplex_pagerank, pagerank
+from mxdask.measures.descriptive.participation import participation
 from mxdask.measures.information.change_points import change_points_dataset
 from mxdask.measures.information.iinf import iinf, mutual_information
 from mxdask.measures.information.shocks import shocks
@@ -31,6 +34,7 @@ from mxdask.network.reblocking import edge_counts, persisted
 Results = dict[str, xr.Dataset]
 RESULT_NAMES = (
     *("network", "mutual_information", "iinf", "influence_checks", "shocks", "change_points"),
+    *("multirank", "participation", "rank_trends"),
     *("multiplex_pagerank", "pagerank", "aggregate_pagerank"),
     *("communities", "community_attributes", "layer_similarity"),
 )
@@ -53,7 +57,8 @@ def analyze(
     """The main job: information per snapshot, then ranks and similarity over all times together.
 
     Returns Datasets by name: ``network``, ``mutual_information``, ``iinf``, ``influence_checks``,
-    ``shocks``, ``change_points``, ``multiplex_pagerank``, ``pagerank``, ``aggregate_pagerank``,
+    ``shocks``, ``change_points``, ``multirank``, ``participation``, ``rank_trends``,
+    ``multiplex_pagerank``, ``pagerank``, ``aggregate_pagerank``,
     ``communities`` (across layers), ``community_attributes`` (if the nodes have any) and
     ``layer_similarity``. Where a measure ran on only some layers, its attribute ``note`` says so.
     Where it does not apply it is left out, and ``network`` has the reason in an attribute such as
@@ -61,8 +66,8 @@ def analyze(
 
     Args:
         net: The network.
-        order: The layers of the Multiplex PageRank chain. By default the five largest at most, in
-            the network's order.
+        order: The layers of the Multiplex PageRank chain, which then leads the findings in place of
+            MultiRank. By default the five largest at most, in the network's order.
         kind: The kind of Multiplex PageRank.
         damping: PageRank's chance of following an edge.
         similarity_layers: How many of the largest layers to compare, and to find communities
@@ -88,7 +93,7 @@ def analyze(
     def attempt(name: str, measure: Callable[..., Results], *arguments: Any) -> None:
         try:
             results.update(measure(*arguments))
-        except (InputError, LimitError) as reason:
+        except (ConvergenceError, InputError, LimitError) as reason:
             results["network"].attrs[f"no_{name}"] = str(reason)
 
     attempt("mutual_information", _overlap, net)
@@ -97,6 +102,9 @@ def analyze(
         attempt("influence_checks", _checks, net, results["iinf"], seed)
         attempt("shocks", _shocks, results["iinf"])
     attempt("change_points", _change_points, net)
+    attempt("multirank", lambda: {"multirank": multirank(static, damping=damping)})
+    attempt("participation", lambda: {"participation": participation(static)})
+    attempt("rank_trends", lambda: {"rank_trends": rank_trends(net, damping)})
     results.update(ranks)
     attempt("communities", _communities, static, similarity_layers, seed)
     attempt("layer_similarity", _similarity, static, similarity_layers, ensemble)
@@ -173,6 +181,7 @@ def _change_points(net: Multiplex) -> Results:
 def _ranks(static: Multiplex, order: Sequence[Any] | None, kind: Kind, damping: float) -> Results:
     chosen = _largest(static, _LONGEST_CHAIN) if order is None else order
     chain = multiplex_pagerank(static, chosen, kind=kind, damping=damping)
+    chain.attrs["given_order"] = int(order is not None)
     if order is None and len(static.layers) > 1:
         some = (
             "all layers"

@@ -5,14 +5,19 @@ from typing import Literal, NamedTuple
 
 import xarray as xr
 
+from mxdask.measures.centrality.functional import check_functional_pagerank, functional_pagerank
+from mxdask.measures.centrality.multirank import check_multirank, multirank
 from mxdask.measures.centrality.pagerank import (
     check_chain,
     check_pagerank,
     multiplex_pagerank,
     pagerank,
 )
+from mxdask.measures.centrality.random_walk import check_random_walk, random_walk
+from mxdask.measures.centrality.versatility import check_versatility, versatility
 from mxdask.measures.descriptive.correlations import layer_correlations
 from mxdask.measures.descriptive.degrees import degrees
+from mxdask.measures.descriptive.participation import check_participation, participation
 from mxdask.measures.information.change_points import change_points_dataset, check_change_points
 from mxdask.measures.information.decomposition import check_decomposition, decompose_influence
 from mxdask.measures.information.iinf import (
@@ -59,13 +64,18 @@ MEASURES = {
         Measure(decompose_influence, check_decomposition, keeps="counts"),
         Measure(degrees, keeps="snapshot"),
         Measure(feature_relevance, check_feature_relevance, version=2, keeps="snapshot"),
+        Measure(functional_pagerank, check_functional_pagerank, keeps="snapshot"),
         Measure(iinf, check_iinf, version=2, keeps="counts"),
         Measure(layer_correlations, keeps="snapshot"),
         Measure(layer_similarity, check_ensemble, version=3, keeps="snapshot"),
         Measure(multiplex_pagerank, check_chain, keeps="snapshot"),
+        Measure(multirank, check_multirank, keeps="snapshot"),
         Measure(mutual_information, check_mutual_information, version=2, keeps="counts"),
         Measure(pagerank, check_pagerank, keeps="snapshot"),
         Measure(pair_states, check_pair_states),
+        Measure(participation, check_participation, keeps="snapshot"),
+        Measure(random_walk, check_random_walk, keeps="snapshot"),
         Measure(reducibility, check_reducibility, keeps="snapshot"),
+        Measure(versatility, check_versatility, keeps="snapshot"),
     )
 }

@@ -25,6 +25,11 @@ def only_along(result: Result, dimensions: Sequence[str]) -> Result:
     return result.squeeze(others).expand_dims(selected).transpose(*dimensions)
 
 
+def node_scores(result: xr.Dataset) -> xr.DataArray | None:
+    """What a result ranks nodes by, if anything. A node with no edge participates in nothing."""
+    return result.participation.fillna(0) if "participation" in result else result.get("score")
+
+
 def latest_whole(partial: Sequence[bool] | Bools) -> int:
     """The position of the last time that is not partial, or of the last if all are."""
     whole = np.flatnonzero(np.logical_not(partial))

@@ -8,7 +8,8 @@ import numpy as np
 
 from mxdask.arrays import Bools, Floats, Ints
 from mxdask.errors import InputError
-from mxdask.kernels.edges.keys import END_OF_KEYS, FIRST_PAIR, arc_keys, endpoints
+from mxdask.kernels.edges.keys import END_OF_KEYS, FIRST_PAIR
+from mxdask.kernels.edges.renaming import renamed
 from mxdask.kernels.edges.runs import UnsortedEdges, copy_runs, seek, sort_runs
 
 _QUANTILES = 32
@@ -83,7 +84,7 @@ class Block:
         block = self.packed()
         keys = block.keys
         if new_ids is not None:
-            keys = arc_keys(*(new_ids[ends] for ends in endpoints(keys)))
+            keys = renamed(keys, new_ids)
         runs = np.repeat(np.arange(len(directed), dtype=np.int32), block.sizes)
         return Block.from_edges([UnsortedEdges.of(runs, keys, block.weights)], directed)[0]
 

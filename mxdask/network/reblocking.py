@@ -65,9 +65,17 @@ def catalogue(
 def persisted(layout: Layout) -> Layout:
     """The same network, merged and held in the memory of the active scheduler."""
     planned = list(even_shards(layout))
-    blocks = persist([task("make-block", Shard.as_block, shard) for _, shard in planned], "Loading")
+    blocks = [task("make-block", Shard.as_block, shard) for _, shard in planned]
+    return with_blocks(layout, blocks, [extent for extent, _ in planned], "Loading")
+
+
+def with_blocks(
+    layout: Layout, blocks: Sequence[Task], extents: Sequence[Extent], label: str
+) -> Layout:
+    """The layout with other edges: these blocks, which are made now and held."""
+    blocks = persist(blocks, label)
     by_block = compute([task("count-edges", Block.statistics, block) for block in blocks])
-    chunks, runs = catalogue(blocks, [extent for extent, _ in planned], by_block, layout.directed)
+    chunks, runs = catalogue(blocks, extents, by_block, layout.directed)
     return replace(layout, chunks=chunks, runs=runs, counted=True)
 
 

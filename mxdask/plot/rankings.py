@@ -1,4 +1,4 @@
-"""PageRank scores: how they are spread, how two rankings differ, and who is at the top."""
+"""Nodes' scores: how they are spread, how two rankings differ, and who is at the top."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -11,6 +11,7 @@ from matplotlib.axes import Axes
 from mxdask.arrays import top_positions
 from mxdask.checks import whole_number
 from mxdask.errors import InputError
+from mxdask.measures.selection import node_scores
 from mxdask.plot import selection, style
 
 Rankings = Mapping[str, xr.Dataset | xr.DataArray] | xr.Dataset
@@ -22,8 +23,8 @@ def score_distribution(rankings: Rankings, *, ax: Axes | None = None) -> Axes:
     """The share of nodes that reach each score, on log axes, with a line for each ranking.
 
     Args:
-        rankings: Scores by name, or one PageRank result, whose layers are then the rankings. A
-            named result gives its last layer, which is the end of a Multiplex PageRank's chain.
+        rankings: Scores by name, or one result, whose layers or seed sets are then the rankings.
+            A named result gives its last layer, which is the end of a Multiplex PageRank's chain.
         ax: The axes to draw on. By default, a new figure's.
 
     >>> import mxdask as mx, networkx as nx
@@ -73,7 +74,8 @@ def score_comparison(rankings: Rankings, *, named: int = 5, ax: Axes | None = No
     many = len(table) > _MOST_VECTOR_POINTS
     ax.plot(*table.to_numpy().T, "o", c=style.COLOURS[0], ms=3, alpha=0.5, mew=0, rasterized=many)
     ax.set(xscale="log", yscale="log")
-    ends = table.iloc[:, 0].min(), table.iloc[:, 0].max()
+    first = table.iloc[:, 0]
+    ends = first[first > 0].min(), first.max()
     ax.plot(ends, ends, color=style.GREY, linewidth=0.8, linestyle="--")
     for place, (name, point) in enumerate(zip(names, best.to_numpy(), strict=True)):
         ax.annotate(  # In a column at the side, so that close points' names do not collide.
@@ -129,9 +131,11 @@ def _leaders(table: pd.DataFrame, column: int, count: int) -> pd.DataFrame:
 
 def _scores(rankings: Rankings) -> pd.DataFrame:
     """A column for each ranking, and a row for each node."""
-    if isinstance(rankings, xr.Dataset) and "score" in rankings and "layer" in rankings.coords:
-        scores = rankings.score if "layer" in rankings.dims else rankings.score.expand_dims("layer")
-        named = list(zip(scores.layer.values.tolist(), scores.transpose("layer", ...), strict=True))
+    if isinstance(rankings, xr.Dataset) and (scores := node_scores(rankings)) is not None:
+        named: list[tuple[Any, Any]] = [(rankings.attrs.get("measure", "score"), scores)]
+        for axis in {"layer", "seed_set"} & set(scores.coords):
+            rows = scores if axis in scores.dims else scores.expand_dims(axis)
+            named = list(zip(rows[axis].values.tolist(), rows.transpose(axis, ...), strict=True))
     elif isinstance(rankings, Mapping) and rankings and not isinstance(rankings, xr.Dataset):
         named = list(rankings.items())
     else:
@@ -141,7 +145,7 @@ def _scores(rankings: Rankings) -> pd.DataFrame:
 
 
 def _by_node(ranking: Any) -> pd.Series:
-    scores = ranking.get("score") if isinstance(ranking, xr.Dataset) else ranking
+    scores = node_scores(ranking) if isinstance(ranking, xr.Dataset) else ranking
     if not isinstance(scores, xr.DataArray):
         raise InputError("Each ranking must be a PageRank result, or its scores by node.")
     scores = scores.isel(layer=-1, missing_dims="ignore")

@@ -12,6 +12,7 @@ import xarray as xr
 from markupsafe import Markup, escape
 
 from mxdask.analysis.findings import Results, findings, overlap_snapshot
+from mxdask.analysis.rank_wording import leads_with_multirank
 from mxdask.errors import InputError, OutputError
 from mxdask.filesystems import locate
 from mxdask.io.results import tidy
@@ -102,6 +103,8 @@ def _page(results: Results, title: str) -> str:
         sections={section.topic: section for section in findings(results)},
         absent=[topic for topic, name in _RESULT_OF_TOPIC.items() if name not in results],
         chained=chain is not None and chain.sizes["layer"] > 1,
+        by_multirank=chain is not None and leads_with_multirank(results),
+        has_participation="participation" in results,
         parameters=_parameters(results),
         style=Markup(_asset("style.css")),
         script=Markup("\n".join(map(_asset, _SCRIPTS))),

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from mxdask.analysis.rank_wording import leads_with_multirank
 from mxdask.arrays import top_positions
 from mxdask.plot.selection import label_text, time_names
 from mxdask.report.charts import Pair, rounded
@@ -112,13 +113,17 @@ def changes_table(changes: pd.DataFrame, network: xr.Dataset) -> Table:
 
 
 def ranks_table(results: Mapping[str, xr.Dataset]) -> Table:
-    """The end of the chain, beside the plain PageRanks that it is meant to improve on."""
+    """The leading ranking, beside the plain PageRanks that it is meant to improve on."""
     chain = results["multiplex_pagerank"].score
     last, scores = chain.layer.values[-1], {}
-    chained = chain.sizes["layer"] > 1
-    scores["Multiplex" if chained else "PageRank"] = chain.isel(layer=-1)
-    if chained and "pagerank" in results and last in results["pagerank"].get_index("layer"):
-        scores["Last layer"] = results["pagerank"].score.sel(layer=last)
+    if leads_with_multirank(results):
+        scores["MultiRank"] = results["multirank"].score
+    elif chain.sizes["layer"] == 1:
+        scores["PageRank"] = chain.isel(layer=0)
+    else:
+        scores["Multiplex"] = chain.isel(layer=-1)
+        if "pagerank" in results and last in results["pagerank"].get_index("layer"):
+            scores["Last layer"] = results["pagerank"].score.sel(layer=last)
     if "aggregate_pagerank" in results and results["network"].sizes["layer"] > 1:
         scores["All layers"] = results["aggregate_pagerank"].score.isel(layer=0)
     # In single precision, scores that differ only by the solver's error are ties.
@@ -128,6 +133,8 @@ def ranks_table(results: Mapping[str, xr.Dataset]) -> Table:
     kept = np.unique(np.concatenate([top_positions(values, each) for values in columns.values()]))
     kept = kept[np.argsort(-main[kept], kind="stable")]
     ranks = 1 + np.searchsorted(np.sort(-main), -main[kept])
+    if "participation" in results:
+        columns["Participation"] = results["participation"].participation.fillna(0).to_numpy()
     return table_of(
         [
             number_column("Rank", ranks),

@@ -69,6 +69,12 @@ def test_a_study_prints_its_finding_and_draws_its_figures(run, request, name):
     assert len(figures) == figure_count
 
 
+def test_genes_are_ranked_from_seeds(run, shared):
+    words, figures = run("seed_genes", shared / "arabidopsis/arabidopsis_genetic_multiplex.edges")
+    assert 15 < float(re.search(r"([\d.]+) of the top 20 survive", words)[1]) < 20
+    assert len(figures) == 1
+
+
 def test_the_airline_study_finds_what_it_planted(run):
     words, figures = run("airline_mergers")
     for event in ("Stand-in", "B → A in 2006", "D → C in 2009", "F → E in 2011"):

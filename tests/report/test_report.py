@@ -130,10 +130,10 @@ def test_one_selected_snapshot_has_a_report(tmp_path):
 
 def test_the_ranking_sorts_and_searches(page, results):
     def leaders(name, ascending=False):
-        scores = results[name].score.isel(layer=-1).to_series()
+        scores = results[name].score.squeeze().to_series()
         return scores.sort_values(ascending=ascending).index[:5].tolist()
 
-    assert column(page, "ranks", 2)[:5] == leaders("multiplex_pagerank")
+    assert column(page, "ranks", 2)[:5] == leaders("multirank")
     page.click("#ranks-table th >> text=All layers")
     assert column(page, "ranks", 2)[:5] == leaders("aggregate_pagerank")
     page.click("#ranks-table th >> text=All layers")

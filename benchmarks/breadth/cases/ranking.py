@@ -10,7 +10,7 @@ import numpy as np
 import xarray as xr
 
 import mxdask as mx
-from benchmarks.baselines import Run
+from benchmarks.baselines import Run, multiplex_rankings
 from benchmarks.baselines import ranking as scripts
 from benchmarks.baselines import ranking_peers as peers
 from benchmarks.breadth.contest import EVERY, Contest, Outputs, case, same_values
@@ -19,6 +19,11 @@ from benchmarks.breadth.inputs import Input
 _LONG_CHAIN = 10
 _MOST_GRAPHS = 20
 _SMALL_LAYER = 500  # Edges. The factors of a larger one cost more than iterating.
+_STATIC = "aarhus genetic"
+
+
+def _on_one_thread(matrix: Any) -> Any:
+    return matrix.__matmul__
 
 
 def _scores(result: Any) -> Outputs:
@@ -75,6 +80,43 @@ def multiplex_pagerank(data: Input) -> Contest:
     ours = partial(mx.multiplex_pagerank, data.net, kind=kind, damping=data.source.damping)
     note = "" if kind == "combined" else kind
     return Contest(ours, _scripts(data, kind), _scores, partial(_within, 1e-6), note=note)
+
+
+def _layers(data: Input) -> tuple[mx.Multiplex, list[Any]]:
+    net = data.net.aggregate("time").persist()
+    return net, list(net.to_scipy().values())
+
+
+@case("versatility", _STATIC)
+def versatility(data: Input) -> Contest:
+    net, layers = _layers(data)
+    script = {"SciPy": partial(multiplex_rankings.versatility, layers, _on_one_thread)}
+    return Contest(partial(mx.versatility, net), script, _scores, partial(_within, 1e-8))
+
+
+@case("multirank", _STATIC)
+def multirank(data: Input) -> Contest:
+    net, layers = _layers(data)
+    script = {"SciPy": partial(multiplex_rankings.multirank, layers, _on_one_thread)}
+    return Contest(partial(mx.multirank, net), script, _scores, partial(_within, 1e-8))
+
+
+@case("random_walk", _STATIC)
+def random_walk(data: Input) -> Contest:
+    (net, layers), seeds = _layers(data), np.eye(len(data.net.nodes), 10)
+    ours = partial(mx.random_walk, net, [[node] for node in net.nodes[:10]])
+    script = {"SciPy": partial(multiplex_rankings.random_walks, layers, seeds)}
+    return Contest(ours, script, _scores, partial(_within, 1e-8), note="10 seed sets")
+
+
+@case("functional_pagerank", _STATIC)
+def functional_pagerank(data: Input) -> Contest:
+    return Contest(partial(mx.functional_pagerank, data.net, overlap=2))
+
+
+@case("participation", _STATIC)
+def participation(data: Input) -> Contest:
+    return Contest(partial(mx.participation, data.net))
 
 
 @case("compare_rankings", "aarhus genetic large")

@@ -148,7 +148,7 @@ def _rows_of(room: Floats, count: int, length: int) -> Floats:
 
 
 @compilable
-def _error(moved: float, total: float, damping: float) -> float:
+def error_bound(moved: float, total: float, damping: float) -> float:
     return (2 * damping * moved / total + ROUNDING) / (1 - damping)
 
 
@@ -191,7 +191,7 @@ def _iterate(
             iterations, rounds = iterations + 2, rounds + 1
             moved, extent = score_norms(middle, correction, exits)
             # The check usually finds under half of what the last iteration moved.
-            estimate = _error(moved * unit / 2, (total or extent * unit) + isolated, damping)
+            estimate = error_bound(moved * unit / 2, (total or extent * unit) + isolated, damping)
             if estimate <= step.tol or moved <= noise * extent or iterations >= allowed:
                 break
             walk.report(iterations, estimate)
@@ -209,7 +209,7 @@ def _iterate(
         size, total = score_norms(flows, applied, system.exits)
         iterations, bound, checked = (
             iterations + 1,
-            _error(size, total + isolated, damping),
+            error_bound(size, total + isolated, damping),
             applied,
         )
         walk.report(iterations, bound)

@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mxdask.arrays import Bools, Floats, Ints
-from mxdask.errors import ConvergenceError
 from mxdask.execution.progress import Bar, note
 from mxdask.execution.scheduler import compute, log_event
 from mxdask.execution.settings import edges_per_task, setting
@@ -16,6 +15,7 @@ from mxdask.execution.tasks import Task, constant, inline, task
 from mxdask.kernels.centrality.chains import Layers, Ranks, solve_chains
 from mxdask.kernels.centrality.stationary import Step, Workspace, solve
 from mxdask.kernels.sparse.csr import CSR
+from mxdask.measures.centrality.convergence import Convergence, Goal, fell_short
 from mxdask.measures.centrality.walk import OperatorWalk
 from mxdask.multiplex import Multiplex
 from mxdask.network.operator import OperatorCache, ReadAs, arc_counts, should_spread
@@ -25,7 +25,6 @@ from mxdask.network.sharding import consecutive_groups, whole
 _MOST_LOGGED = 8  # A task with more layers would flood the event log with their iterations.
 _LOGGED_ITERATIONS = 1000
 _ITERATIONS_KEY = "sweeps"  # What the event log calls them.
-_HIGHEST_SINGLE_DAMPING = 0.999
 
 
 class _Batch(NamedTuple):
@@ -55,8 +54,10 @@ class SharingFirstLinks(Multiplex):
     first_link: tuple[_FirstLink, Ranks] | None = None
 
 
-def rank_chains(net: Multiplex, chains: Ints, steps: Floats, weighted: bool) -> Ranks:
-    """The ranks for cells given as [chain, link]."""
+def rank_chains(
+    net: Multiplex, chains: Ints, steps: Floats, weighted: bool, jumps: Floats
+) -> Ranks:
+    """The ranks for cells given as [chain, link]. Any ``jumps`` bias the first links."""
     layout, node_count = net.layout, len(net.nodes)
     ranks, single_above = _blank_ranks(chains.shape, node_count), setting("single-precision-nodes")
     waiting: list[tuple[tuple[slice, slice], Task]] = []
@@ -76,12 +77,13 @@ def rank_chains(net: Multiplex, chains: Ints, steps: Floats, weighted: bool) -> 
         )
         directed = layout.is_directed(cells)
         batch = _Batch(directed, steps[own, links], node_count, weighted, names, single_above)
-        before = ranks.scores[own, links.start - 1, : node_count if links.start else 0]
+        first = np.broadcast_to(jumps, (len(cells), len(jumps)))
+        before = ranks.scores[own, links.start - 1] if links.start else first
         if is_spread:
             if links.start:
                 collect()
             last, part = None, Ranks._make(field[own, links] for field in ranks)
-            _rank_spread(net, cells.item(), batch, before[0], part)
+            _rank_spread(net, cells.item(), batch, before[0].copy(), part)
         else:
             previous = (
                 inline(_last_scores, last) if links.start and last else constant("scores", before)
@@ -124,15 +126,14 @@ def _log(name: str, iterations: Any, bound: Any) -> None:
 def _fill(ranks: Ranks, attempt: Callable[[Workspace], None], nodes: int, batch: _Batch) -> None:
     """Have ``attempt`` fill in the ranks: in single precision if that pays and gets there."""
     dampings, _, _, tols = np.moveaxis(batch.steps, 2, 0)
-    single = nodes > batch.single_above and dampings.max() <= _HIGHEST_SINGLE_DAMPING
-    attempt(Workspace.for_nodes(nodes, np.float32 if single else np.float64))
-    if single and not (ranks.error_bounds <= tols).all():
-        attempt(Workspace.for_nodes(nodes, np.float64))
-    for at in map(tuple, np.argwhere(~(ranks.error_bounds <= tols))):
-        raise ConvergenceError(
-            f"PageRank came within {ranks.error_bounds[at]:.1e} after {ranks.iterations[at]:,} "
-            f"iterations, short of tol={tols[at]:g}. Raise tol, or lower the damping."
-        )
+    for precision in Goal(dampings.max(), tols.min(), batch.single_above).precisions(nodes):
+        attempt(Workspace.for_nodes(nodes, precision))
+        if (ranks.error_bounds <= tols).all():
+            return
+    at = tuple(np.argwhere(~(ranks.error_bounds <= tols))[0])
+    raise fell_short(
+        "PageRank", Convergence(ranks.iterations[at], ranks.error_bounds[at]), tols[at]
+    )
 
 
 def _rank_batch(shard: Shard, batch: _Batch, previous: Floats) -> Ranks:
@@ -164,7 +165,8 @@ def _rank_spread(net: Multiplex, cell: int, batch: _Batch, before: Floats, ranks
             field[:] = known
         return
     report = partial(_show, Bar(f"PageRank in {batch.names[0]}"), batch.names[0], step.tol)
-    walk = OperatorWalk((net.operators or OperatorCache(net.layout)).get(cell, read_as), report)
+    operator = (net.operators or OperatorCache(net.layout)).get(cell, read_as)
+    walk = OperatorWalk(operator, operator.nodes, report)
 
     def attempt(space: Workspace) -> None:
         found = solve(walk, before, step, space, ranks.scores[0, 0])

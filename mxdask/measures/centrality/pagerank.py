@@ -6,18 +6,21 @@ from typing import Any, Literal
 import numpy as np
 import xarray as xr
 
-from mxdask.arrays import Ints
+from mxdask.arrays import Floats, Ints
 from mxdask.checks import as_list, blaming, finite_number, one_of
-from mxdask.errors import ConvergenceError, OptionError
+from mxdask.errors import OptionError
 from mxdask.kernels.centrality.chains import Ranks
-from mxdask.kernels.centrality.stationary import ROUNDING, Step
+from mxdask.kernels.centrality.stationary import Step
 from mxdask.measures.centrality.chains import rank_chains
-from mxdask.measures.results import Variable, check_node_values
+from mxdask.measures.centrality.convergence import ERROR_BOUND, ITERATIONS, PAGERANK, checked_goal
+from mxdask.measures.centrality.seeds import GivenSeeds, checked_seeds
+from mxdask.measures.results import check_node_values
 from mxdask.multiplex import Multiplex, layout_of
 from mxdask.network.labelling import labelled
 from mxdask.network.layout import Layout
 
 KINDS = {"additive": (0.0, 1.0), "multiplicative": (1.0, 0.0), "combined": (1.0, 1.0)}
+_FIRST_LINK = KINDS["additive"]  # A personalization biases only the jumps.
 _MAX_EXPONENT = 1_000_000
 
 Kind = Literal["additive", "multiplicative", "combined"]
@@ -29,6 +32,7 @@ def pagerank(
     damping: float | Sequence[float] = 0.85,
     tol: float = 1e-9,
     weighted: bool = True,
+    personalization: GivenSeeds | None = None,
 ) -> xr.Dataset:
     """PageRank in every layer and snapshot, over all of the network's nodes.
 
@@ -40,6 +44,8 @@ def pagerank(
         damping: The chance of following an edge, from 0 to below 1; or one for each layer.
         tol: A bound on the L1 distance from the exact scores, at any size of network.
         weighted: Whether walkers prefer heavier edges.
+        personalization: Jump only to these nodes, also from dead ends: a list, or a mapping from
+            node to weight.
 
     >>> import mxdask as mx
     >>> net = mx.read({"cites": [("a", "c"), ("b", "c")]}, directed=True)
@@ -47,11 +53,11 @@ def pagerank(
     {'a': 0.213, 'b': 0.213, 'c': 0.574}
     """
     layout = layout_of(net)
-    steps = np.array(check_pagerank(layout, damping, tol))
+    steps, jumps = check_pagerank(layout, damping, tol, personalization)
     check_node_values(layout)
     chains = layout.cells().reshape(-1, 1)
-    ranks = rank_chains(net, chains, np.tile(steps, (layout.shape[0], 1))[:, None], weighted)
-    parameters = {"measure": "pagerank", **_stated(damping, tol, weighted)}
+    ranks = rank_chains(net, chains, np.tile(steps, (layout.shape[0], 1))[:, None], weighted, jumps)
+    parameters = {"measure": "pagerank", **_stated(damping, tol, weighted, jumps)}
     return _label(layout, np.arange(layout.shape[1]), ranks, parameters)
 
 
@@ -65,6 +71,7 @@ def multiplex_pagerank(
     damping: float | Sequence[float] = 0.85,
     tol: float = 1e-9,
     weighted: bool = True,
+    personalization: GivenSeeds | None = None,
 ) -> xr.Dataset:
     """PageRank along a chain of layers, each biased by the scores x of the layer before.
 
@@ -81,6 +88,7 @@ def multiplex_pagerank(
         damping: As in ``pagerank``.
         tol: A bound on each layer's L1 error, given the scores returned for the layer before.
         weighted: As in ``pagerank``.
+        personalization: The nodes to jump to in the first layer, as in ``pagerank``.
 
     >>> import mxdask as mx
     >>> net = mx.read({"trust": [("a", "b"), ("a", "c")], "work": [("a", "b"), ("b", "c")]})
@@ -89,10 +97,12 @@ def multiplex_pagerank(
     {'a': 0.277, 'b': 0.48, 'c': 0.243}
     """
     layout = layout_of(net)
-    layers, exponents, steps = check_chain(layout, order, kind, beta, gamma, damping, tol)
+    layers, exponents, steps, jumps = check_chain(
+        layout, order, kind, beta, gamma, damping, tol, personalization
+    )
     check_node_values(layout, layout.shape[0] * len(layers))
     chains = layout.cells(layers=layers)
-    ranks = rank_chains(net, chains, np.tile(steps, (len(chains), 1, 1)), weighted)
+    ranks = rank_chains(net, chains, np.tile(steps, (len(chains), 1, 1)), weighted, jumps)
     parameters = {
         "measure": "multiplex_pagerank",
         "order": layout.layers[layers].tolist(),
@@ -100,23 +110,41 @@ def multiplex_pagerank(
         "beta": exponents[0],
         "gamma": exponents[1],
     }
-    return _label(layout, layers, ranks, {**parameters, **_stated(damping, tol, weighted)})
+    return _label(layout, layers, ranks, {**parameters, **_stated(damping, tol, weighted, jumps)})
 
 
-def check_pagerank(layout: Layout, damping: Any, tol: float, **_: Any) -> list[Step]:
-    return _steps(damping, layout.shape[1], 0, 0, tol)
+def check_pagerank(
+    layout: Layout, damping: Any, tol: float, personalization: Any, **_: Any
+) -> tuple[list[Step], Floats]:
+    return _steps(damping, layout.shape[1], *_FIRST_LINK, tol), _jumps(layout, personalization)
 
 
 def check_chain(
-    layout: Layout, order: Any, kind: Any, beta: Any, gamma: Any, damping: Any, tol: float, **_: Any
-) -> tuple[Ints, tuple[float, float], list[Step]]:
+    layout: Layout,
+    order: Any,
+    kind: Any,
+    beta: Any,
+    gamma: Any,
+    damping: Any,
+    tol: float,
+    personalization: Any,
+    **_: Any,
+) -> tuple[Ints, tuple[float, float], list[Step], Floats]:
     with blaming("order"):
         layers = np.arange(layout.shape[1]) if order is None else layout.layer_positions(order)
         if not len(layers):
             raise OptionError("order must name at least one layer.")
     usual = KINDS[one_of("kind", "combined" if kind is None else kind, KINDS)]
     exponents = _exponent("beta", beta, usual[0]), _exponent("gamma", gamma, usual[1])
-    return layers, exponents, _steps(damping, len(layers), *exponents, tol)
+    first, *rest = _steps(damping, len(layers), *exponents, tol)
+    steps = [Step(first.damping, *_FIRST_LINK, first.tol), *rest]
+    return layers, exponents, steps, _jumps(layout, personalization)
+
+
+def _jumps(layout: Layout, personalization: Any) -> Floats:
+    if personalization is None:
+        return np.empty(0)
+    return checked_seeds(layout, "personalization", personalization).by_node(len(layout.nodes))
 
 
 def _exponent(name: str, given: float | None, usual: float) -> float:
@@ -126,21 +154,16 @@ def _exponent(name: str, given: float | None, usual: float) -> float:
 
 
 def _steps(damping: Any, count: int, beta: float, gamma: float, tol: float) -> list[Step]:
-    dampings = [finite_number("damping", value, least=0, below=1) for value in as_list(damping)]
-    if len(dampings) not in (1, count):
+    goals = [checked_goal(value, tol) for value in as_list(damping)]
+    if len(goals) not in (1, count):
         raise OptionError(f"Give one damping, or one for each of the {count} layers.", "damping")
-    tol = finite_number("tol", tol, above=0)
-    if ROUNDING / (1 - max(dampings)) >= tol:
-        raise ConvergenceError(
-            f"At damping {max(dampings)}, rounding alone may exceed tol={tol:g}. "
-            f"Give a tol above {2 * ROUNDING / (1 - max(dampings)):.0e}, or a lower damping."
-        )
-    return [Step(value, beta, gamma, tol) for value in dampings * (count // len(dampings))]
+    return [Step(goal.damping, beta, gamma, goal.tol) for goal in goals * (count // len(goals))]
 
 
-def _stated(damping: Any, tol: float, weighted: bool) -> dict[str, Any]:
+def _stated(damping: Any, tol: float, weighted: bool, jumps: Floats) -> dict[str, Any]:
     dampings = np.asarray(damping, float).tolist()
-    return {"damping": dampings, "tol": tol, "weighted": 1 if weighted else 0}
+    stated = {"damping": dampings, "tol": tol, "weighted": 1 if weighted else 0}
+    return stated | {"seeds": np.count_nonzero(jumps) or None}
 
 
 def _label(layout: Layout, layers: Ints, solved: Ranks, parameters: dict[str, Any]) -> xr.Dataset:
@@ -148,9 +171,9 @@ def _label(layout: Layout, layers: Ints, solved: Ranks, parameters: dict[str, An
     scores = solved.scores.reshape(*shape, -1)
     iterations, bounds = solved.iterations.reshape(shape), solved.error_bounds.reshape(shape)
     variables = {
-        "score": ((*dimensions, "node"), scores, Variable("PageRank").attrs),
-        "iterations": (dimensions, iterations, Variable("passes over the edges").attrs),
-        "error_bound": (dimensions, bounds, Variable("bound on the scores' L1 error").attrs),
+        "score": ((*dimensions, "node"), scores, PAGERANK.attrs),
+        "iterations": (dimensions, iterations, ITERATIONS.attrs),
+        "error_bound": (dimensions, bounds, ERROR_BOUND.attrs),
     }
     return labelled(
         layout, variables, {"layer": layout.layers[layers], "node": layout.nodes}, parameters

@@ -12,9 +12,10 @@ import xarray as xr
 from mxdask.arrays import Floats, Ints, top_positions
 from mxdask.checks import as_list, listing, one_of, whole_number
 from mxdask.errors import InputError, OptionError
+from mxdask.measures.centrality.convergence import PAGERANK, SCORE
 from mxdask.measures.centrality.pagerank import pagerank
 from mxdask.measures.results import Variable
-from mxdask.measures.selection import only_along
+from mxdask.measures.selection import node_scores, only_along
 from mxdask.multiplex import Multiplex, layout_of
 from mxdask.version import __version__
 
@@ -36,17 +37,18 @@ def compare_rankings(
     top: int = 100,
     movers: int = 10,
 ) -> xr.Dataset:
-    """Compare rankings on the union of their top nodes.
+    """Compare rankings over all nodes, and on the union of their top nodes.
 
-    ``tau`` is Kendall's τ there: concordant less discordant pairs of nodes, over all pairs, so a
-    tie counts as neither. ``top_overlap`` counts the nodes in both tops. ``score`` and ``rank``
-    (among all nodes, from 1; ties share the best) are given for the union. ``mover`` names the
-    nodes whose ranks differ most, and ``places_gained`` is how much higher ``ranking_a`` has them.
+    Kendall's τ is concordant less discordant pairs of nodes, over all pairs, so a tie counts as
+    neither. ``tau_all`` takes all nodes. ``tau`` takes the union, where even unrelated rankings
+    come out negative. ``top_overlap`` counts the nodes in both tops. ``score`` and ``rank`` (among
+    all nodes, from 1; ties share the best) are given for the union. ``mover`` names the nodes whose
+    ranks differ most, and ``places_gained`` is how much higher ``ranking_a`` has them.
 
     Args:
-        rankings: PageRank results, scores by node (a DataArray or Series; high is good), or a dict
-            of these by name. A ``multiplex_pagerank`` result stands for its last layer, and a
-            ``pagerank`` result for each of its layers.
+        rankings: Results that rank nodes, scores by node (a DataArray or Series; high is good), or
+            a dict of these by name. A ``multiplex_pagerank`` result stands for its last layer, and
+            a ``pagerank`` result for each of its layers.
         net: The network that was ranked, to add the references.
         references: Which to add, by default both: "product", of the layers' own PageRanks (scored
             as their geometric mean), and "aggregate", the PageRank of the layers added up. They
@@ -71,6 +73,7 @@ def compare_rankings(
         raise OptionError("The references are made from the network, so pass net= too.")
     nodes, scores = _aligned(compared)
     ranks = np.array([_ranks(row, r.resolution) for row, r in zip(scores, compared, strict=True)])
+    overall = _taus(ranks)
     tops = [top_positions(-row, top) for row in ranks]
     union = np.unique(tops)
     union = union[np.lexsort(ranks[::-1, union])]
@@ -81,6 +84,7 @@ def compare_rankings(
     pair, by_node = ("ranking_a", "ranking_b"), ("ranking", "node")
     variables = {
         "tau": (pair, _taus(ranks), Variable("Kendall's tau on the union of the tops").attrs),
+        "tau_all": (pair, overall, Variable("Kendall's tau over all nodes").attrs),
         "top_overlap": (pair, in_top @ in_top.T, Variable("nodes in both tops", "nodes").attrs),
         "score": (by_node, scores, Variable("score").attrs),
         "rank": (by_node, ranks, Variable("rank among all nodes").attrs),
@@ -115,7 +119,10 @@ def _layers_behind(result: xr.Dataset) -> list[Any]:
 
 
 def _is_pagerank(ranking: Any) -> bool:
-    return isinstance(ranking, xr.Dataset) and {"score", "layer"} <= ranking.variables.keys()
+    """Whether it is a result with scores for each of some layers."""
+    return (
+        isinstance(ranking, xr.Dataset) and "score" in ranking and "layer" in ranking.score.coords
+    )
 
 
 def _rankings_in(name: str | None, ranking: Any) -> Iterator[_Ranking]:
@@ -130,16 +137,18 @@ def _rankings_in(name: str | None, ranking: Any) -> Iterator[_Ranking]:
         for layer, row in zip(layers, scores.to_numpy(), strict=True):
             label = layer if name is None else name if len(scores) == 1 else f"{name} {layer}"
             yield _Ranking(label, pd.Series(row, nodes, copy=False))
+    elif isinstance(ranking, xr.Dataset) and (found := node_scores(ranking)) is not None:
+        yield from _rankings_in(name or ranking.attrs.get("measure"), found)
     elif isinstance(ranking, xr.DataArray):
         label = str(ranking.layer.values if "layer" in ranking.coords else ranking.name)
-        solved = ranking.attrs.get("long_name") == "PageRank"
+        solved = ranking.attrs.get("long_name") in (PAGERANK.long_name, SCORE.long_name)
         series = only_along(ranking, ("node",)).to_series()
         yield _Ranking(name or label, series, _PAGERANK_RESOLUTION * solved)
     elif isinstance(ranking, pd.Series):
         yield _Ranking(name or str(ranking.name), ranking, 0)
     else:
         raise InputError(
-            "A ranking is a PageRank result, or scores by node as a DataArray or Series, "
+            "A ranking is a result such as PageRank's, or scores by node as a DataArray or Series, "
             f"not a {type(ranking).__name__}."
         )
 

@@ -8,9 +8,13 @@ import numpy as np
 
 from mxdask.arrays import Bools, Floats, Ints
 from mxdask.kernels.centrality import pagerank
+from mxdask.kernels.centrality.stationary import Step, Walk, Workspace, solve
 from mxdask.kernels.sparse.csr import CSR
 from mxdask.kernels.sparse.products import affine_product
+from mxdask.measures.centrality.convergence import Convergence, Goal, fell_short
 from mxdask.network.operator import SparseOperator
+
+_EVEN = np.empty(0)
 
 
 @dataclass(frozen=True)
@@ -18,11 +22,8 @@ class OperatorWalk:
     """What the solver needs of a layer: see ``stationary.Walk``."""
 
     operator: SparseOperator
-    report: Callable[[int, float], None]
-
-    @property
-    def nodes(self) -> Ints:
-        return self.operator.nodes
+    nodes: Ints  # By row: the place of its score.
+    report: Callable[[int, float], None] = lambda iterations, bound: None
 
     @property
     def dead_ends(self) -> Bools:
@@ -43,12 +44,13 @@ class OperatorWalk:
 
     def relax(self, equations: list[Any], flows: Floats, out: Floats, gauss_seidel: bool) -> None:
         parts = self.operator.map_blocks(
-            "pagerank-step", _relax, flows, gauss_seidel, own=equations
+            "pagerank-step", relaxed, flows, gauss_seidel, own=equations
         )
         np.concatenate(parts, out=out)
 
 
-def _relax(block: CSR, terms: tuple[Floats, Floats], flows: Floats, gauss_seidel: bool) -> Floats:
+def relaxed(block: CSR, terms: tuple[Floats, Floats], flows: Floats, gauss_seidel: bool) -> Floats:
+    """The block's new flows, from its gains and constants."""
     if gauss_seidel:
         flows = flows.copy()
         out = flows[block.first : block.first + len(terms[0])]
@@ -56,3 +58,16 @@ def _relax(block: CSR, terms: tuple[Floats, Floats], flows: Floats, gauss_seidel
         out = np.empty_like(terms[0])
     affine_product(block, *terms, flows, out)
     return out
+
+
+def stationary_scores(walk: Walk, goal: Goal, jumps: Floats = _EVEN) -> tuple[Floats, Convergence]:
+    """PageRank among the walk's own rows. Walkers jump to each in proportion to ``jumps``."""
+    scores, step = np.empty(len(walk.nodes)), Step(goal.damping, 0.0, 1.0, goal.tol)
+    if not len(scores):
+        return scores, Convergence(0, 0.0)
+    for precision in goal.precisions(len(scores)):
+        space = Workspace.for_nodes(len(scores), precision)
+        reached = Convergence(*solve(walk, jumps, step, space, scores))
+        if reached.error <= goal.tol:
+            return scores, reached
+    raise fell_short("PageRank", reached, goal.tol)

@@ -55,14 +55,14 @@ def degrees(net: Multiplex, *, compute: bool = True) -> xr.Dataset:
     most = max(rows // sizes["layer"], 1)
     windows = []
     for times in consecutive_groups(layout.snapshot_edges, budget, most):
-        parts = _sums(layout, layout.cells(times).ravel(), budget, rows)
+        parts = degree_tasks(layout, layout.cells(times).ravel(), budget, rows)
         windows.append((len(times), task("degrees", _finish, parts, sizes["layer"])))
     data = joined_over_time(windows, variables, sizes, "Counting degrees", lazy=not compute)
     coordinates = {"layer": layout.layers, "node": layout.nodes}
     return labelled(layout, data, coordinates, {"measure": "degrees"})
 
 
-def _sums(layout: Layout, cells: Ints, budget: int, most: int) -> list[Task]:
+def degree_tasks(layout: Layout, cells: Ints, budget: int, most: int) -> list[Task]:
     """Tasks for consecutive groups of cells. A group is one shard, unless it is one large cell."""
     node_count, sides = len(layout.nodes), 3 if layout.directed.any() else 1
     sums = []

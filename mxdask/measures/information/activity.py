@@ -6,6 +6,7 @@ from mxdask.arrays import Bools, Ints
 from mxdask.execution.settings import edges_per_task
 from mxdask.execution.tasks import Task, combine, task
 from mxdask.kernels.edges.keys import endpoints
+from mxdask.kernels.edges.renaming import flag_nodes
 from mxdask.network.layout import Layout
 from mxdask.network.shard import Shard
 from mxdask.network.sharding import shards
@@ -34,8 +35,7 @@ def among(keys: Ints, active: Bools | None) -> Ints:
 
 def _mark(shard: Shard, nodes: int) -> Bools:
     mask = np.zeros(nodes, bool)
-    for ends in endpoints(shard.as_block().keys):
-        mask[ends] = True
+    flag_nodes(shard.as_block().keys, mask)
     return mask
 
 

@@ -3,7 +3,7 @@
 from mxdask.network.operator.building import AS_STORED, ReadAs, spread_operator
 from mxdask.network.operator.cache import OperatorCache
 from mxdask.network.operator.contraction import contracted, gathered
-from mxdask.network.operator.mapping import arc_counts, map_operators, should_spread
+from mxdask.network.operator.mapping import arc_counts, map_operators, map_stacks, should_spread
 from mxdask.network.operator.matrix import SparseOperator
 from mxdask.network.operator.stacking import Stack, held_stack, spread_stack
 
@@ -18,6 +18,7 @@ __all__ = [
     "gathered",
     "held_stack",
     "map_operators",
+    "map_stacks",
     "should_spread",
     "spread_operator",
     "spread_stack",

@@ -74,6 +74,7 @@ def spread_order(parts: Sequence[Task], node_count: int) -> RowOrder:
 
 def grouped(order: RowOrder, groups: Ints) -> RowOrder:
     """The rows by their ``groups``, and within each in the same order as before."""
+    groups = groups.astype(np.min_scalar_type(groups.max(initial=0)))  # For NumPy's radix sort.
     rows, row_of = np.argsort(groups, kind="stable"), np.zeros_like(order.row_of)
     row_of[order.nodes[rows]] = np.arange(len(rows))
     offsets = np.append(0, np.cumsum(np.diff(order.offsets)[rows]))

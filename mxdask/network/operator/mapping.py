@@ -15,19 +15,24 @@ from mxdask.network.layout import Layout
 from mxdask.network.operator.building import (
     AS_STORED,
     ReadAs,
+    Term,
     held_operator,
     spread_operator,
     terms_of,
 )
 from mxdask.network.operator.matrix import SparseOperator
+from mxdask.network.operator.stacking import Stack, held_stack, spread_stack
 from mxdask.network.shard import Shard
 from mxdask.network.sharding import consecutive_groups
 
 Value = TypeVar("Value")
+Built = TypeVar("Built", SparseOperator, Stack)
 
 
-class _Sum(NamedTuple):
-    places: Ints  # Of its cells in the task's shard.
+class _Group(NamedTuple):
+    """The cells of one operator."""
+
+    cells: Ints
     directed: Bools
     coefficients: Floats | None
     name: str
@@ -54,27 +59,60 @@ def map_operators(
     """
     sums = list(layout.cells().reshape(-1, 1)) if sums is None else sums
     factors: Sequence[Floats | None] = [None] * len(sums) if coefficients is None else coefficients
-    arcs = np.array([arc_counts(layout, cells, read_as).sum() for cells in sums])
-    spread, node_count = should_spread(arcs[:, None])[:, 0], len(layout.nodes)
-    small = np.flatnonzero(~spread)
+    groups = [_group(layout, *each, read_as) for each in zip(sums, factors, strict=True)]
+
+    def spread(group: _Group) -> SparseOperator:
+        return spread_operator(layout, group.cells, group.coefficients, read_as)
+
+    found = _map(layout, name, [function], groups, read_as, held_operator, spread)
+    return [value for (value,) in found]
+
+
+def map_stacks(
+    layout: Layout, name: str, functions: Sequence[Callable[[Stack], Value]], read_as: ReadAs
+) -> list[list[Value]]:
+    """The same for each snapshot's layers as a ``Stack``. Values come by snapshot and function."""
+    groups = [_group(layout, cells, None, read_as) for cells in layout.cells()]
+
+    def spread(group: _Group) -> Stack:
+        return spread_stack(layout, group.cells, read_as)
+
+    return _map(layout, name, functions, groups, read_as, held_stack, spread)
+
+
+def _group(layout: Layout, cells: Ints, coefficients: Floats | None, read_as: ReadAs) -> _Group:
+    name = listing([*map(layout.cell_name, cells)], 3)
+    return _Group(cells, read_as.is_directed(layout, cells), coefficients, name)
+
+
+def _map(
+    layout: Layout,
+    name: str,
+    functions: Sequence[Callable[[Built], Value]],
+    groups: Sequence[_Group],
+    read_as: ReadAs,
+    held: Callable[[Sequence[Term], int], Built],
+    spread: Callable[[_Group], Built],
+) -> list[list[Value]]:
+    """A small group is built anew for each function, so that they run side by side."""
+    arcs = np.array([arc_counts(layout, group.cells, read_as).sum() for group in groups])
+    is_large = should_spread(np.tile(arcs, len(functions))[:, None])[: len(groups), 0]
+    small, node_count = np.flatnonzero(~is_large), len(layout.nodes)
     costs, most = arcs[small] + node_count, max(setting("task-counts") // node_count, 1)
-    names = [listing([*map(layout.cell_name, cells)]) for cells in sums]
-    directed = [read_as.is_directed(layout, cells) for cells in sums]
     tasks = []
-    for group in consecutive_groups(costs, edges_per_task(costs.sum()), most):
-        cells = np.unique(np.concatenate([sums[i] for i in small[group]]))
-        own = tuple(
-            _Sum(np.searchsorted(cells, sums[i]), directed[i], factors[i], names[i])
-            for i in small[group]
-        )
+    for batch in consecutive_groups(costs, edges_per_task(costs.sum()), most):
+        own = tuple(groups[i] for i in small[batch])
+        cells = np.unique(np.concatenate([group.cells for group in own]))
         (shard,) = read_as.shards(layout, cells)
-        tasks.append(task(name, _apply, function, shard, own, read_as.weighted, node_count))
-    found = (value for values in compute(tasks, name.capitalize()) for value in values)
+        given = shard, cells, own, read_as.weighted, node_count
+        tasks += [task(name, _apply, function, held, *given) for function in functions]
+    done, count = compute(tasks, name.capitalize().replace("-", " ")), len(functions)
+    found = (
+        row for i in range(0, len(done), count) for row in zip(*done[i : i + count], strict=True)
+    )
     return [
-        _call(function, spread_operator(layout, sums[i], factors[i], read_as), names[i])
-        if spread[i]
-        else next(found)
-        for i in range(len(sums))
+        _call(functions, spread(group), group) if large else list(next(found))
+        for group, large in zip(groups, is_large, strict=True)
     ]
 
 
@@ -98,23 +136,26 @@ def should_spread(arcs: Ints) -> Bools:
 
 
 def _apply(
-    function: Callable[[SparseOperator], Value],
+    function: Callable[[Built], Value],
+    held: Callable[[Sequence[Term], int], Built],
     shard: Shard,
-    sums: Sequence[_Sum],
+    cells: Ints,
+    groups: Sequence[_Group],
     weighted: bool,
     node_count: int,
 ) -> list[Value]:
     values = []
-    for places, directed, coefficients, name in sums:
-        terms = terms_of((shard[place] for place in places), directed, coefficients, weighted)
-        values.append(_call(function, held_operator(terms, node_count), name))
+    for group in groups:
+        layers = (shard[place] for place in np.searchsorted(cells, group.cells))
+        terms = terms_of(layers, group.directed, group.coefficients, weighted)
+        values += _call([function], held(terms, node_count), group)
     return values
 
 
 def _call(
-    function: Callable[[SparseOperator], Value], operator: SparseOperator, name: str
-) -> Value:
+    functions: Sequence[Callable[[Built], Value]], built: Built, group: _Group
+) -> list[Value]:
     try:
-        return function(operator)
+        return [function(built) for function in functions]
     except ConvergenceError as error:
-        raise ConvergenceError(f"In {name}: {error}", *error.options) from error
+        raise ConvergenceError(f"In {group.name}: {error}", *error.options) from error

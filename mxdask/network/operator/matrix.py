@@ -47,6 +47,11 @@ class SparseOperator:
         return isinstance(self.blocks[0], Task)
 
     @cached_property
+    def in_strengths(self) -> Floats:
+        """By row: the weight of the node's in-arcs."""
+        return self.product(np.ones(len(self)))
+
+    @cached_property
     def out_strengths(self) -> Floats:
         """By row: the weight of the node's out-arcs."""
         return self.transpose_product(np.ones(len(self)))

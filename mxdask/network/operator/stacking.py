@@ -8,7 +8,7 @@ import numpy as np
 from mxdask.arrays import Bools, Ints
 from mxdask.execution.scheduler import compute
 from mxdask.execution.tasks import combine, constant, inline, task
-from mxdask.kernels.edges.keys import arc_keys, endpoints
+from mxdask.kernels.edges.renaming import flag_nodes, renamed
 from mxdask.network.layout import Layout
 from mxdask.network.operator.building import (
     ReadAs,
@@ -50,8 +50,11 @@ def spread_stack(layout: Layout, cells: Ints, read_as: ReadAs) -> Stack:
         operator = spread_operator(layout, cells, None, read_as)
         return Stack(operator, operator.nodes)
     parts, node_count = term_tasks(layout, cells, None, read_as), len(layout.nodes)
-    found = [task("find-replicas", _replicas, part, node_count) for part in parts]
-    (replicas,) = compute([combine("join-replicas", _union, found)])
+    if 4 * len(cells) * node_count <= layout.planned_edges(cells).sum():
+        replicas = np.arange(len(cells) * node_count)  # Too few to be worth a pass over the edges.
+    else:
+        found = [task("find-replicas", _replicas, part, node_count) for part in parts]
+        (replicas,) = compute([combine("join-replicas", _union, found)])
     shared = constant("node-order", replicas)
     renumbered = [inline(_renumbered, part, shared, node_count) for part in parts]
     order = spread_order(renumbered, len(replicas))
@@ -65,8 +68,7 @@ def _replicas(terms: Sequence[Term], node_count: int) -> Ints:
     for place, term in enumerate(terms):
         if len(term.keys):
             has_edge: Bools = np.zeros(node_count, bool)
-            for ends in endpoints(term.keys):
-                has_edge[ends] = True
+            flag_nodes(term.keys, has_edge)
             found.append(place * node_count + np.flatnonzero(has_edge))
     return np.concatenate(found)
 
@@ -84,6 +86,5 @@ def _renumbered(terms: Sequence[Term], replicas: Ints, node_count: int) -> list[
         if len(term.keys):
             start, stop = bounds[cell : cell + 2]
             place_of[replicas[start:stop] - cell * node_count] = np.arange(start, stop)
-            sources, targets = endpoints(term.keys)
-            renumbered.append(term._replace(keys=arc_keys(place_of[sources], place_of[targets])))
+            renumbered.append(term._replace(keys=renamed(term.keys, place_of)))
     return renumbered

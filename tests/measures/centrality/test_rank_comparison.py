@@ -106,3 +106,11 @@ def test_known_values_for_vis_authors(shared):
     assert result.sizes["node"] == 131
     assert result.node[0] == "John T. Stasko"
     np.testing.assert_allclose(result.tau.sel(ranking_b="product")[:2], [0.822, 0.563], atol=5e-4)
+
+
+def test_unrelated_rankings_disagree_only_on_the_union_of_their_tops():
+    first, second = (pd.Series(np.random.default_rng(seed).random(400)) for seed in (0, 1))
+    pair = mx.compare_rankings({"a": first, "b": second}, top=20).sel(ranking_a="a", ranking_b="b")
+    signs = [np.sign(np.subtract.outer(each.values, each.values)) for each in (first, second)]
+    assert pair.tau_all.item() == pytest.approx((signs[0] * signs[1]).sum() / (400 * 399))
+    assert pair.tau < -0.3 < -0.1 < pair.tau_all < 0.1

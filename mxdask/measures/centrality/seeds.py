@@ -1,0 +1,63 @@
+"""The nodes that a walk jumps to, as users give them."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from mxdask.arrays import Floats, Ints
+from mxdask.checks import as_list, blaming, finite_number, unknown
+from mxdask.errors import OptionError
+from mxdask.network.layout import Layout
+
+GivenSeeds: TypeAlias = Sequence[Any] | Mapping[Any, Any]
+
+
+class Seeds(NamedTuple):
+    nodes: Ints  # Distinct positions.
+    weights: Floats  # They sum to 1.
+
+    def by_node(self, node_count: int) -> Floats:
+        return np.bincount(self.nodes, self.weights, node_count)
+
+
+def checked_seeds(layout: Layout, name: str, given: Any) -> Seeds:
+    """The option called ``name``: a list of nodes, or a mapping from node to weight."""
+    with blaming(name):
+        if isinstance(given, Mapping | pd.Series):
+            labels = list(given.keys())
+            weights = np.array(
+                [finite_number(f"{name}[{node!r}]", w, least=0) for node, w in given.items()]
+            )
+        else:
+            labels = list({str(label): label for label in as_list(given)}.values())
+            weights = np.ones(len(labels))
+        if not weights.any():
+            raise OptionError(f"{name} needs at least one node with a weight above 0.")
+        nodes, place_of = np.unique(_positions(layout.nodes, labels), return_inverse=True)
+    weights = np.bincount(place_of, weights / weights.max())
+    return Seeds(nodes, weights / weights.sum())
+
+
+def seed_sets(layout: Layout, given: Any) -> tuple[list[Any] | None, list[Seeds]]:
+    """The names of the sets, or None if there is just the one; and the sets."""
+    named = dict(given) if isinstance(given, Mapping) else dict(enumerate(as_list(given)))
+    is_set = [pd.api.types.is_list_like(each) for each in named.values()]
+    if isinstance(given, pd.Series) or not any(is_set):
+        return None, [checked_seeds(layout, "seeds", given)]
+    if not all(is_set):
+        raise OptionError("seeds mixes nodes with sets of nodes. Put each in a list.", "seeds")
+    return list(named), [checked_seeds(layout, "seeds", each) for each in named.values()]
+
+
+def _positions(nodes: pd.Index, labels: list[Any]) -> Ints:
+    """Flags and plans give numbers as text, and users may give a text's digits as a number."""
+    texts = [str(label) for label in labels]
+    wanted: list[Any] = texts
+    if nodes.dtype.kind in "iu":
+        wanted = [int(text) if text.removeprefix("-").isdecimal() else text for text in texts]
+    positions: Ints = nodes.get_indexer(wanted)
+    if (positions < 0).any():
+        raise OptionError(unknown("node", labels[positions.argmin()], nodes))
+    return positions
