@@ -5,7 +5,7 @@ import io
 import sys
 from pathlib import Path
 
-from benchmarks import communities, core, limits
+from benchmarks import communities, core, limits, rankings
 from benchmarks.breadth.__main__ import main as breadth
 
 OUTPUT = Path(__file__).resolve().parents[1] / "build" / "bench.md"
@@ -22,6 +22,8 @@ def main() -> bool:
         core.main()
         print()
         communities.main()
+        print()
+        rankings.main()
         print()
         limits.main()
     OUTPUT.parent.mkdir(exist_ok=True)

@@ -3,6 +3,7 @@
 import sys
 import tempfile
 import time
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -64,10 +65,13 @@ def _time_multixrank(net: mx.Multiplex, seeds: list[Any]) -> None:
     print(f"| | one of those sets | | multixrank {seconds:.3g} s | |")
 
 
-if __name__ == "__main__":
-    wanted = sys.argv[1:] or ["versatility", "multirank", "random_walk"]
+def main(wanted: Sequence[str] = ("versatility", "multirank", "random_walk")) -> None:
     timing.header()
     if large := [name for name in wanted if name != "random_walk"]:
         race_large(large)
-    if "random_walk" in wanted:
+    if "random_walk" in wanted and SHARED.is_dir():
         race_walks()
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:]) if sys.argv[1:] else main()

@@ -5,7 +5,8 @@ from collections.abc import Callable, Sequence
 import numpy as np
 import scipy.sparse
 
-from benchmarks.baselines import Run, on_two_threads
+from benchmarks.baselines import Run
+from benchmarks.baselines.cores import on_two_threads
 from benchmarks.baselines.ranking import TOL, Product
 from mxdask.arrays import Floats
 

@@ -98,7 +98,7 @@ def test_the_airline_study_reads_flight_segments(run, tmp_path):
 
 def test_every_study_is_tested_and_listed_and_says_where_its_data_is(run, capsys):
     scripts = [p for p in EXAMPLES.glob("*.py") if "from study import" in p.read_text("utf-8")]
-    assert {script.stem for script in scripts} == {*STUDIES, "airline_mergers"}
+    assert {script.stem for script in scripts} == {*STUDIES, "airline_mergers", "seed_genes"}
     for script in scripts:
         assert f"`{script.name}`" in (EXAMPLES / "README.md").read_text("utf-8")
         with pytest.raises(SystemExit, match="2"):

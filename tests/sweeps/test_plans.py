@@ -57,15 +57,14 @@ def test_on_a_cluster(tmp_path, people, client):
 
 @pytest.mark.parametrize("measure", sorted(MEASURES.keys() - {"feature_relevance"}))
 def test_every_measure_can_be_swept_and_saved(tmp_path, measure):
-    mx.read(edges(range(3))).save(tmp_path / "people.mx")
+    mx.read(edges(range(8 if measure == "change_points" else 3))).save(tmp_path / "people.mx")
     net = mx.read(tmp_path / "people.mx")
-    step = {"source": "talk", "target": "work", "time": 2}
-    options = step if measure == "explain_influence" else {}
+    options = {"seeds": net.nodes[:2].tolist()} if measure == "random_walk" else {}
     run = {"measure": measure, **options}
     summary = mx.sweep({"data": f"{tmp_path}/people.mx", "output": tmp_path / "out", "run": [run]})
     assert summary.failed == []
     results = mx.open_results(tmp_path / "out")
-    assert_as_called(results[measure], getattr(mx, measure)(net, **options))
+    assert_as_called(results[measure], MEASURES[measure].function(net, **options))
     mx.save_results(results, tmp_path / "copy.zarr")
 
 
