@@ -10,16 +10,15 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pandas as pd
 import psutil
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 import pyarrow.parquet
-import scipy.sparse
 
 import mxdask as mx
 from benchmarks import timing
+from benchmarks.baselines.reading import Arcs, with_duckdb, with_pandas, with_polars
 from benchmarks.networks import Population
 
 LAYERS = 10
@@ -59,22 +58,8 @@ def write(path: Path, rows: int, nodes: int) -> Path:
     return path
 
 
-def with_pandas(path: Path, engine: str) -> tuple[pd.Index, dict[str, Any]]:
-    """Nodes in order of appearance, which spares the baseline a sort, and a matrix a layer."""
-    table = pd.read_csv(path, engine=engine)
-    ends, nodes = pd.factorize(pd.concat([table.source, table.target]))
-    sources, targets = np.split(ends.astype(np.int32), 2)
-    layer_of, layers = pd.factorize(table.layer)
-    matrices = {}
-    for number, layer in enumerate(layers):
-        own = np.flatnonzero(layer_of == number)
-        entries = np.ones(len(own)), (sources[own], targets[own])
-        matrices[layer] = scipy.sparse.csr_array(entries, shape=(len(nodes), len(nodes)))
-    return nodes, matrices
-
-
-def check(net: mx.Multiplex, theirs: tuple[pd.Index, dict[str, Any]]) -> None:
-    nodes, matrices = theirs
+def check(net: mx.Multiplex, theirs: Arcs) -> None:
+    nodes, matrices = theirs.matrices()
     order = nodes.get_indexer(net.nodes)
     assert len(nodes) == len(net.nodes)
     assert sorted(matrices) == net.layers.tolist()
@@ -91,8 +76,10 @@ def race(folder: Path, rows: int = 10**7) -> None:
             f"{rows:,} rows, {nodes:,} nodes",
             partial(mx.read, path, directed=True),
             {
-                f"pandas ({name} engine)": partial(with_pandas, path, name)
-                for name in ("c", "pyarrow")
+                "pandas": partial(with_pandas, path, "c"),
+                "pandas on Arrow": partial(with_pandas, path, "pyarrow"),
+                "Polars": partial(with_polars, path),
+                "DuckDB": partial(with_duckdb, path),
             },
             check,
         )
