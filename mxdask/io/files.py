@@ -4,6 +4,7 @@ import glob
 import io
 import lzma
 import os
+import re
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
@@ -12,13 +13,14 @@ from fnmatch import fnmatchcase
 from functools import partial
 from pathlib import PurePosixPath
 from typing import IO, Any
+from urllib.parse import unquote
 
 from fsspec.compression import compr
 from fsspec.utils import get_protocol, infer_compression
 
 from mxdask.checks import listing
 from mxdask.errors import InputError, LimitError, MxdaskError
-from mxdask.filesystems import is_local, names_in, shown, system_of
+from mxdask.filesystems import is_in_memory, is_local, names_in, shown, system_of
 
 MAX_EXPANSION = 200  # Times the packed size. Real tables pack to a 5th or a 30th.
 ALWAYS_UNPACKED = 128 << 20
@@ -71,6 +73,18 @@ def _reaching(path: str) -> Iterator[tuple[Any, str]]:
         ) from None
 
 
+class Member(str):
+    """The path of a file that a folder or a glob stands for."""
+
+    input: str
+    is_in_folder: bool
+    folder_columns: dict[str, str]  # Folders such as year=2020/, below the part that was named.
+
+
+def input_of(path: str) -> str:
+    return path.input if isinstance(path, Member) else path
+
+
 def is_remote_pattern(path: str) -> bool:
     """Whether it is best taken for a pattern first, as asking for the very name costs listings."""
     return "*" in path and "://" in path
@@ -90,7 +104,7 @@ def matches(path: str) -> list[str] | None:
             found = None if pattern in names else matching
         if found == []:
             raise InputError(f"No file matches {path}. Check the pattern.")
-        return found and _spelled_as(path, system, found)
+        return found and _members(path, system, re.split(r"/[^/]*[*?[]", place)[0], found, False)
 
 
 def expand(path: str) -> list[str]:
@@ -100,17 +114,33 @@ def expand(path: str) -> list[str]:
     with _reaching(path) as (system, place):
         if system.isfile(place) or not system.isdir(place):  # On S3, only the second is a listing.
             return [path]
-        found = [name for name in system.find(place) if name.lower().endswith(".parquet")]
-        if not found:
-            raise InputError(
-                f"{path} is a folder, and holds no store or Parquet files. Name a file in it, "
-                f"or a glob such as {path.rstrip('/')}/*.csv."
-            )
-        return _spelled_as(path, system, found)
+        return _members(path, system, place, _dataset_files(path, system, place), True)
 
 
-def _spelled_as(path: str, system: Any, places: list[str]) -> list[str]:
-    return [system.unstrip_protocol(name) if "://" in path else name for name in sorted(places)]
+def _dataset_files(path: str, system: Any, place: str) -> list[str]:
+    import pyarrow.dataset
+
+    if system.exists(f"{place}/_delta_log") or system.exists(f"{place}/.hoodie"):
+        raise InputError(
+            f"{shown(path)} is a Delta or Hudi table, whose files also hold deleted rows. Pass its "
+            "current rows as an Arrow table, such as DeltaTable(path).to_pyarrow_table()."
+        )
+    # With a schema given, no file is opened.
+    found: list[str] = pyarrow.dataset.dataset(place, pyarrow.schema([]), filesystem=system).files
+    if not found:
+        raise InputError(f"{shown(path)} is a folder, and holds no store or Parquet files.")
+    return found
+
+
+def _members(path: str, system: Any, root: str, places: list[str], is_folder: bool) -> list[str]:
+    members: list[str] = []
+    for place in sorted(places):
+        member = Member(system.unstrip_protocol(place) if "://" in path else place)
+        folders = [part.split("=", 1) for part in place.removeprefix(root).split("/")[:-1]]
+        member.folder_columns = {unquote(own[0]): unquote(own[1]) for own in folders if own[1:]}
+        member.input, member.is_in_folder = shown(path), is_folder
+        members.append(member)
+    return members
 
 
 def size_of(path: str) -> int | None:
@@ -178,6 +208,8 @@ def open_bytes(path: str) -> Iterator[IO[bytes]]:
         # A web server need not serve ranges, so its files are streamed.
         streamed = {"block_size": 0} if is_on_web(path) else {}
         stream = stack.enter_context(system.open(place, "rb", **streamed))
+        if is_in_memory(path):  # There all readers would share one position.
+            stream = io.BytesIO(system.cat_file(place))
         kind = compression_of(path)
         if streamed:
             stream = io.BufferedReader(_Counted(stream), _BLOCK)
@@ -205,14 +237,31 @@ def is_on_web(path: str) -> bool:
     return get_protocol(path) in ("http", "https")
 
 
-def decoded(data: bytes, encoding: str | None = None) -> tuple[str, str]:
+def line_count(data: bytes) -> int:
+    return data.count(b"\n") + data.count(b"\r") - data.count(b"\r\n")
+
+
+def strictly_decoded(data: bytes, encoding: str, place: Callable[[int], str]) -> str:
+    """The text, without a byte-order mark. ``place`` names a line in an error."""
+    try:
+        return data.decode(encoding).removeprefix("\ufeff")
+    except UnicodeError as error:
+        before = data[: getattr(error, "start", 0)].decode(encoding, "replace")
+        raise InputError(
+            f"{place(line_count(before.encode()) + 1)} is not in {encoding}. Name the file's "
+            "encoding, as in encoding='cp1252' (--encoding).",
+            "encoding",
+        ) from None
+
+
+def decoded(data: bytes, encoding: str | None, name: str) -> tuple[str, str]:
     """The text and its encoding: as given, else by its byte-order mark, UTF-8 or Windows-1252."""
     from bs4.dammit import UnicodeDammit
 
-    if not data:
-        return "", "utf-8"
-    given = [encoding] if encoding else []
-    found = UnicodeDammit(data, given, user_encodings=["utf-8", "windows-1252"])
+    if encoding or not data:
+        encoding = encoding or "utf-8"
+        return strictly_decoded(data, encoding, lambda line: f"{name}, line {line}"), encoding
+    found = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"])
     return found.unicode_markup or "", found.original_encoding or "utf-8"
 
 
@@ -223,15 +272,4 @@ def read_text(path: str, encoding: str | None = None) -> str:
 
 def text_and_encoding(path: str, encoding: str | None) -> tuple[str, str]:
     with open_bytes(path) as stream:
-        data = stream.read()
-    try:
-        return (
-            (data.decode(encoding).removeprefix("\ufeff"), encoding) if encoding else decoded(data)
-        )
-    except UnicodeError as error:
-        line = len((data[: getattr(error, "start", 0)] + b".").splitlines())
-        raise InputError(
-            f"{shown(path)}, line {line} is not in {encoding}. Name the file's encoding, as in "
-            "encoding='cp1250' (--encoding).",
-            "encoding",
-        ) from None
+        return decoded(stream.read(), encoding, shown(path))

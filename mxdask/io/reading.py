@@ -95,8 +95,8 @@ def read(data: Any, options: ReadOptions) -> Multiplex:
         where: Keep the rows that meet a condition, such as ``year >= 2000 and kind != 'visit'``.
             It is parsed, and never run as code.
         min_weight: Keep the edges whose weight in a snapshot, with repeats added, is at least this.
-        time_format: How times are written: unix, unix-ms, excel, or a pattern such as
-            ``%d/%m/%y``. The usual spellings need none.
+        time_format: How times are written: unix, unix-ms, unix-us, unix-ns, excel, excel-1904, or
+            a pattern such as ``%d/%m/%y``. The usual spellings need none.
         day_first: Whether 03/04/2020 is in April, if no other date settles it.
         decimal: The decimal mark, a point or a comma, if the numbers do not settle it.
         separator: What is between a text file's cells: a character, tab or space. Found unaided.
@@ -122,6 +122,7 @@ def read(data: Any, options: ReadOptions) -> Multiplex:
     table = _edge_table(data, options, "The table")
     if options.period is None and is_yearly(table):
         options = replace(options, period="year")
+    refuse(table.unfit, options, "this input")
     if table.size > setting("partition-rows"):
         table.on_cluster = True
     with nullcontext() if table.on_cluster else in_process():
@@ -231,7 +232,8 @@ def _layer_per_file(paths: list[Any], options: ReadOptions) -> EdgeTable:
 def _from_file(path: str, options: ReadOptions) -> EdgeTable:
     if is_store(path):
         return _from_network(Multiplex(open_store(path)), options, shown(path))
-    suffix = files.plain_name(path).suffix.lower()
+    is_in_folder = isinstance(path, files.Member) and path.is_in_folder
+    suffix = ".parquet" if is_in_folder else files.plain_name(path).suffix.lower()
     if suffix not in _TABLE_READERS and (network := read_format(path, options)):
         return network
     read_table = partial(_TABLE_READERS.get(suffix, read_delimited), path)

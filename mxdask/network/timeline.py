@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from numbers import Real
-from typing import Any, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -169,13 +169,11 @@ class Timeline:
         found = [everything[:0]]
         for item in items:
             try:
-                if isinstance(item, slice):
-                    ends = self._as_label(item.start), self._as_label(item.stop)
-                    where = self.labels.slice_indexer(*ends, item.step)
-                else:
-                    where = self.labels.get_loc(self._as_label(item))
-                found.append(np.atleast_1d(everything[where]))
-            except (KeyError, TypeError, ValueError):
+                span = item if isinstance(item, slice) else slice(item, item)
+                ends = self._as_label(span.start, "start"), self._as_label(span.stop, "end")
+                where = self.labels.slice_indexer(*ends, span.step) if item is not None else []
+                found.append(everything[where])
+            except (AttributeError, KeyError, TypeError, ValueError):
                 found.append(everything[:0])
             if not len(found[-1]):
                 raise OptionError(f"No snapshot matches time={item!r}. {self._span()}")
@@ -214,9 +212,10 @@ class Timeline:
             )
         return timeline
 
-    def _as_label(self, value: Any) -> Any:
-        if isinstance(self.labels, pd.DatetimeIndex):
-            return None if value is None else str(value)
+    def _as_label(self, value: Any, side: Literal["start", "end"]) -> Any:
+        if value is not None and isinstance(self.labels, pd.DatetimeIndex):
+            # pandas would work out a period's ends in nanoseconds, which start in 1677.
+            return np.datetime64(pd.Period(str(value)).asfreq("us", side).ordinal, "us")
         return pd.to_numeric(value) if isinstance(value, str) else value
 
     def _span(self) -> str:

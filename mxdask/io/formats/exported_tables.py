@@ -20,7 +20,7 @@ from mxdask.execution.tasks import inline, task
 from mxdask.io.files import open_bytes
 from mxdask.io.formats.edge_batches import batches, parts
 from mxdask.io.formats.timeline_json import described_timeline, timeline_description
-from mxdask.io.ingest.columns import plain
+from mxdask.io.ingest.columns import meeting_condition, plain
 from mxdask.io.ingest.dictionary_encoding import distinct
 from mxdask.io.ingest.edge_table import EdgeTable, RawPartition
 from mxdask.io.ingest.labels import TEXT, label_array, tidied
@@ -63,7 +63,8 @@ def as_exported(
         separator=options.separator,
         encoding=options.encoding,
     )
-    parts = [inline(_as_written, rows, exact) for rows in read_again(two_columns).partitions]
+    kept = [inline(meeting_condition, rows, options) for rows in read_again(two_columns).partitions]
+    parts = [inline(_as_written, rows, exact) for rows in kept]
     with in_process():
         found = list(chain(*compute([task("list-layers", _directions, p) for p in parts])))
     skipped = ["", *map(str, options.missing or ())]

@@ -16,7 +16,7 @@ from mxdask.execution.scheduler import compute, in_process
 from mxdask.execution.tasks import inline, task
 from mxdask.io.formats.lines import mask
 from mxdask.io.formats.sidecars import head_of
-from mxdask.io.ingest.columns import plain
+from mxdask.io.ingest.columns import meeting_condition, plain
 from mxdask.io.ingest.dictionary_encoding import coded_labels
 from mxdask.io.ingest.edge_table import EdgeTable, RawPartition
 from mxdask.io.ingest.labels import TEXT
@@ -47,7 +47,8 @@ def with_directions(
     if "direction" not in (table.roles or ()):
         return table
     with in_process():
-        found = compute([task("list-layers", _directed_layers, p) for p in table.partitions])
+        kept = [inline(meeting_condition, rows, options) for rows in table.partitions]
+        found = compute([task("list-layers", _directed_layers, rows) for rows in kept])
     skipped = {"", *map(str, options.missing or ())}
     stated = [layer for layer in dict.fromkeys(chain(*found)) if layer not in skipped]
     directed = stated if options.directed is None else options.directed
@@ -69,7 +70,10 @@ def _starts_with_direction(read: Callable[[ReadOptions], EdgeTable], options: Re
 
 def _is_arc(rows: RawPartition) -> Bools:
     words = pc.utf8_lower(pc.utf8_trim_whitespace(rows.table["direction"].cast(TEXT)))
-    for row in np.flatnonzero(~mask(pc.is_in(words, pa.array(_WORDS, TEXT)))).tolist():
+    is_odd = ~mask(pc.is_in(words, pa.array(_WORDS, TEXT)))
+    for row in np.flatnonzero(
+        is_odd & (rows.condition is None)
+    ).tolist():  # Else it may be dropped.
         raise InputError(
             f"{rows.locate(row)}: expected Directed or Undirected, not "
             f"{rows.table['direction'][row].as_py()!r}. If the column is no direction, pass "

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -20,6 +21,7 @@ from mxdask.io.formats.lines import Places, mask
 from mxdask.io.ingest.dictionary_encoding import coded_labels
 from mxdask.io.ingest.edge_table import EdgeTable, RawPartition
 from mxdask.io.ingest.labels import TEXT
+from mxdask.io.ingest.notation import Notation
 from mxdask.io.ingest.numbers import parse_numbers
 from mxdask.io.ingest.options import ReadOptions
 from mxdask.io.sources.graphs import one_way_rows
@@ -121,7 +123,8 @@ class Links:
     def partitions(self) -> list[Task]:
         size = setting("partition-rows")
         parts = (self.take(slice(at, at + size)) for at in range(0, max(len(self), 1), size))
-        return [inline(RawPartition, part.table, part.places) for part in parts]
+        rows = partial(RawPartition, notation=Notation(self.places.path))
+        return [inline(rows, part.table, part.places) for part in parts]
 
 
 @dataclass

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from functools import partial
 from typing import Any
@@ -14,8 +14,9 @@ from mxdask.checks import listing, unknown
 from mxdask.errors import InputError, OptionError
 from mxdask.execution.tasks import Task
 from mxdask.io.ingest.edge_table import ROLES, EdgeTable, RawPartition
+from mxdask.io.ingest.notation import UNFIT_OPTIONS, UNSTATED, Notation
 from mxdask.io.ingest.options import ReadOptions
-from mxdask.io.ingest.where import Condition, Filter, parse_condition
+from mxdask.io.ingest.where import Condition, parse_condition
 
 # The role's own name wins; among its synonyms, two in one table are ambiguous.
 _SYNONYMS = {
@@ -44,15 +45,15 @@ def plain(name: Any) -> str:
 
 @dataclass(frozen=True)
 class Selection:
-    """What the options ask of one table. Columns go by position."""
+    """All that is decided about one table. Columns go by position."""
 
     names: Sequence[Any]
     roles: dict[str, int]
     layers: dict[str, int]  # With one column a layer.
     condition: Condition | None
     positions: list[int]  # Every column that is needed, in order.
-    options: ReadOptions
     floats: Sequence[str] = ()  # The roles whose labels are written as 7.0 for 7.
+    notation: Notation = UNSTATED
 
     @property
     def ends(self) -> list[int]:
@@ -64,25 +65,19 @@ class Selection:
         locate: Callable[[int], str],
         *,
         from_text: bool = False,
-        semicolons: bool = False,
     ) -> RawPartition:
         """One partition, from its needed columns."""
-        table = pa.table({role: columns[at] for role, at in self.roles.items()})
+        needed = self.roles | (self.condition.columns if self.condition else {})
         wide = pa.table({name: columns[at] for name, at in self.layers.items()})
-        count = table.num_rows
-        if self.condition is not None and count:
-            holds = Filter(columns, self.options, locate, semicolons).holds(self.condition)
-            table, wide = table.filter(holds), wide.filter(holds) if self.layers else wide
-            locate = partial(place_among, locate, np.packbits(holds))
         return RawPartition(
-            table,
+            pa.table({name: columns[at] for name, at in needed.items()}),
             locate,
             from_text=from_text,
             padded=from_text,
-            semicolons=semicolons,
+            notation=self.notation,
+            condition=self.condition,
             layer_weights=wide if self.layers else None,
             floats=self.floats,
-            filtered=count - table.num_rows,
         )
 
     def edge_table(self, name: str, partitions: list[Task], on_cluster: bool = False) -> EdgeTable:
@@ -92,6 +87,9 @@ class Selection:
             cures = "If one names the layers, pass layer; if each is a layer, layer_columns."
             notes.append(f"Not used: {listing(unused)}. {cures}")
         roles = [*self.roles, *(["layer", "weight"] if self.layers else [])]
+        unfit = [*UNFIT_OPTIONS.get(self.notation.format, ())]
+        if not (self.condition or {"time", "weight"} & set(roles)):
+            unfit.append("decimal")
         return EdgeTable(
             name,
             partitions,
@@ -100,6 +98,7 @@ class Selection:
             notes=notes,
             roles=roles,
             columns=self.names,
+            unfit=frozenset(unfit),
         )
 
 
@@ -113,7 +112,24 @@ def place_among(locate: Callable[[int], str], kept: Any, row: int) -> str:
     return locate(int(np.flatnonzero(np.unpackbits(kept))[row]))
 
 
-def select(names: Sequence[Any], options: ReadOptions, table: str) -> Selection:
+def meeting_condition(rows: RawPartition, options: ReadOptions) -> RawPartition:
+    """The rows that ``where`` keeps."""
+    if rows.condition is None or not len(rows.table):
+        return rows
+    holds, wide = rows.condition.holds(rows.table, options, rows.locate), rows.layer_weights
+    return replace(
+        rows,
+        table=rows.table.drop_columns(list(rows.condition.columns)).filter(holds),
+        layer_weights=None if wide is None else wide.filter(holds),
+        locate=partial(place_among, rows.locate, np.packbits(holds)),
+        condition=None,
+        filtered=int((~holds).sum()),
+    )
+
+
+def select(
+    names: Sequence[Any], options: ReadOptions, table: str, notation: Notation = UNSTATED
+) -> Selection:
     layers = _layer_columns(names, options, table)
     roles = choose_columns(names, options, table, list(layers.values()))
     layers = {name: at for name, at in layers.items() if at not in roles.values()}
@@ -123,12 +139,13 @@ def select(names: Sequence[Any], options: ReadOptions, table: str) -> Selection:
         raise OptionError(
             f"{table}: layer_columns names only columns that have another role.", "layer_columns"
         )
-    condition, compared = None, list[int]()
+    condition = None
     if options.where is not None:
         position_of = partial(_position, names, role="where", table=table)
-        condition, compared = parse_condition(options.where, position_of)
+        condition = parse_condition(options.where, position_of)
+    compared = condition.columns.values() if condition else ()
     positions = sorted({*roles.values(), *layers.values(), *compared})
-    return Selection(names, roles, layers, condition, positions, options)
+    return Selection(names, roles, layers, condition, positions, notation=notation)
 
 
 def choose_columns(

@@ -8,6 +8,7 @@ import pandas as pd
 import pyarrow as pa
 
 from mxdask.execution.tasks import Task
+from mxdask.io.ingest.notation import UNSTATED, Notation
 from mxdask.network.timeline import Timeline
 
 ROLES = ("source", "target", "layer", "time", "end", "weight", "target_layer", "direction")
@@ -23,7 +24,8 @@ class RawPartition:
     from_text: bool = False  # In a text file, NA may be a label or a missing value.
     padded: bool = False  # Whether spaces around a label, and how its accents are coded, are noise.
     floats: Sequence[str] = ()  # The roles whose labels are written as 7.0 for 7.
-    semicolons: bool = False  # Whether ; separates the cells. If so, 1.234 may mean 1234.
+    notation: Notation = UNSTATED
+    condition: Any = None  # Of ``where``, until it is applied. Its columns are in the table.
     layer_weights: pa.Table | None = None  # A column a layer, in place of layer and weight.
     filtered: int = 0  # How many rows ``where`` left out.
     footer: int = 0  # How many rows of totals or notes were below these.
@@ -47,5 +49,6 @@ class EdgeTable:
     roles: Sequence[str] | None = None  # Those that a table has columns for.
     size: int = 0  # About how many rows a file has, if workers could read it.
     columns: Sequence[Any] = ()  # A table's.
+    unfit: frozenset[str] = frozenset()  # The options that it has no use for.
     timeline: Timeline | None = None  # As mxdask's own export describes it.
     paths: Sequence[str] = ()  # Of the files, if they are parts of one table.

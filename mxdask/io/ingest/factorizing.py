@@ -1,6 +1,6 @@
 """Factorizing, finding and sorting millions of labels: most of the work of reading a table."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from os.path import commonprefix
 from typing import Any
 
@@ -107,18 +107,6 @@ def factorized(column: pa.ChunkedArray) -> tuple[pa.Array, Ints]:
     for rows, labels, prints in _fingerprints(*column.chunks):
         parts.append(labels.take(table.add(prints, codes[rows], len(column) - rows.stop)))
     return pa.concat_arrays(parts), codes
-
-
-def may_hold(column: pa.ChunkedArray, names: Iterable[str]) -> bool:
-    """False only if no text is blank or is among the names. Far quicker than finding one."""
-    if len(column) <= FEW:
-        return True
-    sizes_by_start = np.zeros(256, np.uint64)
-    sizes_by_start[: ord(" ") + 1] = np.iinfo(np.uint64).max
-    for name in filter(None, map(str.encode, names)):
-        sizes_by_start[name[0]] |= np.uint64(1 << min(len(name), 63))
-    chunks = filter(len, column.chunks)
-    return any(kernels.any_blank_or_like(*_bytes_of(chunk), sizes_by_start) for chunk in chunks)
 
 
 class LabelIndex:

@@ -27,22 +27,33 @@ def label_array(values: Iterable[Any]) -> pa.Array:
     values = values if isinstance(values, np.ndarray | pd.Index | pd.Series) else list(values)
     try:
         array = pa.array(values, from_pandas=True)
-        if is_plain(array.type):
+        if is_plain(array.type) and not _are_mixed_times(values, array):
             return array.combine_chunks() if isinstance(array, pa.ChunkedArray) else array
     except (pa.ArrowException, OverflowError):
         pass
     return pa.array(map(_text, values), TEXT)
 
 
+def _are_mixed_times(values: Any, array: pa.Array) -> bool:
+    """Arrow goes by the first object, and would drop the zones or the hours of later ones."""
+    if not pa.types.is_temporal(array.type) or getattr(values, "dtype", object) != object:  # noqa: E721
+        return False
+    return len({(type(value), getattr(value, "tzinfo", None) is None) for value in values}) > 1
+
+
 def is_plain(kind: pa.DataType) -> bool:
     """Whether Arrow can compare values of this type, and write them as text."""
-    is_bytes = pa.types.is_binary(kind) or pa.types.is_large_binary(kind)
+    kind = kind.value_type if pa.types.is_dictionary(kind) else kind
+    is_bytes = "binary" in str(kind)
     return not (pa.types.is_nested(kind) or is_bytes or isinstance(kind, pa.BaseExtensionType))
 
 
 def _text(value: Any) -> str | None:
+    """Spelled as it is among its own kind, so that a label does not depend on its neighbours."""
     if isinstance(value, bytes):
         return value.decode(errors="backslashreplace")
+    if isinstance(value, float) and value.is_integer() and abs(value) < 2**53:
+        return str(int(value))
     return None if pd.isna(value) is True else str(value)
 
 
@@ -56,6 +67,8 @@ def normalised(labels: pa.Array) -> pa.Array:
             return labels.cast(pa.int64())
         except pa.ArrowInvalid:
             pass
+    if pa.types.is_decimal(labels.type):  # Databases export ids so, and Arrow writes 0 as 0E-10.
+        return pc.replace_substring_regex(labels.cast(TEXT), r"^(?:(0)E-\d+|(.*)\.0+)$", r"\1\2")
     return labels.cast(TEXT)
 
 

@@ -15,7 +15,6 @@ from mxdask.checks import counted
 from mxdask.errors import InputError
 from mxdask.io.ingest.dictionary_encoding import Coded, distinct
 from mxdask.io.ingest.edge_table import RawPartition
-from mxdask.io.ingest.factorizing import may_hold
 from mxdask.io.ingest.labels import TEXT, normalised
 from mxdask.io.ingest.options import ReadOptions
 
@@ -62,10 +61,7 @@ def find_missing(
         if values.type != TEXT and not values.null_count and not allowed:
             continue
         texts = values.cast(TEXT).fill_null("")
-        if (
-            may_hold(pa.chunked_array([texts]), suspect)
-            and (is_missing := _among(texts, suspect)).any()
-        ):
+        if (is_missing := _among(texts, suspect)).any():
             is_allowed = _among(texts, allowed)
             for role, own in zip(roles, np.split(codes, len(roles)), strict=True):
                 skipped |= is_missing[own]

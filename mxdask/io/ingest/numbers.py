@@ -1,79 +1,106 @@
 """Columns of numbers as people write them: with decimal commas, or marks between thousands."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from functools import partial
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from mxdask.arrays import Floats
 from mxdask.errors import InputError
+from mxdask.io.ingest.dictionary_encoding import distinct
 from mxdask.io.ingest.labels import TEXT, is_text
+from mxdask.io.ingest.notation import Clue, Strength, strongest
 
-_TRUTHS = {"true": "1", "yes": "1", "false": "0", "no": "0"}
-_NUMBER = r"[-+]?(?:[1-9]\d{{0,2}}(?:[{other} '’]\d{{3}})+|\d*)(?:[{mark}]\d*)?(?:e[-+]?\d+)?"
-_THOUSANDS_OR_FRACTION = r"^[1-9][0-9]{0,2}\.[0-9]{3}$"
+_OTHER_MARK = {".": ",", ",": "."}
+_NUMBER = (
+    r"^[-+]?(([1-9]\d{{0,2}}([{other} '’]\d{{3}})+|\d+)([{mark}]\d*)?|[{mark}]\d+)(e[-+]?\d+)?$"
+)
+_FIRST_ROWS = 1000
 
 
 def parse_numbers(
-    column: pa.ChunkedArray,
-    locate: Callable[[int], str],
-    *,
-    empty: float,
-    decimal: str | None,
-    semicolons: bool = False,
+    column: pa.ChunkedArray, locate: Callable[[int], str], *, empty: float, decimal: str | None
 ) -> Floats:
-    """The column as floats, with NaN for what is no number."""
+    """The column as floats, with NaN for what is no number. With no ``decimal``, it settles one."""
     if pa.types.is_dictionary(column.type):
         column = column.cast(column.type.value_type)
     written = is_text(column)
     if written and pc.min(pc.binary_length(column)).as_py() == 0:
         column = pc.if_else(pc.equal(column, ""), None, column)
-    in_doubt = written and (
-        decimal == ","
-        or (semicolons and pc.any(pc.match_substring_regex(column, _THOUSANDS_OR_FRACTION)).as_py())
-    )
-    if not in_doubt:
+    if not (written and decimal == ","):
         try:
             numbers: Floats = column.cast(pa.float64(), safe=False).fill_null(empty).to_numpy()
             return numbers
         except pa.ArrowException:
-            pass
-    if not written and not pa.types.is_decimal(column.type):
-        return np.full(len(column), np.nan)
-    codes, distinct = pd.factorize(column.cast(TEXT).fill_null("").to_pandas())
-    texts = pd.Series(distinct).str.normalize("NFKC").str.strip().str.lower().replace(_TRUTHS)
-    readings = {".": _reading(texts, ".", ","), ",": _reading(texts, ",", ".")}
+            if not written:
+                return np.full(len(column), np.nan)
     if decimal is None:
-        decimal = _decimal_mark(
-            texts, readings, semicolons, lambda value: locate(int((codes == value).argmax()))
-        )
-    return np.asarray(np.where(texts == "", empty, readings[decimal])[codes])
-
-
-def _reading(texts: pd.Series, mark: str, other: str) -> Floats:
-    fits = texts.str.fullmatch(_NUMBER.format(mark=mark, other=other))
-    plain = texts.where(fits).str.replace(f"[{other} '’]", "", regex=True).str.replace(mark, ".")
-    plain = plain.where(plain.str.match(r"[-+]?\.?[0-9]", na=False))
-    return np.asarray(plain.to_numpy(object, na_value=np.nan), float)
-
-
-def _decimal_mark(
-    texts: pd.Series, readings: dict[str, Floats], semicolons: bool, locate: Callable[[int], str]
-) -> str:
-    """The mark under which more of the values are numbers."""
-    by_point, by_comma = (~np.isnan(readings[mark]) for mark in ".,")
-    if (by_point != by_comma).any():
-        return "." if by_point.sum() >= by_comma.sum() else ","
-    doubtful = by_point & (readings["."] != readings[","])
-    if not semicolons:
-        doubtful &= texts.str.contains(",").to_numpy(bool)
-    if doubtful.any():
-        first = int(doubtful.argmax())
+        decimal = clue.decided() if (clue := decimal_clue(column, locate, False)) else "."
+    texts, codes = distinct(column)
+    readings, other = _readings(texts, empty), _OTHER_MARK[decimal]
+    if (contrary := np.isnan(readings[decimal]) & ~np.isnan(readings[other])).any():
+        row = int(contrary[codes].argmax())
         raise InputError(
-            f"{locate(first)}: {texts[first]!r} may be {readings['.'][first]:g} or "
-            f"{readings[','][first]:g}. Give the decimal mark: decimal='.' or decimal=',' "
-            "(--decimal)."
+            f"{locate(row)}: {column[row].as_py()!r} is no number with the decimal mark "
+            f"{decimal!r}. Write all numbers one way, or pass decimal={other!r} (--decimal).",
+            "decimal",
         )
-    return "."
+    return np.asarray(readings[decimal][codes])
+
+
+def _readings(texts: pa.Array, empty: float) -> dict[str, Floats]:
+    """The texts as numbers, under each decimal mark."""
+    texts = pc.utf8_lower(pc.utf8_trim_whitespace(pc.utf8_normalize(texts.fill_null(""), "NFKC")))
+    for words, digit in (("true|yes", "1"), ("false|no", "0")):
+        texts = pc.replace_substring_regex(texts, f"^({words})$", digit)
+    readings = {}
+    for mark, other in _OTHER_MARK.items():
+        fits = pc.match_substring_regex(texts, _NUMBER.format(mark=mark, other=other))
+        bare = pc.replace_substring_regex(pc.if_else(fits, texts, "nan"), f"[{other} '’+]", "")
+        numbers = pc.replace_substring(bare, mark, ".").cast(pa.float64())
+        readings[mark] = np.where(pc.equal(texts, ""), empty, numbers)
+    return readings
+
+
+def telling_texts(column: pa.ChunkedArray) -> Iterator[pa.Array]:
+    """A text column's distinct values but integers and ISO dates: of its start, and of the rest."""
+    if pa.types.is_dictionary(column.type) and is_text(pa.array([], column.type.value_type)):
+        column = column.cast(TEXT)
+    for rows in (column[:_FIRST_ROWS], column[_FIRST_ROWS:]) if is_text(column) else ():
+        rows = rows.filter(pc.invert(pc.ascii_is_decimal(rows)))
+        if len(rows := rows.filter(pc.not_equal(pc.find_substring(rows, "-"), 4))):
+            yield rows.unique()
+
+
+def place_of(text: str, column: pa.ChunkedArray, locate: Callable[[int], str]) -> Callable[[], str]:
+    return partial(locate, pc.index(column.cast(TEXT), text).as_py())
+
+
+def decimal_clue(
+    column: pa.ChunkedArray, locate: Callable[[int], str], semicolons: bool
+) -> Clue | None:
+    """Between semicolons, which go with decimal commas, 1.234 is as doubtful as 1,234."""
+    clue = None
+    for texts in telling_texts(column):
+        point, comma = _readings(texts, np.nan).values()
+        differ = ~np.isnan(point) & (point != comma)
+        for strength, marked in (
+            (Strength.DECISIVE, np.isnan(point) != np.isnan(comma)),
+            (Strength.DOUBTFUL, differ & (semicolons | np.asarray(pc.match_substring(texts, ",")))),
+            (Strength.USUAL, differ),
+        ):
+            if marked.any():
+                at = int(marked.argmax())
+                text, mark = texts[at].as_py(), "," if np.isnan(point[at]) else "."
+                question = (
+                    f"may be {point[at]:g} or {comma[at]:g}. Give the decimal mark: decimal='.' "
+                    "or decimal=',' (--decimal)."
+                )
+                place = place_of(text, column, locate)
+                clue = strongest(clue, Clue(strength, mark, text, place, question))
+                break
+        if clue and clue.strength == Strength.DECISIVE:
+            break
+    return clue

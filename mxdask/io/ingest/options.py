@@ -70,6 +70,8 @@ class ReadOptions:
                 "layer_columns gives the layers and weights. Drop layer and weight.",
                 "layer_columns",
             )
+        if self.day_first is not None and "%" in str(self.time_format):
+            raise OptionError("A pattern gives the order itself. Drop day_first.", "day_first")
         for name, needed in _NEEDS.items():
             if name in self.given() and getattr(self, needed) is None:
                 raise OptionError(f"{name} needs {needed}=. Give both, or neither.", name)

@@ -87,7 +87,7 @@ def parse(rows: RawPartition, options: ReadOptions) -> ParsedPartition:
         tally["timeless"] = table.num_rows
     elif table.num_rows:
         times, ends, outer_times = _times(table, options, locate)
-    weigh = partial(_weights, options=options, locate=locate, semicolons=rows.semicolons)
+    weigh = partial(_weights, options=options, locate=locate)
     if "weight" in table.column_names:
         weights = weigh(table["weight"], empty=1.0)
     sources, targets = np.split(nodes.codes, 2)
@@ -250,11 +250,8 @@ def _weights(
     empty: float,
     options: ReadOptions,
     locate: Callable[[int], str],
-    semicolons: bool,
 ) -> Floats:
-    weights = parse_numbers(
-        column, locate, empty=empty, decimal=options.decimal, semicolons=semicolons
-    )
+    weights = parse_numbers(column, locate, empty=empty, decimal=options.decimal)
     invalid = ~(np.isfinite(weights) & (weights >= 0))
     if invalid.any():
         row = int(invalid.argmax())

@@ -14,7 +14,7 @@ import pyarrow as pa
 from mxdask.arrays import Array, Bools
 from mxdask.checks import LabelFinder, as_list
 from mxdask.errors import InputError, LimitError, OptionError
-from mxdask.execution.scheduler import compute, in_process, persist
+from mxdask.execution.scheduler import compute, in_process
 from mxdask.execution.settings import setting
 from mxdask.execution.tasks import combine, task
 from mxdask.io.ingest import labels
@@ -23,7 +23,8 @@ from mxdask.io.ingest.edge_table import EdgeTable
 from mxdask.io.ingest.factorizing import sorted_labels
 from mxdask.io.ingest.missing_values import MissingRows
 from mxdask.io.ingest.options import ReadOptions
-from mxdask.io.ingest.partitions import ParsedPartition, check_layer_count, parse
+from mxdask.io.ingest.partitions import ParsedPartition, check_layer_count
+from mxdask.io.ingest.settling import parsed_partitions
 from mxdask.io.ingest.shuffle import Vocabulary, sorted_blocks
 from mxdask.io.ingest.times import may_be_serial_dates, parse_times
 from mxdask.kernels.edges.keys import MAX_NODES
@@ -31,6 +32,7 @@ from mxdask.network.layout import Layout
 from mxdask.network.timeline import Timeline, outer_times_of
 
 _SAMPLES_PER_BLOCK = 512
+_FOR_DATES = ("time_format", "day_first", "timezone")
 
 
 class _Survey(NamedTuple):
@@ -47,9 +49,7 @@ class _Survey(NamedTuple):
 def ingest(table: EdgeTable, options: ReadOptions) -> Layout:
     with nullcontext() if table.on_cluster else in_process():
         settings = replace(options, nodes=None, node_table=None, node_name=None)  # Not for workers.
-        parts = persist(
-            [task("parse-rows", parse, p, settings) for p in table.partitions], "Reading"
-        )
+        parts, how = parsed_partitions(table.partitions, settings)
         stride = max(setting("block-edges") // _SAMPLES_PER_BLOCK, 1)
         binned = options.period is not None
         surveys = [task("collect-labels", _survey, part, stride, binned) for part in parts]
@@ -67,6 +67,7 @@ def ingest(table: EdgeTable, options: ReadOptions) -> Layout:
         positions = labels.positions_in(vocabulary.nodes, declared)
         attributes = attributes.set_axis(nodes[positions]).reindex(nodes)
     notes = (
+        *how,
         *table.notes,
         *_notes(survey.tally, both_ways, directed),
         *_doubts(vocabulary, options),
@@ -162,10 +163,11 @@ def _timeline(table: EdgeTable, survey: _Survey, options: ReadOptions) -> Timeli
             )
         zone = options.timezone if times.dtype.kind == "M" and options.timezone != "UTC" else None
         return Timeline.covering(times, options.period, zone)
-    if options.period is not None:
-        raise OptionError(
-            f"period needs times, and {table.name} has none. Name the time column.", "period"
-        )
+    for name in options.given():
+        if name == "period" or (name in _FOR_DATES and options.where is None):
+            raise OptionError(
+                f"{name} needs times, and {table.name} has none. Name the time column.", name
+            )
     return Timeline.static()
 
 

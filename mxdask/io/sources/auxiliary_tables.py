@@ -15,7 +15,7 @@ from mxdask.io import files
 from mxdask.io.ingest.columns import plain
 from mxdask.io.ingest.labels import TEXT, doubts_about, tidied
 from mxdask.io.ingest.options import ReadOptions
-from mxdask.io.sources.dialects import dialects_for
+from mxdask.io.sources.dialects import first_fit
 from mxdask.io.sources.excel import WORKBOOK_SUFFIXES, only_sheet, sheets_of
 from mxdask.io.sources.sheets import COMMENT, Sheet, data_start, gather_sheet, likeliest_header
 
@@ -54,17 +54,7 @@ def _find(path: str, choose: Chooser) -> tuple[Sheet, int]:
         sheets = sheets_of(path)
         title, found = only_sheet(sheets, header, name, "Keep one of them.")
         return sheets[title], found
-    text, failures = files.read_text(path), list[InputError]()
-    for dialect in dialects_for(text, ReadOptions()):
-        if failures and dialect.separator == " ":  # Any title would pass for a row.
-            continue
-        records = partial(dialect.records, text, lambda line: f"{name}, line {line}")
-        sheet = Sheet(name, "line", records)
-        try:
-            return sheet, header(sheet)
-        except InputError as error:
-            failures.append(error)
-    raise failures[0]
+    return first_fit(files.read_text(path), name, header, ReadOptions())[1:]
 
 
 def _header(sheet: Sheet, choose: Chooser) -> int:

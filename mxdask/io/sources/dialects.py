@@ -1,12 +1,11 @@
-"""How a text file writes its cells. DuckDB finds the separator, and ``csv`` splits the rows."""
+"""How a text file writes its cells."""
 
 import csv
 import re
-import tempfile
+from collections import Counter
 from collections.abc import Callable, Iterator
-from functools import cache
-from pathlib import Path
-from typing import Any, NamedTuple
+from functools import partial
+from typing import NamedTuple, TypeVar
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -14,25 +13,53 @@ import pyarrow.csv
 
 from mxdask.errors import InputError
 from mxdask.io.ingest.options import ReadOptions
-from mxdask.io.sources.sheets import COMMENT, Record
+from mxdask.io.sources.sheets import COMMENT, HEAD_ROWS, Record, Sheet
 
-SEPARATORS = ",\t;| "
+Found = TypeVar("Found")
+
+MAX_ROW = 16 << 20
 _LINE = re.compile(r"[^\r\n]*+(?:\r\n?|\n)|[^\r\n]+")
-_SAMPLE_LINES = 200
+_QUOTES = re.compile(rb'"+')
+_ROW_END = r"(?:\r?\n|\r(?=[^\n]))"
 
 
 class Dialect(NamedTuple):
     separator: str
     quoted: bool = True
 
-    def cell_pattern(self, inner_quotes: bool = True) -> str:
+    def cell_pattern(self) -> str:
         """A cell that every reader takes the same way: wholly in quotes, or not opened by one."""
         ends = rf"\x{ord(self.separator):02x}\r\n"
-        if not self.quoted:
-            return rf"[^{ends}]*"
         padding = "" if self.separator == " " else " *"
-        barred = ends if inner_quotes else ends + '"'
-        return rf'(?:"(?:[^"]|"")*"|{padding}(?:[^" {ends}][^{barred}]*)?)'
+        return rf'(?:"(?:[^"]|"")*"|{padding}(?:[^" {ends}][^{ends}]*)?)'
+
+    def row_start(self, block: bytes) -> int | None:
+        """Where a row starts, in bytes from the middle of a file, which may be inside quotes.
+
+        Quotes within a cell are doubled, so only an odd number of them opens or closes one. With
+        text before them they close it, and else with text after them they open it.
+        """
+        mark, half = rf"\x{ord(self.separator):02x}", len(block) // 2
+        if (line := re.search(_ROW_END.encode(), block)) is None:
+            return None
+        cell, gaps = f"(?> *{self.cell_pattern()})", f"{self.separator}\r\n".encode()
+        padding = b" ".strip(gaps)
+        start: int | None = line.end()
+        for quotes in _QUOTES.finditer(block, line.end()) if self.quoted and b'"' in block else ():
+            first, after = quotes.span()
+            if first > half:
+                break
+            if (after - first) % 2 == 0:
+                continue
+            start, follows_gap = (
+                None,
+                block[max(first - 80, 0) : first].rstrip(padding)[-1:] in gaps,
+            )
+            if not follows_gap or block[after : after + 1] not in gaps:
+                own = cell if follows_gap else rf"[^{mark}\r\n]*"
+                end = re.compile(f"{own}(?:{mark}{cell})*{_ROW_END}".encode()).match(block, first)
+                return end.end() if end else None
+        return start
 
     def is_regular(self, data: bytes | bytearray) -> bool:
         if not self.quoted or b'"' not in data:
@@ -51,7 +78,10 @@ class Dialect(NamedTuple):
         try:
             return pyarrow.csv.read_csv(
                 pa.BufferReader(data),
-                pyarrow.csv.ReadOptions(use_threads=False, column_names=names),
+                # In one block, as Arrow drops the LF of a quoted CRLF that spans two.
+                pyarrow.csv.ReadOptions(
+                    use_threads=False, block_size=len(data) + 1, column_names=names
+                ),
                 pyarrow.csv.ParseOptions(
                     delimiter=self.separator,
                     quote_char='"' if has_quotes else False,
@@ -68,7 +98,7 @@ class Dialect(NamedTuple):
 
     def records(self, text: str, place: Callable[[int], str]) -> Iterator[Record]:
         """The rows that are not blank. ``place`` names a line in an error."""
-        csv.field_size_limit(max(csv.field_size_limit(), 1 << 24))
+        csv.field_size_limit(max(csv.field_size_limit(), MAX_ROW))
         reader = csv.reader(
             (line[0] for line in _LINE.finditer(text)),
             delimiter=self.separator,
@@ -89,38 +119,55 @@ class Dialect(NamedTuple):
             ) from None
 
 
+def first_fit(
+    text: str,
+    name: str,
+    find: Callable[[Sheet], Found],
+    options: ReadOptions,
+    is_whole: bool = True,
+) -> tuple[Dialect, Sheet, Found]:
+    """The likeliest way to read a text, or its start, in which ``find`` succeeds."""
+    failures = []
+    for dialect in dialects_for(text, options, is_whole):
+        sheet = Sheet(name, "line", partial(_records, dialect, text, name, is_whole))
+        try:
+            return dialect, sheet, find(sheet)
+        except InputError as error:
+            failures.append(error)
+            if options.header is False or str(options.source).isdecimal():
+                break  # Only names can tell that another separator is right.
+    raise failures[0]
+
+
+def _records(dialect: Dialect, text: str, name: str, is_whole: bool) -> Iterator[Record]:
+    line = 0
+    try:
+        for line, cells in dialect.records(text, lambda line: f"{name}, line {line}"):
+            if dialect.separator == " " and cells[0] in ("#", "%"):  # The sign is not a column.
+                cells[:2] = [" ".join(cells[:2])]
+            yield Record(line, cells)
+    except InputError:
+        if is_whole or not line:  # Else the text may just end inside quotes.
+            raise
+
+
 def dialects_for(text: str, options: ReadOptions, is_whole: bool = True) -> Iterator[Dialect]:
     """The ways to read a text, or its start, the likeliest first."""
-    for separator in options.separator or dict.fromkeys(_likeliest_separator(text) + SEPARATORS):
+    lines = re.split(r"[\r\n]+", re.sub(r'"[^"\t]*"', "_", text[: 1 << 16]))
+    rows = [line for line in lines if line.strip() and not COMMENT.match(line)] or lines
+
+    def evenness(separator: str) -> tuple[int, int]:
+        """In how many rows it occurs its usual number of times, and that number."""
+        counts = Counter(row.count(separator) for row in rows[:HEAD_ROWS])
+        return max(((n, usual) for usual, n in counts.items() if usual), default=(0, 0))
+
+    # Labels hold spaces, so those come after any other mark that a third of the rows have.
+    ranked = sorted("\t;|,", key=evenness, reverse=True)
+    likely = [mark for mark in ranked if 3 * evenness(mark)[0] >= len(rows[:HEAD_ROWS])]
+    for separator in options.separator or dict.fromkeys([*likely, " ", *ranked]):
         quoted = options.quoted is not False
         if separator == "\t" and options.quoted is None:
             # Many programs write tabs between cells and leave quotes as they are.
             closed = [text, *([] if is_whole else [text + '"'])]
             quoted = any(Dialect(separator).is_regular(each.encode()) for each in closed)
         yield Dialect(separator, quoted)
-
-
-@cache
-def _database() -> Any:
-    import duckdb
-
-    return duckdb.connect(config={"threads": 1, "autoinstall_known_extensions": False})
-
-
-def _likeliest_separator(text: str) -> str:
-    import duckdb
-
-    lines = [line for line in re.split(r"[\r\n]+", text[: 1 << 16]) if line.strip()]
-    rows = [line for line in lines if not COMMENT.match(line)] or lines
-    with tempfile.TemporaryDirectory() as folder, _database().cursor() as database:
-        sample = Path(folder, "sample.csv")
-        sample.write_text("\n".join(rows[:_SAMPLE_LINES]) + "\n", "utf-8", "replace", newline="")
-        try:
-            separator, columns = database.execute(
-                "SELECT Delimiter, len(Columns) FROM "
-                "sniff_csv(?, all_varchar = true, ignore_errors = true, null_padding = true)",
-                [str(sample)],
-            ).fetchone()
-        except duckdb.Error:
-            return ","
-    return str(separator) if columns > 1 else " "  # DuckDB does not try spaces.

@@ -12,6 +12,7 @@ from mxdask.execution.tasks import inline, partitions_of
 from mxdask.io.ingest.columns import Selection, select
 from mxdask.io.ingest.edge_table import EdgeTable, RawPartition
 from mxdask.io.ingest.labels import is_plain, label_array
+from mxdask.io.ingest.notation import IN_MEMORY, Notation
 from mxdask.io.ingest.options import ReadOptions
 
 
@@ -19,10 +20,13 @@ def row_place(table: str, first: int, row: int) -> str:
     return f"{table}, row {first + row} (from 0)"
 
 
-def read_frame(frame: Any, options: ReadOptions, name: str = "The table") -> EdgeTable:
+def read_frame(
+    frame: Any, options: ReadOptions, name: str = "The table", kind: str = IN_MEMORY
+) -> EdgeTable:
     """A table in this process's memory."""
     is_arrow = isinstance(frame, pa.Table)
-    selection = select(frame.column_names if is_arrow else frame.columns.tolist(), options, name)
+    names = frame.column_names if is_arrow else frame.columns.tolist()
+    selection = select(names, options, name, Notation(name, kind))
     needed = frame.select(selection.positions) if is_arrow else frame.iloc[:, selection.positions]
     parts = needed if is_arrow else needed.iloc
     size = min(setting("partition-rows"), edges_per_task(2 * len(frame)))  # One for each thread.
@@ -31,22 +35,33 @@ def read_frame(frame: Any, options: ReadOptions, name: str = "The table") -> Edg
         for start in range(0, max(len(frame), 1), size)
     ]
     table = selection.edge_table(name, partitions)
-    if not is_arrow and "layer" in selection.roles:
-        kind = frame.dtypes.iloc[selection.roles["layer"]]
-        if isinstance(kind, pd.CategoricalDtype) and kind.ordered:
-            table.layers = kind.categories.tolist()
+    if (at := selection.roles.get("layer")) is not None:
+        table.layers = layer_order(frame.column(at) if is_arrow else frame.iloc[:0, at])
     return table
+
+
+def layer_order(column: pd.Series | pa.ChunkedArray) -> list[Any]:
+    """The categories of an ordered categorical, else nothing."""
+    if isinstance(column, pd.Series):
+        return column.cat.categories.tolist() if getattr(column.dtype, "ordered", False) else []
+    if not (getattr(column.type, "ordered", False) and column.num_chunks):
+        return []
+    return list(column.unify_dictionaries().chunks[0].dictionary.to_pylist())
 
 
 def read_dask_frame(frame: Any, options: ReadOptions, name: str = "The table") -> EdgeTable:
     names = frame.columns.tolist()
-    selection = select(names, options, name)
+    selection = select(names, options, name, Notation(name, IN_MEMORY))
     needed = frame[[names[position] for position in selection.positions]]
     partitions = [
         inline(frame_rows, partition, selection, f"{name}, partition {number}", 0)
         for number, partition in enumerate(partitions_of(needed))
     ]
-    return selection.edge_table(name, partitions, on_cluster=True)
+    table = selection.edge_table(name, partitions, on_cluster=True)
+    layers = frame[names[selection.roles["layer"]]] if "layer" in selection.roles else None
+    if layers is not None and getattr(layers.dtype, "ordered", False):
+        table.layers = layer_order(layers.partitions[0].compute())  # Dask may not know them.
+    return table
 
 
 def frame_rows(needed: Any, selection: Selection, name: str, first: int) -> RawPartition:
@@ -72,6 +87,8 @@ def _column(values: pd.Series, is_weight: bool) -> pa.ChunkedArray:
 
 
 def _plainly_typed(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    if getattr(column.type, "extension_name", "") == "pandas.period":
+        return _column(column.to_pandas(), is_weight=False)
     if not is_plain(column.type):
         with suppress(pa.ArrowException):  # Some writers of Parquet leave text as bytes.
             if not isinstance(column.type, pa.BaseExtensionType):

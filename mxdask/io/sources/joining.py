@@ -13,6 +13,7 @@ from mxdask.errors import InputError
 from mxdask.execution.tasks import constant, inline
 from mxdask.io.ingest.edge_table import EdgeTable, RawPartition
 from mxdask.io.ingest.labels import label_array
+from mxdask.io.ingest.notation import Notation
 from mxdask.io.sources.frames import row_place
 from mxdask.network.edge_rows import EdgeRows, row_tasks
 from mxdask.network.layout import Layout
@@ -39,6 +40,7 @@ def joined(tables: Sequence[EdgeTable], name: str) -> EdgeTable:
         attributes=_all_attributes(described) if described else None,
         notes=gathered("notes"),
         paths=gathered("paths"),
+        unfit=frozenset.intersection(*(table.unfit for table in tables)),
         size=sum(table.size for table in tables),
     )
 
@@ -145,4 +147,4 @@ def _labelled_rows(rows: EdgeRows, labels: tuple[Any, Any, Any], name: str) -> R
         columns["time"] = label_array(times).take(rows.times)
     if (rows.weights != 1).any():
         columns["weight"] = rows.weights
-    return RawPartition(pa.table(columns), partial(row_place, name, 0))
+    return RawPartition(pa.table(columns), partial(row_place, name, 0), notation=Notation(name))

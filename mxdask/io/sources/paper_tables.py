@@ -16,6 +16,7 @@ from mxdask.io import files
 from mxdask.io.ingest.columns import describe_columns, plain
 from mxdask.io.sources.auxiliary_tables import read_auxiliary_table
 from mxdask.io.sources.frames import row_place
+from mxdask.io.sources.parquet import opened_parquet
 
 _USUAL_NAMES = {
     "authors": r"authors?|author(full)?names.*",
@@ -84,8 +85,5 @@ def _as_frame(data: Any) -> pd.DataFrame:
 
 
 def _parquet(path: str) -> pd.DataFrame:
-    with files.open_bytes(path) as stream:
-        try:
-            return pd.read_parquet(pa.BufferReader(stream.read()))
-        except pa.ArrowException as error:
-            raise InputError(f"{shown(path)} is not a whole Parquet file: {error}") from None
+    with opened_parquet(path) as file:
+        return pd.DataFrame(file.read().to_pandas())

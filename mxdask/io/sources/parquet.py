@@ -1,103 +1,100 @@
 """Parquet files, a few row groups to a partition."""
 
-import io
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from typing import TypeAlias
-from urllib.parse import unquote
+from functools import partial
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from mxdask.errors import InputError
 from mxdask.execution.settings import setting
-from mxdask.execution.tasks import Task, inline, task
+from mxdask.execution.tasks import inline
 from mxdask.filesystems import shown
 from mxdask.io import files
 from mxdask.io.ingest.columns import Selection, select
 from mxdask.io.ingest.edge_table import EdgeTable, RawPartition
+from mxdask.io.ingest.notation import Notation
 from mxdask.io.ingest.options import ReadOptions
-from mxdask.io.sources.frames import frame_rows
+from mxdask.io.sources.frames import frame_rows, layer_order
+from mxdask.io.sources.packing import shared_out
 from mxdask.network.sharding import consecutive_groups
 
-_FRAME_ROWS = 1 << 16
-_Part: TypeAlias = tuple[pa.Table, int]  # Rows, and the number of the first.
-_Frames: TypeAlias = list[tuple[bytes, int]]  # The same, packed.
+_BATCH_ROWS = 1 << 16
 
 
 @contextmanager
-def _opened(path: str) -> Iterator[pq.ParquetFile]:
+def opened_parquet(path: str) -> Iterator[pq.ParquetFile]:
+    pa.array(pd.PeriodIndex([], freq="D"))  # So that pandas tells Arrow about its periods.
     with files.open_bytes(path) as stream:
         try:
             source = stream if stream.seekable() else pa.BufferReader(stream.read())
-            yield pq.ParquetFile(source)
+            yield pq.ParquetFile(
+                source, page_checksum_verification=True, coerce_int96_timestamp_unit="us"
+            )
         except pa.ArrowException as error:
-            raise InputError(
-                f"{shown(path)} is not a whole Parquet file: {error} Write it again."
-            ) from None
+            cure = "Write it again."
+            if isinstance(path, files.Member) and path.is_in_folder:
+                cure = (
+                    f"{path.input} is a folder, so all its files are taken as Parquet. Name one, "
+                    f"or a glob such as {path.input.rstrip('/')}/*{files.plain_name(path).suffix}."
+                )
+            raise InputError(f"{shown(path)} is not a whole Parquet file: {error} {cure}") from None
 
 
 def read_parquet(path: str, options: ReadOptions) -> EdgeTable:
-    name = shown(path)
-    with _opened(path) as file:
-        stored = file.schema_arrow.names
+    name, size = shown(path), setting("partition-rows")
+    with opened_parquet(path) as file:
+        schema = file.schema_arrow
         sizes = [file.metadata.row_group(i).num_rows for i in range(file.num_row_groups)]
-    # Folders such as year=2020/ stand for columns that the files leave out.
-    folders = dict(unquote(part).split("=", 1) for part in name.split("/")[:-1] if "=" in part)
-    folders = {column: value for column, value in folders.items() if column not in stored}
-    selection = select([*stored, *folders], options, name)
-    wanted = [selection.names[position] for position in selection.positions]
-    columns = [column for column in wanted if column not in folders]
-    parts = _parts(files.absolute(path), columns, sizes)
-    partitions = [inline(_rows, part, name, selection, folders) for part in parts]
-    return replace(selection.edge_table(name, partitions), size=sum(sizes))
-
-
-def _parts(path: str, columns: list[str], sizes: list[int]) -> Iterator[Task]:
-    """Tasks that each give some rows, and the number of the first."""
-    size, starts = setting("partition-rows"), np.cumsum([0, *sizes]).tolist()
+    folders = path.folder_columns if isinstance(path, files.Member) else {}
+    folders = {column: value for column, value in folders.items() if column not in schema.names}
+    selection = select(
+        [*schema.names, *folders], options, name, Notation(files.input_of(path), "Parquet")
+    )
+    stored = [schema.names[at] for at in selection.positions if at < len(schema)]
+    batches = partial(_batches, files.absolute(path), stored, min(size, _BATCH_ROWS))
+    starts, partitions = np.cumsum([0, *sizes]).tolist(), []
     for groups in consecutive_groups(np.array(sizes), size) if sizes else [range(0)]:
         first, rows = starts[groups.start], starts[groups.stop] - starts[groups.start]
-        if rows <= 2 * size:
-            yield inline(_row_groups, path, list(groups), columns, first)
-            continue
-        # A row group has no random access, so one task passes over a huge one and packs it anew.
-        frames = task("unpack", _frames, path, list(groups), columns, min(size, _FRAME_ROWS), first)
-        count = -(-rows // size)
-        for number in range(count):
-            yield inline(_unpacked, task("share-out", _share, frames, number, count))
+        own = partial(batches, groups, first)
+        shares = [inline(own)] if rows <= 2 * size else shared_out(own, -(-rows // size))
+        partitions += [inline(_rows, share, name, selection, folders) for share in shares]
+    table = replace(selection.edge_table(name, partitions), size=sum(sizes))
+    at = selection.roles.get("layer", len(schema))
+    if at < len(schema) and getattr(schema.types[at], "ordered", False):
+        table.layers = layer_order(next(batches(range(len(sizes)), 0))[1][schema.names[at]])
+    return table
 
 
-def _row_groups(path: str, groups: list[int], columns: list[str], first: int) -> _Part:
-    with _opened(path) as file:
-        return file.read_row_groups(groups, columns, use_threads=False), first
-
-
-def _frames(path: str, groups: list[int], columns: list[str], rows: int, first: int) -> _Frames:
-    frames, packing = [], pa.ipc.IpcWriteOptions(compression="zstd", use_threads=False)
-    with _opened(path) as file:
-        for batch in file.iter_batches(rows, groups, columns, use_threads=False):
-            with pa.ipc.new_stream(frame := io.BytesIO(), batch.schema, options=packing) as writer:
-                writer.write(batch)
-            frames.append((frame.getvalue(), first))
+def _batches(
+    path: str, columns: list[str], size: int, groups: range, first: int
+) -> Iterator[tuple[int, pa.Table]]:
+    """Some rows at a time, and the number of the first."""
+    with opened_parquet(path) as file:
+        schema = file.schema_arrow.empty_table().select(columns).schema
+        if not sum(file.metadata.row_group(group).num_rows for group in groups):
+            yield first, schema.empty_table()
+            return
+        for column in file.schema:  # Spark and Hive write instants so, and name no zone.
+            if column.physical_type == "INT96" and column.path in columns:
+                instants = pa.field(column.path, pa.timestamp("us", "UTC"))
+                schema = schema.set(columns.index(column.path), instants)
+        for batch in file.iter_batches(size, list(groups), columns, use_threads=False):
+            yield first, pa.table(batch).cast(schema)
             first += len(batch)
-    return frames
 
 
-def _share(frames: _Frames, number: int, count: int) -> _Frames:
-    return frames[len(frames) * number // count : len(frames) * (number + 1) // count]
-
-
-def _unpacked(frames: _Frames) -> _Part:
-    return pa.concat_tables(pa.ipc.open_stream(data).read_all() for data, _ in frames), frames[0][1]
-
-
-def _rows(part: _Part, name: str, selection: Selection, folders: dict[str, str]) -> RawPartition:
-    table, first = part
+def _rows(
+    share: Iterable[tuple[int, pa.Table]], name: str, selection: Selection, folders: dict[str, str]
+) -> RawPartition:
+    firsts, tables = zip(*share, strict=True)
+    table = pa.concat_tables(tables)
     for column, value in folders.items():
         text = pa.scalar(None if value == "__HIVE_DEFAULT_PARTITION__" else value, pa.string())
         table = table.append_column(column, pa.repeat(text, len(table)))
     wanted = [selection.names[position] for position in selection.positions]
-    return frame_rows(table.select(wanted), selection, name, first)
+    return frame_rows(table.select(wanted), selection, name, firsts[0])

@@ -30,7 +30,7 @@ def read_json_lines(path: str, options: ReadOptions) -> EdgeTable:
             f"Cannot read {shown(path)} as JSON lines: {error}. Each line must be one "
             "object, and each field must keep its type."
         ) from None
-    return read_frame(table.flatten(), options, shown(path))
+    return read_frame(table.flatten(), options, shown(path), "JSON lines")
 
 
 def read_stata(path: str, options: ReadOptions) -> EdgeTable:
@@ -40,4 +40,4 @@ def read_stata(path: str, options: ReadOptions) -> EdgeTable:
         frame = pd.read_stata(io.BytesIO(data), order_categoricals=False)
     except Exception as error:  # On a damaged file, pandas raises errors of many kinds.
         raise InputError(f"Cannot read {shown(path)} as Stata's data: {error}") from None
-    return read_frame(frame, options, shown(path))
+    return read_frame(frame, options, shown(path), "Stata")

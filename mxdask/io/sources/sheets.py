@@ -47,6 +47,9 @@ class Sheet(NamedTuple):
     name: str
     unit: str  # "row" or "line".
     records: Callable[[], Iterator[Record]]
+    # The first and last row and column of merged cells, from 0; None if there may be any.
+    merged: Callable[[], list[tuple[tuple[int, int], tuple[int, int]]] | None] = list
+    days_from_1904: bool = False
 
     def head(self) -> list[Record]:
         return list(islice(self.records(), HEAD_ROWS))
@@ -199,8 +202,11 @@ def gather(
     names: Sequence[str],
     positions: Sequence[int],
     place: Callable[[int], str],
+    header: list[str] | None = None,
 ) -> dict[int, pa.ChunkedArray]:
-    """The columns at these positions. ``place`` names the line of a ragged row."""
+    """The columns at these positions. ``place`` names the line of a ragged row or second header."""
+    if len("".join(header or ())) <= len("ij"):  # That may well be an edge.
+        header = None
     width, least = len(names), least_width(names, positions)
     chunks: dict[int, list[pa.Array]] = {position: [] for position in positions}
     records = iter(records)
@@ -212,6 +218,10 @@ def gather(
                     f"and the table has {counted(width, 'column')}. Mend the row; a cell that "
                     "holds the separator needs quotes."
                 )
+            if cells == header:  # Files that were joined end to end keep their headers.
+                raise InputError(
+                    f"{place(line)} repeats the header. Remove it, or give the parts as a list."
+                )
         for at, column in chunks.items():
             column.append(pa.array([cells[at] for _, cells in batch], pa.string()))
     return {at: pa.chunked_array(column, pa.string()) for at, column in chunks.items()}
@@ -221,10 +231,16 @@ class Body(NamedTuple):
     columns: dict[int, pa.ChunkedArray]
     place: Callable[[int], str]  # Of a row, in words.
     footer: int  # How many rows of totals or notes follow.
+    lines: list[int]  # Of the rows.
 
 
 def gather_sheet(
-    sheet: Sheet, start: int, names: Sequence[str], positions: Sequence[int], needed: Sequence[int]
+    sheet: Sheet,
+    start: int,
+    names: Sequence[str],
+    positions: Sequence[int],
+    needed: Sequence[int],
+    header: list[str] | None = None,
 ) -> Body:
     """The columns from the record ``start`` to the footer, whose rows lack a ``needed`` cell."""
     lines: list[int] = []
@@ -239,8 +255,13 @@ def gather_sheet(
                 yield from waiting
                 waiting.clear()
 
-    columns = gather(data(), names, positions, lambda line: f"{prefix} {line}")
-    return Body(columns, partial(_row_place, prefix, lines), len(waiting))
+    columns = gather(data(), names, positions, lambda line: f"{prefix} {line}", header)
+    return Body(
+        columns,
+        partial(_row_place, prefix, lines),
+        len(waiting),
+        lines[: len(lines) - len(waiting)],
+    )
 
 
 def _row_place(prefix: str, lines: list[int], row: int) -> str:

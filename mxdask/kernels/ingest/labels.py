@@ -1,4 +1,4 @@
-"""Checking and numbering a column of labels, in Arrow's buffers.
+"""Numbering a column of labels, in Arrow's buffers.
 
 Labels are numbered through fingerprints of 96 bits, which a hash table finds faster than text. An
 integer or a text of up to 11 bytes has its own. A longer text is hashed to 95 bits, so among a
@@ -68,18 +68,6 @@ def fingerprint_texts(data: Array, offsets: Ints, prints: Array) -> None:
 def fingerprint_integers(values: Ints, prints: Array) -> None:
     for i in range(len(prints)):
         prints[i, 0], prints[i, 1] = _mixed(unsigned(values[i]), _ODD), 0
-
-
-@kernel
-def any_blank_or_like(data: Array, offsets: Ints, sizes_by_start: Array) -> bool:
-    """Whether a text is empty, or its size is among the bits given for its first byte."""
-    found = unsigned(0)
-    for i in range(len(offsets) - 1):
-        size = min(offsets[i + 1] - offsets[i], 63)
-        if size == 0:
-            return True
-        found |= sizes_by_start[data[unsigned(offsets[i])]] >> unsigned(size)
-    return bool(found & unsigned(1))
 
 
 @kernel

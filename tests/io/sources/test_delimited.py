@@ -11,6 +11,7 @@ import zipfile
 from contextlib import suppress
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from unittest.mock import patch
 
 import dask
 import numpy as np
@@ -19,6 +20,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import mxdask as mx
+from mxdask.io.sources import delimited
 from tests.support.reading import added_up, edges, refusal, saved
 
 CLEAN = """source,target,layer,date,weight
@@ -124,12 +126,10 @@ def test_compressed_files_are_read_and_cut_ones_refused(tmp_path, suffix):
 
 
 @pytest.mark.parametrize("rows", [20, 300])
-@pytest.mark.parametrize("part", [700, 1500, 10**6])
+@pytest.mark.parametrize("block", [700, 1500, 10**6])
 @pytest.mark.parametrize(("suffix", "pack"), [("csv", bytes), ("csv.gz", gzip.compress)])
-def test_a_large_file_is_cut_into_pieces(tmp_path, monkeypatch, rows, part, suffix, pack):
-    monkeypatch.setattr("mxdask.io.sources.byte_ranges._PART", part)
-    for name in ("delimited._HEAD_BYTES", "delimited.WINDOW", "byte_ranges.WINDOW"):
-        monkeypatch.setattr(f"mxdask.io.sources.{name}", 1000)
+def test_a_large_file_is_cut_into_pieces(tmp_path, monkeypatch, rows, block, suffix, pack):
+    monkeypatch.setattr("mxdask.io.sources.delimited.BLOCK", block)
     table = [(f"n{i * i % 997}", f"x\n{i % 7}", "edges", i % 5) for i in range(500)]
     text = "u,v,w\n" + "".join(f'{u},"{v}",{w}\n' for u, v, _, w in table)
     with dask.config.set({"mxdask.partition-rows": rows}):
@@ -335,8 +335,7 @@ def test_timestamps_that_seldom_repeat(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "cp1252"])
-def test_a_file_longer_than_its_sample(tmp_path, monkeypatch, tiny_chunks, encoding):
-    monkeypatch.setattr("mxdask.io.sources.delimited._HEAD_BYTES", 1000)
+def test_a_file_longer_than_its_sample(tmp_path, tiny_chunks, encoding):
     text = "from,to\n" + "".join(f'"é{i}\nè",à\n' for i in range(500))
     expected = added_up(("à", f"é{i}\nè", "edges", 1) for i in range(500))
     assert edges(mx.read(saved(tmp_path, text.encode(encoding)))) == expected
@@ -355,7 +354,7 @@ LABELS = st.text("ab07,;\t\"'\n#=é拣 ", min_size=1, max_size=6).map(lambda tex
 def test_awkward_labels_survive_any_cut(tmp_path_factory, rows, separator, ending, size):
     writer = csv.writer(text := io.StringIO(), delimiter=separator, lineterminator=ending)
     writer.writerows([("source", "target", "layer", "weight"), *rows])
-    with dask.config.set({"mxdask.partition-rows": size}):
+    with dask.config.set({"mxdask.partition-rows": size}), patch.object(delimited, "BLOCK", 100):
         net = mx.read(saved(tmp_path_factory.mktemp("cut"), text.getvalue()), directed=True)
     assert edges(net) == added_up(rows, directed=True)
     assert set(net.nodes) == {node for row in rows for node in row[:2]}
@@ -373,8 +372,7 @@ def test_mangled_files_give_only_our_errors(tmp_path):
     assert 0 < len(outcomes) < 120
 
 
-def test_large_files_are_built_on_the_workers(tmp_path, client, tiny_chunks, monkeypatch):
-    monkeypatch.setattr("mxdask.io.sources.delimited._HEAD_BYTES", 1000)
+def test_large_files_are_built_on_the_workers(tmp_path, client, tiny_chunks):
     draw = random.Random(1)
     rows = [(f"n{draw.randrange(90)}", f"n{draw.randrange(9)}", i % 3, i % 4) for i in range(900)]
     text = "source,target,layer,weight\n" + "".join(",".join(map(str, row)) + "\n" for row in rows)
@@ -399,3 +397,47 @@ def test_many_integer_labels_are_read_as_few_are(tmp_path, last):
     if last in ("7", "0", "99999999", "123456789", "-5"):
         rows = [(int(u), int(v), *rest) for u, v, *rest in rows]
     assert edges(net) == added_up(rows)
+
+
+@pytest.mark.parametrize("cell", ["x" * 2500, '"' + "x" * 2500 + '"'])
+@pytest.mark.parametrize("above", [0, 300])
+def test_a_row_longer_than_a_block_is_read(tmp_path, tiny_chunks, monkeypatch, cell, above):
+    path = saved(tmp_path, "u,v,note\n" + "c,d,\n" * above + f"a,b,{cell}\n" + "c,d,\n" * 600)
+    assert edges(mx.read(path)) == {("a", "b", "edges"): 1, ("c", "d", "edges"): above + 600}
+    monkeypatch.setattr(delimited, "MAX_ROW", 1000)
+    assert "Is it a table?" in refusal(saved(tmp_path, path.read_text().replace("x", "xx")))
+
+
+def test_a_quoted_line_break_at_a_mebibyte_stays_whole(tmp_path):
+    row = b'"a\r\nb",c\r\n'
+    count, spare = divmod((1 << 20) - len(b'"a\r') - len(b"x,y\r\n"), len(row))
+    for above in (0, len(b"u,v\r\n")):  # From the start of the rows, and of the file.
+        padded = b"x" * (1 + len(row) + spare - above) + b",y\r\n"
+        net = mx.read(saved(tmp_path, b"u,v\r\n" + padded + row * (count + 9)))
+        assert edges(net)["a\r\nb", "c", "edges"] == count + 9
+
+
+@pytest.mark.parametrize("header", ["\ufefffrom,to", '"from","to"'])
+def test_a_second_header_is_found_however_it_is_written(tmp_path, header):
+    assert "line 3 repeats" in refusal(saved(tmp_path, f"from,to\na,b\n{header}\nb,c\n"))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "A, Jr;B;1,5\nC;D;2\nE;F;3\n",
+        "A, Jr\tB\t1,5\nC, Sr\tD\t2,0\nE, Jr\tF\t3,0\n",
+        '"A, Jr" B 1.5\n"C, Sr" D 2\nE F 3\n',
+        "A, Jr|B|1.5\nC;x|D|2\nE|F|3\n",
+    ],
+)
+def test_the_separator_is_found_without_a_header(tmp_path, text):
+    net = mx.read(saved(tmp_path, text), source=0, target=1, weight=2)
+    assert edges(net)["A, Jr", "B", "edges"] == 1.5
+
+
+def test_a_stated_encoding_is_never_replaced_by_a_guess(tmp_path):
+    text = '*Vertices 2\n1 "Łódź"\n2 "b"\n*Edges\n1 2\n'
+    path = saved(tmp_path, text.encode("cp1250"), "a.net")
+    assert "line 2 is not in utf-8" in refusal(path, encoding="utf-8")
+    assert "Łódź" in mx.read(path, encoding="cp1250").nodes

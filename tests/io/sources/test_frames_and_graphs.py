@@ -1,5 +1,6 @@
 """Tables, graphs and matrices that are in memory."""
 
+from datetime import UTC, date, datetime
 from uuid import UUID
 
 import dask.dataframe
@@ -78,7 +79,9 @@ def test_layers_are_sorted_unless_they_have_an_order():
     table = pd.DataFrame({"u": 1, "v": 2, "layer": ["b", "a"]})
     assert mx.read(table).layers.tolist() == ["a", "b"]
     ordered = table.astype({"layer": pd.CategoricalDtype(["b", "c", "a"], ordered=True)})
-    assert mx.read(ordered).layers.tolist() == ["b", "c", "a"]
+    lazy = dask.dataframe.from_pandas(ordered, npartitions=2)
+    for form in (ordered, pa.table(ordered), lazy, lazy.assign(layer=lazy.layer.cat.as_unknown())):
+        assert mx.read(form).layers.tolist() == ["b", "c", "a"]
     assert mx.read({"b": [], "a": [(1, 2)]}).layers.tolist() == ["b", "a"]
 
 
@@ -151,3 +154,19 @@ def test_a_layer_that_is_directed_once_runs_both_ways_elsewhere(tmp_path):
 def test_nodes_name_the_rows_of_a_matrix():
     net = mx.read({"x": np.array([[0, 5], [0, 0]])}, nodes=["z", "a"])
     assert edges(net) == {("z", "a", "x"): 5}
+
+
+@pytest.mark.parametrize("order", [1, -1])
+@pytest.mark.parametrize("naive", [datetime(2020, 1, 31, 23), date(2020, 1, 31)])
+def test_each_object_keeps_its_own_zone(order, naive):
+    rows = [("a", "b", naive), ("c", "d", datetime(2020, 1, 31, 23, tzinfo=UTC))][::order]
+    table = pd.DataFrame(rows, columns=["u", "v", "time"], dtype=object)
+    net = mx.read(table, period="month", timezone="Asia/Tokyo")
+    assert set(edges(net)) == {("a", "b", "edges", "2020-01-01"), ("c", "d", "edges", "2020-02-01")}
+
+
+def test_dates_before_1677_can_be_selected():
+    net = mx.read(pd.DataFrame({"u": 1, "v": 2, "year": [1427, 1430]}), period="year")
+    assert net.sel(time=slice("1428", "1429-06")).times.year.tolist() == [1428, 1429]
+    for time in ("1430", 1430, "1430-01-01", date(1430, 1, 1), np.datetime64("1430-01-01")):
+        assert net.sel(time=[time]).times.year.tolist() == [1430]
