@@ -40,6 +40,7 @@ from .measures.structure.similarity import feature_relevance as feature_relevanc
 from .measures.structure.similarity import layer_similarity as layer_similarity
 from .multiplex import Multiplex as Multiplex
 from .results import open_results as open_results
+from .store import Store as Store
 from .sweeps.running import sweep as sweep
 from .synthetic.generating import generate as generate
 from .version import __version__ as __version__

@@ -16,6 +16,10 @@ class InputError(MxdaskError, ValueError):
     """The data cannot be read as a network, or does not suit the measure."""
 
 
+class NoRowsError(InputError):
+    """The data is a table with no rows, which an append takes as nothing to add."""
+
+
 class OptionError(MxdaskError, ValueError):
     """An argument has a value that makes no sense."""
 

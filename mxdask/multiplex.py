@@ -189,7 +189,15 @@ class Multiplex:
         return Multiplex(layout, OperatorCache(layout))
 
     def save(
-        self, path: str | os.PathLike[str], append: bool = False, overwrite: bool = False
+        self,
+        path: str | os.PathLike[str],
+        append: bool = False,
+        overwrite: bool = False,
+        *,
+        batch: str | None = None,
+        replace: bool = False,
+        allow_repeats: bool = False,
+        allow_gap: bool = False,
     ) -> None:
         """Write a store: a folder of Parquet files that ``mx.read`` opens lazily.
 
@@ -197,9 +205,13 @@ class Multiplex:
 
         Args:
             path: A folder, or a URL such as ``s3://bucket/people.mx``.
-            append: Add to the store, as if all the data had been read at once. Data that the
-                store already has is not added again.
+            append: Add a batch to the store, as if all the data had been read at once. A batch
+                that the store has already changes nothing, and one that repeats rows is refused.
             overwrite: Replace the store.
+            batch: The batch's name, for ``mx.Store``. By default it is named after its file.
+            replace: Append, and in the same step remove the batch of this name, if there is one.
+            allow_repeats: Add the rows even if they repeat earlier ones.
+            allow_gap: Add the rows even if their times lie far from the store's.
 
         >>> import mxdask as mx, tempfile
         >>> with tempfile.TemporaryDirectory() as store:
@@ -210,10 +222,11 @@ class Multiplex:
         0      b      c  talk     1     1.0
         1      a      b  talk     2     1.0
         """
-        from mxdask.store import write_store
+        from mxdask.store import Request, write_store
 
-        if not write_store(self.layout, path, append, overwrite):
-            warnings.warn(f"{path} already has these edges; none were added.", stacklevel=2)
+        request = Request(batch, replace, allow_repeats, allow_gap)
+        if warning := write_store(self.layout, path, append, overwrite, request).warning:
+            warnings.warn(warning, stacklevel=2)
 
     def to_xarray(self) -> xr.DataArray:
         """A lazy Dask array of SciPy sparse matrices (row = source), labelled by time and layer.

@@ -28,6 +28,7 @@ COMMANDS = {
     "measure": ("measures", "Any measure, by its Python name."),
     "report": ("report", "Write the page for saved results."),
     "ingest": ("ingest", "Read data into a store, or append to one."),
+    "store": ("store", "A store's log, undo, drop and compact."),
     "convert": ("convert", "Write a network in another format."),
     "generate": ("generate", "Make a network with planted structure."),
     "sweep": ("sweep", "Run the grids of a plan, resuming where it stopped."),

@@ -46,6 +46,16 @@ def flags_of(
 
 def reads_network(command: Command) -> Command:
     """Give a command DATA and the flags of ``mx.read``, and pass it the network as ``net``."""
+
+    @wraps(command)
+    def with_network(read: Callable[..., Multiplex], given: dict[str, Any], **parsed: Any) -> Any:
+        return command(net=read(**given), **parsed)
+
+    return reads_network_later(with_network)
+
+
+def reads_network_later(command: Command) -> Command:
+    """The same, but pass it the options ``given``, and ``read``, which reads DATA with any."""
     flags = _flags(read)
 
     @click.argument("data", nargs=-1, required=True)
@@ -53,13 +63,17 @@ def reads_network(command: Command) -> Command:
     @click.option("--from", "start", metavar="TIME", help="Leave out earlier snapshots.")
     @click.option("--to", "stop", metavar="TIME", help="Leave out later snapshots.")
     @wraps(command)
-    def with_network(
+    def with_reader(
         data: tuple[str, ...], only: tuple[str, ...], start: Any, stop: Any, **parsed: Any
     ) -> Any:
-        net = read(values.data_argument(data), **_take(flags, parsed))
-        return command(net=selected(net, list(only) or None, start, stop), **parsed)
+        def read_data(**options: Any) -> Multiplex:
+            net = read(values.data_argument(data), **options)
+            return selected(net, list(only) or None, start, stop)
 
-    return with_options(with_network, [flag.option for flag in flags])
+        given = _take(flags, parsed)
+        return command(read=read_data, given=given, **parsed)
+
+    return with_options(with_reader, [flag.option for flag in flags])
 
 
 def aggregates(command: Command) -> Command:

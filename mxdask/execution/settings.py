@@ -15,6 +15,7 @@ DEFAULTS: dict[str, Any] = {
     "task-counts": 1 << 22,  # The most counters, or scores, that one task fills.
     "single-precision-nodes": 1 << 17,  # In larger layers, PageRank iterates in single precision.
     "result-size": "2 GiB",  # The largest result that comes back computed.
+    "store-keep-hours": 168,  # How long a store keeps a version once it is no longer current.
     "infomap-edges": 2_000_000,  # The largest layer that Infomap is given,
     "infomap-nodes": 500_000,  # and the most nodes with an edge in it.
     "ensemble-edges": 20_000_000,  # The largest layer that a null of influence relabels.

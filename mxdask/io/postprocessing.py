@@ -18,6 +18,7 @@ from mxdask.io.sources.auxiliary_tables import read_lookup
 from mxdask.multiplex import Multiplex
 from mxdask.network.block import Block
 from mxdask.network.layout import Layout
+from mxdask.network.origin import Reading
 from mxdask.network.reblocking import catalogue, even_shards
 from mxdask.network.shard import Shard
 
@@ -36,6 +37,16 @@ def postprocessed(net: Multiplex, options: ReadOptions) -> Multiplex:
         with blaming("node_table"):
             net = Multiplex(with_node_table(net.layout, options.node_table, options.node_name))
     return net
+
+
+def with_record_of(net: Multiplex, options: ReadOptions) -> Multiplex:
+    """A network that was read already, which has now been read with these options too."""
+    origin = net.layout.origin
+    if origin is None or not options.given():
+        return net
+    earlier = origin.reading or Reading({}, {})
+    reading = earlier._replace(options=earlier.options | options.record())
+    return Multiplex(replace(net.layout, origin=replace(origin, reading=reading)))
 
 
 def _grouped(net: Multiplex, groups: Any) -> Multiplex:

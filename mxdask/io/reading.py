@@ -11,7 +11,7 @@ from typing import Any
 import pandas as pd
 import pyarrow as pa
 
-from mxdask.errors import InputError
+from mxdask.errors import InputError, NoRowsError
 from mxdask.execution.scheduler import in_process
 from mxdask.execution.settings import setting
 from mxdask.filesystems import is_in_memory, shown
@@ -25,7 +25,7 @@ from mxdask.io.formats.sidecars import without_sidecars
 from mxdask.io.ingest.edge_table import EdgeTable
 from mxdask.io.ingest.options import ReadOptions, with_keywords_of
 from mxdask.io.ingest.pipeline import ingest
-from mxdask.io.postprocessing import POSTPROCESSING_OPTIONS, postprocessed
+from mxdask.io.postprocessing import POSTPROCESSING_OPTIONS, postprocessed, with_record_of
 from mxdask.io.sources.delimited import read_delimited
 from mxdask.io.sources.excel import WORKBOOK_SUFFIXES, read_excel
 from mxdask.io.sources.frames import read_dask_frame, read_frame
@@ -41,7 +41,6 @@ from mxdask.io.sources.parquet import read_parquet
 from mxdask.io.sources.records import read_json_lines, read_stata
 from mxdask.multiplex import Multiplex
 from mxdask.store import is_store, open_store
-from mxdask.store.fingerprints import file_fingerprints
 
 _TABLE_READERS = {
     **dict.fromkeys((".parquet", ".parq", ".pq"), read_parquet),
@@ -49,8 +48,6 @@ _TABLE_READERS = {
     **dict.fromkeys((".jsonl", ".ndjson", ".json"), read_json_lines),
     ".dta": read_stata,
 }
-# A file read with other values of these gives other edges.
-_DECISIVE = ("source", "target", "layer", "time", "weight", "layer_columns", "where", "sheet")
 
 
 @with_keywords_of(ReadOptions)
@@ -116,9 +113,8 @@ def read(data: Any, options: ReadOptions) -> Multiplex:
     if isinstance(data, Multiplex):
         unfit = set(options.given()) - {"period", *POSTPROCESSING_OPTIONS}
         refuse(unfit, options, "a network that is read already, such as a store")
-        return postprocessed(
-            data if options.period is None else data.resample(options.period), options
-        )
+        net = data if options.period is None else data.resample(options.period)
+        return with_record_of(postprocessed(net, options), options)
     table = _edge_table(data, options, "The table")
     if options.period is None and is_yearly(table):
         options = replace(options, period="year")
@@ -126,7 +122,7 @@ def read(data: Any, options: ReadOptions) -> Multiplex:
     if table.size > setting("partition-rows"):
         table.on_cluster = True
     with nullcontext() if table.on_cluster else in_process():
-        layout = replace(ingest(table, options), files=_fingerprints(table.paths, options))
+        layout = ingest(table, options)
         stated = table.timeline
         is_fit = stated is not None and options.period in (None, stated.period)
         if stated is not None and is_fit and stated.labels.equals(layout.timeline.labels):
@@ -177,7 +173,8 @@ def _edge_table(data: Any, options: ReadOptions, name: str) -> EdgeTable:
     elif options.layer_per_file:
         return _layer_per_file(sources, options)
     else:
-        readers = [partial(_from_file, path) for path in _each_once(sources)]
+        paths = _each_once(sources)
+        readers = [partial(_from_part if paths[1:] else _from_file, path) for path in paths]
     tables = _read_together(readers, options)
     check_alike(tables)
     return joined(tables, f"The input ({tables[0].name} and {len(tables) - 1:,} more)")
@@ -229,13 +226,23 @@ def _layer_per_file(paths: list[Any], options: ReadOptions) -> EdgeTable:
     return _from_layers(by_name, replace(options, layer_per_file=False))
 
 
+def _from_part(path: str, options: ReadOptions) -> EdgeTable:
+    """One file of several, which may be empty."""
+    try:
+        return _from_file(path, options)
+    except NoRowsError:
+        name = shown(path)
+        nothing = read_frame(pa.table({"source": [], "target": []}), ReadOptions(), name)
+        return EdgeTable(name, nothing.partitions, notes=[f"Skipped, as it is empty: {name}."])
+
+
 def _from_file(path: str, options: ReadOptions) -> EdgeTable:
     if is_store(path):
         return _from_network(Multiplex(open_store(path)), options, shown(path))
     is_in_folder = isinstance(path, files.Member) and path.is_in_folder
     suffix = ".parquet" if is_in_folder else files.plain_name(path).suffix.lower()
     if suffix not in _TABLE_READERS and (network := read_format(path, options)):
-        return network
+        return replace(network, paths=[path])
     read_table = partial(_TABLE_READERS.get(suffix, read_delimited), path)
     text = None if suffix in _TABLE_READERS else path
     read_rows = partial(with_directions, read_table, options, text=text)
@@ -284,11 +291,3 @@ def _from_layer(key: Any, data: Any, timed: bool, options: ReadOptions) -> EdgeT
         own = [name.removeprefix(f"{layer}/") for name in named if name.startswith(f"{layer}/")]
         options = replace(options, directed=str(layer) in named or own)
     return as_layer(_edge_table(data, options, f"Layer {key!r}"), layer, time)
-
-
-def _fingerprints(paths: Sequence[str], options: ReadOptions) -> dict[str, str]:
-    """Each file's name, under hashes of its place, its size, its two ends and how it is read."""
-    reading = [getattr(options, name) for name in _DECISIVE]
-    # A file on the web or in an archive would have to be fetched again.
-    at_hand = [path for path in paths if not files.is_on_web(path) and "::" not in path]
-    return {each: path for path in at_hand for each in file_fingerprints(path, reading)}

@@ -4,7 +4,7 @@ Selecting, resampling, grouping and aggregating only rewrite this map. No edge m
 asks for it.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, TypeAlias
@@ -17,15 +17,13 @@ from mxdask.checks import LabelFinder, as_list
 from mxdask.errors import LimitError
 from mxdask.execution.tasks import Task, constant
 from mxdask.network.block import Block, BlockStatistics
+from mxdask.network.origin import Origin
 from mxdask.network.timeline import Timeline
 
 # Makes the given runs' keys in [low, high) inside the task that needs them, as from a file.
 Loader: TypeAlias = Callable[[Ints, int, int], Block]
 
 MAX_CELLS = 10**8  # In one array. A network may have far more, nearly all empty.
-
-# Goes before the fingerprint of a file of which only some layers, snapshots or nodes are held.
-PART = "part:"
 
 # One row for each run that holds edges. ``directed`` says how it is stored.
 RUN = np.dtype(
@@ -71,14 +69,14 @@ class Layout:
     chunks: Sequence[Chunk]
     runs: Array  # Of RUN, in any order.
     # A store gives new nodes the next free ids, so after an append the ids in its keys may not be
-    # positions in ``nodes``. This is then the position of each id. Shards apply it.
+    # positions in ``nodes``. This is then the position of each id. Shards apply it. After a drop,
+    # there may be more ids than nodes.
     node_positions: Ints | None = None
     # False where ``runs`` gives only estimates of the edges: they are not made yet.
     counted: bool = True
     attributes: pd.DataFrame | None = None  # By node, in the order of ``nodes``.
     notes: tuple[str, ...] = field(default=())  # What the reader found, for the summary.
-    # The names of the files that it was read from, by fingerprint, so none is appended twice.
-    files: Mapping[str, str] = field(default_factory=dict)
+    origin: Origin | None = None  # None if it was not read.
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -175,12 +173,13 @@ class Layout:
         """The same for snapshots."""
         return replace(self._moved("time", new_of_old), timeline=timeline)
 
+    def with_nodes_of(self, other: "Layout") -> "Layout":
+        """With the labels of a layout whose keys hold the same ids."""
+        nodes, positions = other.nodes, other.node_positions
+        return replace(self, nodes=nodes, node_positions=positions, attributes=None)
+
     def _moved(self, axis: str, new_of_old: Ints) -> "Layout":
         runs = self.runs[new_of_old[self.runs[axis]] >= 0]
         runs[axis] = new_of_old[runs[axis]]
-        return replace(self.as_part() if (new_of_old < 0).any() else self, runs=runs)
-
-    def as_part(self) -> "Layout":
-        """Marked as holding only some of its files' edges."""
-        files = {PART + each.removeprefix(PART): name for each, name in self.files.items()}
-        return replace(self, files=files)
+        origin = self.origin and self.origin.moved(axis, new_of_old)
+        return replace(self, runs=runs, origin=origin)

@@ -66,14 +66,18 @@ def with_nodes(layout: Layout, is_kept: Bools) -> Layout:
     may_hold_edges = np.array([chunk.low < chunk.high for chunk in chunks], bool)
     if positions is not None:
         positions = (np.cumsum(is_kept) - 1).astype(np.int32)[positions[by_id]]
+    origin = layout.origin and replace(layout.origin, has_all_nodes=False)
+    if origin and origin.lasting:
+        origin = replace(origin, lasting=with_nodes(origin.lasting.with_nodes_of(layout), is_kept))
     return replace(
-        layout.as_part(),
+        layout,
         nodes=layout.nodes[is_kept],
         chunks=chunks,
         runs=layout.runs[may_hold_edges[layout.runs["chunk"]]],
         node_positions=positions,
         counted=False,
         attributes=None if layout.attributes is None else layout.attributes[is_kept],
+        origin=origin,
     )
 
 

@@ -67,11 +67,30 @@ def period_starts(numbers: Ints, period: Period) -> Array:
 
 def outer_times_of(times: Array) -> Array:
     """The first and last few distinct times: enough to tell the data's span and time step."""
-    ordered = np.sort(times)
-    distinct = np.delete(ordered, np.flatnonzero(ordered[1:] == ordered[:-1]))
+    distinct = _distinct(times)
     if len(distinct) <= 2 * _OUTER_TIMES:
         return distinct
     return np.concatenate([distinct[:_OUTER_TIMES], distinct[-_OUTER_TIMES:]])
+
+
+def outer_times_by_period(times: Array, period: Period | None) -> Array:
+    """Fewer times that have the same outer times, even once the earlier periods are dropped.
+
+    They are the first few and the last of each period, and the last few of all.
+    """
+    distinct = _distinct(times)
+    if period is None or len(distinct) <= 2 * _OUTER_TIMES:
+        return distinct
+    numbers, kept = period_numbers(distinct, period), np.ones(len(distinct), bool)
+    kept[_OUTER_TIMES:] = numbers[_OUTER_TIMES:] != numbers[:-_OUTER_TIMES]
+    kept[:-1] |= numbers[:-1] != numbers[1:]
+    kept[-_OUTER_TIMES:] = True
+    return np.asarray(distinct[kept])
+
+
+def _distinct(times: Array) -> Array:
+    ordered = np.sort(times)
+    return np.delete(ordered, np.flatnonzero(ordered[1:] == ordered[:-1]))
 
 
 def check_snapshot_count(times: Array, period: Period | None) -> None:

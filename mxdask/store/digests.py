@@ -5,15 +5,16 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 
 from mxdask.arrays import Array, Bools, Floats, Ints
 from mxdask.execution.scheduler import compute
 from mxdask.execution.tasks import constant, inline, task
-from mxdask.kernels.edges.digests import run_digests, text_hashes
+from mxdask.kernels.edges.digests import run_digests
 from mxdask.network.block import Block
+from mxdask.network.labels import label_hashes
 from mxdask.network.layout import Chunk, Layout
 from mxdask.network.reblocking import even_shards
+from mxdask.network.row_samples import as_floats, mixed
 from mxdask.network.shard import Shard
 
 
@@ -28,24 +29,6 @@ class Digests(NamedTuple):
     exact: Ints
     shapes: Ints
     projections: Floats
-
-
-def arrow_labels(labels: pd.Index) -> pa.Array:
-    """Labels of nodes or layers, as 64-bit integers or as text."""
-    if labels.dtype.kind == "i":
-        return pa.array(labels.to_numpy(), pa.int64())
-    array = pa.array(labels.astype(str), pa.large_string())
-    return array.combine_chunks() if isinstance(array, pa.ChunkedArray) else array
-
-
-def label_hashes(labels: pd.Index) -> Ints:
-    """An integer is hashed as its text, which it turns into when text is appended."""
-    texts = arrow_labels(labels).cast(pa.large_string())
-    _, offsets, characters = texts.buffers()
-    hashes = np.empty(len(texts), np.int64)
-    starts = np.frombuffer(offsets, np.int64)[texts.offset :]
-    text_hashes(np.frombuffer(characters or b"", np.uint8), starts, hashes)
-    return hashes
 
 
 def digests_of(block: Block, directed: Bools, node_hashes: Ints) -> Digests:
@@ -65,6 +48,25 @@ def by_snapshot(layout: Layout, cells: Ints, digests: Array) -> Array:
     return sums
 
 
+def totals(times: pd.Index, shapes: Ints, projections: Floats) -> tuple[int, float]:
+    """Add up the shapes and the projections of snapshots, each times an odd factor for its time."""
+    factors = mixed(~(as_floats(times.to_numpy()) + 0.0).view(np.int64)) | 1  # ~, as 0 hashes to 0.
+    return int((shapes * factors).sum()), float(projections @ (factors / 2**63))
+
+
+def run_digests_of(layout: Layout) -> tuple[Ints, Digests]:
+    """The cell and the digests of each run of the merged edges. All edges are read for this."""
+    hashes = constant("labels", layout.by_stored_id(label_hashes(layout.nodes)))
+    planned, tasks = list(even_shards(layout)), []
+    for extent, shard in planned:
+        block, layers = inline(Shard.as_block, shard), layout.layers_of(extent.cells)
+        tasks.append(task("hash-edges", digests_of, block, layout.directed[layers], hashes))
+    nothing = np.empty(0, np.int64)
+    cells = np.concatenate([nothing, *(extent.cells for extent, _ in planned)])
+    found = [Digests(nothing, nothing, np.empty(0)), *compute(tasks)]
+    return cells, Digests(*map(np.concatenate, zip(*found, strict=True)))
+
+
 def snapshot_digests(layout: Layout) -> list[str]:
     """A digest of each snapshot, which changes when its edges, weights or their layers do.
 
@@ -77,13 +79,6 @@ def snapshot_digests(layout: Layout) -> list[str]:
         cells = layout.run_cells
         digests = np.concatenate(stored)[firsts[runs["chunk"]] + runs["run"]]
     else:
-        hashes = constant("labels", layout.by_stored_id(label_hashes(layout.nodes)))
-        planned, nothing = list(even_shards(layout)), np.empty(0, np.int64)
-        tasks = []
-        for extent, shard in planned:
-            block, layers = inline(Shard.as_block, shard), layout.layers_of(extent.cells)
-            tasks.append(task("hash-edges", digests_of, block, layout.directed[layers], hashes))
-        cells = np.concatenate([nothing, *(extent.cells for extent, _ in planned)])
-        digests = np.concatenate([nothing, *(found.exact for found in compute(tasks))])
+        cells, (digests, _, _) = run_digests_of(layout)
     sums = by_snapshot(layout, cells, digests).view(np.uint64)
     return [f"{digest:016x}" for digest in sums.tolist()]

@@ -2,6 +2,7 @@
 
 import uuid
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -14,17 +15,26 @@ from mxdask.execution.settings import setting
 from mxdask.execution.tasks import Task, constant, inline, task
 from mxdask.kernels.edges.keys import END_OF_KEYS
 from mxdask.network.block import Block, BlockStatistics
+from mxdask.network.labels import label_hashes
 from mxdask.network.layout import Layout
 from mxdask.network.reblocking import Extent, catalogue, even_shards
 from mxdask.network.shard import Shard
-from mxdask.store.digests import Digests, digests_of, label_hashes
+from mxdask.store.contents import CHUNKS
+from mxdask.store.digests import Digests, digests_of
 from mxdask.store.edge_files import EdgeFile
 from mxdask.store.folder import EDGES, Folder
-from mxdask.store.labels import Ids
-from mxdask.store.manifest import CHUNKS
+from mxdask.store.tables import Draft
 
 _ROW_GROUPS = 128  # In a full block.
 _STAGED_QUANTILES = 1024
+
+
+class Ids(NamedTuple):
+    """What is to stand for each of a layout's snapshots, layers and nodes in the files."""
+
+    times: Ints
+    layers: Ints
+    nodes: Ints | None  # None if its keys hold the store's ids already.
 
 
 class _Destination(NamedTuple):
@@ -43,30 +53,34 @@ class _Written(NamedTuple):
     extent: Extent
     statistics: BlockStatistics
     digests: Digests
+    heaviest: float
 
 
-def write_edges(
-    folder: Folder, write: str, layout: Layout, ids: Ids
-) -> tuple[pa.Table, pd.DataFrame]:
-    """The tables of the new chunks and runs; a run has its cell in the layout, and its digests."""
-    place = f"{EDGES}/{write}"
-    hashes = np.zeros(ids.nodes.max() + 1, np.int64)
-    hashes[ids.nodes] = label_hashes(layout.nodes)
-    shared = constant("labels", hashes)
-    planned, renumbering = (
-        list(even_shards(layout, _block_size(layout))),
-        layout.by_stored_id(ids.nodes),
-    )
-    if (np.diff(renumbering) < 0).any() and any(extent.low for extent, _ in planned):
+def write_edges(draft: Draft, layout: Layout, ids: Ids) -> tuple[pa.Table, pd.DataFrame]:
+    """The tables of the new chunks and runs. A run also has its ``cell`` in the layout, its
+    ``shape`` and ``projection`` (see ``Digests``), and the ``heaviest`` weight of its block."""
+    hashes = label_hashes(layout.nodes)
+    planned = list(even_shards(layout, _block_size(layout)))
+    new_ids = None if ids.nodes is None else layout.by_stored_id(ids.nodes).astype(np.int32)
+    if new_ids is not None and np.array_equal(new_ids, np.arange(len(new_ids))):
+        new_ids = None
+    write_all = partial(_write_all, draft, layout, ids)
+    if new_ids is None or (np.diff(new_ids) > 0).all() or not any(e.low for e, _ in planned):
+        written = write_all(planned, new_ids, layout.by_stored_id(hashes), staged=False)
+    else:
         # New ids scatter each block over all keys. A second pass, through files so that memory
         # stays bounded, gathers ranges of keys again, and spares every later reader the merge.
-        staged = _write_all(folder, place, layout, planned, ids, renumbering, shared, True)
-        files, extents, by_block, _ = zip(*staged, strict=True)
+        staged = write_all(planned, new_ids, layout.by_stored_id(hashes), staged=True)
+        files, extents, by_block, *_ = zip(*staged, strict=True)
         chunks, runs = catalogue(files, extents, by_block, layout.directed)
         planned = list(even_shards(replace(layout, chunks=chunks, runs=runs)))
-        renumbering = np.arange(0)
-    written = _write_all(folder, place, layout, planned, ids, renumbering, shared, False)
-    return _tables(written)
+        by_new_id = np.zeros(new_ids.max() + 1, np.int64)
+        by_new_id[ids.nodes] = hashes
+        written = write_all(planned, None, by_new_id, staged=False)
+    chunks_table, runs_table = _tables(written)
+    cells = runs_table["cell"].to_numpy()
+    times, layers = ids.times[layout.times_of(cells)], ids.layers[layout.layers_of(cells)]
+    return chunks_table, runs_table.assign(time=times, layer=layers, hidden=False)
 
 
 def _block_size(layout: Layout) -> int:
@@ -76,17 +90,17 @@ def _block_size(layout: Layout) -> int:
 
 
 def _write_all(
-    folder: Folder,
-    place: str,
+    draft: Draft,
     layout: Layout,
-    planned: list[tuple[Extent, Task]],
     ids: Ids,
-    renumbering: Ints,
-    hashes: Task,
+    planned: list[tuple[Extent, Task]],
+    new_ids: Ints | None,
+    node_hashes: Ints,
     staged: bool,
 ) -> list[_Written]:
-    unchanged = np.array_equal(renumbering, np.arange(len(renumbering)))
-    new_ids = None if unchanged else constant("labels", renumbering.astype(np.int32))
+    """``new_ids`` and ``node_hashes`` go by the ids that the planned shards hold."""
+    folder, place = draft.folder, f"{EDGES}/{draft.write}"
+    shared = constant("labels", (new_ids, node_hashes))
     group_rows = max(setting("block-edges") // _ROW_GROUPS, 8)
     tasks = []
     folder.make(place)
@@ -97,18 +111,12 @@ def _write_all(
             folder, stem, ids.times[times], ids.layers[layers], directed, group_rows
         )
         block = inline(Shard.as_block, shard)
-        if new_ids is not None:
-            block = inline(Block.rekeyed, block, directed, new_ids)
-        tasks.append(
-            task("write-edges", _write, destination, extent, block, hashes, unchanged, staged)
-        )
+        tasks.append(task("write-edges", _write, destination, extent, block, shared, staged))
     written = [each for each in compute(tasks, "Writing") if each is not None]
-    wanted = {each.file.name for each in written}
     found = {f"{place}/{name}" for name in folder.names(place)}
-    if not wanted <= found:
+    if not {each.file.name for each in written} <= found:
         raise FileNotFoundError("the files that the workers wrote are not there")
-    for name in found - wanted:  # From the first pass, or from a worker that died.
-        folder.remove(name)
+    draft.written |= found  # With those of a worker that died, so that they are removed.
     return written
 
 
@@ -116,14 +124,17 @@ def _write(
     destination: _Destination,
     extent: Extent,
     block: Block,
-    hashes: Ints,
-    same_keys: bool,
+    nodes: tuple[Ints | None, Ints],
     staged: bool,
 ) -> _Written | None:
+    new_ids, hashes = nodes
+    digests = digests_of(block, destination.directed, hashes)
+    if new_ids is not None:
+        block = block.rekeyed(destination.directed, new_ids)
     keys = block.keys
     if not len(keys):
         return None
-    if not same_keys and (extent.low, extent.high) != (0, END_OF_KEYS):
+    if new_ids is not None and (extent.low, extent.high) != (0, END_OF_KEYS):
         extent = Extent(extent.cells, int(keys.min()) & -2, (int(keys.max()) | 1) + 1)
     statistics = block.statistics()
     if staged:  # Blocks that all overlap need more quantiles to be cut into as many parts.
@@ -140,7 +151,8 @@ def _write(
         destination.layers,
         destination.group_rows,
     )
-    return _Written(file, extent, statistics, digests_of(block, destination.directed, hashes))
+    heaviest = 1.0 if block.weights is None else float(block.weights.max())
+    return _Written(file, extent, statistics, digests, heaviest)
 
 
 def _tables(written: list[_Written]) -> tuple[pa.Table, pd.DataFrame]:
@@ -155,16 +167,17 @@ def _tables(written: list[_Written]) -> tuple[pa.Table, pd.DataFrame]:
             "weighted": statistics.weighted,
             "marks": statistics.quantiles,
         }
-        for file, extent, statistics, _ in written
+        for file, extent, statistics, *_ in written
     ]
 
     def joined(parts: list[Array]) -> Array:
         return np.concatenate([np.empty(0, np.int64), *parts])
 
-    counts = [len(each.extent.cells) for each in written]
+    counts = np.array([len(each.extent.cells) for each in written], np.int64)
     runs = pd.DataFrame(
         {
             "chunk": np.repeat(np.arange(len(written)), counts),
+            "heaviest": np.repeat([each.heaviest for each in written], counts),
             "run": joined([np.arange(count) for count in counts]),
             "cell": joined([each.extent.cells for each in written]),
             "edges": joined([each.statistics.edges for each in written]),

@@ -7,7 +7,6 @@ version. So no lock is needed, and once a version exists, the other writes for i
 import os
 import re
 import uuid
-from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
@@ -143,20 +142,17 @@ class Folder:
                 with suppress(OSError):
                     os.rmdir(self.path(name))
 
-    def tidy(self, version: int, write: str, edge_writes: Collection[str]) -> None:
-        """Remove what neither this version nor a later one can need."""
-        for part, needed in ((TABLES, {write}), (EDGES, edge_writes)):
-            with suppress(OSError):
-                for name in self.names(part):
-                    match = _WRITE.fullmatch(name)
-                    if match and int(match[1]) <= version and name not in needed:
-                        self.remove(f"{part}/{name}")
+    def writes(self, up_to: int) -> list[str]:
+        """The folders of the writes for this version and earlier ones, published or not."""
+        found = [(part, _WRITE.fullmatch(n)) for part in (TABLES, EDGES) for n in self.names(part)]
+        return [f"{part}/{name[0]}" for part, name in found if name and int(name[1]) <= up_to]
 
     def damaged(self, name: str, cause: object) -> StoreError:
         if isinstance(cause, FileNotFoundError):
             return StoreError(
-                f"The store {self} has no file {name}. If it was overwritten since it was opened, "
-                "read it again. Otherwise the file is lost, or out of a worker's reach."
+                f"The store {self} has no file {name}. If it has changed since it was opened, and "
+                "its old versions were removed, read it again. Otherwise the file is lost, or out "
+                "of a worker's reach."
             )
         return StoreError(
             f"The store {self} is damaged or unreadable at {name}: {str(cause).strip(' .')}. "

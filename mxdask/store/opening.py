@@ -1,76 +1,70 @@
-"""From a store's tables to a ``Layout``. No edge is read until a task needs it."""
+"""Opening a store's current version as a network."""
 
 import os
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
-from mxdask.arrays import Ints
 from mxdask.errors import StoreError
-from mxdask.network.layout import RUN, Layout
-from mxdask.store.digests import StoredChunk
-from mxdask.store.edge_files import EdgeFile
-from mxdask.store.fingerprints import store_fingerprints
+from mxdask.network import row_samples
+from mxdask.network.labels import label_hashes
+from mxdask.network.layout import Layout
+from mxdask.network.origin import Origin, Rows
+from mxdask.store import format_1
+from mxdask.store.batches import Identity
+from mxdask.store.contents import Contents, read_contents
 from mxdask.store.folder import Folder
-from mxdask.store.manifest import Contents, read_contents
+from mxdask.store.layouts import lasting_layout, stored_layout
+from mxdask.store.manifest import Manifest, read_manifest
+from mxdask.store.reading_rules import last_reading
 
 
 def open_store(path: str | os.PathLike[str]) -> Layout:
-    """The store as it is now. Later appends do not change what this returns."""
+    """The store as it is now. Later changes do not change what this returns."""
     folder = Folder.at(path)
     while version := folder.latest():
         try:
-            return _layout(folder, read_contents(folder, version))
+            return _opened(folder, read_manifest(folder, version))
         except StoreError:
-            if folder.latest() == version:  # Otherwise a writer has just replaced the tables.
+            if folder.latest() == version:  # Otherwise a writer has just removed this version.
                 raise
     raise StoreError(f"No write to the store {folder} has finished. Ingest the data again.")
 
 
-def _positions(ids: Ints) -> Ints:
-    positions = np.empty(len(ids), np.int32)
-    positions[ids] = np.arange(len(ids))
-    return positions
-
-
-def _layout(folder: Folder, contents: Contents) -> Layout:
-    labels, table = contents.labels, contents.runs
-    runs = np.empty(len(table), RUN)
-    for name in ("chunk", "run", "edges", "loops"):
-        runs[name] = table[name]
-    runs["time"] = _positions(labels.ids.times)[table["time"]]
-    runs["layer"] = _positions(labels.ids.layers)[table["layer"]]
-    runs["directed"] = labels.directed[runs["layer"]]
-    in_order = (np.diff(labels.ids.nodes) > 0).all()
-    return Layout(
-        labels.nodes,
-        labels.layers,
-        labels.directed,
-        labels.timeline,
-        _chunks(folder, contents),
-        runs,
-        node_positions=None if in_order else _positions(labels.ids.nodes),
-        attributes=labels.attributes,
-        notes=labels.notes,
-        files=dict.fromkeys(store_fingerprints(contents), str(folder)),
+def _opened(folder: Folder, manifest: Manifest) -> Layout:
+    if manifest["format"] == 1:
+        contents, layout = format_1.opened(folder, manifest)
+        identities = list(format_1.identities(folder, manifest, contents).values())
+    else:
+        contents = read_contents(folder, manifest)
+        layout = stored_layout(folder, contents)
+        identities = [identity for batch in contents.batches for identity in batch.identities]
+    lasting = lasting_layout(layout, contents, contents.runs)
+    origin = Origin(
+        partial(_rows, folder, contents, layout, identities),
+        layer=np.arange(layout.shape[1]),
+        time=np.arange(layout.shape[0]),
+        reading=last_reading(contents),
+        lasting=lasting if len(lasting.runs) else None,
+        stores={str(folder): manifest["state"]},
     )
+    return replace(layout, origin=origin)
 
 
-def _chunks(folder: Folder, contents: Contents) -> list[StoredChunk]:
-    table, runs = contents.chunks, contents.runs
-    quantiles = table["marks"].combine_chunks()
-    keys, key_starts = np.array(quantiles.values), quantiles.offsets.to_pylist()
-    run_starts = np.concatenate([[0], np.cumsum(table["runs"].to_numpy())])
-    digests = np.zeros(run_starts[-1], np.int64)
-    digests[run_starts[runs["chunk"]] + runs["run"].to_numpy()] = runs["digest"]
-    return [
-        StoredChunk(
-            source=EdgeFile(folder, row["file"], row["checksum"]),
-            low=row["low"],
-            high=row["high"],
-            quantiles=keys[key_starts[i] : key_starts[i + 1]],
-            edges=row["edges"],
-            weighted=row["weighted"],
-            digests=digests[run_starts[i] : run_starts[i + 1]],
-        )
-        for i, row in enumerate(table.drop_columns("marks").to_pylist())
-    ]
+def _rows(folder: Folder, contents: Contents, layout: Layout, identities: list[Identity]) -> Rows:
+    """Those of all the batches, so that a store saved from this one knows them too."""
+    batches, timeline = contents.batches, layout.timeline
+    samples = [sample for batch in batches if (sample := batch.sample(folder))]
+    nodes = [ids[declared] for ids, declared in (batch.nodes(folder) for batch in batches)]
+    declared = np.concatenate([np.empty(0, np.int32), *nodes])
+    times = [timeline.outer_times, *(batch.times(folder) for batch in batches)]
+    return Rows(
+        sum(batch.rows for batch in batches) or int(layout.snapshot_edges.sum()),
+        row_samples.merged(samples) if 0 < len(samples) == len(batches) else None,
+        np.unique(np.concatenate(times)),
+        label_hashes(layout.nodes[layout.by_stored_id(np.arange(len(layout.nodes)))[declared]]),
+        label_hashes(layout.layers),
+        row_samples.as_floats(timeline.labels.to_numpy()),
+        identities,
+    )

@@ -1,56 +1,84 @@
-"""Noticing data that a store already holds, however it was chunked, sorted or named."""
+"""Whether a store has a delivery's rows already: all of them, some, or none."""
+
+from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 
-from mxdask.arrays import Ints
 from mxdask.errors import InputError
-from mxdask.network.layout import Layout
-from mxdask.network.timeline import time_text
-from mxdask.store.digests import by_snapshot
-from mxdask.store.labels import Labels
-
-# Adding repeated rows in another order moves a weight in its last digits, and no more.
-_ROUNDING = 1e-10
-CURE = "Append only the new files, or ingest all with --overwrite."
-
-
-def batch_of(layout: Layout, runs: pd.DataFrame, time_ids: Ints, version: int) -> pd.DataFrame:
-    """What one write brings to each snapshot that it has edges in, and its data's span of time."""
-    cells = runs["cell"].to_numpy()
-    edges = np.bincount(layout.times_of(cells), runs["edges"], layout.shape[0])
-    columns = {
-        "version": version,
-        "time": time_ids,
-        "edges": edges.astype(np.int64),
-        "shape": by_snapshot(layout, cells, runs["shape"].to_numpy()),
-        "projection": by_snapshot(layout, cells, runs["projection"].to_numpy()),
-        "first": layout.timeline.outer_times[0],
-        "last": layout.timeline.outer_times[-1],
-    }
-    return pd.DataFrame(columns)[edges > 0]
+from mxdask.network.row_samples import as_floats
+from mxdask.store.batches import Batch
+from mxdask.store.contents import Contents
+from mxdask.store.delivery import Delivery
+from mxdask.store.folder import Folder
+from mxdask.store.layouts import placed, stored_layout
+from mxdask.store.overlap import Overlap, edge_sample, overlap
 
 
-def is_repeat(batch: pd.DataFrame, earlier: pd.DataFrame, labels: Labels) -> bool:
-    """Whether the store has all of the batch. Refuses one that is in part a repeat."""
-    pairs = batch.merge(earlier, on="time", suffixes=("", "_then"))
-    alike = pairs["shape"] == pairs["shape_then"]
-    alike &= (pairs.projection - pairs.projection_then).abs() <= _ROUNDING * np.sqrt(pairs.edges)
-    # The same edges on another day of the period are no repeat: one batch then has a time in this
-    # snapshot that lies outside the other's span.
-    for own, other in (("", "_then"), ("_then", "")):
-        for times in (pairs[f"first{own}"], pairs[f"last{own}"]):
-            here = labels.ids.times[labels.timeline.snapshot_of(times.to_numpy())] == pairs.time
-            alike &= ~here | times.between(pairs[f"first{other}"], pairs[f"last{other}"])
-    repeated = pairs.time[alike].unique()
-    if len(repeated) == len(batch):
-        return True
-    # Tiny snapshots can be alike by chance, but hardly half of those that two batches share.
-    if (alike.groupby(pairs.version_then).mean() >= 0.5).any():
-        times = labels.timeline.labels[np.isin(labels.ids.times, repeated)]
-        raise InputError(
-            f"Cannot append: the store already has the new data's edges in {len(times):,} of its "
-            f"{len(batch):,} snapshots ({time_text(times[0])} to {time_text(times[-1])}), and "
-            f"they would count twice. {CURE}"
-        )
-    return False
+def share_times(batch: Batch, delivery: Delivery) -> bool:
+    return batch.first <= delivery.last and delivery.first <= batch.last
+
+
+def twin_of(batches: list[Batch], delivery: Delivery) -> tuple[Batch | None, bool]:
+    """The batch that brought just these edges, and whether it brought the same labels too."""
+    span = delivery.first, delivery.last
+    known = [(b, each) for b in batches for each in b.identities if each[:2] == span]
+    if not known:
+        return None, False
+    own, edges = delivery.identity_from_edges(), int(delivery.layout.snapshot_edges.sum())
+    twins = [
+        (batch, each.labels in (None, own.labels))
+        for batch, each in known
+        if each.has_edges_of(own, edges) and (edges or each.labels == own.labels)
+    ]
+    return max(twins, key=lambda twin: twin[1], default=(None, False))
+
+
+def check_repeats(
+    folder: Folder, old: Contents, batches: list[Batch], delivery: Delivery
+) -> str | None:
+    """Refuse a delivery that repeats rows of these batches. Returns a warning, if it may."""
+    doubt = None
+    for batch in batches:
+        verdict, share = _overlap(folder, old, batch, delivery)
+        is_same_file = bool(batch.source) and batch.source == delivery.source
+        if verdict == "repeat" or (verdict == "unclear" and is_same_file):
+            raise repeating(batch, share)
+        if verdict == "unclear":
+            doubt = (
+                f"The new data and batch {batch.name!r} have rows with the same nodes, layer and "
+                f"time ({share:.0%} of the smaller one's), which may be chance."
+            )
+        if verdict == "unseen" and doubt is None:
+            doubt = (
+                f"The new data and batch {batch.name!r} cover the same times, and differ too much "
+                "in size to be checked for repeated rows."
+            )
+    return doubt and f"{doubt} If it repeats rows, take it back with undo."
+
+
+def _overlap(folder: Folder, old: Contents, batch: Batch, delivery: Delivery) -> Overlap:
+    if not share_times(batch, delivery) or not len(delivery.layout.runs):
+        return Overlap("new")
+    first, last = max(batch.first, delivery.first), min(batch.last, delivery.last)
+    if delivery.sample and (sample := batch.sample(folder)):
+        return overlap(delivery.sample, sample, first, last)
+    # Without the rows of both, their edges are compared.
+    runs = placed(old, old.runs[old.runs["batch"] == batch.id])
+    starts = as_floats(old.axes.timeline.labels.to_numpy())
+    own = as_floats(delivery.layout.timeline.labels.to_numpy())
+    runs = runs[np.isin(starts[runs["time"]], own)]
+    if not len(runs):
+        return Overlap("new")
+    theirs = edge_sample(replace(stored_layout(folder, old), runs=runs))
+    span = starts[[runs["time"].min(), runs["time"].max()]]
+    return overlap(edge_sample(delivery.layout), theirs, *span)
+
+
+def repeating(batch: Batch, share: float) -> InputError:
+    return InputError(
+        f"Cannot append: the new data repeats rows of batch {batch.name!r} (about "
+        f"{share:.0%} of the smaller one's), and they would count twice. If it corrects or "
+        f"extends that batch, pass batch={batch.name!r}, replace=True (--batch, --replace). "
+        "Otherwise leave out the old rows, or, if they are new after all, pass "
+        "allow_repeats=True (--allow-repeats)."
+    )

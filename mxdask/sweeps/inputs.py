@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from mxdask.checks import blaming
+from mxdask.checks import blaming, whole_number
 from mxdask.errors import InputError, MxdaskError
 from mxdask.execution.scheduler import active_client
 from mxdask.execution.settings import setting
@@ -19,7 +19,7 @@ from mxdask.store.digests import StoredChunk
 from mxdask.sweeps.plan import Plan
 from mxdask.sweeps.tokens import Content, content_of, token
 
-_SELECTING = "only", "from", "to", "aggregate"
+_SELECTING = "only", "from", "to", "last", "aggregate"
 # An edge in memory, and its two arcs in the rows that PageRank keeps.
 _BYTES_PER_EDGE = 40
 
@@ -31,6 +31,11 @@ def selected(net: Multiplex, only: Sequence[Any] | None, start: Any, stop: Any) 
             net = net.sel(layer=only)
     with blaming("from", "to"):
         return net if start is None and stop is None else net.sel(time=slice(start, stop))
+
+
+def _last(net: Multiplex, count: int) -> Multiplex:
+    with blaming("last"):
+        return net.sel(time=net.layout.timeline.labels[-count:].tolist())
 
 
 class Reader:
@@ -52,6 +57,8 @@ class Reader:
     def network(self, given: Mapping[str, Any]) -> Multiplex:
         net = self._whole({key: value for key, value in given.items() if key not in _SELECTING})
         net = selected(net, given.get("only"), given.get("from"), given.get("to"))
+        if given.get("last") is not None:
+            net = _last(net, whole_number("last", given["last"], least=1))
         return net.aggregate(given["aggregate"]) if given.get("aggregate") else net
 
     def _whole(self, reading: dict[str, Any]) -> Multiplex:

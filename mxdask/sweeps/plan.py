@@ -29,6 +29,7 @@ _SELECTION = {
     "only": Option(Sequence[Any] | None, None),
     "from": Option(_TIME, None),
     "to": Option(_TIME, None),
+    "last": Option(int | None, None),
     "aggregate": Option(Literal["time", "layer"] | None, None),
 }
 

@@ -6,8 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from mxdask.network.labels import label_hashes
 from mxdask.network.layout import Layout
-from mxdask.store.digests import label_hashes, snapshot_digests
+from mxdask.store.digests import snapshot_digests
 from mxdask.sweeps.files import as_json
 
 

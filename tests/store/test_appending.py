@@ -84,9 +84,11 @@ def test_saving_a_view_over_its_own_store(view, chunking, tmp_path):
     view(appended(tmp_path, PARTS, directed=["L1"])).save(tmp_path, overwrite=True)
     assert_same_network(mx.read(tmp_path), view(mx.read(TABLE, directed=["L1"])))
     assert mx.read(tmp_path).layout.node_positions is None
+    mx.Store(tmp_path).compact(keep_days=0)
     assert len(list((tmp_path / "mx-edges").iterdir())) == 1
 
 
+@pytest.mark.filterwarnings("ignore:.*may be chance")
 @pytest.mark.parametrize("step", [1, -1])
 def test_integer_labels_turn_to_text(step, tmp_path):
     numbers = pd.DataFrame({"source": [2, 10], "target": [10, 7], "layer": [9, 10]})

@@ -13,8 +13,9 @@ import pandas as pd
 import pytest
 
 import mxdask as mx
-from mxdask.store import opening
+from mxdask.store import contents, opening
 from mxdask.store.folder import Folder
+from mxdask.store.manifest import read_manifest
 from tests.support.stores import NEW, OLD, appended, assert_same_network, files_of, overtaken_append
 
 # Each line of input starts a writer in a process of its own, forked so that it starts quickly.
@@ -76,8 +77,10 @@ def rows(net):
 
 
 def leftovers(store):
-    """The edge files that the store does not use."""
+    """The edge files that neither the store nor a version that it keeps uses."""
     used = {store / chunk.source.name for chunk in mx.read(store).layout.chunks}
+    for retired in store.glob("mx-tables/*/retired.json"):
+        used |= {store / name for name in json.loads(retired.read_text())}
     return set(store.glob("mx-edges/**/*.parquet")) - used
 
 
@@ -90,6 +93,9 @@ def test_a_writer_killed_at_any_step(mode, writers, tmp_path):
         store = tmp_path / str(step)
         if before:
             mx.read(OLD).save(store)
+            (left := store / "mx-edges" / f"00000002-{'0' * 16}").mkdir()  # By an earlier kill.
+            for name in "abcd":
+                (left / f"{name}.parquet").touch()
         (status,) = writers({"store": store, "mode": flags, "kill_at": step})
         if status == 0:
             break
@@ -129,7 +135,7 @@ def test_a_full_disk_or_ctrl_c_at_any_file(fault, tmp_path, monkeypatch):
         allowed.pop()
 
     monkeypatch.setattr(Folder, "write", write)
-    for files in range(10):  # One of edges, eight tables and the manifest.
+    for files in range(13):  # A new store has one of edges, eleven tables and the manifest.
         for path in (store, tmp_path / "fresh"):
             allowed[:] = range(files)
             with pytest.raises((mx.OutputError, KeyboardInterrupt), match=r"No space|^$"):
@@ -182,6 +188,7 @@ def test_a_reader_overtaken_while_opening(tmp_path, monkeypatch):
     def read_contents(*arguments):
         monkeypatch.undo()
         mx.read(NEW).save(tmp_path, append=True)
+        mx.Store(tmp_path).compact(keep_days=0)
         return real(*arguments)
 
     monkeypatch.setattr(opening, "read_contents", read_contents)
@@ -210,6 +217,13 @@ def test_flipped_bits_in_a_chunk_give_no_wrong_number(tmp_path):
     assert refused > 2 * chunk.edges
 
 
+def use_every_file(store):
+    net, folder = mx.read(store), Folder.at(store)
+    mx.iinf(net)
+    net.layout.origin.rows()
+    contents.read_contents(folder, read_manifest(folder, 1)).batches[0].layers(folder)
+
+
 @pytest.mark.parametrize("harm", ["remove", "empty", "halve", "swap"])
 def test_any_damaged_file_is_named(harm, tmp_path):
     with dask.config.set({"mxdask.block-edges": 40}):
@@ -221,7 +235,7 @@ def test_any_damaged_file_is_named(harm, tmp_path):
         if harm == "remove":
             file.unlink()
         with pytest.raises(mx.StoreError, match=file.name):
-            mx.iinf(mx.read(tmp_path))
+            use_every_file(tmp_path)
         file.write_bytes(content)
 
 
@@ -233,9 +247,9 @@ def test_an_edited_or_newer_manifest(tmp_path):
     file.write_text(text.replace('"period": 1', '"period": 2'))
     with pytest.raises(mx.StoreError, match="checksum"):
         mx.read(tmp_path)
-    file.write_text(text.replace('"format": 1', '"format": 2'))
+    file.write_text(text.replace('"format": 2', '"format": 3'))
     for use in (mx.read, lambda path: net.save(path, append=True)):
-        with pytest.raises(mx.StoreError, match="Upgrade"):
+        with pytest.raises(mx.StoreError, match=r"has format 3.*Upgrade"):
             use(tmp_path)
     shutil.rmtree(tmp_path / "mx-manifests")
     with pytest.raises(mx.StoreError, match="finished"):

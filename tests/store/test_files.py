@@ -1,8 +1,6 @@
 """A store's files: what is kept, what is read, and who else can read them."""
 
 import json
-import shutil
-from pathlib import Path
 
 import dask
 import numpy as np
@@ -16,8 +14,6 @@ from tests.support.settings import TINY_CHUNKS
 from tests.support.stores import PARTS, appended, assert_same_network, files_of
 from tests.support.tables import TABLE, random_table
 
-VERSION_1 = Path(__file__).parents[1] / "data" / "version-1.mx"
-
 
 def test_an_append_leaves_old_files_and_readers_alone(tiny_chunks, tmp_path):
     early = appended(tmp_path, PARTS[:1])
@@ -28,7 +24,9 @@ def test_an_append_leaves_old_files_and_readers_alone(tiny_chunks, tmp_path):
     with pytest.raises(mx.OutputError, match="has changed"):
         early.save(tmp_path, overwrite=True)
     mx.read(PARTS[0].assign(weight=9)).save(tmp_path, overwrite=True)
-    with pytest.raises(mx.StoreError, match="overwritten"):
+    assert_same_network(early, mx.read(PARTS[0]))
+    mx.Store(tmp_path).compact(keep_days=0)
+    with pytest.raises(mx.StoreError, match="old versions were removed"):
         early.to_pandas()
 
 
@@ -111,33 +109,43 @@ def test_a_task_reads_only_the_row_groups_that_it_needs(tmp_path, monkeypatch):
 
 
 def test_other_tools_can_read_it(tiny_chunks, tmp_path):
-    net = appended(tmp_path, PARTS, directed=True)
+    appended(tmp_path, [*PARTS, TABLE[:30].assign(layer="dropped")], directed=True)
+    mx.Store(tmp_path).compact()
+    mx.Store(tmp_path).drop(batch="batch-4")
     manifest = json.loads(max(tmp_path.glob("mx-manifests/*/manifest.json")).read_text())
-
-    def table(name):
-        return pd.read_parquet(tmp_path / "mx-tables" / manifest["write"] / f"{name}.parquet")
-
-    rows = pd.concat(pd.read_parquet(tmp_path / file) for file in table("chunks").file)
+    tables = {
+        name: pd.read_parquet(tmp_path / manifest["tables"][name][0])
+        for name in ("layers", "times", "chunks", "runs")
+    }
+    segments = manifest["nodes"]["segments"]
+    tables["nodes"] = pd.concat(pd.read_parquet(tmp_path / file[0]) for _, file, _ in segments)
+    files = enumerate(tables["chunks"].file)
+    rows = pd.concat(pd.read_parquet(tmp_path / file).assign(chunk=at) for at, file in files)
+    rows = rows.merge(tables["runs"].query("not hidden")[["chunk", "time", "layer"]])
     for role in ("source", "target", "layer", "time"):
-        labels = table({"layer": "layers", "time": "times"}.get(role, "nodes"))
+        labels = tables[{"layer": "layers", "time": "times"}.get(role, "nodes")]
         rows[role] = rows[role].map(labels.set_index("id").label)
-    assert_same_network(net, mx.read(rows, directed=True))
+    assert_same_network(mx.read(TABLE, directed=True), mx.read(rows, directed=True))
 
 
-def version_1_parts():
-    """What the fixture was made from, with period="month" and directed=["talk"]."""
-    columns = ["source", "target", "layer", "time", "weight"]
-    first = [("b", "c", "talk", "2020-01-01", 2.5), ("d", "c", "work", "2020-02-03", 1)]
-    second = [("c", "a", "talk", "2020-02-20", 1), ("c", "d", "work", "2020-02-21", 3)]
-    return [pd.DataFrame(rows, columns=columns) for rows in (first, second)]
+def test_an_append_reads_and_writes_few_of_the_nodes(tmp_path, monkeypatch):
+    monkeypatch.setattr("mxdask.store.nodes.GROUP_ROWS", 16)
+    parts = [
+        random_table(seed, nodes=3000, times=0, rows=rows).assign(time=seed)
+        for seed, rows in enumerate([2000, 100, 40, 3, 1])
+    ]
+    parts[-1]["source"] = "new"
+    appended(tmp_path, parts[:-1])
+    before, read, real = files_of(tmp_path), [], pq.ParquetFile.read_row_groups
 
+    def counting(file, groups, **options):
+        read.extend(groups)
+        return real(file, groups, **options)
 
-def test_a_version_1_store_opens_and_grows(tmp_path):
-    store, options = tmp_path / "old.mx", {"period": "month", "directed": ["talk"]}
-    shutil.copytree(VERSION_1, store)
-    parts = version_1_parts()
-    assert_same_network(mx.read(store), mx.read(pd.concat(parts), **options))
-    with pytest.warns(UserWarning, match="already"):
-        appended(store, parts[:1], **options)
-    parts.append(parts[0].assign(time="2020-04-01", source="0"))
-    assert_same_network(appended(store, parts[2:], **options), mx.read(pd.concat(parts), **options))
+    with monkeypatch.context() as patch:
+        patch.setattr(pq.ParquetFile, "read_row_groups", counting)
+        mx.read(parts[-1]).save(tmp_path, append=True)
+    assert 0 < len(read) <= 6
+    written = [file for file in files_of(tmp_path).keys() - before.keys() if "nodes" in file.name]
+    assert 0 < sum(pq.read_metadata(file).num_rows for file in written) < 200
+    assert_same_network(mx.read(tmp_path), mx.read(pd.concat(parts)))

@@ -26,8 +26,9 @@ def test_a_store_and_its_results(bucket):
 
     at_once.save(store, overwrite=True)
     assert_same_network(mx.read(store), at_once)
+    mx.Store(store).compact(keep_days=0)
     assert len(fsspec.filesystem("s3").find(f"{store}/mx-edges")) == 1
-    with pytest.raises(mx.StoreError, match="overwritten"):
+    with pytest.raises(mx.StoreError, match="old versions were removed"):
         net.to_pandas()
 
 
@@ -56,11 +57,12 @@ def test_a_grown_log_is_refused_and_a_shorter_new_one_is_added(bucket, tmp_path)
     log, old = f"{bucket}/log.csv", pd.concat([daily("2020-01-01", "2020-01-20")] * 20)
     new = daily("2020-01-21", "2020-01-31", seed=1)
 
-    def append(*tables):
+    def append(*tables, batch=None):
         fsspec.filesystem("s3").pipe_file(log, pd.concat(tables).to_csv(index=False).encode())
-        return appended(tmp_path, [log], period="month")
+        mx.read(log, period="month").save(tmp_path, append=True, batch=batch)
+        return mx.read(tmp_path)
 
     append(old)
     with pytest.raises(mx.InputError, match="count twice"):
         append(old, new)
-    assert_same_network(append(new), mx.read(pd.concat([old, new]), period="month"))
+    assert_same_network(append(new, batch="later"), mx.read(pd.concat([old, new]), period="month"))

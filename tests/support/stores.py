@@ -17,6 +17,7 @@ def assert_same_network(found, expected):
     pd.testing.assert_index_equal(found.nodes, expected.nodes, exact="equiv")
     pd.testing.assert_frame_equal(found.summary.layers, expected.summary.layers)
     pd.testing.assert_frame_equal(found.node_attributes, expected.node_attributes)
+    assert found.layout.timeline.open.tolist() == expected.layout.timeline.open.tolist()
     assert found.summary.headline == expected.summary.headline
     xr.testing.assert_identical(found.to_xarray().coords, expected.to_xarray().coords)
 
@@ -35,6 +36,15 @@ def daily(first, last, seed=0):
     days = pd.date_range(first, last)
     table = random_table(seed, times=0, rows=3 * len(days))
     return table.assign(time=days.repeat(3))
+
+
+def events(seed, rows, day="2024-01-01", nodes=40, unit="s"):
+    """One day's rows, with times to the second ("s"), to the day ("D") or absent."""
+    rng = np.random.default_rng(seed)
+    sources, targets = np.char.add("n", rng.integers(nodes, size=(2, rows)).astype(str))
+    table = pd.DataFrame({"source": sources, "target": targets})
+    times = pd.Timestamp(day) + pd.to_timedelta(rng.integers(86_400, size=rows), "s")
+    return table.assign(time=times.floor(unit)) if unit else table
 
 
 # Later parts bring a layer, snapshots on both sides, nodes that sort first, and repeated edges.

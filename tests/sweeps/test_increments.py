@@ -15,7 +15,7 @@ from mxdask.measures.centrality import chains
 from mxdask.measures.information import contingency
 from mxdask.measures.registry import MEASURES
 from mxdask.network.operator import cache
-from mxdask.sweeps import output
+from mxdask.sweeps import output, running
 from tests.support.sweeps import assert_as_called, assert_grid_as_called, edges, write_plan
 
 INFLUENCE = 'measure = "iinf"\ngrid.lag = [1, 2]'
@@ -320,3 +320,32 @@ def test_communities_coupled_over_time_are_found_afresh_after_an_append(tmp_path
     for name, across in options.items():
         direct = mx.communities(mx.read(store), across=across)
         assert_as_called(mx.open_results(tmp_path / "out")[name], direct)
+
+
+def test_the_last_periods_follow_the_store(tmp_path, store):
+    mx.read(edges(range(5))).save(store)
+    plan = write_plan(tmp_path, 'measure = "iinf"\nlast = 3')
+    for times in ([3, 4], [4, 5]):
+        mx.sweep(plan)
+        found = mx.open_results(tmp_path / "out")["iinf"].iinf
+        expected = mx.iinf(mx.read(store).sel(time=slice(times[0] - 1, None))).iinf
+        np.testing.assert_allclose(found, expected)
+        assert found.time.size == 2
+        mx.read(edges([times[1] + 1])).save(store, append=True)
+
+
+@pytest.mark.parametrize("rewrite", [False, True])
+def test_a_sweep_finishes_while_its_store_changes(tmp_path, store, monkeypatch, rewrite):
+    for time in range(4):
+        mx.read(edges([time])).save(store, append=True)
+    expected, real = mx.iinf(mx.read(store)).iinf, running.survey
+
+    def survey(plan):
+        found = real(plan)
+        mx.read(store).save(store, overwrite=True) if rewrite else mx.Store(store).compact()
+        mx.Store(store).drop(before=1)
+        return found
+
+    monkeypatch.setattr(running, "survey", survey)
+    mx.sweep(write_plan(tmp_path, 'measure = "iinf"'))
+    np.testing.assert_allclose(mx.open_results(tmp_path / "out")["iinf"].iinf, expected)

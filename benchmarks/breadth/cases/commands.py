@@ -86,6 +86,7 @@ for _name, _arguments, _inputs, _note in (
     ("measure layer_correlations", _into("correlations.zarr"), _ENDS, ""),
     ("report", _report, _ALL, ""),
     ("ingest", _into("read.mx"), _ALL, ""),
+    ("store", lambda data: ["log", data.store], "aarhus", "log"),
     ("convert", _into("edges.parquet"), "aarhus icews", "to Parquet"),
     ("generate", _generate, _ENDS, "the input's size"),
     ("sweep", _sweep, _ENDS, "PageRank at 2 dampings"),

@@ -164,6 +164,22 @@ def append(data: Input) -> Contest:
     )
 
 
+@case("Store", "icews large")
+def drop_and_compact(data: Input) -> Contest:
+    net, path = data.net, data.folder() / "kept.mx"
+
+    def upkeep() -> None:
+        mx.Store(path).drop(before=net.times[1])
+        mx.Store(path).compact()
+
+    return Contest(
+        upkeep,
+        outputs=lambda _: edges_by_layer(mx.read(path)),
+        reset=partial(net.save, path, overwrite=True),
+        note="drop the first snapshot, and compact",
+    )
+
+
 @case("Multiplex.persist (from a store)", "aarhus large snapshots")
 def persist(data: Input) -> Contest:
     def script() -> Run:

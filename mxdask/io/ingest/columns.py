@@ -99,6 +99,7 @@ class Selection:
             roles=roles,
             columns=self.names,
             unfit=frozenset(unfit),
+            role_columns={role: str(self.names[at]) for role, at in self.roles.items()},
         )
 
 

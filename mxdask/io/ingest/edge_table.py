@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from mxdask.execution.tasks import Task
 from mxdask.io.ingest.notation import UNSTATED, Notation
+from mxdask.network.layout import Layout
 from mxdask.network.timeline import Timeline
 
 ROLES = ("source", "target", "layer", "time", "end", "weight", "target_layer", "direction")
@@ -51,4 +52,7 @@ class EdgeTable:
     columns: Sequence[Any] = ()  # A table's.
     unfit: frozenset[str] = frozenset()  # The options that it has no use for.
     timeline: Timeline | None = None  # As mxdask's own export describes it.
-    paths: Sequence[str] = ()  # Of the files, if they are parts of one table.
+    paths: Sequence[str] = ()  # Of the files.
+    # The name of each role's column; None where a dict's key stands in for one.
+    role_columns: dict[str, str | None] = field(default_factory=dict)
+    networks: Sequence[Layout] = ()  # Those whose edges are among its rows.

@@ -12,14 +12,14 @@ import pyarrow.compute as pc
 from mxdask.arrays import Ints
 from mxdask.checks import listing
 from mxdask.io.ingest.factorizing import FEW, LabelIndex, factorized
+from mxdask.network.labels import TEXT as TEXT
+from mxdask.network.labels import as_index as as_index
+from mxdask.network.labels import settled as settled
 
-TEXT = pa.large_string()
 _SLIPS = r"\.0*$|[\s'‘’\x22“”]"  # A final point, spaces, and quotes of any shape.
 # From 1E+11 on, a spreadsheet has dropped digits, and the label should show it.
 _FLOAT = r"^-?((0|[1-9][0-9]{0,14})\.0+|[0-9](\.[0-9]+)?[eE]\+(0[0-9]|10))$"
-_PLAIN_INTEGER = r"^(0|-?[1-9][0-9]{0,17})$"
 _GROUPED_DIGITS = r"^([0-9]+|[1-9][0-9]{0,2}([.,'’ ][0-9]{3})+)$"
-_TOO_LONG = 10**18
 
 
 def label_array(values: Iterable[Any]) -> pa.Array:
@@ -132,26 +132,6 @@ def union(parts: Sequence[pa.Array]) -> pa.Array:
     return parts[0] if not len(parts[0]) else factorized(pa.chunked_array(parts))[0]
 
 
-def settled(labels: pa.Array) -> pa.Array:
-    """The labels as integers, if all are written plainly as such."""
-    if labels.type != TEXT or not len(labels):
-        return labels
-    if not pc.all(pc.match_substring_regex(labels[:100], _PLAIN_INTEGER)).as_py():
-        return labels
-    try:
-        numbers = labels.cast(pa.int64())
-    except pa.ArrowInvalid:
-        return labels
-    # Writing them back is quicker than the pattern.
-    least, most = (end.as_py() for end in pc.min_max(numbers).values())
-    is_plain = least > -_TOO_LONG and most < _TOO_LONG and numbers.cast(TEXT).equals(labels)
-    return numbers if is_plain else labels
-
-
 def positions_in(known: pa.Array, labels: pa.Array) -> Ints:
     """Where each label is among the settled ones, which include it."""
     return LabelIndex(known).positions(labels)
-
-
-def as_index(labels: pa.Array, name: str) -> pd.Index:
-    return pd.Index(labels.to_pandas(), name=name)

@@ -2,6 +2,8 @@
 
 import codecs
 import inspect
+import json
+import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, fields
 from functools import wraps
@@ -13,6 +15,8 @@ import pandas as pd
 
 from mxdask.checks import as_list, finite_number, one_of, whole_number
 from mxdask.errors import OptionError
+from mxdask.filesystems import shown
+from mxdask.io.files import absolute
 from mxdask.network.timeline import Period, checked_period
 
 Keywords = ParamSpec("Keywords")
@@ -84,6 +88,18 @@ class ReadOptions:
             if (value := getattr(self, option.name)) is not None
             and (option.default is None or value != option.default)
         ]
+
+    def record(self) -> dict[str, Any]:
+        """The given options, in values that JSON can hold. Nodes are data, and are left out."""
+        given = {name: getattr(self, name) for name in self.given() if name != "nodes"}
+        if isinstance(self.node_table, pd.DataFrame):
+            del given["node_table"]
+        if hasattr(groups := self.layer_groups, "items"):
+            given["layer_groups"] = {str(layer): group for layer, group in groups.items()}
+        for name in ("layer_groups", "node_table"):
+            if isinstance(given.get(name), str | os.PathLike):
+                given[name] = shown(absolute(os.fspath(given[name])))
+        return dict(json.loads(json.dumps(given, default=str)))
 
 
 def _zone(name: Any) -> Any:

@@ -17,15 +17,18 @@ from mxdask.io.ingest.columns import place_among
 from mxdask.io.ingest.dictionary_encoding import Coded, coded_labels, distinct, narrowed, used
 from mxdask.io.ingest.edge_table import RawPartition
 from mxdask.io.ingest.labels import TEXT
+from mxdask.io.ingest.memory import NodeCount
 from mxdask.io.ingest.missing_values import MissingRows, find_missing, texts_of
 from mxdask.io.ingest.numbers import parse_numbers
 from mxdask.io.ingest.options import ReadOptions
 from mxdask.io.ingest.times import parse_times
+from mxdask.network.labels import label_hashes
+from mxdask.network.row_samples import RowSample, as_floats, sample_rows
 from mxdask.network.timeline import (
     MAX_SNAPSHOTS,
     Period,
     check_snapshot_count,
-    outer_times_of,
+    outer_times_by_period,
     period_numbers,
     period_starts,
 )
@@ -45,10 +48,13 @@ class ParsedPartition:
     times: Coded | None  # With a period, the values are the periods' starts.
     ends: Ints | None  # Of intervals: codes of ``times``, or -1 for one that has not ended.
     weights: Floats | None
-    outer_times: Array | None  # Of the times as written.
+    outer_times: Array | None  # Of the times as written, by period.
     tally: Counter[str]  # Rows read, and rows that make no edge, by cause.
     missing: MissingRows | None
     stops_short: Bools | None = None  # The intervals that leave out the snapshot of their end.
+    exact_times: Coded | None = None  # Kept only until the rows are sampled.
+    sample: RowSample | None = None
+    node_count: NodeCount | None = None
 
     def take(self, rows: Array | slice) -> "ParsedPartition":
         return replace(
@@ -60,6 +66,8 @@ class ParsedPartition:
             ends=None if self.ends is None else self.ends[rows],
             weights=None if self.weights is None else self.weights[rows],
             stops_short=None if self.stops_short is None else self.stops_short[rows],
+            exact_times=self.exact_times
+            and Coded(self.exact_times.values, self.exact_times.codes[rows]),
         )
 
     def __sizeof__(self) -> int:
@@ -82,11 +90,11 @@ def parse(rows: RawPartition, options: ReadOptions) -> ParsedPartition:
     if rows.family is not None:
         names = [f"{rows.family}/{layer}" for layer in layers.values.to_pylist()]
         layers = Coded(pa.array(names, TEXT), layers.codes)
-    times = ends = outer_times = weights = None
+    times = exact_times = ends = outer_times = weights = None
     if "time" not in table.column_names:
         tally["timeless"] = table.num_rows
     elif table.num_rows:
-        times, ends, outer_times = _times(table, options, locate)
+        times, exact_times, ends, outer_times = _times(table, options, locate)
     weigh = partial(_weights, options=options, locate=locate)
     if "weight" in table.column_names:
         weights = weigh(table["weight"], empty=1.0)
@@ -94,6 +102,7 @@ def parse(rows: RawPartition, options: ReadOptions) -> ParsedPartition:
     parsed = ParsedPartition(
         nodes.values, sources, targets, layers, times, ends, weights, outer_times, tally, missing
     )
+    parsed = replace(parsed, exact_times=exact_times)
     if ends is not None and options.period is None:
         parsed = replace(parsed, stops_short=_leaves_out_end(table, options) & (ends >= 0))
     if "target_layer" in table.column_names:
@@ -108,7 +117,20 @@ def parse(rows: RawPartition, options: ReadOptions) -> ParsedPartition:
     if not options.self_loops:
         tally["loops"] = int((parsed.sources == parsed.targets).sum())
         parsed = parsed.take(parsed.sources != parsed.targets)
-    return parsed
+    tally["kept"] = len(parsed.sources)
+    tally["unended"] = 0 if parsed.ends is None else int((parsed.ends < 0).sum())
+    return _sampled(parsed)
+
+
+def _sampled(part: ParsedPartition) -> ParsedPartition:
+    nodes = label_hashes(part.nodes)
+    times = part.exact_times or Coded(np.zeros(1), np.zeros(len(part.sources), np.int8))
+    layers = label_hashes(part.layers.values), part.layers.codes
+    ends = nodes.take(part.sources), nodes.take(part.targets)
+    sample = sample_rows(*ends, layers, (as_floats(times.values), times.codes), part.weights)
+    return replace(
+        part, exact_times=None, sample=sample, node_count=NodeCount.of(part.nodes, nodes)
+    )
 
 
 def _within_layers(
@@ -181,7 +203,8 @@ def _stacked(parsed: ParsedPartition, names: list[str], weights: list[Floats]) -
 
 def _times(
     table: pa.Table, options: ReadOptions, locate: Callable[[int], str]
-) -> tuple[Coded, Ints | None, Array]:
+) -> tuple[Coded, Coded, Ints | None, Array]:
+    """The rows' snapshots, exact times and ends, and the outer times."""
     column, count, ended = table["time"], table.num_rows, np.empty(0, np.int64)
     if "end" in table.column_names:
         open_ended = pa.array(["", *_FOR_EVER, *map(str, options.missing or ())], TEXT)
@@ -206,7 +229,7 @@ def _times(
         earlier = np.maximum(_just_before(stops, options.period), starts[ended])
         times = np.concatenate([starts, np.where(short, earlier, stops)])
         codes = np.arange(len(times))
-    outer_times = outer_times_of(times)
+    exact, outer_times = Coded(times, codes[:count]), outer_times_by_period(times, options.period)
     if options.period is None:
         snapshot_of, times = pd.factorize(times, size_hint=_SAMPLE)
     else:
@@ -214,13 +237,13 @@ def _times(
             period_numbers(times, options.period), size_hint=_SAMPLE
         )
         times = period_starts(numbers, options.period)
-    check_snapshot_count(times if options.period is None else outer_times, options.period)
+    check_snapshot_count(outer_times, options.period)
     codes = snapshot_of.astype(np.int32)[codes]
     ends = None
     if "end" in table.column_names:
         ends = np.full(count, -1, np.int32)
         ends[ended] = codes[count:]
-    return narrowed(Coded(times, codes[:count])), ends, outer_times
+    return narrowed(Coded(times, codes[:count])), exact, ends, outer_times
 
 
 def _seldom_repeats(column: pa.ChunkedArray) -> bool:

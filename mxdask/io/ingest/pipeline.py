@@ -5,6 +5,7 @@ from collections import Counter
 from contextlib import nullcontext
 from dataclasses import replace
 from functools import partial
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,14 +14,17 @@ import pyarrow as pa
 
 from mxdask.arrays import Array, Bools
 from mxdask.checks import LabelFinder, as_list
-from mxdask.errors import InputError, LimitError, OptionError
-from mxdask.execution.scheduler import compute, in_process
+from mxdask.errors import InputError, LimitError, NoRowsError, OptionError
+from mxdask.execution.scheduler import active_client, compute, in_process
 from mxdask.execution.settings import setting
-from mxdask.execution.tasks import combine, task
+from mxdask.execution.tasks import Task, combine, inline, task
+from mxdask.filesystems import shown
+from mxdask.io.files import absolute
 from mxdask.io.ingest import labels
 from mxdask.io.ingest.dictionary_encoding import Coded, used
 from mxdask.io.ingest.edge_table import EdgeTable
 from mxdask.io.ingest.factorizing import sorted_labels
+from mxdask.io.ingest.memory import check_nodes, check_partitions
 from mxdask.io.ingest.missing_values import MissingRows
 from mxdask.io.ingest.options import ReadOptions
 from mxdask.io.ingest.partitions import ParsedPartition, check_layer_count
@@ -28,8 +32,12 @@ from mxdask.io.ingest.settling import parsed_partitions
 from mxdask.io.ingest.shuffle import Vocabulary, sorted_blocks
 from mxdask.io.ingest.times import may_be_serial_dates, parse_times
 from mxdask.kernels.edges.keys import MAX_NODES
+from mxdask.network import row_samples
+from mxdask.network.labels import label_hashes
 from mxdask.network.layout import Layout
-from mxdask.network.timeline import Timeline, outer_times_of
+from mxdask.network.origin import IfPresent, Origin, Reading, Rows
+from mxdask.network.row_samples import RowSample, as_floats
+from mxdask.network.timeline import Period, Timeline, outer_times_by_period
 
 _SAMPLES_PER_BLOCK = 512
 _FOR_DATES = ("time_format", "day_first", "timezone")
@@ -40,27 +48,36 @@ class _Survey(NamedTuple):
 
     nodes: pa.Array
     layers: pa.Array
-    times: Array | None  # The distinct ones, or with a period just the outer ones.
+    times: Array | None  # The distinct ones, or with a period just each one's outer ones.
     samples: list[tuple[ParsedPartition, float]]  # A few rows, and how many rows each stands for.
     tally: Counter[str]
     missing: MissingRows | None
+    row_sample: RowSample
 
 
 def ingest(table: EdgeTable, options: ReadOptions) -> Layout:
     with nullcontext() if table.on_cluster else in_process():
         settings = replace(options, nodes=None, node_table=None, node_name=None)  # Not for workers.
+        check_partitions(table.size, table.name)
         parts, how = parsed_partitions(table.partitions, settings)
+        if active_client() is not None:
+            counts = [task("count-nodes", attrgetter("node_count"), part) for part in parts]
+            check_nodes(compute(counts), table.name)
         stride = max(setting("block-edges") // _SAMPLES_PER_BLOCK, 1)
-        binned = options.period is not None
-        surveys = [task("collect-labels", _survey, part, stride, binned) for part in parts]
-        (survey,) = compute([combine("collect-labels", partial(_merged, binned=binned), surveys)])
+        surveys = [task("collect-labels", _survey, part, stride) for part in parts]
+        merge = partial(_merged, period=options.period)
+        (survey,) = compute([combine("collect-labels", merge, surveys)])
         if survey.missing is not None:
             raise survey.missing.refusal()
         vocabulary = _vocabulary(table, survey, options)
         layers = labels.as_index(vocabulary.layers, "layer")
         directed = _directed(layers, table, options)
         chunks, runs, both_ways = sorted_blocks(parts, survey.samples, vocabulary, directed)
-    nodes = labels.as_index(vocabulary.nodes, "node")
+        nodes = labels.as_index(vocabulary.nodes, "node")
+        lasting = None
+        if survey.tally["unended"]:
+            static = Layout(nodes, layers, directed, Timeline.static(), [], runs[:0])
+            lasting = _with_unended_rows(static, parts, survey, vocabulary)
     attributes = table.attributes
     if attributes is not None:
         declared = labels.normalised(labels.label_array(attributes.index))
@@ -81,40 +98,84 @@ def ingest(table: EdgeTable, options: ReadOptions) -> Layout:
         runs,
         attributes=attributes,
         notes=notes,
+        origin=replace(_origin(table, options, survey, vocabulary), lasting=lasting),
     )
 
 
-def _survey(part: ParsedPartition, stride: int, binned: bool) -> _Survey:
+def _origin(
+    table: EdgeTable, options: ReadOptions, survey: _Survey, vocabulary: Vocabulary
+) -> Origin:
+    timeline = vocabulary.timeline
+    rows = Rows(
+        survey.tally["kept"],
+        None if table.networks else survey.row_sample,
+        timeline.outer_times if survey.times is None else survey.times,
+        label_hashes(_declared(options.nodes or (), "node")),
+        label_hashes(vocabulary.layers),
+        as_floats(timeline.labels.to_numpy()),
+    )
+    origins = [layout.origin for layout in table.networks if layout.origin]
+    return Origin(
+        partial(Rows, *rows),
+        layer=np.arange(len(vocabulary.layers)),
+        time=np.arange(len(timeline)),
+        files=[shown(absolute(path)) for path in table.paths],
+        reading=Reading(options.record(), table.role_columns),
+        header=list(map(str, table.columns)),
+        stores={path: state for origin in origins for path, state in origin.stores.items()},
+    )
+
+
+def _with_unended_rows(
+    static: Layout, parts: list[Task], survey: _Survey, vocabulary: Vocabulary
+) -> Layout:
+    """The edges of the intervals that have no end, which a store carries into later snapshots."""
+    chunks, runs, _ = sorted_blocks(
+        [inline(_unended, part) for part in parts],
+        [(_unended(sample), mass) for sample, mass in survey.samples],
+        vocabulary._replace(timeline=static.timeline),
+        static.directed,
+    )
+    return replace(static, chunks=chunks, runs=runs)
+
+
+def _unended(part: ParsedPartition) -> ParsedPartition:
+    return replace(part.take(slice(0) if part.ends is None else part.ends < 0), times=None)
+
+
+def _survey(part: ParsedPartition, stride: int) -> _Survey:
     rows = len(part.sources)
     sample = part.take(np.random.default_rng(rows).integers(max(rows, 1), size=-(-rows // stride)))
     nodes = used(Coded(part.nodes, np.concatenate([sample.sources, sample.targets])), slice(None))
     sources, targets = np.split(nodes.codes, 2)
     sample = replace(sample, nodes=nodes.values, sources=sources, targets=targets)
-    sample = replace(sample, missing=None)
-    times = part.outer_times if binned or part.times is None else part.times.values
+    sample = replace(sample, missing=None, outer_times=None, sample=None, node_count=None)
     samples = [(sample, rows / len(sources))] if rows else []
-    return _Survey(part.nodes, part.layers.values, times, samples, part.tally, part.missing)
+    assert part.sample is not None
+    found = part.nodes, part.layers.values, part.outer_times
+    return _Survey(*found, samples, part.tally, part.missing, part.sample)
 
 
-def _merged(surveys: list[_Survey], binned: bool) -> _Survey:
+def _merged(surveys: list[_Survey], period: Period | None) -> _Survey:
     missing = [survey.missing for survey in surveys if survey.missing]
     return _Survey(
         labels.union([survey.nodes for survey in surveys]),
         labels.union([survey.layers for survey in surveys]),
-        _all_times([survey.times for survey in surveys], binned),
+        _all_times([survey.times for survey in surveys], period),
         [sample for survey in surveys for sample in survey.samples],
         sum((survey.tally for survey in surveys), Counter()),
         missing[0]._replace(rows=sum(each.rows for each in missing)) if missing else None,
+        row_samples.merged([survey.row_sample for survey in surveys]),
     )
 
 
-def _all_times(parts: list[Array | None], binned: bool) -> Array | None:
+def _all_times(parts: list[Array | None], period: Period | None) -> Array | None:
     known = [times for times in parts if times is not None]
     if not known:
         return None
     if len({times.dtype.kind == "M" for times in known}) > 1:
         raise InputError("Some times are dates and some are numbers. Write them all one way.")
-    return outer_times_of(np.concatenate(known)) if binned else np.unique(np.concatenate(known))
+    return outer_times_by_period(np.concatenate(known), period)
 
 
 def _declared(values: Any, kind: str) -> pa.Array:
@@ -145,16 +206,16 @@ def _refuse_empty(table: EdgeTable, nodes: int, tally: Counter[str]) -> None:
     if nodes and (tally["rows"] > tally["missing"] + tally["filtered"] or len(table.layers)):
         return
     if tally["filtered"] and not tally["missing"]:
-        raise InputError(f"{table.name} has no rows that meet the condition. Check where.")
+        raise NoRowsError(f"{table.name} has no rows that meet the condition. Check where.")
     skipped = " once the missing values are skipped" if tally["missing"] else ""
-    raise InputError(f"{table.name} has no rows{skipped}. Give at least one edge.")
+    raise NoRowsError(f"{table.name} has no rows{skipped}. Give at least one edge.")
 
 
 def _timeline(table: EdgeTable, survey: _Survey, options: ReadOptions) -> Timeline:
     declared = None
     if len(table.times):
         declared = parse_times(labels.label_array(table.times), options, lambda _: table.name)
-    times = _all_times([survey.times, declared], options.period is not None)
+    times = _all_times([survey.times, declared], options.period)
     if times is not None:
         if survey.tally["timeless"]:
             raise InputError(
@@ -175,9 +236,10 @@ def _directed(layers: pd.Index, table: EdgeTable, options: ReadOptions) -> Bools
     if isinstance(options.directed, bool):
         return np.full(len(layers), options.directed)
     named = as_list(table.directed_layers if options.directed is None else options.directed)
+    absent = {label for label in named if isinstance(label, IfPresent)} - set(map(str, layers))
     finder, directed = LabelFinder("layer", layers.tolist()), np.zeros(len(layers), bool)
     try:
-        directed[[finder.position(label) for label in named]] = True
+        directed[[finder.position(label) for label in named if label not in absent]] = True
     except OptionError as error:
         raise OptionError(f"directed: {error}", "directed") from None
     return directed

@@ -1,5 +1,6 @@
 """Several inputs as one network: as parts of one table, or each as a layer."""
 
+from collections import ChainMap
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
@@ -41,6 +42,9 @@ def joined(tables: Sequence[EdgeTable], name: str) -> EdgeTable:
         notes=gathered("notes"),
         paths=gathered("paths"),
         unfit=frozenset.intersection(*(table.unfit for table in tables)),
+        columns=gathered("columns"),
+        role_columns=dict(ChainMap(*(table.role_columns for table in tables))),
+        networks=gathered("networks"),
         size=sum(table.size for table in tables),
     )
 
@@ -85,12 +89,13 @@ def as_layer(table: EdgeTable, layer: Any, time: Any = None) -> EdgeTable:
     def renamed(layers: Sequence[Any]) -> list[Any]:
         return [f"{layer}/{own}" if has_own else layer for own in layers]
 
+    keyed = dict.fromkeys(["layer"] if time is None else ["layer", "time"])
     return replace(
         table,
         partitions=[inline(_in_layer, rows, layer, has_own, time) for rows in table.partitions],
         layers=renamed(table.layers) if has_own else [layer],
         directed_layers=renamed(table.directed_layers),
-        paths=(),
+        role_columns=table.role_columns and keyed | table.role_columns,
         times=table.times if time is None else [time],
         timeline=table.timeline if time is None else None,
     )
@@ -133,6 +138,7 @@ def network_table(layout: Layout, name: str) -> EdgeTable:
         directed_layers=layout.layers[layout.directed].tolist(),
         attributes=layout.attributes,
         timeline=layout.timeline if timed else None,
+        networks=[layout],
     )
 
 

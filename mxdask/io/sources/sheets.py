@@ -10,7 +10,7 @@ from typing import NamedTuple
 import pyarrow as pa
 
 from mxdask.checks import counted, listing
-from mxdask.errors import InputError
+from mxdask.errors import InputError, NoRowsError
 from mxdask.execution.tasks import Task
 from mxdask.io.ingest.columns import Selection, choose_columns, select
 from mxdask.io.ingest.edge_table import ROLES, EdgeTable
@@ -70,7 +70,7 @@ class Heading:
 def find_heading(head: Sequence[Record], options: ReadOptions, name: str) -> Heading:
     """The columns, from a table's first records."""
     if not head:
-        raise InputError(f"{name} has no rows. Give at least one edge.")
+        raise NoRowsError(f"{name} has no rows. Give at least one edge.")
     given = [*(getattr(options, role) for role in ROLES), *(options.layer_columns or ())]
     positions_alone = None not in (options.source, options.target) and all(
         str(column).isdecimal() for column in given if column not in (None, "")
