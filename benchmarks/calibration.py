@@ -1,6 +1,6 @@
 """How often each test fires where the truth is known: ``python -m benchmarks.calibration``.
 
-Name some cases to run only those. ``--trials 50`` gives a quick look.
+Name some topics or pieces to run only those. ``--trials 50`` gives a quick look.
 """
 
 import argparse
@@ -14,6 +14,7 @@ from numpy.random import Generator
 from scipy.stats import binomtest
 
 import mxdask as mx
+from benchmarks import lead_lag
 from benchmarks import simulators as sim
 
 LEVEL = 0.05
@@ -113,15 +114,16 @@ def power(rng: Generator, trials: int) -> Iterator[Row]:
 
 
 def analyze(rng: Generator, trials: int) -> Iterator[Row]:
-    fired, gamma = [], []
-    for seed in range(max(trials // 5, 1)):
-        net = _network(sim.independent(rng, sim.HUBS, snapshots=4, layers=20))
-        # These two options shorten the layer similarity, which has no part in the influences.
-        results = mx.analyze(net, similarity_layers=2, permutations=2, seed=seed)
-        fired.append(results["influence_checks"].significant.any().item())
-        gamma.append((results["iinf"].gamma_q_value[-1] <= LEVEL).any().item())
-    case = "20 uncoupled layers with shared hubs"
-    yield Row(case, "`analyze` reports any influence", fired, gamma, most=0.1)
+    for snapshots, test in ((2, "influence_checks"), (5, "lead_lag")):
+        fired, gamma = [], []
+        for seed in range(max(trials // 20, 1)):
+            net = _network(sim.independent(rng, sim.HUBS, snapshots, layers=20))
+            # These two options shorten the layer similarity, which has no part in the influences.
+            results = mx.analyze(net, similarity_layers=2, permutations=2, seed=seed)
+            fired.append(results[test].significant.any().item())
+            gamma.append((results["iinf"].gamma_q_value[-1] <= LEVEL).any().item())
+        case = f"20 uncoupled layers with shared hubs, {snapshots} snapshots"
+        yield Row(case, "`analyze` has any finding", fired, gamma, holds=True)
 
 
 def driver(rng: Generator, trials: int) -> Iterator[Row]:
@@ -192,17 +194,34 @@ def calm(rng: Generator, trials: int) -> Iterator[Row]:
 
 CASES = [uniform, hubs, communities, lasting, power, analyze, driver, delay, gates, merger, calm]
 
-if __name__ == "__main__":
+
+def _iinf_table(names: Sequence[str], trials: int) -> Iterator[str]:
+    yield "| Case | Test | Trials | Rate (95% interval) | Gamma test | Goal |\n" + "|---" * 6 + "|"
+    for seed, case in enumerate(CASES):
+        if case.__name__ in names:
+            yield from map(str, case(np.random.default_rng(seed), trials))
+
+
+def main() -> None:
+    topics = {"lead_lag": lead_lag.TABLES, "iinf": CASES}
+    pieces = {topic: [piece.__name__ for piece in own] for topic, own in topics.items()}
+    about = "; ".join(f"{topic}, or of it {', '.join(own)}" for topic, own in pieces.items())
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("cases", nargs="*", help=", ".join(case.__name__ for case in CASES))
-    parser.add_argument("--trials", type=int, default=1000)
+    parser.add_argument("names", nargs="*", default=list(topics), help=about)
+    parser.add_argument("--trials", type=int, default=1000, help="for the cases of iinf")
     arguments = parser.parse_args()
-    known = {case.__name__: (seed, case) for seed, case in enumerate(CASES)}
-    if strangers := set(arguments.cases) - set(known):
-        parser.error(f"no case {', '.join(strangers)}")
-    print("| Case | Test | Trials | Rate (95% interval) | Gamma test | Goal |\n" + "|---" * 6 + "|")
+    names = [piece for name in arguments.names for piece in pieces.get(name, [name])]
+    if strangers := set(names).difference(*pieces.values()):
+        parser.error(f"no topic or piece {', '.join(strangers)}")
+    tables = [table() for table in lead_lag.TABLES if table.__name__ in names]
+    if set(names) & set(pieces["iinf"]):
+        tables.append(_iinf_table(names, arguments.trials))
     with dask.config.set(scheduler="sync"):  # The networks are too small to share out.
-        for name in arguments.cases or known:
-            seed, case = known[name]
-            for row in case(np.random.default_rng(seed), arguments.trials):
-                print(row, flush=True)
+        for table in tables:
+            for line in table:
+                print(line, flush=True)
+            print()
+
+
+if __name__ == "__main__":
+    main()

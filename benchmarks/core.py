@@ -20,7 +20,8 @@ from benchmarks.baselines import (
     similarity,
 )
 from benchmarks.baselines.edges import Edges
-from benchmarks.breadth.contest import same_means
+from benchmarks.baselines.timing import lead_lag
+from benchmarks.breadth.contest import same_means, same_values
 from benchmarks.breadth.inputs import SOURCES
 from benchmarks.networks import Population
 from mxdask.arrays import Ints
@@ -46,6 +47,15 @@ def race_iinf(nodes: int, layers: int, snapshots: int, edges: int) -> None:
 
     size = f"{nodes:,} nodes × {layers} layers × {snapshots} snapshots, {edges / pairs:.2g} dense"
     timing.race("IINF", size, lambda: mx.iinf(net), baselines, check)
+
+
+def race_lead_lag(nodes: int, layers: int, snapshots: int, edges: int) -> None:
+    population = Population(nodes)
+    table = population.table(population.history(layers, snapshots, edges))
+    net = mx.read(table, nodes=range(nodes))
+    script = lead_lag(Edges.from_table(table, directed=False), np.arange(snapshots))
+    size = f"{nodes:,} nodes × {layers} layers × {snapshots} snapshots, {len(table):,} edges"
+    timing.race("Lead and lag", size, lambda: mx.lead_lag(net), {"NumPy": script}, same_values)
 
 
 def _race_similarity(name: str, table: pd.DataFrame, features: Ints | None, draws: int) -> None:
@@ -137,6 +147,7 @@ ROWS = {
     "iinf-230": partial(race_iinf, 230, 96, 20, 7_900),
     "iinf-2000": partial(race_iinf, 2_000, 50, 3, 199_900),
     "iinf-1000000": partial(race_iinf, 10**6, 20, 3, 500_000),
+    "lead_lag-100000": partial(race_lead_lag, 100_000, 10, 24, 83_334),
     "similarity-2000": partial(race_planted_similarity, 2_000),
     "similarity-20000": partial(race_planted_similarity, 20_000),
     "similarity-200000": partial(race_planted_similarity, 200_000),

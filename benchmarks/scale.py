@@ -197,6 +197,18 @@ def billion(inputs: Inputs) -> None:
 
 @main.command()
 @click.pass_obj
+def timing(inputs: Inputs) -> None:
+    """Lead and lag over 10⁸ edges, generated as they are counted, on two 2 GB workers."""
+    net = inputs.network(1e6, 1e8, layers=10, snapshots=24)
+    with watched_cluster() as step:
+        result = step("generate and lead_lag", lambda: mx.lead_lag(net))
+    found = [tuple(pair) for pair in np.argwhere(result.significant.values[0])]
+    assert found == [COUPLED], found
+    print("\nThe planted coupling is the only finding.")
+
+
+@main.command()
+@click.pass_obj
 def growth(inputs: Inputs) -> None:
     """Time per edge, from 10⁷ to 10⁸ stored edges at 10⁶ nodes, on two 2 GB workers."""
     print("| Measure | 10⁷ edges | 10⁸ edges | Growth of time per edge |\n|---|---|---|---|")

@@ -32,6 +32,7 @@ from .measures.information.iinf import iinf as iinf
 from .measures.information.iinf import mutual_information as mutual_information
 from .measures.information.pair_states import pair_states as pair_states
 from .measures.information.shocks import shocks as shocks
+from .measures.information.timing.lead_lag import lead_lag as lead_lag
 from .measures.structure.clustering import LayerClustering as LayerClustering
 from .measures.structure.clustering import cluster_layers as cluster_layers
 from .measures.structure.communities import communities as communities

@@ -6,7 +6,7 @@ import numpy as np
 import xarray as xr
 
 from mxdask.analysis.event_wording import describe_change_points, describe_shocks
-from mxdask.analysis.influence_wording import describe_influence
+from mxdask.analysis.influence_wording import describe_influence, influence_test
 from mxdask.analysis.rank_wording import describe_ranks
 from mxdask.analysis.structure_wording import describe_communities, describe_similarity
 from mxdask.analysis.wording import Finding, Section, amount, quoted, when
@@ -24,9 +24,10 @@ _SHOWN = 3
 
 def findings(results: Results) -> list[Section]:
     """A section for each topic. One that does not apply has a single line that says why."""
+    tested = [influence_test(results) if "iinf" in results else "iinf"]
     topics: list[tuple[str, str, list[str], Callable[[Results], list[Finding]]]] = [
         ("network", "What was read", ["network"], _network),
-        ("influence", "Which layer predicts which", ["iinf", "influence_checks"], _influence),
+        ("influence", "Which layer predicts which", tested, describe_influence),
         ("shocks", "Sudden changes", ["iinf", "shocks"], describe_shocks),
         ("changes", "When ties turned over", ["change_points"], describe_change_points),
         ("overlap", "Which layers share edges", ["mutual_information"], _overlap),
@@ -60,10 +61,6 @@ def _network(results: Results) -> list[Finding]:
         about["nodes"], edges.sizes["layer"], edges.sizes.get("time"), int(edges.sum())
     )
     return [Finding(text) for text in (f"{sizes}.", *about["facts"])]
-
-
-def _influence(results: Results) -> list[Finding]:
-    return describe_influence(results["influence_checks"].compute())
 
 
 def overlap_snapshot(results: Results) -> xr.Dataset:

@@ -1,130 +1,151 @@
 """What the tests of influence found, and what they leave open, in sentences."""
 
 from collections.abc import Mapping
-from typing import Any, TypeAlias
+from typing import Any
 
+import numpy as np
+import pandas as pd
 import xarray as xr
 
 from mxdask.analysis.wording import Finding, amount, in_words, quoted, when
 from mxdask.checks import counted
+from mxdask.measures.information.timing.inference import LEAST_STEPS, LEVEL
+from mxdask.network.timeline import CALENDAR
 
-LEVEL = 0.05
+LEADS, TOGETHER, SHARE = "leads", "moves together", "shares ties"
 _DETAILED = 3
+# With a larger error, a lift of a half would be missed more often than not.
+_USEFUL_ERROR = 0.2
 
-_Facts: TypeAlias = Mapping[Any, Any]
+
+def influence_test(results: Mapping[str, xr.Dataset]) -> str:
+    """The name of the result that the findings on influence rest on."""
+    return "influence_checks" if "influence_checks" in results else "lead_lag"
 
 
-def describe_influence(checks: xr.Dataset) -> list[Finding]:
-    """Findings from ``check_influence``: the pairs that passed, then how they were tested."""
-    about = checks.attrs
-    if about["plan"] == "none":
-        return [Finding("No influence was tested, as every transition has a partial period.")]
-    found = []
-    if checks.sizes["pair"]:
-        rows = checks.to_dataframe().sort_values(["null_p_value", "iinf"], ascending=[True, False])
-        passed = rows[rows.significant].to_dict("records")
-        found = _passed(passed, about) if passed else [_nothing(rows.to_dict("records")[0], about)]
-        found.append(Finding(_method(about, len(rows), len(passed))))
-    elif not about["left_out"]:
+def significant_pairs(test: xr.Dataset) -> pd.DataFrame:
+    """A row for each finding, firmest first, with its ``verdict`` and ``q_value``."""
+    if "pair" in test.dims:
+        rows = test.isel(pair=test.significant.to_numpy().astype(bool)).to_dataframe()
+        rows = rows.assign(
+            verdict=SHARE, q_value=rows.get("null_q_value"), strength=rows.get("iinf")
+        )
+    else:
+        matrix = test.isel(lag=0, drop=True)
+        sides = zip(matrix.significant.dims, np.nonzero(matrix.significant.values), strict=True)
+        rows = matrix.isel({role: xr.Variable("pair", side) for role, side in sides}).to_dataframe()
+        rows = rows.assign(verdict=np.where(rows.leads, LEADS, TOGETHER), strength=rows.lift)
+    return rows.sort_values(["verdict", "q_value", "strength"], ascending=[True, True, False])
+
+
+def describe_influence(results: Mapping[str, xr.Dataset]) -> list[Finding]:
+    test = results[influence_test(results)].compute()
+    return _shared_ties(test) if "pair" in test.dims else _timing(test)
+
+
+def _arrows(rows: pd.DataFrame) -> str:
+    pairs = zip(rows.source_layer, rows.target_layer, strict=True)
+    return in_words([f"{quoted(source)} → {quoted(target)}" for source, target in pairs])
+
+
+def _timing(test: xr.Dataset) -> list[Finding]:
+    rows, found = significant_pairs(test), []
+    for verdict, rest in ((LEADS, "Also leading"), (TOGETHER, "Also moving together")):
+        own = rows[rows.verdict == verdict]
+        found += [_effect(row, test.attrs.get("period")) for row in own[:_DETAILED].itertuples()]
+        if len(own) > _DETAILED:
+            found.append(Finding(f"{rest}: {_arrows(own[_DETAILED:])}."))
+    pairs = test.sizes["source_layer"] * (test.sizes["target_layer"] - 1)
+    tested = test.p_value.notnull()
+    telling = test.significant | tested & (test.lift_error <= _USEFUL_ERROR)
+    unclear = pairs - int(telling.sum())
+    if unclear == pairs:
         text = (
-            f"No influence could be tested: too few layers have ties in and before {_when(about)}."
+            "The data has too few changes to show whether any layer leads another. That takes "
+            "many pairs of nodes in which one layer's tie changes, and then the other's."
+        )
+        return [Finding(text)]
+    if not found:
+        found.append(_nothing(test, telling))
+    if unclear:
+        text = f"For {unclear:,} of the {pairs:,} ordered pairs of layers, there are too few"
+        found.append(Finding(f"{text} changes to show an effect, so one may have been missed."))
+    return [*found, _method(test, int(tested.sum()), len(rows))]
+
+
+def _points(share: float) -> str:
+    return f"{100 * share:.0f}" if abs(share) >= 0.095 else f"{100 * share:.2g}"
+
+
+def _effect(row: Any, period: Any) -> Finding:
+    source, target = quoted(row.source_layer), quoted(row.target_layer)
+    step = period if period in CALENDAR else "snapshot"
+    evidence = (
+        f"Where a tie of {source} had just formed, the pair had a tie of {target} "
+        f"{'an' if step == 'hour' else 'a'} {step} later {_points(row.effect)} points more often "
+        f"({_points(row.effect_low)} to {_points(row.effect_high)}) than where one had just ended."
+    )
+    if row.leads:
+        return Finding(f"{source} leads {target}. {evidence}")
+    return Finding(
+        f"{source} moves together with {target}. {evidence} That is not clearly more than with "
+        "time reversed, so each may drive the other, or something else both."
+    )
+
+
+def _nothing(test: xr.Dataset, telling: xr.DataArray) -> Finding:
+    most = test.effect_high.where(telling).max().item()
+    return Finding(
+        "No layer was found to lead another, or to move together with it. Where there are enough "
+        "changes to tell, a tie that has just formed makes another layer's likelier by "
+        f"{_points(max(most, 0))} points at most."
+    )
+
+
+def _method(test: xr.Dataset, tested: int, passed: int) -> Finding:
+    text = (
+        f"Tested over {test.attrs['snapshots']:,} snapshots, at a lag of one: "
+        f"{counted(tested, 'ordered pair')} of layers. {passed or 'None'} passed at a false "
+        f"discovery rate of {LEVEL:.0%}."
+    )
+    if passed:
+        text += " Shared hubs and lasting affinities are ruled out, but leading is not causing."
+    if passed and test.attrs["snapshots"] - 2 < LEAST_STEPS:
+        text += " With so few snapshots, the findings are about these alone, and may not last."
+    return Finding(text)
+
+
+def _shared_ties(checks: xr.Dataset) -> list[Finding]:
+    about, found = checks.attrs, []
+    if checks.sizes["pair"]:
+        rows, during = significant_pairs(checks), when(about["time"], about["period"])
+        found = [_overlap(row, during) for row in rows[:_DETAILED].itertuples()]
+        if len(rows) > _DETAILED:
+            found.append(Finding(f"Also sharing ties: {_arrows(rows[_DETAILED:])}."))
+        if not found:
+            found.append(Finding("No layers were found to share more ties than their hubs give."))
+        text = (
+            "One transition cannot tell whether a layer leads another: lead and lag takes three "
+            f"whole snapshots. Tested instead, against rewirings that keep the degrees: "
+            f"{checks.sizes['pair']:,} of {counted(about['layer_pairs'], 'ordered pair')} of "
+            f"layers. {len(rows) or 'None'} passed at a false discovery rate of {LEVEL:.0%} over "
+            f"{counted(about['tests'], 'test')}."
         )
         found.append(Finding(text))
-    if about["left_out"]:
+    if about.get("left_out"):
         text = (
             f"Left untested, as rewiring would take too long: {counted(about['left_out'], 'pair')} "
             f"of layers, from {in_words([*map(quoted, about['too_large'])])}. To test one, run "
             "mxdask iinf with --null degree and --pairs."
         )
         found.append(Finding(text, weak=True))
-    return found
+    return found or [Finding("No influence could be tested: too few layers have ties to compare.")]
 
 
-def _when(about: _Facts) -> str:
-    return when(about["time"], about["period"])
-
-
-def _arrows(rows: list[_Facts]) -> str:
-    return in_words([f"{quoted(r['source_layer'])} → {quoted(r['target_layer'])}" for r in rows], 3)
-
-
-def _passed(rows: list[_Facts], about: _Facts) -> list[Finding]:
-    """The firmest pairs in detail. What is ruled out is said once for all that share it."""
-    rows = sorted(rows, key=lambda row: not row["shift_q_value"] <= LEVEL)
-    by_verdict: dict[Finding, list[_Facts]] = {}
-    for row in rows:
-        by_verdict.setdefault(_verdict(row, about), []).append(row)
-    found = []
-    for row in rows[:_DETAILED]:
-        verdict = _verdict(row, about)
-        if len(rows) == 1:
-            return [Finding(f"{_evidence(row, about)} {verdict.text}", verdict.weak)]
-        caveat = " It may be a lasting affinity." if verdict.weak else ""
-        found.append(Finding(_evidence(row, about) + caveat, verdict.weak))
-    if rows[_DETAILED:]:
-        found.append(Finding(f"Also beyond shared hubs: {_arrows(rows[_DETAILED:])}."))
-    for verdict, own in by_verdict.items():
-        whom = "each of these" if len(by_verdict) == 1 else _arrows(own)
-        found.append(Finding(f"For {whom}: {verdict.text}", verdict.weak))
-    return found
-
-
-def _evidence(row: _Facts, about: _Facts) -> str:
-    source, target = quoted(row["source_layer"]), quoted(row["target_layer"])
-    formed = row["from_formed"] >= row["from_kept_or_lost"]
-    change, part = ("formed", "from_formed") if formed else ("lost", "from_kept_or_lost")
-    return (
-        f"{source} helps to predict {target} in {_when(about)}: {row['observed']:,} of its earlier "
-        f"ties were then ties of {target}, against {amount(row['null_expected'])} expected of a "
-        f"layer with the same degrees (q = {row['null_q_value']:.2g}). "
-        f"{'' if row['formed_in_source'] else 'No tie was copied. '}"
-        f"Ties {'formed' if formed else 'kept or lost'} give {row[part] / row['iinf']:.0%} of the "
-        f"value: of {row[change]:,} {change}, {source} had {row[f'{change}_in_source']:,} "
-        f"({amount(row[f'{change}_expected'])} if all pairs were alike)."
-    )
-
-
-def _verdict(row: _Facts, about: _Facts) -> Finding:
-    shift = f"the shift test over {about['shifts']} transitions"
-    if row["shift_q_value"] <= LEVEL:
-        return Finding(
-            f"Shared hubs are ruled out, and so are lasting affinities between nodes (by {shift}). "
-            "Not ruled out: a common trend, or a third layer behind both."
-        )
-    text = (
-        "Shared hubs are ruled out. Not ruled out: a third layer behind both, or lasting "
-        "affinities between nodes"
-    )
-    if not about["shifts"]:
-        return Finding(f"{text}, such as shared communities (to test those takes 22 snapshots).")
-    narrowly = ", once corrected for the number of pairs" if row["shift_p_value"] <= LEVEL else ""
-    return Finding(f"{text}, as the timing did not stand out in {shift}{narrowly}.", weak=True)
-
-
-def _nothing(closest: _Facts, about: _Facts) -> Finding:
+def _overlap(row: Any, during: str) -> Finding:
+    source, target = quoted(row.source_layer), quoted(row.target_layer)
     return Finding(
-        f"No layer was found to predict another in {_when(about)} beyond what shared hubs give. "
-        f"The closest was {_arrows([closest])}, with {counted(closest['observed'], 'tie')} in "
-        f"common against {amount(closest['null_expected'])} expected "
-        f"(q = {closest['null_q_value']:.2g})."
+        f"{source} shares ties with {target}: {row.observed:,} of its earlier ties were ties of "
+        f"{target} in {during}, against {amount(row.null_expected)} expected of a layer with the "
+        f"same degrees (q = {row.q_value:.2g})."
     )
-
-
-def _method(about: _Facts, tested: int, passed: int) -> str:
-    pairs = f"{tested:,} of {counted(about['layer_pairs'], 'ordered pair')} of layers"
-    if about["plan"] == "held out":
-        pairs += f", chosen on {counted(about['chosen_on'], 'earlier transition')}"
-    family = counted(about["tests"], "test")
-    if about["plan"] == "single" and about["tests"] < about["layer_pairs"]:
-        family = f"the {about['tests']:,} pairs with the most ties"
-    text = (
-        f"Tested on the last full transition: {pairs}, each against up to "
-        f"{about['permutations']:,} rewirings that keep the degrees. {passed or 'None'} passed at "
-        f"a false discovery rate of {LEVEL:.0%} over {family}."
-    )
-    if about["tests"] > tested:
-        text += " With one transition there is no other to choose on, so the rest count as failed."
-    if about["gamma_fires"] > passed:
-        fired = counted(about["gamma_fires"], "pair")
-        text += f" The gamma test passes {fired} at that rate, but shared hubs suffice for it."
-    return text + (" Prediction is not cause." if passed else "")

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from mxdask.analysis.influence import check_influence
+from mxdask.analysis.influence import check_shared_ties
 from mxdask.analysis.ranks import rank_trends
 from mxdask.analysis.structure import affordable_layers, check_attributes
 from mxdask.arrays import top_positions
@@ -23,6 +23,7 @@ from mxdask.measures.descriptive.participation import participation
 from mxdask.measures.information.change_points import change_points_dataset
 from mxdask.measures.information.iinf import iinf, mutual_information
 from mxdask.measures.information.shocks import shocks
+from mxdask.measures.information.timing.lead_lag import lead_lag
 from mxdask.measures.results import events_dataset
 from mxdask.measures.structure.communities import communities
 from mxdask.measures.structure.ensembles.options import Ensemble, check_ensemble
@@ -33,7 +34,8 @@ from mxdask.network.reblocking import edge_counts, persisted
 
 Results = dict[str, xr.Dataset]
 RESULT_NAMES = (
-    *("network", "mutual_information", "iinf", "influence_checks", "shocks", "change_points"),
+    *("network", "mutual_information", "iinf", "lead_lag", "influence_checks"),
+    *("shocks", "change_points"),
     *("multirank", "participation", "rank_trends"),
     *("multiplex_pagerank", "pagerank", "aggregate_pagerank"),
     *("communities", "community_attributes", "layer_similarity"),
@@ -56,13 +58,13 @@ def analyze(
 ) -> Results:
     """The main job: information per snapshot, then ranks and similarity over all times together.
 
-    Returns Datasets by name: ``network``, ``mutual_information``, ``iinf``, ``influence_checks``,
+    Returns Datasets by name: ``network``, ``mutual_information``, ``iinf``, ``lead_lag``,
     ``shocks``, ``change_points``, ``multirank``, ``participation``, ``rank_trends``,
     ``multiplex_pagerank``, ``pagerank``, ``aggregate_pagerank``,
     ``communities`` (across layers), ``community_attributes`` (if the nodes have any) and
     ``layer_similarity``. Where a measure ran on only some layers, its attribute ``note`` says so.
     Where it does not apply it is left out, and ``network`` has the reason in an attribute such as
-    ``no_iinf``.
+    ``no_iinf``. With only two whole snapshots, ``influence_checks`` stands in for ``lead_lag``.
 
     Args:
         net: The network.
@@ -99,7 +101,7 @@ def analyze(
     attempt("mutual_information", _overlap, net)
     attempt("iinf", _influence, net)
     if "iinf" in results:
-        attempt("influence_checks", _checks, net, results["iinf"], seed)
+        attempt("lead_lag", _test_influence, net, results["iinf"], seed)
         attempt("shocks", _shocks, results["iinf"])
     attempt("change_points", _change_points, net)
     attempt("multirank", lambda: {"multirank": multirank(static, damping=damping)})
@@ -162,9 +164,11 @@ def _influence(net: Multiplex) -> Results:
     return {"iinf": _all_pairs(net, iinf, "iinf")}
 
 
-def _checks(net: Multiplex, influence: xr.Dataset, seed: int) -> Results:
-    compared = net.sel(layer=influence.source_layer.values.tolist())
-    return {"influence_checks": check_influence(compared, influence, seed=seed)}
+def _test_influence(net: Multiplex, influence: xr.Dataset, seed: int) -> Results:
+    if np.count_nonzero(~net.layout.timeline.partial) < 3:
+        return {"influence_checks": check_shared_ties(net, influence, seed=seed)}
+    rest = "run mxdask measure lead_lag"
+    return {"lead_lag": _on_largest(net, math.isqrt(_MOST_VALUES), lead_lag, rest)}
 
 
 def _shocks(influence: xr.Dataset) -> Results:

@@ -27,6 +27,7 @@ from mxdask.measures.information.iinf import (
     mutual_information,
 )
 from mxdask.measures.information.pair_states import check_pair_states, pair_states
+from mxdask.measures.information.timing.lead_lag import check_lead_lag, lead_lag
 from mxdask.measures.structure.communities import check_communities, communities, couples_snapshots
 from mxdask.measures.structure.ensembles.options import check_ensemble
 from mxdask.measures.structure.reducibility import check_reducibility, reducibility
@@ -68,6 +69,7 @@ MEASURES = {
         Measure(iinf, check_iinf, version=2, keeps="counts"),
         Measure(layer_correlations, keeps="snapshot"),
         Measure(layer_similarity, check_ensemble, version=3, keeps="snapshot"),
+        Measure(lead_lag, check_lead_lag),
         Measure(multiplex_pagerank, check_chain, keeps="snapshot"),
         Measure(multirank, check_multirank, keeps="snapshot"),
         Measure(mutual_information, check_mutual_information, version=2, keeps="counts"),

@@ -1,6 +1,7 @@
 from .alluvial import communities as communities
 from .histories import influence_spread as influence_spread
 from .histories import pair_history as pair_history
+from .lags import lead_lag as lead_lag
 from .layers import dissimilarity as dissimilarity
 from .layers import layer_network as layer_network
 from .matrices import heatmap as heatmap

@@ -54,6 +54,23 @@ def influence_chart(
     return chart, numbers
 
 
+def verdicts_chart(found: pd.DataFrame) -> Chart:
+    """The significant pairs, among the layers of the firmest."""
+    named = pd.unique(found[["source_layer", "target_layer"]].to_numpy().ravel())
+    layers = pd.Index(sorted(named[:_MOST_LAYERS]))
+    shown = found[found.source_layer.isin(layers) & found.target_layer.isin(layers)]
+    columns, rows = layers.get_indexer(shown.source_layer), layers.get_indexer(shown.target_layer)
+    strengths = rounded(shown.strength.to_numpy(), 3)
+    note = f"These are {len(shown):,} of the {len(found):,} findings, which the table lists."
+    return {
+        "layers": [label_text(layer) for layer in layers],
+        "cells": list(zip(columns.tolist(), rows.tolist(), strengths, shown.verdict, strict=True)),
+        "quantity": "lift" if "lift" in found else "IINF (bits)",
+        "range": [min(strengths), max(strengths)],
+        "notes": [note] if len(shown) < len(found) else [],
+    }
+
+
 def overlap_chart(snapshot: xr.Dataset) -> Chart:
     when = ""
     if "time" in snapshot.coords:

@@ -12,6 +12,7 @@ import xarray as xr
 from markupsafe import Markup, escape
 
 from mxdask.analysis.findings import Results, findings, overlap_snapshot
+from mxdask.analysis.influence_wording import influence_test, significant_pairs
 from mxdask.analysis.rank_wording import leads_with_multirank
 from mxdask.errors import InputError, OutputError
 from mxdask.filesystems import locate
@@ -105,6 +106,7 @@ def _page(results: Results, title: str) -> str:
         chained=chain is not None and chain.sizes["layer"] > 1,
         by_multirank=chain is not None and leads_with_multirank(results),
         has_participation="participation" in results,
+        timed="lead_lag" in results,
         parameters=_parameters(results),
         style=Markup(_asset("style.css")),
         script=Markup("\n".join(map(_asset, _SCRIPTS))),
@@ -131,7 +133,10 @@ def _charts_and_tables(results: Results) -> dict[str, Any]:
     if network.sizes.get("time", 1) > 1:
         drawn["network"] = charts.network_chart(network)
     if "iinf" in results:
-        drawn["influence"], linking = _influence(results)
+        found = _significant(results)
+        drawn["influence"], linking = _influence(results, found)
+        if len(found):
+            drawn["verdicts"] = charts.verdicts_chart(found)
         listed.update(linking)
     if "change_points" in results and results["change_points"].score.size:
         listed["changes"] = tables.changes_table(tidy(results["change_points"]), network)
@@ -151,22 +156,31 @@ def _charts_and_tables(results: Results) -> dict[str, Any]:
     return {"charts": drawn, "tables": listed}
 
 
-def _influence(results: Results) -> tuple[charts.Chart, dict[str, tables.Table]]:
+def _significant(results: Results) -> pd.DataFrame:
+    """The pairs of layers that the findings name."""
+    test = results.get(influence_test(results))
+    if test is None:
+        return _rows(None)
+    return significant_pairs(test.compute()).astype(dict.fromkeys(_ROLES, str))
+
+
+def _influence(
+    results: Results, found: pd.DataFrame
+) -> tuple[charts.Chart, dict[str, tables.Table]]:
     """The chart, and the tables whose rows link to its pairs."""
     # Layers are matched as text, which is how a saved table of shocks may hold numbers.
     influence = results["iinf"]
     influence = influence.assign_coords({role: influence[role].astype(str) for role in _ROLES})
-    checks, shocks = _rows(results.get("influence_checks")), _rows(results.get("shocks"))
-    if len(checks):
-        checks = checks.sort_values(["significant", "iinf"], ascending=False)
+    shocks = _rows(results.get("shocks"))
     if len(shocks):
         shocks.loc[shocks.kind.str.startswith("system"), _ROLES] = None
-    listed = pd.concat([rows[_ROLES].head(tables.MOST_PAIRS) for rows in (checks, shocks)])
-    linked = list(listed.dropna().drop_duplicates().itertuples(index=False, name=None))
+    listed = pd.concat([rows[_ROLES].head(tables.MOST_PAIRS) for rows in (found, shocks)])
+    listed = listed[listed.isin(influence.source_layer.values).all(axis=1)]
+    linked = list(listed.drop_duplicates().itertuples(index=False, name=None))
     chart, numbers = charts.influence_chart(influence, linked, shocks)
     linking = {}
-    if len(checks):
-        linking["checks"] = tables.checks_table(checks, numbers)
+    if len(found):
+        linking["verdicts"] = tables.verdicts_table(found, numbers)
     if len(shocks):
         linking["shocks"] = tables.shocks_table(shocks, influence, numbers)
     return chart, linking

@@ -15,7 +15,7 @@ from mxdask.report.charts import Pair, rounded
 Table = dict[str, Any]
 
 MOST_PAIRS = 50
-_MOST_LAYERS = 1_000
+_MOST_LAYERS = _MOST_VERDICTS = 1_000
 _MOST_NODES = 8_000
 
 
@@ -70,18 +70,20 @@ def _pair_columns(pairs: pd.DataFrame, links: Mapping[Pair, int]) -> list[Column
     return [_labels("From", sources), _labels("To", targets), Column("", "pair", numbers)]
 
 
-def checks_table(checks: pd.DataFrame, links: Mapping[Pair, int]) -> Table:
-    total, checks = len(checks), checks.head(MOST_PAIRS)
-    source, target, history = _pair_columns(checks, links)
-    numbers = [
-        number_column("IINF (bits)", checks.iinf),
-        number_column("If rewired", checks.null_mean),
-        number_column("q", checks.null_q_value),
-        Column("Test", "word", np.where(checks.significant, "passed", "not passed").tolist()),
+def verdicts_table(found: pd.DataFrame, links: Mapping[Pair, int]) -> Table:
+    total, found = len(found), found.head(_MOST_VERDICTS)
+    source, target, history = _pair_columns(found, links)
+    if "effect" in found:
+        points = {"Effect (points)": found.effect, "At least": found.effect_low}
+        evidence = {name: 100 * share for name, share in points.items()} | {"Lift": found.lift}
+    else:
+        evidence = {"Ties in both": found.observed, "If rewired": found.null_expected}
+    columns = [
+        *(source, target, Column("Finding", "word", found.verdict.tolist())),
+        *(number_column(name, values) for name, values in evidence.items()),
+        *(number_column("q", found.q_value), history),
     ]
-    return table_of(
-        [source, target, *numbers, history], cut_note(len(checks), total, "leading pairs")
-    )
+    return table_of(columns, cut_note(len(found), total, "firmest findings"))
 
 
 def shocks_table(shocks: pd.DataFrame, influence: xr.Dataset, links: Mapping[Pair, int]) -> Table:

@@ -255,3 +255,19 @@ def test_other_results_are_refused(results, tmp_path):
     outcome = CliRunner().invoke(main, ["report", str(tmp_path / "ranks.zarr")])
     assert outcome.exit_code == 2
     assert "needs the results of analyze" in outcome.output
+
+
+@pytest.mark.parametrize(("snapshots", "verdict"), [(9, "leads"), (2, "shares ties")])
+def test_findings_table_and_heatmap_name_the_same_pairs(browser, tmp_path, snapshots, verdict):
+    couplings = [("a", "b", 0.3), ("c", "d", 0.3)]
+    net = mx.generate(nodes=400, layers=[*"abcd"], snapshots=snapshots, couplings=couplings)
+    results = mx.analyze(net, similarity_layers=2, permutations=2)
+    write_report(results, tmp_path / "report.html")
+    with opened(browser, tmp_path / "report.html") as page:
+        pattern = f"“(.)” (?:{verdict}(?: with)?|→) “(.)”"
+        said = set(re.findall(pattern, page.inner_text("#findings")))
+        listed = set(zip(*(column(page, "verdicts", place) for place in (1, 2)), strict=True))
+        cells = page.evaluate("document.getElementById('verdicts-chart').data[0].z")
+        layers = page.locator("#verdicts-chart .xtick").all_text_contents()
+    coloured = {(layers[x], layers[y]) for y, x in np.argwhere(np.not_equal(cells, None))}
+    assert said == listed == coloured >= {("a", "b"), ("c", "d")}

@@ -18,6 +18,11 @@ def _influence(data: Input, layers_named: int = 0) -> list[Any]:
     return [mx.iinf(data.net), *largest]
 
 
+def _lags(data: Input) -> list[Any]:
+    net = data.part(layers=2).net
+    return [mx.lead_lag(net), *net.layers]
+
+
 def _similarity(data: Input) -> list[Any]:
     net = data.part(layers=30, snapshots=0).net
     return [mx.layer_similarity(net, features=features_of(net), permutations=10)]
@@ -60,6 +65,7 @@ for _name, _arguments, _inputs in (
     ("heatmaps_over_time", _influence, "icews snapshots"),
     ("influence_spread", partial(_influence, layers_named=1), "icews snapshots"),
     ("pair_history", partial(_influence, layers_named=2), "icews snapshots"),
+    ("lead_lag", _lags, "icews snapshots"),
     ("dissimilarity", _similarity, "aarhus icews"),
     ("layer_network", _similarity, "aarhus icews"),
     ("communities", _communities, "aarhus icews"),

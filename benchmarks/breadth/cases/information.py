@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 import mxdask as mx
-from benchmarks.baselines import Run, influence, nulls
+from benchmarks.baselines import Run, influence, nulls, timing
 from benchmarks.baselines import information as scripts
 from benchmarks.breadth.contest import (
     EVERY,
@@ -88,6 +88,14 @@ case("mutual_information (relabel null)", "aarhus star bipartite")(
 def decompose_influence(data: Input) -> Contest:
     script = {"SciPy": lambda: scripts.decomposition(data.edges)}
     return Contest(partial(mx.decompose_influence, data.net), script)
+
+
+@case("lead_lag", "icews large snapshots")
+def lead_lag(data: Input) -> Contest:
+    data = data.part(layers=10)
+    whole = np.flatnonzero(~data.net.layout.timeline.partial)
+    script = {"NumPy": lambda: timing.lead_lag(data.edges, whole)}
+    return Contest(partial(mx.lead_lag, data.net), script, note=data.note)
 
 
 @case("explain_influence", "icews large text")

@@ -9,8 +9,7 @@ import numpy as np
 
 from mxdask.arrays import Ints
 from mxdask.kernels.compiler.jit import kernel, signed, unsigned
-from mxdask.kernels.compiler.views import RunViews, keys_of
-from mxdask.kernels.edges.keys import END_OF_KEYS
+from mxdask.kernels.compiler.views import RunViews
 from mxdask.kernels.information.bitsets import (
     count_with_bitsets,
     empty_bitsets,
@@ -18,9 +17,14 @@ from mxdask.kernels.information.bitsets import (
     set_bits_by_id,
     set_bits_by_number,
 )
-from mxdask.kernels.information.tiles import TILE_PAIRS, advance_tile, identify_pairs
+from mxdask.kernels.information.tiles import (
+    TILE_PAIRS,
+    advance_tile,
+    identify_pairs,
+    sample_keys,
+    tile_cuts,
+)
 
-_SAMPLES_PER_TILE = 32
 # Rough costs in nanoseconds. Only their ratios matter, and only for speed.
 _PER_POPCOUNT, _PER_EDGE, _PER_SHARED_EDGE = 0.08, 8.0, 1.5
 
@@ -43,28 +47,10 @@ def count_states(views: RunViews, sources: Ints, targets: Ints, ordered: bool) -
 
 
 def _tile_cuts(views: RunViews, edges: int, ordered: int) -> Ints:
-    sample = _sample_keys(views, max(edges // 256, 1))
+    sample = sample_keys(views, max(edges // 256, 1))
     pairs = pair_number(sample.max(), ordered) - pair_number(sample.min(), ordered) + 1
     # A pair takes less room in a tile of bitsets than in a hash table.
-    tile_edges = max(TILE_PAIRS * max(2 * edges / pairs, 1), 32 * len(views.sizes))
-    tiles = max(round(edges / tile_edges), 1)
-    if tiles > 1:
-        sample = np.sort(_sample_keys(views, int(tile_edges / _SAMPLES_PER_TILE) | 1))
-    return np.append(sample[np.arange(1, tiles) * len(sample) // tiles], END_OF_KEYS)
-
-
-@kernel
-def _sample_keys(views: RunViews, stride: int) -> Ints:
-    sample = np.empty(views.sizes.sum() // stride + 1, np.int64)
-    taken = position = 0
-    for run in range(len(views.sizes)):
-        keys = keys_of(views, run)
-        while position < len(keys):
-            sample[taken] = keys[position]
-            taken += 1
-            position += stride
-        position -= len(keys)
-    return sample[:taken]
+    return tile_cuts(views, TILE_PAIRS * max(2 * edges / pairs, 1))
 
 
 @kernel
@@ -103,7 +89,9 @@ def _count_tiles(
             bitsets = empty_bitsets(runs, pairs)
             set_bits_by_number(bitsets, views, starts, stops, first_pair, ordered)
         else:
-            pair_ids, pairs, table = identify_pairs(views, signed(0), starts, stops, edges, table)
+            pair_ids, pairs, table = identify_pairs(
+                views, signed(0), starts, stops, edges, table, signed(0)
+            )
             if not _bitsets_pay(pairs, offsets, sources, targets):
                 _count_by_edge(pair_ids, pairs, offsets, sources, targets, counts)
                 continue

@@ -31,7 +31,9 @@ def fill_patterns(views: RunViews, steps: int, stride: int, patterns: Ints) -> I
                     cut = min(cut, keys[stops[run] + share])
             advance_tile(views, first, cut, starts, stops, offsets)
             edges = signed(offsets[runs])
-            pair_ids, pairs, table = identify_pairs(views, first, starts, stops, edges, table)
+            pair_ids, pairs, table = identify_pairs(
+                views, first, starts, stops, edges, table, signed(0)
+            )
             for run in range(runs):
                 words = patterns[run >> 6, filled:]
                 for pair in pair_ids[offsets[run] : offsets[run + 1]]:

@@ -10,6 +10,31 @@ from mxdask.kernels.hash_table import fill_slot, find_slot, home_slot, number_in
 from mxdask.kernels.random import GOLDEN
 
 TILE_PAIRS = 1 << 14
+_SAMPLES_PER_TILE = 32
+
+
+def tile_cuts(views: RunViews, edges_per_tile: float) -> Ints:
+    """The keys at which tiles end. They are even, so both arcs of a pair are in one tile."""
+    edges_per_tile = max(edges_per_tile, 32 * len(views.sizes))
+    tiles = round(views.sizes.sum() / edges_per_tile)
+    if tiles <= 1:
+        return np.array([END_OF_KEYS])
+    sample = np.sort(sample_keys(views, int(edges_per_tile / _SAMPLES_PER_TILE) | 1))
+    return np.append(sample[np.arange(1, tiles) * len(sample) // tiles] & -2, END_OF_KEYS)
+
+
+@kernel
+def sample_keys(views: RunViews, stride: int) -> Ints:
+    sample = np.empty(views.sizes.sum() // stride + 1, np.int64)
+    taken = position = 0
+    for run in range(len(views.sizes)):
+        keys = keys_of(views, run)
+        while position < len(keys):
+            sample[taken] = keys[position]
+            taken += 1
+            position += stride
+        position -= len(keys)
+    return sample[:taken]
 
 
 @kernel
@@ -46,11 +71,12 @@ def _gallop(keys: Ints, start: int, bound: int) -> int:
 
 @kernel
 def identify_pairs(
-    views: RunViews, first: int, starts: Ints, stops: Ints, edges: int, table: Array
+    views: RunViews, first: int, starts: Ints, stops: Ints, edges: int, table: Array, ignored: int
 ) -> tuple[Ints, int, Array]:
     """Number the distinct keys of a tile from 0. Returns the edges' ids, and how many there are.
 
-    Also returns the hash table for the next tile. Its spare last slot holds the floor.
+    Keys that differ only in the bits ``ignored`` get one id. Also returns the hash table for the
+    next tile. Its spare last slot holds the floor.
     """
     if len(table) <= 3 * edges or table[-1, 0] >> 31:
         table = np.zeros((4 * edges + 1, 2), np.uint64)
@@ -60,9 +86,9 @@ def identify_pairs(
         keys = keys_of(views, first + run)[starts[run] : stops[run]]
         ids = pair_ids[filled:]
         for i in range(len(keys)):
-            ids[i] = home_slot(slots, keys[i] * GOLDEN)
+            ids[i] = home_slot(slots, (keys[i] | ignored) * GOLDEN)
         for i in range(len(keys)):
-            key = unsigned(keys[i])
+            key = unsigned(keys[i] | ignored)
             slot = find_slot(slots, unsigned(ids[i]), key, unsigned(0), floor)
             # Masks, as a branch on whether the key is new would often be mispredicted.
             known = number_in(slots, slot, floor)

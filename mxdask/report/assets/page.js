@@ -62,6 +62,18 @@ function drawInfluence() {
   return Promise.all([drawPairs("influence", slider.valueAsNumber, options), drawHistory()]);
 }
 
+function drawVerdicts() {
+  const { layers, cells, quantity, range } = charts.verdicts;
+  const byCell = new Map(cells.map(([column, row, ...found]) => [`${column} ${row}`, found]));
+  const cell = (column, row) => {
+    const [value, verdict] = byCell.get(`${column} ${row}`) ?? [];
+    if (!verdict) return null;
+    const hover = hoverText(`from ${layers[column]}`, `to ${layers[row]}`, verdict, `${quantity} ${numberText(value)}`);
+    return { hover, z: Math.log10(value), mark: verdict === "leads" ? "●" : "" };
+  };
+  return drawMatrix("verdicts", { layers, cell, colours: logColours(range, quantity), axes: ["from", "to"] });
+}
+
 function drawOverlap() {
   return drawPairs("overlap", 0, { quantity: "Mutual information", describe: (a, b) => [a, `and ${b}`] });
 }
@@ -87,7 +99,7 @@ function drawSimilarity() {
 }
 
 function drawAll() {
-  const drawers = { network: drawNetwork, influence: drawInfluence, overlap: drawOverlap, similarity: drawSimilarity };
+  const drawers = { network: drawNetwork, verdicts: drawVerdicts, influence: drawInfluence, overlap: drawOverlap, similarity: drawSimilarity };
   return Promise.all(Object.keys(charts).map((name) => drawers[name]()));
 }
 
