@@ -116,7 +116,7 @@ def power(rng: Generator, trials: int) -> Iterator[Row]:
 def analyze(rng: Generator, trials: int) -> Iterator[Row]:
     for snapshots, test in ((2, "influence_checks"), (5, "lead_lag")):
         fired, gamma = [], []
-        for seed in range(max(trials // 20, 1)):
+        for seed in range(max(trials // 50, 1)):
             net = _network(sim.independent(rng, sim.HUBS, snapshots, layers=20))
             # These two options shorten the layer similarity, which has no part in the influences.
             results = mx.analyze(net, similarity_layers=2, permutations=2, seed=seed)

@@ -34,8 +34,9 @@ def check_shared_ties(net: Multiplex, influence: xr.Dataset, *, seed: int = 0) -
     whole = np.flatnonzero(~net.layout.timeline.partial)
     if len(whole) < 2:
         raise InputError("No influence was tested, as every transition has a partial period.")
-    net = net.sel(time=list(net.times[whole]), layer=influence.source_layer.values.tolist())
-    evidence = -influence.gamma_log10_p.sel(time=net.times[-1]).to_numpy()
+    times = net.layout.timeline.labels[whole]
+    net = net.sel(time=list(times), layer=influence.source_layer.values.tolist())
+    evidence = -influence.gamma_log10_p.sel(time=times[-1]).to_numpy()
     cells, counts, loops = edge_counts(net.layout)
     before, after = edges = np.zeros(net.layout.shape, np.int64)
     edges.flat[cells] = counts - loops
@@ -45,7 +46,7 @@ def check_shared_ties(net: Multiplex, influence: xr.Dataset, *, seed: int = 0) -
     pairs, too_large = _affordable(ranked, before, default_draws(family))
     return _degree_test(net, pairs, family, seed).assign_attrs(
         measure="influence_checks",
-        time=time_text(net.times[-1]),
+        time=time_text(times[-1]),
         period=influence.attrs.get("period", ""),
         layer_pairs=layer_pairs,
         tests=family,

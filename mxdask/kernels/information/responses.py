@@ -107,7 +107,8 @@ def _sum_tiles(
         most = min(offsets[cells], pairs * reading.layers) + 1
         ties = _Ties(
             np.zeros(pairs, np.int64),
-            *np.empty((2, most), np.int64),
+            np.empty(most, np.int64),
+            np.empty(most, np.int64),
             np.empty((most, 2), np.int64),
             np.empty((most * reading.weighted, 2, reading.snapshots)),
         )
