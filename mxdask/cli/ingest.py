@@ -8,11 +8,13 @@ import click
 from mxdask.checks import counted
 from mxdask.cli.cluster import on_cluster
 from mxdask.cli.options import reads_network_later
-from mxdask.errors import InputError, NoRowsError
+from mxdask.errors import InputError, NoRowsError, OptionError
 from mxdask.multiplex import Multiplex
 from mxdask.publishing import check_writable
 from mxdask.store import Request, Store, check_destination, write_store
 from mxdask.store.contents import Contents
+
+_OF_A_FORMAT = {"separator", "quoted", "encoding", "header", "sheet", "decimal", "day_first"}
 
 
 @click.command("ingest")
@@ -46,7 +48,7 @@ def command(
     if given.get("where") == "":  # The way to say that there is no condition.
         del given["where"]
     try:
-        net = read(**remembered, **given)
+        net = _read(read, remembered, given)
     except NoRowsError as error:
         if not append or request["replace"]:
             raise
@@ -67,6 +69,19 @@ def command(
     click.echo(net)
     if append:  # Counting all of the store's edges could take longer than the append did.
         click.echo(_report(contents, entry))
+
+
+def _read(
+    read: Callable[..., Multiplex], remembered: dict[str, Any], given: dict[str, Any]
+) -> Multiplex:
+    """Leaves out what is remembered of another format, such as a separator for Parquet."""
+    try:
+        return read(**remembered, **given)
+    except OptionError as error:
+        unfit = set(error.options) & remembered.keys() & _OF_A_FORMAT
+        if not unfit:
+            raise
+    return _read(read, {name: remembered[name] for name in remembered.keys() - unfit}, given)
 
 
 def _report(contents: Contents, entry: dict[str, Any]) -> str:

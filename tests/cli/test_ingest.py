@@ -99,3 +99,13 @@ def test_a_night_with_no_rows_adds_nothing_and_says_so(run, text):
     said = run("ingest [23].csv -o s.mx --append").stdout
     assert text or "Skipped, as it is empty" in said
     assert_same_network(mx.read("s.mx"), mx.read(pd.concat(rows), period="day"))
+
+
+def test_what_the_first_file_settled_holds_for_later_ones(run):
+    Path("1.csv").write_text("source|target|time\na|b|31/01/2024\n")
+    Path("2.csv").write_text("source|target|time\na|b|01/02/2024\n")
+    events(0, 1, "2024-03-01").to_parquet("3.parquet")
+    run("ingest 1.csv -o s.mx --period month --separator |")
+    run("ingest 2.csv -o s.mx --append")
+    run("ingest 3.parquet -o s.mx --append")
+    assert mx.read("s.mx").to_pandas().time.dt.month.tolist() == [1, 2, 3]

@@ -59,7 +59,7 @@ def ingest(table: EdgeTable, options: ReadOptions) -> Layout:
     with nullcontext() if table.on_cluster else in_process():
         settings = replace(options, nodes=None, node_table=None, node_name=None)  # Not for workers.
         check_partitions(table.size, table.name)
-        parts, how = parsed_partitions(table.partitions, settings)
+        parts, how, decided = parsed_partitions(table.partitions, settings)
         if active_client() is not None:
             counts = [task("count-nodes", attrgetter("node_count"), part) for part in parts]
             check_nodes(compute(counts), table.name)
@@ -89,6 +89,7 @@ def ingest(table: EdgeTable, options: ReadOptions) -> Layout:
         *_notes(survey.tally, both_ways, directed),
         *_doubts(vocabulary, options),
     )
+    origin = _origin(table, replace(options, **decided), survey, vocabulary)
     return Layout(
         nodes,
         layers,
@@ -98,7 +99,7 @@ def ingest(table: EdgeTable, options: ReadOptions) -> Layout:
         runs,
         attributes=attributes,
         notes=notes,
-        origin=replace(_origin(table, options, survey, vocabulary), lasting=lasting),
+        origin=replace(origin, lasting=lasting),
     )
 
 

@@ -8,14 +8,14 @@ or if an earlier partition shows otherwise.
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from operator import itemgetter
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 from mxdask.errors import InputError
 from mxdask.execution.scheduler import compute, persist
 from mxdask.execution.tasks import Task, inline, task
 from mxdask.io.ingest.columns import meeting_condition
 from mxdask.io.ingest.edge_table import RawPartition
-from mxdask.io.ingest.notation import Clue, Notation, strongest
+from mxdask.io.ingest.notation import Clue, Notation, Strength, strongest
 from mxdask.io.ingest.numbers import decimal_clue
 from mxdask.io.ingest.options import ReadOptions
 from mxdask.io.ingest.partitions import ParsedPartition, parse
@@ -31,8 +31,11 @@ class _Attempt(NamedTuple):
     has_failed: bool = False
 
 
-def parsed_partitions(partitions: list[Task], options: ReadOptions) -> tuple[list[Task], list[str]]:
-    """The parsed partitions, which stay where they were made, and notes on how they were read."""
+def parsed_partitions(
+    partitions: list[Task], options: ReadOptions
+) -> tuple[list[Task], list[str], dict[str, Any]]:
+    """The parsed partitions, which stay where they were made; notes on how they were read; and
+    the options that their cells decided, if all inputs agree."""
     parts: dict[int, Task] = {}
     attempts: dict[int, _Attempt] = {}
 
@@ -63,7 +66,16 @@ def parsed_partitions(partitions: list[Task], options: ReadOptions) -> tuple[lis
     for notation, form in _time_forms(attempts.values()).items():
         choices[notation]["time_format"] = form
     notes = (note for own, chosen in choices.items() for note in own._replace(**chosen).sentences())
-    return list(parts.values()), list(dict.fromkeys(notes))
+    return list(parts.values()), list(dict.fromkeys(notes)), _agreed(settled.values())
+
+
+def _agreed(by_input: Iterable[Clues]) -> dict[str, Any]:
+    choices: dict[str, set[Any]] = {}
+    for clues in by_input:
+        for name, clue in clues.items():
+            if clue.strength == Strength.DECISIVE:
+                choices.setdefault(name, set()).add(clue.choice)
+    return {name: own.pop() for name, own in choices.items() if len(own) == 1}
 
 
 def _time_forms(attempts: Iterable[_Attempt]) -> dict[Notation, str]:
