@@ -14,7 +14,7 @@ from mxdask.execution.settings import setting
 from mxdask.execution.tasks import constant, task
 from mxdask.kernels.centrality.replicas import add_by_node, add_coupling
 from mxdask.kernels.sparse.csr import CSR
-from mxdask.measures.centrality.walk import relaxed
+from mxdask.kernels.sparse.products import affine_product
 from mxdask.network.operator import SparseOperator, Stack
 from mxdask.network.sharding import consecutive_groups
 
@@ -131,9 +131,10 @@ class SupraWalk:
         return self.supra.operator.keep_slices(*terms), idle
 
     def relax(self, equations: Any, flows: Floats, out: Floats, gauss_seidel: bool) -> None:
+        """Always Jacobi's way: for Gauss–Seidel, each block would copy every layer's flows."""
         (own, idle), operator = equations, self.supra.operator
         shared = self.supra.by_node(flows), self.supra.coupling
-        parts = operator.map_blocks("pagerank-step", _relax, flows, *shared, gauss_seidel, own=own)
+        parts = operator.map_blocks("pagerank-step", _relax, flows, *shared, own=own)
         np.concatenate([*parts, _coupled(idle, flows[len(operator) :], *shared)], out=out)
 
     def report(self, iterations: int, bound: float) -> None:
@@ -150,11 +151,10 @@ def _coupled(terms: tuple[Any, ...], flows: Floats, totals: Floats, coupling: fl
     return arriving
 
 
-def _relax(
-    block: CSR, terms: Any, flows: Floats, totals: Floats, coupling: float, gauss_seidel: bool
-) -> Floats:
-    own = flows[block.first : block.first + len(terms[0])]
-    return relaxed(block, (terms[0], _coupled(terms, own, totals, coupling)), flows, gauss_seidel)
+def _relax(block: CSR, terms: Any, flows: Floats, totals: Floats, coupling: float) -> Floats:
+    out = _coupled(terms, flows[block.first : block.first + len(terms[0])], totals, coupling)
+    affine_product(block, terms[0], out, flows, out)
+    return out
 
 
 def layer_scores(found: Sequence[Sequence[ReplicaScores]], layer_count: int) -> Any:

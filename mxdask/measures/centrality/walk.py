@@ -44,12 +44,12 @@ class OperatorWalk:
 
     def relax(self, equations: list[Any], flows: Floats, out: Floats, gauss_seidel: bool) -> None:
         parts = self.operator.map_blocks(
-            "pagerank-step", relaxed, flows, gauss_seidel, own=equations
+            "pagerank-step", _relax, flows, gauss_seidel, own=equations
         )
         np.concatenate(parts, out=out)
 
 
-def relaxed(block: CSR, terms: tuple[Floats, Floats], flows: Floats, gauss_seidel: bool) -> Floats:
+def _relax(block: CSR, terms: tuple[Floats, Floats], flows: Floats, gauss_seidel: bool) -> Floats:
     """The block's new flows, from its gains and constants."""
     if gauss_seidel:
         flows = flows.copy()

@@ -7,8 +7,11 @@ import numpy as np
 
 from mxdask.arrays import Bools, Ints
 from mxdask.execution.scheduler import compute
+from mxdask.execution.settings import setting
 from mxdask.execution.tasks import combine, constant, inline, task
 from mxdask.kernels.edges.renaming import flag_nodes, renamed
+from mxdask.kernels.sparse.csr import CSR
+from mxdask.kernels.sparse.ordering import RowOrder
 from mxdask.network.layout import Layout
 from mxdask.network.operator.building import (
     ReadAs,
@@ -46,21 +49,41 @@ def held_stack(terms: Sequence[Term], node_count: int) -> Stack:
 
 def spread_stack(layout: Layout, cells: Ints, read_as: ReadAs) -> Stack:
     """In blocks that the workers hold."""
-    if len(cells) == 1:
-        operator = spread_operator(layout, cells, None, read_as)
-        return Stack(operator, operator.nodes)
-    parts, node_count = term_tasks(layout, cells, None, read_as), len(layout.nodes)
-    if 4 * len(cells) * node_count <= layout.planned_edges(cells).sum():
-        replicas = np.arange(len(cells) * node_count)  # Too few to be worth a pass over the edges.
-    else:
-        found = [task("find-replicas", _replicas, part, node_count) for part in parts]
-        (replicas,) = compute([combine("join-replicas", _union, found)])
+    node_count, edges = len(layout.nodes), layout.planned_edges(cells)
+    if edges.mean() > max(node_count, setting("least-task-edges")) or len(cells) == 1:
+        # Large cells are quicker to sort one by one, as their nodes then need no new numbers.
+        operators = [spread_operator(layout, cell, None, read_as) for cell in cells[:, None]]
+        return _along_diagonal(operators, node_count)
+    parts = term_tasks(layout, cells, None, read_as)
+    found = [task("find-replicas", _replicas, part, node_count) for part in parts]
+    (replicas,) = compute([combine("join-replicas", _union, found)])
     shared = constant("node-order", replicas)
     renumbered = [inline(_renumbered, part, shared, node_count) for part in parts]
     order = spread_order(renumbered, len(replicas))
     order = grouped(order, replicas[order.nodes] // node_count)
     operator = spread_terms(renumbered, len(replicas), order)
     return Stack(operator, replicas[operator.nodes])
+
+
+def _along_diagonal(operators: Sequence[SparseOperator], node_count: int) -> Stack:
+    replicas = np.concatenate([i * node_count + each.nodes for i, each in enumerate(operators)])
+    filled = [each for each in operators if len(each)]
+    if len(filled) < 2:
+        return Stack((filled or operators)[0], replicas)
+    blocks, cuts, offsets = [], [np.zeros(1, np.int64)], [np.zeros(1, np.int64)]
+    for each in filled:
+        blocks += each.keep("shift-rows", _shifted, int(cuts[-1][-1]))
+        cuts.append(cuts[-1][-1] + each.cuts[1:])
+        offsets.append(offsets[-1][-1] + each.order.offsets[1:])
+    row_of = np.zeros(len(operators) * node_count, np.uint32)
+    row_of[replicas] = np.arange(len(replicas))
+    dead_ends = np.concatenate([each.order.dead_ends for each in filled])
+    order = RowOrder(replicas, dead_ends, row_of, np.concatenate(offsets))
+    return Stack(SparseOperator(order, np.concatenate(cuts), blocks), replicas)
+
+
+def _shifted(block: CSR, rows: int) -> CSR:
+    return block._replace(first=block.first + rows, sources=block.sources + np.uint32(rows))
 
 
 def _replicas(terms: Sequence[Term], node_count: int) -> Ints:
