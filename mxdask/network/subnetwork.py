@@ -33,7 +33,8 @@ class KeptNodes:
         higher, lower = np.searchsorted(old[:-1], [bounds >> 32, (bounds & 0xFFFFFFFF) >> 1])
         pairs = higher << 32 | np.where(old[higher] == bounds >> 32, lower, 0) << 1
         pairs = np.where(higher > 0, pairs, FIRST_PAIR)
-        return np.select([bounds < FIRST_PAIR, bounds < END_OF_KEYS], [lower << 1, pairs], bounds)
+        pairs = np.where(bounds < END_OF_KEYS, pairs, END_OF_KEYS)
+        return np.asarray(np.where(bounds < FIRST_PAIR, lower << 1, pairs))
 
     def old_key(self, bound: int) -> int:
         if bound in (0, END_OF_KEYS):

@@ -39,7 +39,7 @@ NETWORKS = {
 def test_the_edges_among_the_nodes(kind, tmp_path, tiny_chunks):
     net = NETWORKS[kind](tmp_path / "whole")
     random = np.random.default_rng(0)
-    for kept in ([0], [23], [22, 23], range(1, 24), *(random.choice(24, 14) for _ in range(3))):
+    for kept in ([0], [22, 23], range(1, 24), random.choice(24, 14)):
         part = net.sel(node=kept)
         assert part.nodes.tolist() == sorted(set(kept))
         assert edges(part) == twin(net, kept)

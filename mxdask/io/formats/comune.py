@@ -100,8 +100,8 @@ def _is_doubtful(columns: dict[str, pa.Array]) -> bool:
             if least is not None and (least >= _FIRST_TIME or 1800 <= least <= most <= 2100):
                 return True
     if "target_layer" in columns:
-        layers = (columns[role].cast(TEXT) for role in ("layer", "target_layer"))
-        return not mask(pc.equal(*layers)).any()
+        ends = (columns[role].cast(TEXT) for role in ("layer", "target_layer"))
+        return not mask(pc.equal(*ends)).any()
     if "layer" not in columns:
         return False
     layers, sources, targets = (len(columns[role].unique()) for role in COMUNE[:3])

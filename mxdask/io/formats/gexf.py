@@ -16,8 +16,9 @@ from mxdask.io.formats.attributed import (
     texts,
 )
 from mxdask.io.formats.links import ENDS, Links
-from mxdask.io.formats.xml_tree import Document
+from mxdask.io.formats.xml_files import Tree
 from mxdask.io.ingest.edge_table import EdgeTable
+from mxdask.io.ingest.labels import TEXT
 from mxdask.io.ingest.options import ReadOptions
 
 _TIMES = {"start", "end", "endopen", "timestamp", "startopen"}
@@ -25,33 +26,34 @@ _NUMERIC = ("integer", "long", "float", "double")
 
 
 def read_gexf(path: str, options: ReadOptions) -> EdgeTable:
-    document, layer = Document(path, "gexf"), plain_name(path).stem
+    document, layer = Tree(path, "gexf"), plain_name(path).stem
     root = document.root
     listed = list(root.iter("node"))
-    ids = pa.array(document.required(listed, "id"), pa.large_string())
+    ids = pa.array(document.required(listed, "id"), TEXT)
     described = attributes_in(_values(document, "node", listed, ["label"]))
     nodes = node_list(document.places(listed), ids, described, ["label"])
     edges = list(root.iter("edge"))
-    is_timed = options.time is None
+    keys = root.iterfind("graph/attributes[@class='edge']/attribute")
+    weights = {"weight", *(k.get("id") for k in keys if k.get("title", "").lower() == "weight")}
     rows = [
         (edge, spell, values | weight)
         for edge, values in zip(
             edges, _values(document, "edge", edges, ["kind", "label", "weight"]), strict=True
         )
-        for spell, weight in _spells(edge)
+        for spell, weight in _spells(edge, weights)
     ]
     edges, spells = [row[0] for row in rows], [row[1] for row in rows]
     places = document.places(spells)
-    usual = root.findall("graph")[0].get("defaultedgetype", "undirected") if edges else None
+    usual = next(root.iter("graph"), root).get("defaultedgetype", "undirected")
     links = Links.of(
         places,
         directions_of([edge.get("type", usual) for edge in edges], places),
-        **{role: pa.array(document.required(edges, role), pa.large_string()) for role in ENDS},
-        **(_intervals(document, spells) if is_timed else {}),
+        **{role: pa.array(document.required(edges, role), TEXT) for role in ENDS},
+        **(_intervals(document, spells) if options.time is None else {}),
         layer=layer,
     )
     contents = graph_contents(nodes, links, attributes_in([r[2] for r in rows]), options, [layer])
-    if any(_is_timed(value) and value.get("for") != "weight" for value in root.iter("attvalue")):
+    if any(_is_timed(value) and value.get("for") not in weights for value in root.iter("attvalue")):
         contents.notes.append("Of the attributes that change over time, only weights are read.")
     return contents.edge_table(options)
 
@@ -61,7 +63,7 @@ def _is_timed(element: Element) -> bool:
 
 
 def _values(
-    document: Document, tag: str, elements: list[Element], own: list[str]
+    document: Tree, tag: str, elements: list[Element], own: list[str]
 ) -> list[dict[str, Any]]:
     """Each element's lasting attributes. Those in ``own`` are in its tag, and need no declaring."""
     found = document.root.findall(f"graph/attributes[@class='{tag}']/attribute")
@@ -76,7 +78,8 @@ def _values(
         ]
         record: dict[str, Any] = {name: element.get(name) for name in own if element.get(name)}
         for key, text in [*defaults, *given]:
-            name = "weight" if key.get("id") == "weight" else key.get("title") or key.get("for", "")
+            name = key.get("title") or key.get("for", "")
+            name = "weight" if name == "Weight" else name
             record[name] = text
             with suppress(TypeError, ValueError):
                 record[name] = pd.to_numeric(text or "") if key.get("type") in _NUMERIC else text
@@ -84,18 +87,18 @@ def _values(
     return records
 
 
-def _spells(edge: Element) -> list[tuple[Element, dict[str, Any]]]:
+def _spells(edge: Element, weights: set[str | None]) -> list[tuple[Element, dict[str, Any]]]:
     """The elements that say when an edge is there, each with its weight if that changes."""
-    weights = filter(_is_timed, edge.iterfind("attvalues/attvalue[@for='weight']"))
+    values = filter(_is_timed, edge.iter("attvalue"))
     spells = [*edge.iterfind("spells/spell"), *edge.iterfind("slices/slice")] or [edge]
-    changing = [(weight, {"weight": weight.get("value")}) for weight in weights]
-    return changing or [(spell, {}) for spell in spells]
+    changing = [(v, {"weight": v.get("value")}) for v in values if v.get("for") in weights]
+    return [*changing] if changing else [(spell, {}) for spell in spells]
 
 
-def _intervals(document: Document, spells: list[Element]) -> dict[str, pa.Array]:
+def _intervals(document: Tree, spells: list[Element]) -> dict[str, pa.Array]:
     for spell in spells:
         for name in {"startopen", "timestamps", "intervals"}.intersection(spell.attrib):
-            document.fail(spell, f"times given as {name!r} are not read", "Write them as spells.")
+            document.fail(f"times given as {name!r} are not read", "Write them as spells.", spell)
     starts = [spell.get("start") or spell.get("timestamp") for spell in spells]
     ends = [spell.get("end") or spell.get("endopen") or spell.get("timestamp") for spell in spells]
     times = sorted(set(filter(None, starts + ends)))

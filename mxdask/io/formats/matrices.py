@@ -90,10 +90,17 @@ def _matrices(path: str, options: ReadOptions, refusal: InputError | None) -> Ed
         )
     if tables and len(tables) >= len(options.sheet or ()):
         return joined(list(tables.values()), name)
-    if refusal and any(len(rows) > 2 and len(rows[-1][1]) > 2 for rows in grids.values()):
+    if refusal and any(map(_is_square_of_numbers, grids.values())):
         hint = "If it is an adjacency matrix, give its rows and its columns the same labels."
         raise InputError(f"{refusal} {hint}", *refusal.options) from None
     return None
+
+
+def _is_square_of_numbers(rows: Rows) -> bool:
+    """Or nearly, as there may be labels."""
+    last = rows[-1][1] if len(rows) > 2 else []
+    numbers = sum(bool(re.match(_CELL, cell)) for cell in last)
+    return numbers >= max(len(last) - 1, 2) and abs(len(last) - len(rows)) <= 2
 
 
 def _text_rows(path: str, options: ReadOptions) -> Rows:
@@ -154,8 +161,8 @@ def _matrix(found: Rows, name: str, layer: str, options: ReadOptions) -> EdgeTab
 
 
 def _as_r_has_it(label: str) -> str:
-    """R puts X or V before a column's number, and dots for spaces."""
-    return re.sub(r"\W", ".", re.sub(r"^[XV](?=\d)", "", label))
+    """R puts X or V before a column's number, and dots for spaces. Letter case may differ too."""
+    return re.sub(r"\W", ".", re.sub(r"^[XV](?=\d)", "", label)).casefold()
 
 
 def _labelled(
@@ -164,7 +171,7 @@ def _labelled(
     """The rows' nodes and each column's row, if the header's labels are also in a first column."""
     size, top = len(at) - 1, cells.take(at[0]).to_pylist()
     margins = [cells.take(column).to_pylist() for column in at[1:, :-size].T]
-    if options.header is False or size < 2 or any(cell.isdecimal() for cell in top[:-size]):
+    if options.header is False or size < 2 or any(re.match(_CELL, c) for c in top[:-size] if c):
         return None
     for labels, spell in ((labels, spell) for spell in (str, _as_r_has_it) for labels in margins):
         rows, columns = (pd.Index(map(spell, own)) for own in (labels, top[-size:]))
@@ -175,6 +182,13 @@ def _labelled(
                 others = (own for own in margins if own != labels and len(set(own)) == size)
                 labels = next(others, labels)
             return numbered(places.take(at[1:, 0]), labels), rows.get_indexer(columns)
+    for rows in map(set, margins):
+        if len(rows & set(top)) > max(size / 2, 1) and len(rows) == size:
+            odd = sorted(rows.symmetric_difference(top[-size:]) - {""})
+            raise InputError(
+                f"{places.path} looks like an adjacency matrix, but its rows and its columns do "
+                f"not have the same labels: see {listing(odd)}. Mend them."
+            )
     return None
 
 

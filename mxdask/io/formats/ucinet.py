@@ -34,7 +34,8 @@ def _words(text: str) -> list[str]:
 
 def read_dl(path: str, options: ReadOptions) -> EdgeTable:
     lines = Lines.read(path, options.encoding)
-    name, start = lines.places.path, int(lines.matching(r"(?i)\bdata\s*:[\s,]*$").argmax()) + 1
+    name, marks = lines.places.path, np.flatnonzero(lines.matching(r"(?i)\bdata\s*:[\s,]*$"))
+    start = int(marks[0]) + 1 if len(marks) else 0
     header = "\n".join(lines.texts[:start].to_pylist()).rpartition(":")[0][: -len("data")]
     embedded = {side.lower() for side in re.findall(_EMBEDDED, header)}
     rules, *lists = re.split(_LABELS, re.sub(_EMBEDDED, "", header))

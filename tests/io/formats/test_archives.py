@@ -35,6 +35,7 @@ SAMPLES = {
     "ids/x.txt": ("\t\t4\t5\t9\n4\ta\t0\t2\t1\n5\tb\t0\t0\t0\n9\tc\t0\t1\t0\n", ARCS),
     "r/x.csv": ('"","V1","V2","V3"\n"1",0,2,1\n"2",0,0,0\n"3",0,1,0\n', NUMBERED),
     "letters/x.csv": (",i,j\ni,0,0\nj,3,0\n", {("j", "i", "x"): 3}),
+    "floats/x.txt": ("0. 1. 2.\n1. 0. 0.\n2. 0. 0.\n", {(1, 2, "x"): 1, (1, 3, "x"): 2}),
     "x.dat": (" 0 2 1\n 0 0 0\n 0 1 0\n", NUMBERED),
     "x.mtx": (
         "%%MatrixMarket matrix coordinate real general\n3 3 3\n1 2 2\n1 3 1\n3 2 1",
@@ -146,6 +147,8 @@ FORUM = "1,2,1100000000\n2,3,1100086400\n1,2,1100172800\n"
         ("x.csv", ",p,q\na,0,1\nb,1,1\n", {}, "If it is an adjacency matrix"),
         ("x.csv", ",a,Total\na,1,1\nTotal,1,1\n", {}, "line 3: remove the row and the column"),
         ("x.csv", ",a,b\na,0,1\nb,-1,0\n", {}, "line 3: the weight '-1'"),
+        ("x.csv", ",a,b,c\na,0,1,0\nb,1,0,0\nd,0,0,0\n", {}, "see 'c', 'd'"),
+        ("x.dl", "", {}, "is empty"),
         ("x.mtx", "%%MatrixMarket matrix coordinate real general\n2 3 0\n", {}, "2 by 3"),
         ("x.dl", "dl n=2\ndata:\n0 1 1\n", {}, "has 3 values"),
         ("x.net", "*Arcs\n1 2 [3-x]\n", {}, "line 2: expected times"),

@@ -142,3 +142,14 @@ def test_networks_over_time(shared):
 @pytest.mark.parametrize("options", [{}, {"source": 0, "layer": 1, "target": 2, "weight": 4}])
 def test_an_extended_list_under_another_name(shared, options):
     assert len(mx.read(shared / "other-formats/multiedgelist2.txt", **options).to_pandas()) == 705
+
+
+def test_lists_that_need_their_columns_named(shared):
+    path = shared / "other-formats/fb-forum.edges"
+    with pytest.raises(mx.InputError, match="source=0, target=1, time=2"):
+        mx.read(path)
+    posts = mx.read(path, source=0, target=1, time=2, period="month")
+    assert posts.to_pandas().weight.sum() == len(path.read_text().split())
+    files = [shared / "icews14" / name for name in ("train.txt", "valid.txt")]
+    events = mx.read(files, source=0, layer=1, target=2, time=3)
+    assert events.to_pandas().weight.sum() == 74_845 + 8_514
