@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import replace
 from functools import partial
+from itertools import accumulate
 from typing import Any
 
 import pandas as pd
@@ -17,7 +18,7 @@ from mxdask.execution.settings import setting
 from mxdask.filesystems import is_in_memory, shown
 from mxdask.io import files
 from mxdask.io.formats.attributed import read_networkx
-from mxdask.io.formats.detection import EDGE_ATTRIBUTES, PARTICULAR, read_format, refuse
+from mxdask.io.formats.detection import EDGE_ATTRIBUTES, PARTICULAR, read_format, refuse, with_only
 from mxdask.io.formats.exported_tables import as_exported, is_exported
 from mxdask.io.formats.gephi import with_directions
 from mxdask.io.formats.matrices import frame_matrix, table_or_matrix
@@ -136,8 +137,8 @@ def _in_order_of(data: Any, net: Multiplex) -> Multiplex:
         return net
     keys = (key[1] if isinstance(key, tuple) and len(key) == 2 else key for key in data)
     places = {name: place for place, name in enumerate(dict.fromkeys(map(str, keys)))}
-    names = [str(layer) for layer in net.layers]
-    ranks = pd.Index([places.get(name, places.get(name.partition("/")[0], 0)) for name in names])
+    names = (accumulate(str(layer).split("/"), "{}/{}".format) for layer in net.layers)
+    ranks = pd.Index([max(places.get(key, 0) for key in prefixes) for prefixes in names])
     is_sorted = ranks.is_monotonic_increasing
     return net if is_sorted else net.sel(layer=net.layers[ranks.argsort(kind="stable")])
 
@@ -148,10 +149,10 @@ def _is_path(value: Any) -> bool:
 
 def _edge_table(data: Any, options: ReadOptions, name: str) -> EdgeTable:
     if is_graph(data):
-        refuse(PARTICULAR.difference(EDGE_ATTRIBUTES), options, "a graph")
-        return read_networkx(data, options, "The graph")
+        read_graph = partial(read_networkx, data, name="The graph")
+        return with_only(EDGE_ATTRIBUTES, read_graph, options, "a graph")
     if matrix := frame_matrix(data, options):
-        return matrix
+        return replace(matrix, unfit=frozenset(PARTICULAR))
     if isinstance(data, pd.DataFrame | pa.Table):
         read_table = partial(read_frame, data, name=name)
         return with_directions(read_table, options, partial(read_frame, data[:1]))
@@ -279,7 +280,8 @@ def _from_layers(layers: Mapping[Any, Any], options: ReadOptions) -> EdgeTable:
 
 def _has_roles(data: Any, options: ReadOptions) -> bool:
     """Whether it is a graph whose edges have the layers or the times that the options name."""
-    return has_attribute(data, options.layer) or has_attribute(data, options.time)
+    names = options.layer, options.time, options.end, options.target_layer
+    return any(has_attribute(data, name) for name in names)
 
 
 def _from_layer(key: Any, data: Any, timed: bool, options: ReadOptions) -> EdgeTable:

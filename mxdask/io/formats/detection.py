@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Callable, Collection
+from dataclasses import replace
+from functools import partial
 from typing import TypeAlias
 from zipfile import BadZipFile, ZipFile
 
@@ -45,6 +47,7 @@ _TEXT, _TIMES = ("encoding", "decimal"), ("time", "time_format", "day_first")
 _LISTS = (*_TEXT, "header", "separator")
 _COLUMNS = (*_LISTS, *_TIMES, "source", "target", "layer", "weight", "target_layer")
 EDGE_ATTRIBUTES = (*_TIMES, "layer", "weight", "end", "end_included", "target_layer", "decimal")
+_NOTATION = {*_LISTS, "quoted", "time_format", "day_first"}
 # The options that only some inputs can use, and those that each format does.
 PARTICULAR = {*_COLUMNS, *EDGE_ATTRIBUTES, "quoted", "where", "layer_columns", "sheet", "direction"}
 _OPTIONS: dict[Reader, tuple[str, ...]] = {
@@ -77,8 +80,19 @@ def read_format(path: str, options: ReadOptions) -> EdgeTable | None:
     reader = _reader_for(path, options)
     if reader is None:
         return None
-    refuse(PARTICULAR.difference(_OPTIONS[reader]), options, f"{shown(path)}, which is not a table")
-    return reader(path, options)
+    return with_only(_OPTIONS[reader], partial(reader, path), options, shown(path))
+
+
+def with_only(
+    usable: Collection[str],
+    read: Callable[[ReadOptions], EdgeTable],
+    options: ReadOptions,
+    name: str,
+) -> EdgeTable:
+    """Options on how text is written are left for the other inputs, if there are any."""
+    unfit = PARTICULAR.difference(usable)
+    refuse(unfit - _NOTATION, options, f"{name}, which is not a table")
+    return replace(read(options), unfit=frozenset(unfit))
 
 
 def _reader_for(path: str, options: ReadOptions) -> Reader | None:

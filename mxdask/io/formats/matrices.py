@@ -1,6 +1,5 @@
 """Adjacency matrices, with rows as sources: in text, workbooks, DataFrames and Matrix Market."""
 
-import csv
 import io
 import re
 from collections.abc import Callable, Sequence
@@ -24,12 +23,13 @@ from mxdask.io.formats.links import Direction, FileContents, Links
 from mxdask.io.ingest.columns import plain
 from mxdask.io.ingest.edge_table import ROLES, EdgeTable
 from mxdask.io.ingest.labels import TEXT, tidied
+from mxdask.io.ingest.notation import UNFIT_OPTIONS
 from mxdask.io.ingest.options import ReadOptions
+from mxdask.io.sources.dialects import dialects_for
 from mxdask.io.sources.excel import WORKBOOK_SUFFIXES, sheets_of
 from mxdask.io.sources.graphs import read_graphs
 from mxdask.io.sources.joining import joined
-
-Rows = list[tuple[int, list[str]]]  # Each with its line.
+from mxdask.io.sources.sheets import Record
 
 _ZERO = r"^-?0*([.,]0*)?([eE][-+]?0+)?$"
 _CELL = r"(?i)^([-+]?[\d.,]*(e[-+]?\d+)?|nan?)$"
@@ -73,12 +73,10 @@ def table_or_matrix(read: Callable[[], EdgeTable], path: str, options: ReadOptio
 
 def _matrices(path: str, options: ReadOptions, refusal: InputError | None) -> EdgeTable | None:
     name, stem = shown(path), plain_name(path).stem
-    if plain_name(path).suffix.lower() in WORKBOOK_SUFFIXES:
+    if is_book := plain_name(path).suffix.lower() in WORKBOOK_SUFFIXES:
         sheets = sheets_of(path)
         titles = [str(title) for title in options.sheet or sheets]
-        grids = {
-            t: [(row[0], row[1]) for row in sheets[t].records()] for t in titles if t in sheets
-        }
+        grids = {title: list(sheets[title].records()) for title in titles if title in sheets}
     else:
         grids = {stem: _text_rows(path, options)}
     found = {layer: _matrix(rows, name, layer, options) for layer, rows in grids.items()}
@@ -88,39 +86,33 @@ def _matrices(path: str, options: ReadOptions, refusal: InputError | None) -> Ed
             f"{name} has a matrix in the sheets {listing(tables)}. Choose one with sheet= "
             "(--sheet), or several to make each a layer."
         )
-    if tables and len(tables) >= len(options.sheet or ()):
-        return joined(list(tables.values()), name)
+    if tables and (not is_book or len(tables) >= len(options.sheet or ())):
+        unfit = ("time_format", "day_first", *UNFIT_OPTIONS["a workbook" if is_book else "text"])
+        return replace(joined(list(tables.values()), name), unfit=frozenset(unfit))
     if refusal and any(map(_is_square_of_numbers, grids.values())):
         hint = "If it is an adjacency matrix, give its rows and its columns the same labels."
         raise InputError(f"{refusal} {hint}", *refusal.options) from None
     return None
 
 
-def _is_square_of_numbers(rows: Rows) -> bool:
+def _is_square_of_numbers(rows: list[Record]) -> bool:
     """Or nearly, as there may be labels."""
-    last = rows[-1][1] if len(rows) > 2 else []
+    last = rows[-1].cells if len(rows) > 2 else []
     numbers = sum(bool(re.match(_CELL, cell)) for cell in last)
     return numbers >= max(len(last) - 1, 2) and abs(len(last) - len(rows)) <= 2
 
 
-def _text_rows(path: str, options: ReadOptions) -> Rows:
+def _text_rows(path: str, options: ReadOptions) -> list[Record]:
     """None are read from a file that is much longer than it is wide."""
     with open_bytes(path) as stream:
         head = [line for line in stream.read(_HEAD_BYTES).splitlines() if line.strip(b"\0 ")]
     width = max((len(re.split(rb"[,;|\s]", line)) for line in head[:_SPARE_ROWS]), default=0)
     if not head or len(head) > width + _SPARE_ROWS:
         return []
-    middle = re.sub(rb'"[^"]*"', b"", head[len(head) // 2])
-    separator = options.separator or next((m for m in "\t;|," if m.encode() in middle), " ")
-    reader = csv.reader(
-        io.StringIO(read_text(path, options.encoding), newline=""),
-        delimiter=separator,
-        skipinitialspace=True,
-        quoting=csv.QUOTE_NONE if options.quoted is False else csv.QUOTE_MINIMAL,
-    )
+    text = read_text(path, options.encoding)
     try:
-        return [(reader.line_num, cells) for cells in reader if "".join(cells).strip()]
-    except csv.Error:
+        return list(next(dialects_for(text, options)).records(text, str))
+    except InputError:  # The table reader has said so.
         return []
 
 
@@ -128,16 +120,16 @@ def _filled(cells: Sequence[str]) -> list[int]:
     return [at for at, cell in enumerate(cells) if cell.strip()]
 
 
-def _matrix(found: Rows, name: str, layer: str, options: ReadOptions) -> EdgeTable | None:
-    rows = [row for row in found if not _NOTE.match(row[1][0])]
-    rows = list(dropwhile(lambda row: len(_filled(row[1])) < 2, rows))  # Titles.
+def _matrix(found: list[Record], name: str, layer: str, options: ReadOptions) -> EdgeTable | None:
+    rows = [row for row in found if not _NOTE.match(row.cells[0])]
+    rows = list(dropwhile(lambda row: row.filled < 2, rows))  # Titles.
     if len(rows) < 2:
         return None
     spans = [_filled(cells) for _, cells in rows]
     left, right = min(at[0] for at in spans), max(at[-1] for at in spans) + 1
     if any(len(cells) < right for _, cells in rows[1:]):
         return None
-    top = rows[0][1][left:right]
+    top = rows[0].cells[left:right]
     top = [""] * (right - left - len(top)) + top  # R writes no cell for the corner.
     cells = [*top, *(cell for _, own in rows[1:] for cell in own[left:right])]
     flat = tidied(pa.array(cells, TEXT))

@@ -193,6 +193,11 @@ def test_a_files_own_layers_stay_apart_under_a_key(tmp_path):
     assert mx.read({"k": path}).layers.tolist() == ["k/7", "k/8"]
 
 
+def test_an_option_on_text_may_be_for_another_input(tmp_path):
+    files = {"x": saved(tmp_path, HEXADECIMAL, "x.graphml"), "y": saved(tmp_path, "u:v\nb:c\n")}
+    assert edges(mx.read(files, separator=":")) == {("a", "b", "x"): 2.5, ("b", "c", "y"): 1}
+
+
 def test_yeds_labels_join_its_files(tmp_path):
     saved(tmp_path, YED.format("a", "b"), "x.graphml")
     saved(tmp_path, YED.format("c", "a"), "y.graphml")
