@@ -70,7 +70,7 @@ def estimate(source, target, lag, weighted, arcs_per_tie=2):
 
     by_pair = max(total("robust"), total("pooled"))
     if min(by_pair, total("rd")) < 1e-9:
-        return dict.fromkeys(["effect", "lift", "lift_error", "p_value"], np.nan)
+        return dict.fromkeys(["effect", "lift", "lift_error", "p_value", "floor"], np.nan)
     slope, noise = total("ry") / total("rd"), total("yy") / total("w")
     plain = total("plain dy") / total("plain dd") * noise / (total("plain yy") / total("n"))
     equal = total("rd") ** 2 / sum(step["rd"] ** 2 for step in steps)
@@ -88,7 +88,6 @@ def estimate(source, target, lag, weighted, arcs_per_tie=2):
         "effect": span * slope,
         "lift": span * slope / mean,
         "lift_error": span * error / mean,
-        "p_value": law.sf(
-            (slope - 0.1 * (1 + total("lone") / total("w")) * noise / (2 * typical)) / error
-        ),
+        "p_value": np.nan if np.isnan(typical) else law.sf(slope / error),
+        "floor": span * 0.1 * (1 + total("lone") / total("w")) * noise / (2 * typical),
     }

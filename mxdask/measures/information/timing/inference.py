@@ -84,9 +84,11 @@ def conclude(forward: Estimate, backward: Estimate) -> dict[str, Array]:
     """The variables of ``lead_lag``, from estimates by [lag, source, target]."""
     from scipy.special import stdtrit
 
-    p_value = _tail(forward.effect - forward.floor, forward.error, forward.freedom)
-    q_value = _corrected(p_value, np.isfinite(p_value))
-    significant = q_value <= LEVEL
+    tested = np.isfinite(forward.effect + forward.error + forward.floor)
+    p_value = np.where(tested, _tail(forward.effect, forward.error, forward.freedom), np.nan)
+    q_value, margin = _corrected(p_value, tested), np.full_like(p_value, np.nan)
+    margin[tested] = forward.error[tested] * stdtrit(forward.freedom[tested], 1 - LEVEL / 2)
+    significant = (q_value <= LEVEL) & (forward.effect - margin > forward.floor)
     # Lifts are compared, except that a very rare outcome would make the reversed one mere noise.
     scale = np.minimum(forward.mean_outcome / backward.mean_outcome, _MOST_RESCALING)
     reversed_effect, reversed_error = np.nan_to_num(
@@ -94,12 +96,11 @@ def conclude(forward: Estimate, backward: Estimate) -> dict[str, Array]:
     )
     lead, error = forward.effect - reversed_effect, np.hypot(forward.error, reversed_error)
     lead_p_value = _tail(lead - forward.floor, error, forward.freedom)
-    margin, tested = np.full_like(p_value, np.nan), np.isfinite(p_value)
-    margin[tested] = forward.error[tested] * stdtrit(forward.freedom[tested], 1 - LEVEL / 2)
     return {
         "effect": forward.effect,
         "effect_low": forward.effect - margin,
         "effect_high": forward.effect + margin,
+        "floor": np.where(tested, forward.floor, np.nan),
         "lift": forward.effect / forward.mean_outcome,
         "lift_error": forward.error / forward.mean_outcome,
         "changes": forward.changes.astype(np.int64),

@@ -54,7 +54,8 @@ def test_it_equals_the_twin(directed, weighted):
     assert tested.sum() >= 6
     corrected = false_discovery_control(result.p_value.values[tested])
     np.testing.assert_allclose(result.q_value.values[tested], corrected)
-    assert (result.significant == (result.q_value <= 0.05)).all()
+    is_clear = (result.q_value <= 0.05) & (result.effect_low > result.floor)
+    assert (result.significant == is_clear).all()
 
 
 @pytest.mark.parametrize("times", [3, 4])
