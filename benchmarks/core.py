@@ -106,9 +106,13 @@ def race_reducibility() -> None:
             assert (abs(ours[name] - theirs[name]) <= 6 * ours[f"{name}_error"] + 1e-9).all(), name
 
     for table in map(_GENETIC.load, _GENETIC.paths(1)):
-        baseline = reducibility.with_scipy(Edges.from_table(table, directed=False))
+        edges = Edges.from_table(table, directed=False)
+        baselines = {
+            "SciPy": reducibility.with_scipy(edges, np.float64),
+            "in single precision": reducibility.with_scipy(edges),
+        }
         ours = partial(mx.reducibility, mx.read(table).persist())
-        timing.race("Reducibility", "human-genetic", ours, {"SciPy": baseline}, check)
+        timing.race("Reducibility", "human-genetic", ours, baselines, check)
 
 
 def race_pagerank(directed: bool, nodes: int = 10**6, edges: int = 10**7) -> None:

@@ -1,4 +1,4 @@
-"""Reducibility with SciPy's sparse products, by the same quadrature and in the same precision."""
+"""Reducibility with SciPy's sparse products, by the same quadrature."""
 
 from itertools import combinations
 
@@ -23,8 +23,8 @@ def _entropy(laplacian: scipy.sparse.csr_array, signs: Floats) -> float:
     density = laplacian[active][:, active] / laplacian.trace()
     if len(active) <= _EXACT_NODES:
         return entr(np.maximum(np.linalg.eigvalsh(density.toarray()), 0)).sum()
-    density, current = density.astype(np.float32), signs[active] / np.float32(len(active) ** 0.5)
-    previous, beta = np.zeros_like(current), np.zeros(_PROBES, np.float32)
+    density, current = density.astype(signs.dtype), signs[active] / len(active) ** 0.5
+    previous, beta = np.zeros_like(current), np.zeros(_PROBES, signs.dtype)
     tridiagonal = np.zeros((_PROBES, _STEPS + 1, _STEPS + 1))
     for step in range(_STEPS):
         following = density @ current
@@ -41,7 +41,7 @@ def _entropy(laplacian: scipy.sparse.csr_array, signs: Floats) -> float:
     return (estimates - (entr(density.diagonal()).sum() - 1) * excess).mean()
 
 
-def with_scipy(edges: Edges) -> Run:
+def with_scipy(edges: Edges, precision: type = np.float32) -> Run:
     """For one snapshot whose layers all have an edge."""
     simple, shape = edges.simple, (len(edges.nodes),) * 2
     ends = zip(simple.by_cell(simple.source), simple.by_cell(simple.target), strict=True)
@@ -49,7 +49,7 @@ def with_scipy(edges: Edges) -> Run:
     laplacians = [scipy.sparse.diags_array((a + a.T).sum(axis=1)).tocsr() - a - a.T for a in halves]
 
     def run() -> Arrays:
-        signs = np.random.default_rng(0).choice(np.float32([-1, 1]), (shape[0], _PROBES))
+        signs = np.random.default_rng(0).choice(precision([-1, 1]), (shape[0], _PROBES))
 
         def entropies(matrices: list[scipy.sparse.csr_array]) -> Floats:
             with threadpool_limits(1):

@@ -47,13 +47,15 @@ def test_every_lane_scores_its_own_draw(values, room, degree_classes, uniform, m
 
 
 @pytest.mark.parametrize(
-    "values", [3, 30, 200, 2500], ids=["in stretches", "in a table", "sifted", "sifted sparsely"]
+    "values", [3, 30, 200, 900], ids=["in stretches", "in a table", "in bytes", "sifted"]
 )
 @pytest.mark.parametrize(("uniform", "missing"), [(True, 0.1), (False, 0.1), (False, 0.6)])
 def test_large_groups_are_counted(values, uniform, missing):
     graph, rng = nx.gnm_random_graph(3000, 24_000, seed=1), np.random.default_rng(0)
     graph.add_edges_from(nx.complete_graph(70).edges)
     feature = (1 + rng.integers(values, size=3000)) * (rng.random(3000) > missing)
+    feature[:70] = 1 + np.arange(70) % 2  # Blocks with more edges than a byte holds.
+    feature[rng.random(3000) < 0.2] = 1
     assert_twins(graph, feature, "log2", uniform)
 
 

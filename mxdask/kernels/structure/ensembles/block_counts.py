@@ -1,7 +1,8 @@
 """Finding the edges that share a block, among those between two degree classes.
 
 There are three ways. Few edges are sorted, all lanes at once. Many edges in few blocks are counted
-in a table. Among many blocks, a bit for each lets only the repeated ones reach the table.
+in a table, which is then read through. Among many blocks, the counts are bytes, and the blocks
+that need a correction are listed on the way; among very many, a bit for each sifts the edges first.
 """
 
 import math
@@ -20,11 +21,11 @@ from mxdask.kernels.structure.ensembles.bitonic_sort import sort_lanes
 from mxdask.kernels.structure.ensembles.degree_groups import GroupedLayers
 from mxdask.kernels.structure.ensembles.scratch import (
     AHEAD,
-    LEAST_TABULATED,
     LOW,
     MOST_BLOCKS,
     TILE,
     Scratch,
+    fewest_to_tabulate,
     lane_step,
     own_slots,
     shift_for,
@@ -32,6 +33,8 @@ from mxdask.kernels.structure.ensembles.scratch import (
 )
 
 _FULL = 1e270  # A product of factors then has its logarithm taken.
+_SIFTED = 16  # Blocks for each edge, past which a table of bytes is too large for its use.
+_CARRY = 128  # What a full byte hands on to the wide table.
 _FEWEST_TABULATED = 64  # Edges, even if they have few blocks.
 
 
@@ -71,7 +74,8 @@ def add_corrections(
     if min(group.absent) >= 0:
         ends = scratch.moving[: _set_aside(group, ends, width, scratch, totals)]
     is_dense = group.rows * group.columns <= len(ends) << group.within
-    if blocks > MOST_BLOCKS or len(ends) < (_FEWEST_TABULATED if is_dense else LEAST_TABULATED):
+    fewest = _FEWEST_TABULATED if is_dense else fewest_to_tabulate(blocks)
+    if blocks > MOST_BLOCKS or len(ends) < fewest:
         if len(ends) + group.within > 1:
             _add_by_sorting(group, ends, lanes, scratch, totals)
         return
@@ -82,7 +86,7 @@ def add_corrections(
         for lane in range(len(totals)):
             own = scratch.by_lane[lane * step : lane * step + count]
             if not is_dense:
-                totals[lane] += _sift(own, group, signed(lane), width, scratch)
+                totals[lane] += _count_sparsely(own, group, signed(lane), width, scratch)
                 continue
             table = scratch.tables[lane * blocks * (len(ends) > stretch) :]
             count_blocks(own, table)
@@ -139,11 +143,10 @@ def count_blocks(blocks: Ints, table: Ints) -> None:
 def _empty_table(table: Ints, group: Group, lane: int, width: int, scratch: Scratch) -> float:
     """The corrections of the table's blocks. It is left at 0."""
     sizes, rooms, edges = scratch.sizes, scratch.rooms, scratch.edges
-    for column in range(group.columns):
-        sizes[column] = group.column_tally[unsigned(column * width + lane)] & LOW
+    _fill_sizes(group, lane, width, sizes)
     total, count = 0.0, unsigned(0)
     for row in range(group.rows):
-        counts, size = table[row << group.shift :], float(group.row_tally[row * width + lane] & LOW)
+        counts, size = table[row << group.shift :], sizes[group.columns + row]
         if group.within:
             total += block_correction(size, size, group.within, float(counts[row]))
             counts[row] = 0
@@ -158,44 +161,73 @@ def _empty_table(table: Ints, group: Group, lane: int, width: int, scratch: Scra
 
 
 @borrowing_helper
-def _sift(blocks: Ints, group: Group, lane: int, width: int, scratch: Scratch) -> float:
-    """The corrections of one lane's blocks, most of which have one edge."""
-    seen, listed, table = scratch.seen, scratch.listed, scratch.tables
-    one, six, low = unsigned(1), unsigned(6), unsigned(63)
-    for row in range(group.rows * group.within):  # Within a class, the first edge counts too.
+def _count_sparsely(blocks: Ints, group: Group, lane: int, width: int, scratch: Scratch) -> float:
+    """The corrections of one lane's blocks, most of which have one edge or none."""
+    low, high, listed = scratch.small_table, scratch.tables, scratch.listed
+    size, count = group.rows << group.shift, unsigned(0)
+    sifted = unsigned(size > _SIFTED * len(blocks))  # The edge that each block then lacks.
+    if sifted:
+        repeated = _sift(blocks, group, scratch.seen)
+        blocks = blocks[:repeated]
+    for edge in range(len(blocks)):  # A block is listed at its second edge.
+        block = blocks[edge]
+        before = low[block]
+        low[block], listed[count] = before + 1, block
+        count += unsigned(before + sifted == 1)
+        if before == 2 * _CARRY - 1:
+            low[block], high[block] = _CARRY, high[block] + _CARRY
+    total, sizes = 0.0, scratch.sizes
+    _fill_sizes(group, lane, width, sizes)
+    for row in range(group.rows * group.within):
+        edges = _take_count(unsigned((row << group.shift) + row), low, high)
+        total += block_correction(sizes[row], sizes[row], group.within, float(edges))
+    shift, last_column = unsigned(group.shift), unsigned((1 << group.shift) - 1)
+    for start in range(0, signed(count), TILE):
+        tile = listed[start : min(start + TILE, signed(count))]
+        for i in range(len(tile)):
+            block = unsigned(tile[i])
+            row_size = sizes[unsigned(group.columns) + (block >> shift)]
+            scratch.rooms[i] = row_size * sizes[block & last_column]
+            scratch.edges[i] = _take_count(block, low, high) + sifted
+        total += corrections(scratch.rooms[: len(tile)], scratch.edges[: len(tile)])
+    for place in range(0 if sifted else size):
+        low[place] = 0
+    return total
+
+
+@borrowing_helper
+def _take_count(block: int, low: Ints, high: Ints) -> int:
+    edges, low[block] = unsigned(low[block]), 0
+    if edges >= _CARRY:
+        edges, high[block] = edges + high[block], 0
+    return edges
+
+
+@borrowing_helper
+def _sift(blocks: Ints, group: Group, seen: Ints) -> int:
+    """Drop the first edge of each block between two classes. Returns how many edges are left."""
+    one, six, last_bit = unsigned(1), unsigned(6), unsigned(63)
+    for row in range(group.rows * group.within):
         block = unsigned((row << group.shift) + row)
-        seen[block >> six] |= one << (block & low)
+        seen[block >> six] |= one << (block & last_bit)
     count = unsigned(0)
     for edge in range(len(blocks)):
         block = unsigned(blocks[edge])
         word = seen[block >> six]
-        seen[block >> six], listed[count] = word | one << (block & low), block
-        count += word >> (block & low) & one
-    total, above, below = 0.0, 1.0, 1.0
-    for block in listed[:count]:
-        before = table[block] + (not _is_one_class(signed(block), group))
-        table[block] += 1
-        factor, divisor = _factors(signed(block), float(before), group, lane, width)
-        above, below = above * factor, below * divisor
-        if below > _FULL:
-            total, above, below = total + math.log(above / below), 1.0, 1.0
-    for block in listed[:count]:
-        table[block] = 0
-    words = (group.rows << group.shift >> 6) + 1
-    if words < 8 * len(blocks):
-        for place in range(words):
-            seen[place] = 0
-    else:
-        for edge in range(len(blocks)):
-            seen[unsigned(blocks[edge]) >> six] = 0
-        for row in range(group.rows * group.within):
-            seen[(row << group.shift) + row >> 6] = 0
-    return total + math.log(above / below)
+        seen[block >> six], blocks[count] = word | one << (block & last_bit), block
+        count += word >> (block & last_bit) & one
+    for place in range((group.rows << group.shift >> 6) + 1):
+        seen[place] = 0
+    return signed(count)
 
 
 @borrowing_helper
-def _is_one_class(block: int, group: Group) -> bool:
-    return group.within & (block >> group.shift == block & (1 << group.shift) - 1)
+def _fill_sizes(group: Group, lane: int, width: int, sizes: Floats) -> None:
+    """Those of the columns' classes, and then the rows'."""
+    for column in range(group.columns):
+        sizes[column] = group.column_tally[unsigned(column * width + lane)] & LOW
+    for row in range(group.rows):
+        sizes[unsigned(group.columns + row)] = group.row_tally[unsigned(row * width + lane)] & LOW
 
 
 @borrowing_helper
@@ -203,7 +235,7 @@ def _factors(block: int, before: float, group: Group, lane: int, width: int) -> 
     row, column = block >> group.shift, block & (1 << group.shift) - 1
     n = group.row_tally[unsigned(row * width + lane)] & LOW
     m = group.column_tally[unsigned(column * width + lane)] & LOW
-    return edge_factors(float(n), float(m), _is_one_class(block, group), before)
+    return edge_factors(float(n), float(m), group.within & (row == column), before)
 
 
 @borrowing_helper

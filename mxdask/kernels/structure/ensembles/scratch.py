@@ -18,8 +18,7 @@ MOST_LANES = VECTOR_BYTES // 2
 TILE = 128  # Edges that are handled at a time, in the first-level cache.
 AHEAD = 32  # How far prefetches look.
 LOW = (1 << 32) - 1
-# A group with this many edges is counted in a table, if that has at most so many blocks.
-LEAST_TABULATED, MOST_BLOCKS = 1 << 10, 1 << 24
+MOST_BLOCKS = 1 << 24  # In a table.
 _MOST_SCRATCH = 1 << 28  # Bytes. Larger layers get fewer lanes.
 
 
@@ -39,8 +38,9 @@ class Scratch(NamedTuple):
     blocks: Ints  # [edge, lane]
     by_lane: Ints  # The same as [lane, edge].
     tables: Ints  # [lane, block]: edges. Left at 0.
+    small_table: Ints  # A byte for each block. Left at 0.
     seen: Ints  # A bit for each block. Left at 0.
-    sizes: Floats  # Of the columns of one table.
+    sizes: Floats  # Of the classes of one table.
     rooms: Floats  # Of some blocks with several edges,
     edges: Ints  # and how many.
     repeats: Ints  # [edge of a tile, lane]: how many edges of its block came before.
@@ -65,7 +65,9 @@ def scratch_for(layers: GroupedLayers, features: Ints, uniform: bool) -> Scratch
     slots = int(np.diff(slot_offsets[layers.layer_classes]).max())
     side = min(values, largest_class)
     blocks = side << shift_for(side)
-    sortable = largest_group if blocks > MOST_BLOCKS else min(largest_group, LEAST_TABULATED)
+    sortable = (
+        largest_group if blocks > MOST_BLOCKS else min(largest_group, fewest_to_tabulate(blocks))
+    )
     kind = np.min_scalar_type(max(blocks - 1, values, sortable, 1 << 8))
     narrow = np.min_scalar_type(max(values, 1 << 8))  # For what is read at random.
     blocks, rows = min(blocks, MOST_BLOCKS), room_to_sort(max(sortable, TILE))
@@ -90,8 +92,9 @@ def scratch_for(layers: GroupedLayers, features: Ints, uniform: bool) -> Scratch
         blocks=aligned_zeros(rows * width, kind),
         by_lane=aligned_zeros((stretch + 2 * width) * width, kind),
         tables=np.zeros(max(table * width, blocks), np.uint32),
+        small_table=np.zeros(blocks, np.uint8),
         seen=np.zeros(blocks // 64 + 1, np.uint64),
-        sizes=np.empty(side),
+        sizes=np.empty(2 * side),
         rooms=np.empty(side + TILE + 1),
         edges=np.empty(side + TILE + 1, np.uint32),
         repeats=aligned_zeros(TILE * width, kind),
@@ -99,6 +102,12 @@ def scratch_for(layers: GroupedLayers, features: Ints, uniform: bool) -> Scratch
         above=np.ones(width),
         below=np.ones(width),
     )
+
+
+@compilable
+def fewest_to_tabulate(blocks: int) -> int:
+    """Fewer edges are sorted, which is then quicker than clearing a bit for each block."""
+    return max(blocks >> 10, 1 << 8)
 
 
 @compilable
