@@ -156,7 +156,7 @@ ROWS = {
     "similarity-20000": partial(race_planted_similarity, 20_000),
     "similarity-200000": partial(race_planted_similarity, 200_000),
     "similarity-2e6": partial(race_large_similarity, 2_000_000, 2, 350),
-    "similarity-2e7": partial(race_large_similarity, 20_000_000, 1, 127),
+    "similarity-2e7": partial(race_large_similarity, 20_000_000, 1, 95),
     "similarity-genetic": race_genetic_similarity,
     "reducibility": race_reducibility,
     "pagerank-directed": partial(race_pagerank, True),
