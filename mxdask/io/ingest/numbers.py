@@ -69,8 +69,8 @@ def telling_texts(column: pa.ChunkedArray) -> Iterator[pa.Array]:
     if pa.types.is_dictionary(column.type) and is_text(pa.array([], column.type.value_type)):
         column = column.cast(TEXT)
     for rows in (column[:_FIRST_ROWS], column[_FIRST_ROWS:]) if is_text(column) else ():
-        rows = rows.filter(pc.invert(pc.ascii_is_decimal(rows)))
-        if len(rows := rows.filter(pc.not_equal(pc.find_substring(rows, "-"), 4))):
+        is_plain = pc.or_(pc.ascii_is_decimal(rows), pc.equal(pc.find_substring(rows, "-"), 4))
+        if len(rows := rows.filter(pc.invert(is_plain))):
             yield rows.unique()
 
 
