@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.parquet as pq
 
 from mxdask.checks import listing, unknown
 from mxdask.errors import InputError, OptionError
@@ -18,6 +17,7 @@ from mxdask.io.formats.id_tables import IdTable, in_plain_digits, typed
 from mxdask.io.formats.lines import Places
 from mxdask.io.ingest.labels import TEXT, as_index, label_array, normalised, settled, tidied
 from mxdask.io.sources.auxiliary_tables import read_auxiliary_table
+from mxdask.io.sources.parquet import opened_parquet
 from mxdask.network.layout import Chunk, Layout
 from mxdask.network.subnetwork import positions_of
 from mxdask.store.digests import StoredChunk
@@ -79,11 +79,8 @@ def _table(data: Any, name_column: str | int | None) -> tuple[pd.DataFrame, str,
             labels = (names[0], _name_column(names, name_column or 0))
             columns = {k: v.to_pandas() if k in labels else typed(v) for k, v in texts.items()}
             return pd.DataFrame(columns), name, [f"{name}: {note}" for note in found.notes]
-        with files.open_bytes(path) as stream:
-            try:
-                data = pq.read_table(pa.BufferReader(stream.read()))
-            except pa.ArrowException as error:
-                raise InputError(f"Cannot read {name} as Parquet: {error}") from None
+        with opened_parquet(path) as file:
+            data = file.read()
     data = data.to_pandas() if isinstance(data, pa.Table) else data
     if not isinstance(data, pd.DataFrame) or data.empty:
         raise InputError(f"{name} must be a table with a row for each node, or its file.")

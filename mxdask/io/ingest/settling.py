@@ -10,7 +10,7 @@ from dataclasses import replace
 from operator import itemgetter
 from typing import Any, NamedTuple, TypeAlias
 
-from mxdask.errors import InputError
+from mxdask.errors import InputError, LimitError
 from mxdask.execution.scheduler import compute, persist
 from mxdask.execution.tasks import Task, inline, task
 from mxdask.io.ingest.columns import meeting_condition
@@ -41,7 +41,13 @@ def parsed_partitions(
 
     def read(clues: Mapping[int, Clues | None]) -> None:
         tasks = [task("parse-rows", _attempt, partitions[n], options, clues[n]) for n in clues]
-        held = persist(tasks, "Reading")
+        try:
+            held = persist(tasks, "Reading")
+        except MemoryError:
+            raise LimitError(
+                "The memory ran out while the rows were read. Allow more, lower the setting "
+                "mxdask.partition-rows, or read on a cluster."
+            ) from None
         found = compute([task("collect-clues", itemgetter(1), each) for each in held])
         for number, each, attempt in zip(clues, held, found, strict=True):
             parts[number], attempts[number] = inline(itemgetter(0), each), attempt
@@ -65,7 +71,13 @@ def parsed_partitions(
         read(again)
     for notation, form in _time_forms(attempts.values()).items():
         choices[notation]["time_format"] = form
-    notes = (note for own, chosen in choices.items() for note in own._replace(**chosen).sentences())
+    notes = [note for own, chosen in choices.items() for note in own._replace(**chosen).sentences()]
+    notes += [
+        f"Numbers such as {clue.text} are taken as fractions. For thousands, pass decimal=','."
+        for clues in settled.values()
+        for clue in clues.values()
+        if clue.strength == Strength.USUAL
+    ]
     return list(parts.values()), list(dict.fromkeys(notes)), _agreed(settled.values())
 
 

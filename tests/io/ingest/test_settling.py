@@ -167,3 +167,15 @@ def test_an_option_that_would_do_nothing_is_refused(tmp_path, kind, options):
 def test_an_option_need_only_suit_one_of_several_inputs(tmp_path):
     inputs = [saved(tmp_path, "u:v\n1:2\n"), pd.DataFrame({"u": [1], "v": 2})]
     assert edges(mx.read(inputs, separator=":")) == {(1, 2, "edges"): 2}
+
+
+def test_a_point_that_may_mark_thousands_is_pointed_out(tmp_path):
+    net = mx.read(saved(tmp_path, "u,v,w\na,b,1.200\n"))
+    assert edges(net) == {("a", "b", "edges"): 1.2}
+    assert "1.200 are taken as fractions" in repr(net)
+    assert "fractions" not in repr(mx.read(saved(tmp_path, "u,v,w\na,b,1.200\na,b,0.5\n")))
+
+
+def test_running_out_of_memory_is_a_refusal(tmp_path, monkeypatch):
+    monkeypatch.setattr("mxdask.io.ingest.settling.parse", lambda *_: bytearray(1 << 60))
+    assert "memory ran out" in refusal(saved(tmp_path, "u,v\na,b\n"))
