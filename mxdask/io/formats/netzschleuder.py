@@ -37,8 +37,6 @@ def is_netzschleuder(path: str) -> bool:
 
 
 def read_netzschleuder(path: str, options: ReadOptions) -> EdgeTable:
-    if options.separator is None and head_of(path).startswith("# source,"):
-        options = replace(options, separator=",")  # As downloaded, so nothing needs finding.
     table = read_delimited(path, options)
     layer = None if "layer" in (table.roles or ()) else _layer_name(path)
     nodes = _nodes(path, layer, options.encoding)

@@ -166,8 +166,9 @@ def _traits(data: bytes, path: str) -> set[str]:
     for part in archive.infolist():
         part.file_size = sys.maxsize  # calamine is not bound by the stated size either.
         with archive.open(part) as member:
-            span, before = _SPAN.search(member.peek(2048)[:2048]), unpacked
+            span, before = None, unpacked
             while block := member.read(1 << 20):
+                span = span if unpacked > before else _SPAN.search(block)
                 unpacked += len(block)
                 files.check_expansion(path, len(data), unpacked)
         # calamine holds even the empty cells up to a stray one, and openpyxl does not.

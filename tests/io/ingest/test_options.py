@@ -28,6 +28,7 @@ d,d,1121,-4,2021-04-05, padded
         ("note in ['x = y', 'padded', '']", ["040", "1121", "190"]),
         ("date >= '2021' or date == '2020-01-05'", ["040", "1121", "190"]),
         ("`Event Code` > '200'", ["1121"]),
+        ("size < `Event Code` and 0 < size", ["040", "042"]),
         ("date >= '2020-02-05' and date < '2021-04'", ["042", "190"]),
     ],
 )
@@ -163,3 +164,10 @@ def test_options_that_cannot_apply_are_refused():
     assert edges(mx.read(mx.read(graphs), period=10)) == {("a", "b", "x", "0"): 2}
     with pytest.raises(TypeError, match="sorce"):
         mx.read(graphs, sorce=0)
+
+
+def test_where_comes_before_a_column_of_directions(tmp_path):
+    text = "Source,Target,Type,w\na,b,Directed,2\nb,c,Undirected,3\nc,d,Mixed,1\n"
+    net = mx.read(saved(tmp_path, text), where="w > 1")
+    assert edges(net) == {("a", "b", "edges"): 2, ("b", "c", "edges"): 3, ("c", "b", "edges"): 3}
+    assert "line 4" in refusal(saved(tmp_path, text), where="w > 0")
