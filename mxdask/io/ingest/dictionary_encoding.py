@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from mxdask.arrays import Array, Ints
-from mxdask.io.ingest.factorizing import factorized, factorized_in_range
+from mxdask.io.ingest.factorizing import factorized
 from mxdask.io.ingest.labels import TEXT, as_whole_numbers, normalised, settled, tidied
 
 
@@ -19,9 +19,13 @@ class Coded(NamedTuple):
 
 
 def used(column: Coded, rows: Array | slice) -> Coded:
-    """Some rows, with only the values that they use."""
-    kept, codes = factorized_in_range(column.codes[rows], range(len(column.values)))
-    return Coded(column.values.take(kept), codes)
+    """Some rows, with only the values that they use, in the order of their first rows."""
+    codes, places = column.codes[rows], np.empty(len(column.values), np.int32)
+    first_rows = np.full(len(column.values), len(codes))
+    np.minimum.at(first_rows, codes, np.arange(len(codes)))
+    kept = codes[np.sort(first_rows[first_rows < len(codes)])]
+    places[kept] = np.arange(len(kept))
+    return Coded(column.values.take(kept), places.take(codes))
 
 
 def narrowed(column: Coded) -> Coded:

@@ -5,7 +5,6 @@ from os.path import commonprefix
 from typing import Any
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -70,25 +69,6 @@ class _HashTable:
         kernels.number(prints, self._slots, self._count, codes, np.empty(0, np.int64))
 
 
-def _short_range(labels: pa.Array | pa.ChunkedArray) -> range | None:
-    """The range of integer labels, if an array over it is about as small as a hash table."""
-    if labels.type != pa.int64():
-        return None
-    least, most = (end.as_py() for end in pc.min_max(labels).values())
-    return range(least, most + 1) if most - least < 4 * len(labels) else None
-
-
-def factorized_in_range(values: Ints, span: range) -> tuple[Ints, Ints]:
-    """The distinct ones of integers in a range, in order of appearance, and each row's."""
-    if len(values) <= FEW:
-        codes, kept = pd.factorize(values)
-        return kept, codes.astype(np.int32)
-    new = np.empty(min(len(span), len(values)) + 1, np.int64)
-    codes, places = np.empty(len(values), np.int32), np.full(len(span), -1, np.int32)
-    count = kernels.number_in_range(_unwritable(values[:]), span.start, places, codes, new)
-    return new[:count], codes
-
-
 def factorized(column: pa.ChunkedArray) -> tuple[pa.Array, Ints]:
     """The distinct values of a column that has rows, in order of appearance, and each row's."""
     if (
@@ -99,9 +79,6 @@ def factorized(column: pa.ChunkedArray) -> tuple[pa.Array, Ints]:
         encoded = pc.dictionary_encode(column, null_encoding="encode")
         codes = np.concatenate([chunk.indices.to_numpy() for chunk in encoded.chunks])
         return encoded.chunks[-1].dictionary, codes
-    if span := _short_range(column):
-        values, codes = factorized_in_range(column.to_numpy(), span)
-        return pa.array(values), codes
     codes = np.empty(len(column), np.int32)
     table, parts = _HashTable(min(len(column), 4 * FEW)), []
     for rows, labels, prints in _fingerprints(*column.chunks):
@@ -114,19 +91,14 @@ class LabelIndex:
 
     def __init__(self, labels: pa.Array) -> None:
         self._type, self._size = labels.type, len(labels)
-        self._index, self._span = labels, _short_range(labels) if len(labels) > FEW else None
-        if self._span:
-            self._index = np.empty(len(self._span), np.int32)
-            self._index[labels.to_numpy() - self._span.start] = np.arange(len(labels))
-        elif len(labels) > FEW:
+        self._index = labels
+        if len(labels) > FEW:
             self._index = _HashTable(len(labels))
             for _, _, prints in _fingerprints(labels):
                 self._index.add(prints, np.empty(len(prints), np.int32))
 
     def positions(self, labels: pa.Array) -> Ints:
         labels = labels.cast(self._type)
-        if self._span:
-            return np.asarray(self._index.take(labels.to_numpy() - self._span.start))
         if not isinstance(self._index, _HashTable):
             return np.asarray(pc.index_in(labels, self._index).to_numpy(), np.int32)
         positions = np.empty(len(labels), np.int32)

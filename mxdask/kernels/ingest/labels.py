@@ -99,19 +99,3 @@ def move_slots(table: Array, larger: Array) -> None:
         if two:
             slot = find_slot(larger, home_slot(larger, one), one, two, signed(0))
             larger[slot, 0], larger[slot, 1] = one, two
-
-
-@kernel
-def number_in_range(values: Ints, least: int, places: Ints, codes: Ints, new: Ints) -> int:
-    """Number integers as they come, through ``places[value - least]``, which start at -1.
-
-    The distinct ones go to ``new``, which has room for one more. Returns their count.
-    """
-    count = 0
-    for i in range(len(values)):
-        slot = unsigned(values[i] - least)
-        is_new = places[slot] < 0
-        codes[i] = places[slot] = max(places[slot], (count + 1) * is_new - 1)
-        new[unsigned(count)] = values[i]
-        count += is_new
-    return count
