@@ -11,9 +11,8 @@ from mxdask.analysis.ranks import LEAST_TO_TEST
 from mxdask.analysis.wording import Finding, in_words, quoted, when
 
 _LEVEL, _SHOWN = 0.05, 3
-_LEADERS = (
-    100  # A bridge is named only among these, as a node with two edges can be perfectly even.
-)
+# A bridge is named only among these, as a node with two edges can be perfectly even.
+_LEADERS = 100
 
 
 def leads_with_multirank(results: Mapping[str, xr.Dataset]) -> bool:
@@ -92,11 +91,12 @@ def _trends(trends: xr.Dataset, period: Any) -> list[Finding]:
         is_steady = (trends.q_value <= _LEVEL) & (np.sign(trends.trend) == np.sign(change.values))
         change = change[is_steady.to_numpy()]
     span = f"From {when(trends.attrs['first'], period)} to {when(trends.attrs['last'], period)}"
+    means = ", as means over the first and the last third of that time" if third > 1 else ""
     caveat = "" if is_tested else " With so few snapshots, that may be chance."
     found = []
     for verb, moves in (("rose", change), ("fell", -change)):
         rows = table.loc[moves[moves > 0].nlargest(_SHOWN).index].itertuples()
         if named := [f"{node} ({early:.2g} to {late:.2g})" for node, early, late in rows]:
-            text = f"{span}, the scores that {verb} most were those of {in_words(named)}."
+            text = f"{span}, the scores that {verb} most were those of {in_words(named)}{means}."
             found.append(Finding(text + caveat, weak=not is_tested))
     return found or [Finding(f"{span}, no leading node rose or fell steadily.")]

@@ -11,7 +11,7 @@ from mxdask.measures.results import Variable
 from mxdask.multiplex import Multiplex
 from mxdask.network.timeline import time_text
 
-_MOST_STRETCHES, _FOLLOWED = 12, 50
+_LEAST_STRETCHES, _FOLLOWED = 12, 50
 # With fewer, not even a rise at every step survives the correction for 50 nodes.
 LEAST_TO_TEST = 7
 
@@ -28,7 +28,7 @@ def rank_trends(net: Multiplex, damping: float) -> xr.Dataset:
     usable = np.flatnonzero(~(timeline.partial | timeline.open) & (layout.snapshot_edges > 0))
     if len(usable) < 2:
         raise InputError("To tell who rose and fell takes two whole snapshots with edges.")
-    length = -(-len(usable) // _MOST_STRETCHES)
+    length = max(len(usable) // _LEAST_STRETCHES, 1)
     stretches = usable[len(usable) % length :].reshape(-1, length)
     new_of_old = np.full(len(timeline), -1)
     new_of_old[stretches] = np.arange(len(stretches))[:, None]

@@ -2,17 +2,18 @@
 
 import numpy as np
 import pandas as pd
+import pytest
 
 import mxdask as mx
 from mxdask.analysis.rank_wording import describe_ranks
-from mxdask.analysis.ranks import rank_trends
+from mxdask.analysis.ranks import LEAST_TO_TEST, rank_trends
 from tests.support.rankings import network
 
 
-def series(seed, rising):
-    """Twelve years of the same hubs. Node 40 may draw more ties each year."""
+def series(seed, rising, years=12):
+    """The same hubs, year after year. Node 40 may draw more ties each year."""
     rng, tables = np.random.default_rng(seed), []
-    for year in range(2001, 2013):
+    for year in range(2001, 2001 + years):
         pull = 1 / np.arange(1, 61)
         pull[40] = 0.05 * (year - 2000) if rising else pull[40]
         ends = rng.choice(60, (2, 1500), p=pull / pull.sum())
@@ -48,3 +49,23 @@ def test_a_planted_rise_is_named():
 def test_steady_data_seldom_has_a_trend():
     trends = [rank_trends(series(seed, rising=False), 0.85) for seed in range(20)]
     assert sum((each.q_value <= 0.05).any().item() for each in trends) <= 2
+
+
+@pytest.mark.parametrize(("years", "stretches"), [(7, 7), (13, 13), (23, 23), (25, 12)])
+def test_a_longer_series_is_never_too_short_to_test(years, stretches):
+    trends = rank_trends(series(0, rising=True, years=years), 0.85)
+    assert trends.sizes["time"] == stretches >= LEAST_TO_TEST
+
+
+def test_countries_rise_and_fall_only_in_the_true_order_of_years(shared):
+    table = pd.read_csv(shared / "icews-countries" / "icews_countries.csv.gz")
+    years = table.year.unique()
+
+    def moved(order):
+        ordered = table.assign(year=table.year.map(dict(zip(years, order, strict=True))))
+        columns = {"source": "i", "target": "j", "time": "year"}
+        net = mx.read(ordered, **columns, layer_columns=["verbCoop", "verbConf"], directed=True)
+        return rank_trends(net, 0.85).q_value.to_series().loc[lambda q: q <= 0.05].index
+
+    assert "Iraq" in moved(years)
+    assert moved(np.random.default_rng(0).permutation(years)).empty
