@@ -94,3 +94,23 @@ def test_it_equals_multixrank(tmp_path):
     assert_close(
         mx.random_walk(net, ["n3", "n7"], restart=0.6, delta=0.3).layer_score, theirs.values, 1e-8
     )
+
+
+def test_seeds_from_a_column_a_result_or_a_generator():
+    net, names = network(), ["n3", "n20"]
+    expected = mx.random_walk(net, names)
+    column = pd.DataFrame({"gene": names}).gene
+    weights = expected.seed_weight
+    for seeds in (column, iter(names), weights, weights.node[weights > 0]):
+        assert mx.random_walk(net, seeds).identical(expected)
+
+
+def test_a_column_of_numbered_nodes_is_not_taken_for_weights():
+    net, table = mx.read({"a": [(0, 1), (1, 2), (2, 3)]}), pd.DataFrame({"account": [3, 1, 2]})
+    for column in (table.account, table.account[[True, False, True]], pd.Series([2, 3])):
+        with pytest.raises(mx.OptionError, match=r"nodes or weights.*tolist"):
+            mx.random_walk(net, column)
+        with pytest.raises(mx.OptionError, match="nodes or weights"):
+            mx.pagerank(net, personalization=column)
+    counted = mx.random_walk(net, table.account.value_counts())
+    assert counted.identical(mx.random_walk(net, [1, 2, 3]))
