@@ -52,7 +52,8 @@ def compare_rankings(
         net: The network that was ranked, to add the references.
         references: Which to add, by default both: "product", of the layers' own PageRanks (scored
             as their geometric mean), and "aggregate", the PageRank of the layers added up. They
-            use the layers, time, damping and weights of the first PageRank result given.
+            use the layers, time, damping and weights of the first PageRank result given, or else
+            of the first result with a damping.
         top: How many of each ranking's best nodes to take. A tie for last goes by node order.
         movers: How many movers to name for each pair of rankings.
 
@@ -155,7 +156,8 @@ def _rankings_in(name: str | None, ranking: Any) -> Iterator[_Ranking]:
 
 def _references(net: Multiplex, wanted: Sequence[str], given: list[Any]) -> Iterator[_Ranking]:
     layers = layout_of(net).layers.tolist()
-    model = next(filter(_is_pagerank, given), xr.Dataset())
+    damped = [each for each in given if isinstance(each, xr.Dataset) and "damping" in each.attrs]
+    model = next(iter([*filter(_is_pagerank, given), *damped]), xr.Dataset())
     layers = _layers_behind(model) if _is_pagerank(model) else layers
     if net.times is not None:
         timed = [each for each in given if "time" in getattr(each, "coords", ())]

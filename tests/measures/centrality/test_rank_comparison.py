@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 import mxdask as mx
 from tests.reference import centrality_twins
 from tests.reference.dense import Dense
+from tests.support.rankings import network
 from tests.support.tables import random_table
 
 
@@ -114,3 +115,11 @@ def test_unrelated_rankings_disagree_only_on_the_union_of_their_tops():
     signs = [np.sign(np.subtract.outer(each.values, each.values)) for each in (first, second)]
     assert pair.tau_all.item() == pytest.approx((signs[0] * signs[1]).sum() / (400 * 399))
     assert pair.tau < -0.3 < -0.1 < pair.tau_all < 0.1
+
+
+@pytest.mark.parametrize("measure", [mx.multirank, mx.versatility, mx.functional_pagerank])
+def test_references_take_the_options_of_a_ranking_with_no_order(measure):
+    net, options = network().sel(time=0), {"damping": 0.5, "weighted": False}
+    compared = mx.compare_rankings(measure(net, **options), net=net)
+    expected = mx.pagerank(net.aggregate("layer"), **options).score.sel(node=compared.node)
+    assert compared.score.sel(ranking="aggregate").values == pytest.approx(expected.values[0])
