@@ -113,11 +113,12 @@ def _eigenvector(supra: Supra, kind: str, tol: float) -> tuple[Floats, Convergen
     # Over the root of its copies, a state weighs in lengths and angles as its replicas do.
     roots = np.sqrt(supra.copies)
     turns = {"eigenvector": [False], "hub": [False, True], "authority": [True, False]}[kind]
+    scale = supra.out_weights.max()  # Or squares of extreme weights would leave the floats' range.
 
     def product(values: Floats) -> Floats:
         values = values * roots
         for transposed in turns:
-            values = supra.product(values, transposed)
+            values = supra.product(values, transposed) / scale
         return np.asarray(values / roots)
 
     vector, reached = perron_vector(product, roots, tol)

@@ -6,7 +6,7 @@ import pytest
 
 import mxdask as mx
 from tests.reference import centrality_twins
-from tests.support.rankings import assert_close, matrices, network
+from tests.support.rankings import OPTIONS, TABLE, assert_close, matrices, network
 
 
 @pytest.mark.parametrize(
@@ -73,3 +73,11 @@ def test_airports_hubs_stand_apart_unless_idle_replicas_count(shared):
     scores, even = (mx.versatility(net, replicas=which).score for which in ("active", "all"))
     assert scores.max() > 10 * scores.median()
     assert even.min() / even.max() == pytest.approx(0.957, abs=1e-3)
+
+
+@pytest.mark.parametrize("kind", ["eigenvector", "hub"])
+@pytest.mark.parametrize("unit", [1e-200, 1e200])
+def test_eigenvectors_do_not_depend_on_the_unit_of_weight(kind, unit):
+    scaled = mx.read(TABLE.assign(weight=TABLE.weight * unit), **OPTIONS)
+    found = mx.versatility(scaled, kind=kind, coupling=unit)
+    assert_close(found.score, mx.versatility(network(), kind=kind).score.values, 1e-7)
