@@ -208,6 +208,8 @@ def _axis(key: str, option: Option, given: Any) -> dict[Any, Any]:
 
 
 def label_of(value: Any) -> str:
+    if isinstance(value, dict) and all(isinstance(each, int | float) for each in value.values()):
+        value = [f"{key}={weight}" for key, weight in value.items()]
     if isinstance(value, list | dict):
         parts = value.values() if isinstance(value, dict) else value
         return ",".join(map(label_of, parts)) or "none"

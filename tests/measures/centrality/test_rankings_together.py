@@ -62,3 +62,11 @@ def test_each_is_a_command_and_can_be_swept(name, tmp_path):
     assert mx.sweep(plan).computed == 1
     swept, first = mx.open_results(tmp_path / "out")[name], next(iter(expected))
     assert swept[first].values == pytest.approx(expected[first].values, nan_ok=True)
+
+
+def test_a_grid_of_weighted_seeds_is_labelled_by_its_nodes(tmp_path):
+    network().save(tmp_path / "people.mx")
+    walks = {"measure": "random_walk", "grid": {"seeds": [{"n1": 2, "n3": 1}, {"n4": 2, "n5": 1}]}}
+    mx.sweep({"data": str(tmp_path / "people.mx"), "output": tmp_path / "out", "run": [walks]})
+    swept = mx.open_results(tmp_path / "out")["random_walk"]
+    assert swept.seeds.values.tolist() == ["n1=2,n3=1", "n4=2,n5=1"]
