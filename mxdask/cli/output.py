@@ -13,6 +13,7 @@ from mxdask.checks import listing
 from mxdask.cli.options import Command
 from mxdask.io.results import check_destination, save_results, stream_csv
 from mxdask.io.results.datasets import tables_in
+from mxdask.measures.selection import without_replicas
 
 
 def destination(check: Callable[..., None], **output_flag: Any) -> Callable[[Command], Command]:
@@ -47,12 +48,17 @@ def table_stream() -> TextIO:
 
 
 def emit(result: xr.Dataset, output: str | None, overwrite: bool) -> None:
-    tables = list(tables_in(result).values())
-    if len(tables) > 1 and not (output or "").lower().rstrip("/").endswith((".zarr", ".nc")):
-        rest = listing([name for names in tables[1:] for name in names])
-        click.echo(f"This table has no room for {rest}. To get all, save as .zarr.", err=True)
-        result = result[tables[0]]
+    if not (output or "").lower().rstrip("/").endswith((".zarr", ".nc")):
+        result = _first_table(result)
     if output is None:
         stream_csv(result, table_stream())
     else:
         save_results(result, output, overwrite=overwrite)
+
+
+def _first_table(result: xr.Dataset) -> xr.Dataset:
+    kept = next(iter(tables_in(without_replicas(result)).values()), [])
+    if not (rest := [name for name in result if name not in kept]):
+        return result
+    click.echo(f"This table has no room for {listing(rest)}. To get all, save as .zarr.", err=True)
+    return result[kept]

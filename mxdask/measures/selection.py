@@ -30,6 +30,11 @@ def node_scores(result: xr.Dataset) -> xr.DataArray | None:
     return result.participation.fillna(0) if "participation" in result else result.get("score")
 
 
+def without_replicas(result: xr.Dataset) -> xr.Dataset:
+    """Scores by node alone. Those by layer and node can be far larger than the network."""
+    return result.drop_dims("layer") if "layer_score" in result else result
+
+
 def latest_whole(partial: Sequence[bool] | Bools) -> int:
     """The position of the last time that is not partial, or of the last if all are."""
     whole = np.flatnonzero(np.logical_not(partial))

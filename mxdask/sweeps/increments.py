@@ -8,7 +8,6 @@ import threading
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -22,6 +21,8 @@ from mxdask.execution.tasks import Task, constant
 from mxdask.measures.information import contingency
 from mxdask.measures.information.contingency import Comparison, CountedNetwork
 from mxdask.measures.registry import MEASURES
+from mxdask.measures.results import check_result_size
+from mxdask.measures.selection import without_replicas
 from mxdask.multiplex import Multiplex
 from mxdask.network.layout import Layout
 from mxdask.network.sharding import consecutive_groups
@@ -55,7 +56,10 @@ class Increments:
 
     def run(self, job: Job, key: str, earlier_key: str | None) -> None:
         measure, net = MEASURES[job.measure], self._input.net
-        function = partial(measure.function, **job.options)
+
+        def function(net: Multiplex) -> xr.Dataset:
+            return _storable(measure.function(net, **job.options))
+
         snapshots = self._input.content.snapshots
         span = 0 if net.times is None else _span(job)
         starts = range(len(snapshots) - span + 1 if span else 0)
@@ -102,6 +106,19 @@ class Increments:
         dimensions = "step", "target", "state", "source"
         self._save(path, xr.Dataset({"counts": (dimensions, counts)}), rows)
         return counts
+
+
+def _storable(result: xr.Dataset) -> xr.Dataset:
+    """A job's file is written from memory, where scores by replica may not fit.
+
+    They are judged by one snapshot's, so that results from before and after an append agree.
+    """
+    if "layer_score" not in result:
+        return result
+    if result.layer_score.size // result.sizes.get("time", 1) > setting("task-counts"):
+        return without_replicas(result)
+    check_result_size(result.layer_score.nbytes, "Select or aggregate layers or snapshots.")
+    return result
 
 
 def _span(job: Job) -> int:

@@ -1,5 +1,6 @@
 """What the rankings with no order of layers have in common."""
 
+import dask
 import pytest
 import xarray as xr
 
@@ -70,3 +71,16 @@ def test_a_grid_of_weighted_seeds_is_labelled_by_its_nodes(tmp_path):
     mx.sweep({"data": str(tmp_path / "people.mx"), "output": tmp_path / "out", "run": [walks]})
     swept = mx.open_results(tmp_path / "out")["random_walk"]
     assert swept.seeds.values.tolist() == ["n1=2,n3=1", "n4=2,n5=1"]
+
+
+@pytest.mark.parametrize("name", ["versatility", "random_walk"])
+def test_tables_and_sweeps_follow_the_nodes_and_not_all_replicas(name, tmp_path):
+    net, store = network(), tmp_path / "people.mx"
+    net.save(store)
+    printed = run("measure", name, store, *(["--seeds", "n3"] if name == "random_walk" else []))
+    assert len(printed.stdout.splitlines()) == 1 + len(net.times) * len(net.nodes)
+    assert "no room for 'layer_score'" in printed.stderr
+    job = {"measure": name, **CALLS[name]}
+    with dask.config.set({"mxdask.task-counts": 2 * len(net.nodes)}):
+        mx.sweep({"data": str(store), "output": tmp_path / "out", "run": [job]})
+    assert set(mx.open_results(tmp_path / "out")[name].dims) == {"time", "node"}
