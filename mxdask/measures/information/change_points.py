@@ -81,7 +81,7 @@ def change_points(net: Multiplex, *, threshold: float = 5.0) -> pd.DataFrame:
 @wraps(change_points)
 def change_points_dataset(net: Multiplex, **options: Any) -> xr.Dataset:
     """The same table for ``analyze``, commands and sweeps."""
-    return events_dataset(change_points(net, **options))
+    return events_dataset(change_points(net, **options)).assign_attrs(nodes=len(net.nodes))
 
 
 def check_change_points(layout: Layout, threshold: float) -> Layout:
