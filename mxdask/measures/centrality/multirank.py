@@ -156,7 +156,7 @@ def _solve(
         before, moved = moved, float(np.abs(stepped - scores).sum())
         if moved <= goal.tol * (1 - goal.damping) * _MARGIN:
             influence = np.bincount(equations.layers, equations.influence(stepped), layer_count)
-            return stepped, influence, Convergence(iteration, moved)
+            return stepped, influence.astype(float), Convergence(iteration, moved)
         if not np.isfinite(moved):
             break
         if moved < min(_SETTLED, 2 * before if rounds else before):

@@ -127,11 +127,12 @@ def _walk(
 def _power_iteration(supra: Supra, sets: Sequence[Seeds], goal: Goal) -> tuple[Floats, Convergence]:
     """Scores by [state, set]. The equation and its error bound are PageRank's."""
     weights = np.column_stack([each.by_node(supra.node_count) for each in sets])
-    seeded = np.flatnonzero(weights.any(axis=1)[supra.nodes])
+    seeded = np.flatnonzero(weights.sum(axis=1)[supra.nodes])
     jumps = weights[supra.nodes[seeded]] * supra.copies[seeded, None]
     exits = supra.out_weights[:, None]
     shares = np.divide(goal.damping, exits, out=np.zeros_like(exits), where=exits > 0)
-    scores, flows = np.zeros((2, len(supra), len(sets)))
+    scores: Floats = np.zeros((len(supra), len(sets)))
+    flows = np.zeros_like(scores)
     scores[seeded] = jumps / (1 - goal.damping)
     for iteration in range(1, MAX_ITERATIONS + 1):
         before, scores = scores, supra.product(np.multiply(scores, shares, out=flows))

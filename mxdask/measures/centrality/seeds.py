@@ -20,7 +20,7 @@ class Seeds(NamedTuple):
     weights: Floats  # They sum to 1.
 
     def by_node(self, node_count: int) -> Floats:
-        return np.bincount(self.nodes, self.weights, node_count)
+        return np.asarray(np.bincount(self.nodes, self.weights, node_count), float)
 
 
 def checked_seeds(layout: Layout, name: str, given: Any) -> Seeds:

@@ -69,7 +69,7 @@ class Supra:
         layer_count, node_count = shape
         layers, nodes = np.divmod(stack.replicas, node_count)
         idlers = (layer_count - np.bincount(nodes, minlength=node_count)) * idle
-        copies = np.append(np.ones(len(nodes)), idlers[idlers > 0])
+        copies = np.append(np.ones(len(nodes)), idlers[idlers > 0]).astype(float)
         nodes = np.append(nodes, np.flatnonzero(idlers)).astype(np.int32)
         return cls(stack.operator, layers, nodes, copies, node_count, coupling)
 
@@ -112,7 +112,7 @@ class SupraWalk:
 
     @property
     def dead_ends(self) -> Bools:
-        return self.supra.out_weights == 0
+        return np.asarray(self.supra.out_weights == 0)
 
     @property
     def nodes(self) -> Ints:
