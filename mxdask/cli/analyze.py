@@ -21,10 +21,12 @@ from mxdask.multiplex import Multiplex
 from mxdask.publishing import check_folder, local_stand_in, new_folder
 from mxdask.report import write_report
 
-_STORE, _PAGE = "results.zarr", "report.html"
+_STORE, _PAGE, _INFLUENCES = "results.zarr", "report.html", "multirank_influence"
 _EARLIER_RESULTS = ["layer_similarity_log2"]  # In folders that earlier versions wrote.
 _OWN_FILES = {_STORE, _PAGE} | {
-    name + end for name in (*RESULT_NAMES, *_EARLIER_RESULTS) for end in (".csv", ".csv.json")
+    name + end
+    for name in (*RESULT_NAMES, _INFLUENCES, *_EARLIER_RESULTS)
+    for end in (".csv", ".csv.json")
 }
 # Only an earlier analysis is ever replaced.
 _FOLDER: dict[str, Any] = {"marker": f"{_STORE}/zarr.json", "known": _OWN_FILES}
@@ -53,11 +55,19 @@ def command(net: Multiplex, output: str, overwrite: bool, **options: Any) -> Non
         local_stand_in(*draft) as folder,
     ):
         save_results(results, folder / _STORE)
-        for name, result in results.items():
-            save_results(result, folder / f"{name}.csv")
+        for name, table in _tables(results).items():
+            save_results(table, folder / f"{name}.csv")
         write_report(results, folder / _PAGE)
     _print_findings(results)
     click.echo(f"\nResults are in {output}. Open {posixpath.join(output, _PAGE)}.", err=True)
+
+
+def _tables(results: Results) -> Results:
+    """MultiRank's influences are by layer, and so do not fit in the table of its scores."""
+    if "multirank" not in results:
+        return results
+    ranks = results["multirank"]
+    return results | {"multirank": ranks.drop_dims("layer"), _INFLUENCES: ranks[["influence"]]}
 
 
 def _without_secrets(word: str) -> str:

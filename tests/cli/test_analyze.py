@@ -23,6 +23,8 @@ def test_analyze_writes_results_tables_and_findings(edges, tmp_path):
     np.testing.assert_allclose(
         pd.read_csv("out/multiplex_pagerank.csv").score, ranks.values.ravel()
     )
+    influence = mx.multirank(net.aggregate("time")).influence
+    np.testing.assert_allclose(pd.read_csv("out/multirank_influence.csv").influence, influence)
     assert f"top scores go to {ranks[-1].idxmax().item()} " in output
     assert {path.stem for path in (tmp_path / "out").glob("*.csv")} == set(results)
     assert (tmp_path / "out" / "report.html").stat().st_size > 0
