@@ -26,7 +26,10 @@ def test_analyze_writes_results_tables_and_findings(edges, tmp_path):
     influence = mx.multirank(net.aggregate("time")).influence
     np.testing.assert_allclose(pd.read_csv("out/multirank_influence.csv").influence, influence)
     assert f"top scores go to {ranks[-1].idxmax().item()} " in output
-    assert {path.stem for path in (tmp_path / "out").glob("*.csv")} == set(results)
+    assert {path.stem for path in (tmp_path / "out").glob("*.csv")} == {
+        *results,
+        "multirank_influence",
+    }
     assert (tmp_path / "out" / "report.html").stat().st_size > 0
 
 
