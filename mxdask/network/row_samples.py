@@ -12,9 +12,11 @@ import numpy as np
 import pandas as pd
 
 from mxdask.arrays import Array, Floats, Ints
+from mxdask.kernels.ingest.sampling import mark_events_below
 
 SIZE = 1 << 16
 EVERYTHING = 1 << 62  # The limit of a sample that leaves nothing out.
+_EVENT_BITS = EVERYTHING - 2
 COLUMNS = "events", "layers", "times", "counts", "weights"
 
 
@@ -84,23 +86,37 @@ def merged(samples: Sequence[RowSample]) -> RowSample:
     return RowSample(**columns, limit=limit).tidied()
 
 
+def events_of(sources: Ints, targets: Ints, times: Ints) -> Ints:
+    """From the hashes of each row's ends and time."""
+    return (sources + targets + times) & _EVENT_BITS | (sources < targets)
+
+
+def time_hashes(times: Floats) -> Ints:
+    return mixed(times + 0.0)  # Adding 0 turns -0.0 into 0.0.
+
+
+def limit_for(count: int, rows: int) -> int:
+    """The limit that about ``count`` of so many rows are below."""
+    return EVERYTHING * count // max(rows, count) & -2
+
+
 def sample_rows(
-    sources: Ints,
-    targets: Ints,
+    ends: tuple[Ints, Ints, Ints],
     layers: tuple[Ints, Ints],
     times: tuple[Floats, Ints],
     weights: Floats | None,
 ) -> RowSample:
-    """The ends are hashes by row. Layers (hashes) and times are values, and a code for each row."""
-    events = sources + targets
-    events += mixed(times[0] + 0.0)[times[1]]  # Adding 0 turns -0.0 into 0.0.
-    events &= EVERYTHING - 2
+    """Each tuple has distinct values (for nodes and layers, hashes), and then the rows' codes."""
+    (nodes, sources, targets), hashes = ends, time_hashes(times[0])
 
     def about(count: int) -> RowSample:
-        limit = EVERYTHING * count // max(len(events), count) & -2
-        rows = np.flatnonzero(events < limit)
+        limit, marks = limit_for(count, len(sources)), np.ones(len(sources), bool)
+        if limit < EVERYTHING:
+            codes = times[1].astype(np.int32, copy=False)
+            mark_events_below(*ends, hashes, codes, _EVENT_BITS, limit, marks)
+        rows = np.flatnonzero(marks)
         return RowSample(
-            events[rows] | (sources[rows] < targets[rows]),
+            events_of(nodes[sources[rows]], nodes[targets[rows]], hashes[times[1][rows]]),
             layers[0][layers[1][rows]],
             times[0][times[1][rows]],
             np.ones(len(rows), np.int64),

@@ -20,7 +20,7 @@ from mxdask.network.block import Block
 from mxdask.network.labels import label_hashes
 from mxdask.network.layout import Layout
 from mxdask.network.reblocking import even_shards
-from mxdask.network.row_samples import EVERYTHING, RowSample, as_floats, mixed, weight_hashes
+from mxdask.network.row_samples import EVERYTHING, RowSample, as_floats, weight_hashes
 from mxdask.network.shard import Shard
 
 _REAL_SHARE = 0.01  # Of the smaller delivery's rows.
@@ -136,10 +136,10 @@ def edge_sample(layout: Layout) -> RowSample:
 def _sample(block: Block, nodes: Ints, layers: Ints, times: Floats, directed: Bools) -> RowSample:
     sources, targets = (nodes[ends] for ends in endpoints(block.keys))
     runs = np.repeat(np.arange(len(layers)), block.sizes)
-    events = (sources + targets + mixed(times + 0.0)[runs]) & EVERYTHING - 2
-    events |= (sources < targets) & directed[runs]
+    events = row_samples.events_of(sources, targets, row_samples.time_hashes(times)[runs])
+    events = np.where(directed[runs], events, events & -2)
     weights: Array = np.ones(len(runs)) if block.weights is None else block.weights
     counts = np.where((weights % 1 == 0) & (weights < 2**31), weights, 1).astype(np.int64)
     columns = events, layers[runs], times[runs], counts, weight_hashes(weights)
-    limit = EVERYTHING * row_samples.SIZE // max(len(runs), row_samples.SIZE) & -2
+    limit = row_samples.limit_for(row_samples.SIZE, len(runs))
     return RowSample(*columns, EVERYTHING).below(limit)

@@ -124,10 +124,10 @@ def parse(rows: RawPartition, options: ReadOptions) -> ParsedPartition:
 
 def _sampled(part: ParsedPartition) -> ParsedPartition:
     nodes = label_hashes(part.nodes)
-    times = part.exact_times or Coded(np.zeros(1), np.zeros(len(part.sources), np.int8))
+    times = part.exact_times or Coded(np.zeros(1), np.zeros(len(part.sources), np.int32))
     layers = label_hashes(part.layers.values), part.layers.codes
-    ends = nodes.take(part.sources), nodes.take(part.targets)
-    sample = sample_rows(*ends, layers, (as_floats(times.values), times.codes), part.weights)
+    ends = nodes, part.sources, part.targets
+    sample = sample_rows(ends, layers, (as_floats(times.values), times.codes), part.weights)
     return replace(
         part, exact_times=None, sample=sample, node_count=NodeCount.of(part.nodes, nodes)
     )
