@@ -1,9 +1,12 @@
 """``mxdask store``: a store's log and upkeep."""
 
+import sys
+
 import click
 import pandas as pd
 
 from mxdask.cli.cluster import on_cluster
+from mxdask.io.text_output import write_csv
 from mxdask.store import Store
 
 _STORE = click.argument("store")
@@ -18,7 +21,7 @@ def command() -> None:
 @_STORE
 def log(store: str) -> None:
     """Print every change to STORE as CSV, oldest first."""
-    click.echo(Store(store).log().to_csv(lineterminator="\n"), nl=False)
+    write_csv(Store(store).log().reset_index().astype("string").fillna(""), sys.stdout)
 
 
 @command.command()

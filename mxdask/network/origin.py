@@ -27,7 +27,7 @@ class Reading(NamedTuple):
 class Rows(NamedTuple):
     """What is known of the rows behind a network, with layers and snapshots as they were read."""
 
-    count: int
+    total: int
     sample: RowSample | None  # None if the rows were edges, which have lost their exact times.
     times: Array  # See ``timeline.outer_times_by_period``.
     declared: Ints  # Hashes of the nodes that are there whether or not they have an edge.

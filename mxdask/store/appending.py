@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from mxdask.arrays import Ints
 from mxdask.errors import InputError, OptionError
 from mxdask.network.labels import arrow_labels
 from mxdask.network.reblocking import edge_counts
@@ -144,7 +145,7 @@ def _with_batch(
     layout = delivery.layout
     layers, labels = Layers(layout.layers, layout.directed), arrow_labels(layout.nodes)
     if old is None:
-        node_ids = np.arange(len(labels))
+        node_ids: Ints = np.arange(len(labels))
         axes, nodes = Axes.first(layers, layout.timeline), write_nodes(draft, labels, node_ids)
         contents = Contents(axes, nodes, None, CHUNKS.empty_table(), no_runs(), [], layout.notes)
     else:

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from mxdask.arrays import Array, Bools, Ints
+from mxdask.errors import StoreError
 from mxdask.network.labels import label_hashes
 from mxdask.network.layout import Layout
 from mxdask.network.origin import Origin, Reading, Rows
@@ -51,7 +52,7 @@ class Delivery:
     def name_from_files(self, with_folder: bool) -> str:
         """Such as ``may.csv``, ``a.csv..z.csv``, or ``may.csv[talk]`` for a selection."""
         name = "..".join(self.source if with_folder else map(posixpath.basename, self.source))
-        origin, labels, parts = self.layout.origin, self.layout.timeline.labels, []
+        origin, labels, parts = self.layout.origin, self.layout.timeline.labels, list[str]()
         if origin and origin.layer.min() < 0:
             parts += map(str, self.layout.layers)
         if origin and origin.time.min() < 0:
@@ -92,8 +93,7 @@ def delivery_of(layout: Layout) -> Delivery:
     times = timeline.outer_times if timeline.period else timeline.labels.to_numpy()
     count, sample, absorbed = int(layout.snapshot_edges.sum()), None, []
     span = as_floats(times)
-    if origin is not None:
-        rows = origin.rows()
+    if origin is not None and (rows := _rows_behind(origin)):
         if len(rows.declared):
             declared |= np.isin(label_hashes(layout.nodes), rows.declared)
         exact = rows.times[_is_kept(as_floats(rows.times), rows, origin)]
@@ -104,16 +104,23 @@ def delivery_of(layout: Layout) -> Delivery:
             span = as_floats(exact)
         if rows.sample and origin.has_all_nodes:
             sample = _selected(rows.sample, rows, origin, layout)
-            count = round(rows.count * sample.counts.sum() / max(rows.sample.counts.sum(), 1))
+            count = round(rows.total * sample.counts.sum() / max(rows.sample.counts.sum(), 1))
             span = np.append(span, sample.times)
         if origin.is_whole:
-            count, absorbed = rows.count, list(rows.identities)
+            count, absorbed = rows.total, list(rows.identities)
     first, last = float(span.min()), float(span.max())
     if sample is None and not absorbed and timeline.period:
         # Its rows may be from any moment of their snapshots.
         after = period_starts(period_numbers(times[-1:], timeline.period) + 1, timeline.period)
         last = float(np.nextafter(as_floats(after)[0], -np.inf))
     return Delivery(layout, count, sample, times, first, last, declared, absorbed)
+
+
+def _rows_behind(origin: Origin) -> Rows | None:
+    try:
+        return origin.rows()
+    except StoreError:  # A persisted network may outlive the store that it was read from.
+        return None
 
 
 def _is_kept(times: Array, rows: Rows, origin: Origin) -> Bools:

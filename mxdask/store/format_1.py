@@ -74,9 +74,9 @@ def upgraded(draft: Draft, manifest: Manifest) -> Contents:
     contents, layout = opened(folder, manifest)
     labels, ids = read_nodes(folder, contents.nodes.segments)
     axes, runs, attributes = contents.axes, contents.runs, layout.attributes
-    ends = as_floats(axes.timeline.outer_times[[0, -1]]).tolist()
+    first, last = as_floats(axes.timeline.outer_times[[0, -1]]).tolist()
     known = identities(folder, manifest, contents)
-    known = known or {version_of(manifest["write"]): Identity(*ends, 0, 0, None)}
+    known = known or {version_of(manifest["write"]): Identity(first, last, 0, 0, None)}
     described = np.zeros(len(ids), bool) if attributes is None else attributes.notna().any(axis=1)
     unused_nodes, unused_layers = np.ones(len(ids), bool), np.ones(layout.shape[1], bool)
     batches: list[Batch] = []

@@ -69,7 +69,7 @@ def with_labels(draft: Draft, nodes: Nodes, labels: pa.Array) -> tuple[Nodes, In
     if labels.type == TEXT and not nodes.are_text:
         known, ids = read_nodes(draft.folder, nodes.segments)
         nodes = write_nodes(draft, *_sorted(known.cast(TEXT), ids))
-    order = np.arange(len(labels))
+    order: Ints = np.arange(len(labels))
     if nodes.are_text and labels.type != TEXT:
         labels, order = _sorted(labels.cast(TEXT), order)
     ids = np.max([_find(draft.folder, segment, labels) for segment in nodes.segments], axis=0)

@@ -32,7 +32,7 @@ def options_of(contents: Contents) -> dict[str, Any]:
     reading, timeline = last_reading(contents), contents.axes.timeline
     options = dict(reading.options) if reading else {}
     labels, directed = contents.axes.layers
-    if directed.any() and "directed" not in options:
+    if directed.any() and reading is None:
         options["directed"] = True if directed.all() else labels[directed].tolist()
     if isinstance(options.get("directed"), list):
         options["directed"] = list(map(IfPresent, options["directed"]))
@@ -46,23 +46,23 @@ def check_reading(contents: Contents, delivery: Delivery) -> None:
         return
     for name in _DECISIVE:
         if (value := stored.options.get(name)) != given.options.get(name):
-            values = (repr(o[name]) if name in o else "not given" for o, _ in (stored, given))
+            old, new = (repr(o[name]) if name in o else "not given" for o, _ in (stored, given))
             cure = f"without {name}" if value is None else f"with that {name}"
-            raise mismatch(name, *values, f"Read the new data {cure}, or start another store.")
+            raise mismatch(name, old, new, f"Read the new data {cure}, or start another store.")
     if not (stored.columns and given.columns):
         return
     header = {name.casefold() for name in origin.header}
     for role in dict.fromkeys([*stored.columns, *given.columns]):
-        old, new = (columns.get(role, "") for _, columns in (stored, given))
-        if old is None or new is None or old.casefold() == new.casefold():
+        was, now = (columns.get(role, "") for _, columns in (stored, given))
+        if was is None or now is None or was.casefold() == now.casefold():
             continue
-        was_renamed = old and new and old.casefold() not in header
-        if not (was_renamed and role in given.options):
+        is_renamed = was and now and was.casefold() not in header
+        if not (is_renamed and role in given.options):
             cure = f"If it was renamed, name it with {role}= (--{role})."
-            if not old:
+            if not was:
                 cure = f"Leave it unused with {role}='' (--{role} ''), or start another store."
-            names = (repr(name) if name else "absent" for name in (old, new))
-            raise mismatch(f"the {role} column", *names, cure)
+            old, new = (repr(name) if name else "absent" for name in (was, now))
+            raise mismatch(f"the {role} column", old, new, cure)
 
 
 def check_gap(contents: Contents, delivery: Delivery) -> None:
@@ -126,7 +126,8 @@ def check_adding_up(contents: Contents, delivery: Delivery) -> None:
 def _met(contents: Contents, delivery: Delivery) -> Ints:
     """The first snapshot that the delivery's span shares with each batch's that it meets."""
     starts = as_floats(contents.axes.timeline.labels.to_numpy())
-    spans = [(each.first, each.last) for each in (*contents.batches, delivery)]
+    spans = [(each.first, each.last) for each in contents.batches]
+    spans.append((delivery.first, delivery.last))
     ends = np.maximum(np.searchsorted(starts, spans, side="right") - 1, 0)
     firsts, lasts = np.maximum(ends[:-1, 0], ends[-1, 0]), np.minimum(ends[:-1, 1], ends[-1, 1])
-    return firsts[firsts <= lasts]
+    return np.asarray(firsts[firsts <= lasts])

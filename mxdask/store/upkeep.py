@@ -87,7 +87,7 @@ class Store:
                 contents = without_batch(draft, old, batch_named(old, batch))
                 return Change(contents, {"action": "drop", "batch": batch})
             rest = without_snapshots_before(draft, old, before)
-            return rest and Change(rest, {"action": "drop", "detail": f"before {before}"})
+            return Change(rest, {"action": "drop", "detail": f"before {before}"}) if rest else None
 
         self._commit(change)
 

@@ -71,24 +71,28 @@ def commit(
     """Publish what ``change`` makes of the current version. If it is overtaken, it runs again."""
     keep = 3600 * setting("store-keep-hours") if keep_seconds is None else keep_seconds
     for _ in range(attempts):
-        current = None
+        draft = None
         try:
-            current = folder.latest()
-            _attempt(Draft(folder, current + 1), change, keep)
+            draft = Draft(folder, folder.latest() + 1)
+            _attempt(draft, change, keep)
             return
         except (OSError, MxdaskError) as error:
-            # A writer that got there first has removed this one's files: start from its version.
-            if current is None or not _has_moved_on(folder, current):
-                if isinstance(error, OSError):
-                    raise unwritten(folder, error) from error
+            winner = draft and _published_write(draft)
+            if draft and winner == draft.write:  # It arrived after all.
+                return
+            # Another winner has removed this writer's files, so it starts from that version.
+            if winner is None and isinstance(error, OSError):
+                raise unwritten(folder, error) from error
+            if winner is None:
                 raise
     raise OutputError(f"Another writer changed the store {folder} meanwhile. Try again.")
 
 
-def _has_moved_on(folder: Folder, version: int) -> bool:
-    with suppress(OSError):
-        return folder.latest() > version
-    return False
+def _published_write(draft: Draft) -> str | None:
+    """The write that has become the draft's version, if one has."""
+    with suppress(StoreError):
+        return str(read_manifest(draft.folder, draft.version)["write"])
+    return None
 
 
 def unwritten(folder: Folder, error: OSError) -> OutputError:
@@ -127,10 +131,12 @@ def _prepared(
 ) -> tuple[bytes, set[str], set[str]]:
     """The manifest, the files that must stay, and the retired ones that may now go."""
     now, used = time.time(), change.contents.files
-    retired: dict[str, float] = {}
-    with suppress(StoreError):  # A damaged store can still be overwritten.
-        if current:
-            retired = current.retired | dict.fromkeys(_files_of(current), now)
+    try:
+        retired = current.retired | dict.fromkeys(_files_of(current), now) if current else {}
+    except StoreError:
+        if change.entry["action"] != "overwrite":  # A damaged store can still be overwritten.
+            raise
+        retired = {}
     expired = {name for name, since in retired.items() if now - since >= keep} - used
     retired = {
         name: since for name, since in retired.items() if name not in used and name not in expired

@@ -57,7 +57,7 @@ def write_store(
             outcomes.append(created(draft, delivery, request))
             outcomes[-1].change["action"] = "overwrite" if current else "append"
         contents, entry, _ = outcomes[-1]
-        return contents and Change(contents, entry)
+        return Change(contents, entry) if contents else None
 
     commit(folder, change)
     return outcomes[-1]

@@ -1,5 +1,6 @@
 """The log, undo, drop and compact; what they leave to open readers; and when old versions go."""
 
+import shutil
 import time
 
 import networkx as nx
@@ -184,3 +185,17 @@ def test_an_undo_happens_once_and_to_the_change_that_was_meant(tmp_path, monkeyp
     with pytest.raises(mx.OutputError, match="Another writer"):
         mx.Store(tmp_path).undo()
     assert_same_network(mx.read(tmp_path), mx.read(pd.concat([*PARTS[:2], BAD])))
+
+
+def test_a_persisted_network_outlives_its_store(tmp_path):
+    net = appended(tmp_path / "store", PARTS).persist()
+    shutil.rmtree(tmp_path / "store")
+    net.save(tmp_path / "store")
+    assert_same_network(mx.read(tmp_path / "store"), mx.read(TABLE))
+
+
+def test_a_damaged_store_can_be_overwritten(tmp_path):
+    appended(tmp_path, PARTS[:1])
+    next(tmp_path.glob("mx-tables/*/runs.parquet")).unlink()
+    mx.read(TABLE).save(tmp_path, overwrite=True)
+    assert_same_network(mx.read(tmp_path), mx.read(TABLE))

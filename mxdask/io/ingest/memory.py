@@ -11,7 +11,7 @@ from mxdask.errors import LimitError
 from mxdask.execution.scheduler import active_client
 from mxdask.execution.settings import setting
 
-# The peaks that were measured, in bytes; see docs/sizing.md.
+# In bytes. docs/sizing.md has the runs that they were checked against.
 _PROCESS = 300e6
 _PER_ROW = 250  # Of a partition, for each thread.
 _PER_NODE, _LABEL_COPIES = 80, 3
@@ -34,7 +34,7 @@ def check_partitions(rows: int, name: str) -> None:
     size = min(rows, setting("partition-rows"))
     for memory, threads in _workers():
         if (needed := _PROCESS + threads * size * _PER_ROW) > memory:
-            fitting = max(int((memory - _PROCESS) / threads / _PER_ROW), 10_000)
+            fitting = max(int(round((memory - _PROCESS) / threads / _PER_ROW / 2, -4)), 10_000)
             raise LimitError(
                 f"{name} is read {size:,} rows at a time, {_shortfall(needed, memory)}, or lower "
                 f"the Dask settings mxdask.partition-rows and mxdask.block-edges to {fitting:,}."

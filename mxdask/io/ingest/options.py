@@ -94,7 +94,7 @@ class ReadOptions:
         given = {name: getattr(self, name) for name in self.given() if name != "nodes"}
         if isinstance(self.node_table, pd.DataFrame):
             del given["node_table"]
-        if hasattr(groups := self.layer_groups, "items"):
+        if isinstance(groups := self.layer_groups, Mapping | pd.Series):
             given["layer_groups"] = {str(layer): group for layer, group in groups.items()}
         for name in ("layer_groups", "node_table"):
             if isinstance(given.get(name), str | os.PathLike):
