@@ -28,7 +28,7 @@ class Draft:
 
     def table(self, stem: str, columns: Any, **options: Any) -> File:
         sink, table = pa.BufferOutputStream(), pa.table(columns)
-        if "id" in table.column_names:
+        if table.schema[0] == pa.field("id", pa.int32()):  # An attribute may be called id too.
             options["column_encoding"] = {"id": "DELTA_BINARY_PACKED"}
         options = {"compression": "zstd", "use_dictionary": False, **options}
         pq.write_table(table, sink, **options)
