@@ -133,12 +133,12 @@ class Folder:
         with suppress(OSError), as_os_errors():
             remove(uncached(self.system), self.path(name))
 
-    def discard(self, write: str) -> None:
+    def discard(self, write: str, made_root: bool) -> None:
         """Remove a write that can no longer be published, and a store that never came to be."""
         for part in (TABLES, EDGES):
             self.remove(f"{part}/{write}")
         if self.is_local and not self.latest():
-            for name in (*PARTS, ""):
+            for name in (*PARTS, "") if made_root else PARTS:
                 with suppress(OSError):
                     os.rmdir(self.path(name))
 

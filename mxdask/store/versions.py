@@ -4,6 +4,7 @@ A file that a version stops using is *retired*. It stays for the readers that ar
 ``undo``, until a change finds that it has been retired for long enough.
 """
 
+import os
 import posixpath
 import time
 from collections.abc import Callable
@@ -108,11 +109,12 @@ def _attempt(
     draft: Draft, change: Callable[[Draft, Version | None], Change | None], keep: float
 ) -> None:
     folder, manifest = draft.folder, None
+    makes_root = folder.is_local and not os.path.exists(folder.root)
     current = Version(draft, draft.version - 1) if draft.version > 1 else None
     try:
         made = change(draft, current)
         if made is None:
-            folder.discard(draft.write)
+            folder.discard(draft.write, makes_root)
             return
         manifest, kept, expired = _prepared(draft, current, made, keep)
         folder.publish(draft.version, draft.write, manifest)
@@ -120,7 +122,7 @@ def _attempt(
         # A publish that failed may still have taken effect, and its files must then stay.
         published = manifest is not None and folder.published(draft.version, manifest)
         if published is False:
-            folder.discard(draft.write)
+            folder.discard(draft.write, makes_root)
         if not (published and isinstance(error, OSError)):
             raise
     _tidy(draft, kept, expired)

@@ -254,3 +254,17 @@ def test_an_edited_or_newer_manifest(tmp_path):
     shutil.rmtree(tmp_path / "mx-manifests")
     with pytest.raises(mx.StoreError, match="finished"):
         mx.read(tmp_path)
+
+
+@pytest.mark.parametrize("is_users", [True, False])
+def test_a_failed_first_write_removes_only_a_folder_that_it_made(is_users, tmp_path, monkeypatch):
+    def fill_disk(*arguments):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    store = tmp_path / "store"
+    if is_users:
+        store.mkdir()
+    monkeypatch.setattr(Folder, "publish", fill_disk)
+    with pytest.raises(mx.OutputError, match="No space"):
+        mx.read(NEW).save(store)
+    assert list(tmp_path.rglob("*")) == ([store] if is_users else [])
