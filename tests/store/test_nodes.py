@@ -19,3 +19,8 @@ def test_an_attribute_called_id(values, tmp_path):
     table = pd.DataFrame({"node": [1, 2], "id": values})
     net = appended(tmp_path, [ties((1, 2, 0))], node_table=table)
     assert net.node_attributes["id"].tolist() == values
+
+
+def test_a_node_table_in_memory_is_not_remembered(tmp_path):
+    appended(tmp_path, [ties((1, 2, 0))], node_table=pa.table(PEOPLE))
+    assert mx.Store(tmp_path).read_options == {}

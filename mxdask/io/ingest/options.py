@@ -92,8 +92,8 @@ class ReadOptions:
     def record(self) -> dict[str, Any]:
         """The given options, in values that JSON can hold. Nodes are data, and are left out."""
         given = {name: getattr(self, name) for name in self.given() if name != "nodes"}
-        if isinstance(self.node_table, pd.DataFrame):
-            del given["node_table"]
+        if not isinstance(self.node_table, str | os.PathLike):
+            given.pop("node_table", None)
         if isinstance(groups := self.layer_groups, Mapping | pd.Series):
             given["layer_groups"] = {str(layer): group for layer, group in groups.items()}
         for name in ("layer_groups", "node_table"):
