@@ -47,6 +47,7 @@ class Origin:
     files: Sequence[str] = ()
     reading: Reading | None = None
     header: Sequence[str] = ()  # The names of all the table's columns.
+    id_attribute: str | None = None  # It has the labels that ``node_name`` replaced.
     # The edges of the intervals with no end, as a static network with the layers that were read.
     lasting: "Layout | None" = None
     # Each store that it was read from, and the write that last changed that store's data.

@@ -19,7 +19,7 @@ from mxdask.store.edge_writing import Ids, write_edges
 from mxdask.store.folder import Folder
 from mxdask.store.layouts import stored_layout
 from mxdask.store.nodes import with_labels, write_nodes
-from mxdask.store.reading_rules import check_adding_up, check_gap, check_reading
+from mxdask.store.reading_rules import check_adding_up, check_gap, check_names, check_reading
 from mxdask.store.removing import rebuilt, without_batch
 from mxdask.store.repeats import check_repeats, repeating, share_times, twin_of
 from mxdask.store.tables import Draft
@@ -128,6 +128,7 @@ def _default_name(draft: Draft, batches: list[Batch], delivery: Delivery) -> str
 
 def _admit(folder: Folder, old: Contents, delivery: Delivery, request: Request) -> str | None:
     """Refuse a delivery that would not add up with the store's. Returns what is left in doubt."""
+    check_names(folder, old, delivery)
     check_adding_up(replace(old, axes=_merged_axes(old.axes, delivery)), delivery)
     return check_repeats(folder, old, [] if request.allow_repeats else old.batches, delivery)
 

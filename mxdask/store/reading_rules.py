@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from mxdask.arrays import Ints
 from mxdask.errors import InputError
@@ -12,6 +13,8 @@ from mxdask.network.timeline import Timeline, period_numbers, period_starts, tim
 from mxdask.store.axes import mismatch
 from mxdask.store.contents import LASTING, Contents
 from mxdask.store.delivery import Delivery
+from mxdask.store.folder import Folder
+from mxdask.store.layouts import stored_layout
 
 # These decide which rows count, and in which layer. The others say how a file is written.
 _DECISIVE = (
@@ -63,6 +66,26 @@ def check_reading(contents: Contents, delivery: Delivery) -> None:
                 cure = f"Leave it unused with {role}='' (--{role} ''), or start another store."
             old, new = (repr(name) if name else "absent" for name in (was, now))
             raise mismatch(f"the {role} column", old, new, cure)
+
+
+def check_names(folder: Folder, contents: Contents, delivery: Delivery) -> None:
+    """Refuse to split a node in two because its name has become shared, or has ceased to be."""
+    origin, attributes = delivery.layout.origin, delivery.layout.attributes
+    if not (origin and origin.id_attribute and contents.attributes) or attributes is None:
+        return
+    stored = stored_layout(folder, contents).attributes
+    if stored is None or origin.id_attribute not in stored:
+        return
+    old, new = (
+        pd.DataFrame({"id": ids.astype(str).array, "label": ids.index.astype(str)})
+        for ids in (
+            each[origin.id_attribute].dropna().convert_dtypes() for each in (stored, attributes)
+        )
+    )
+    for own, was, now in old.merge(new, on="id").query("label_x != label_y").to_numpy():
+        if now == f"{was} ({own})" or was == f"{now} ({own})":
+            cure = f"In node_table, call it {was!r}, and give no other node that name."
+            raise mismatch(f"node {own}", repr(was), repr(now), cure)
 
 
 def check_gap(contents: Contents, delivery: Delivery) -> None:

@@ -24,3 +24,24 @@ def test_an_attribute_called_id(values, tmp_path):
 def test_a_node_table_in_memory_is_not_remembered(tmp_path):
     appended(tmp_path, [ties((1, 2, 0))], node_table=pa.table(PEOPLE))
     assert mx.Store(tmp_path).read_options == {}
+
+
+def test_namesakes_in_different_batches_stay_apart(tmp_path):
+    parts = [ties((1, 2, 0)), ties((3, 2, 1)), ties((1, 3, 2), (4, 9, 2))]
+    options = {"node_table": PEOPLE, "node_name": "name"}
+    net = appended(tmp_path, parts, **options)
+    assert net.nodes.tolist() == ["9", "Ann (1)", "Ann (3)", "Bo", "Di"]
+    assert net.to_pandas().equals(mx.read(pd.concat(parts), **options).to_pandas())
+
+
+@pytest.mark.parametrize("step", [1, -1])
+def test_a_name_that_becomes_shared_splits_no_node(step, tmp_path):
+    first, second = [PEOPLE[:2], PEOPLE][::step]
+    net = appended(tmp_path, [ties((1, 2, 0))], node_table=first, node_name="name")
+    before, stored = files_of(tmp_path), net.nodes[0]
+    with pytest.raises(mx.InputError, match="node 1 is 'Ann.* call it 'Ann"):
+        appended(tmp_path, [ties((1, 2, 1))], node_table=second, node_name="name")
+    assert files_of(tmp_path) == before
+    mended = PEOPLE.assign(name=[stored, "Bo", "Ann B", "Di"])
+    net = appended(tmp_path, [ties((1, 2, 1))], node_table=mended, node_name="name")
+    assert net.nodes.tolist() == [stored, "Bo"]

@@ -52,7 +52,10 @@ def with_node_table(layout: Layout, data: Any, name_column: str | int | None) ->
         columns.pop(column, None)
         columns[table.columns[0]] = layout.nodes.to_series()
     layout = replace(layout, attributes=pd.DataFrame(columns, layout.nodes) if columns else None)
-    return layout if name_column is None else _renamed(layout, _texts(rows[column]))
+    if name_column is None:
+        return layout
+    absent = pd.DataFrame({"id": keys.to_pandas(), "name": _texts(table[column]).to_pandas()})
+    return _renamed(layout, _texts(rows[column]), absent[positions < 0], table.columns[0])
 
 
 def _texts(values: Any) -> pa.Array:
@@ -105,11 +108,16 @@ def _all_columns(names: list[str], table: str) -> dict[str, int]:
     return {names[at] or "node": at for at in sorted({*named, max(named[0] - 1, 0)})}
 
 
-def _renamed(layout: Layout, names: pa.Array) -> Layout:
-    """No edge moves: the ids in the keys only get new positions, as after an append."""
-    ids = _texts(layout.nodes)
+def _renamed(layout: Layout, names: pa.Array, absent: pd.DataFrame, id_column: str) -> Layout:
+    """No edge moves: the ids in the keys only get new positions, as after an append.
+
+    Names are also told from those of ``absent`` nodes, which a store's next batch may bring.
+    """
+    namesakes = absent[absent["name"].isin(names.to_pandas())].dropna().drop_duplicates("id")
+    ids = pa.concat_arrays([_texts(layout.nodes), _texts(namesakes["id"])])
+    names = pa.concat_arrays([names, _texts(namesakes["name"])])
     told = IdTable.of(Places("node_table", np.arange(len(ids))), ids, names)
-    labels = settled(told.labels)
+    labels = settled(told.labels[: len(layout.nodes)])
     order = pc.sort_indices(labels).to_numpy()
     nodes = as_index(labels.take(order), "node")
     assert layout.attributes is not None
@@ -120,6 +128,7 @@ def _renamed(layout: Layout, names: pa.Array) -> Layout:
         attributes=layout.attributes.iloc[order].set_axis(nodes),
         chunks=list(map(_without_digests, layout.chunks)),
         notes=(*layout.notes, *told.notes),
+        origin=layout.origin and replace(layout.origin, id_attribute=id_column),
     )
 
 
