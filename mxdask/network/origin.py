@@ -47,6 +47,8 @@ class Origin:
     files: Sequence[str] = ()
     reading: Reading | None = None
     header: Sequence[str] = ()  # The names of all the table's columns.
+    # Having a value in any other attribute declares a node, as a format's list of nodes does.
+    undeclaring: frozenset[str] = frozenset()
     id_attribute: str | None = None  # It has the labels that ``node_name`` replaced.
     # The edges of the intervals with no end, as a static network with the layers that were read.
     lasting: "Layout | None" = None

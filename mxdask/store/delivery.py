@@ -89,7 +89,8 @@ def delivery_of(layout: Layout) -> Delivery:
     origin, timeline = layout.origin, layout.timeline
     declared = np.zeros(len(layout.nodes), bool)
     if layout.attributes is not None:
-        declared |= layout.attributes.notna().any(axis=1).to_numpy()
+        declaring = ~layout.attributes.columns.isin(origin.undeclaring if origin else ())
+        declared |= layout.attributes.loc[:, declaring].notna().any(axis=1).to_numpy()
     times = timeline.outer_times if timeline.period else timeline.labels.to_numpy()
     count, sample, absorbed = int(layout.snapshot_edges.sum()), None, []
     span = as_floats(times)

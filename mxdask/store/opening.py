@@ -41,11 +41,14 @@ def _opened(folder: Folder, manifest: Manifest) -> Layout:
         layout = stored_layout(folder, contents)
         identities = [identity for batch in contents.batches for identity in batch.identities]
     lasting = lasting_layout(layout, contents, contents.runs)
+    knows_declared = manifest["format"] > 1  # Its batches list them.
+    attributes = layout.attributes if knows_declared else None
     origin = Origin(
         partial(_rows, folder, contents, layout, identities),
         layer=np.arange(layout.shape[1]),
         time=np.arange(layout.shape[0]),
         reading=last_reading(contents),
+        undeclaring=frozenset(() if attributes is None else attributes.columns),
         lasting=lasting if len(lasting.runs) else None,
         stores={str(folder): manifest["state"]},
     )

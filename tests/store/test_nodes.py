@@ -45,3 +45,16 @@ def test_a_name_that_becomes_shared_splits_no_node(step, tmp_path):
     mended = PEOPLE.assign(name=[stored, "Bo", "Ann B", "Di"])
     net = appended(tmp_path, [ties((1, 2, 1))], node_table=mended, node_name="name")
     assert net.nodes.tolist() == [stored, "Bo"]
+
+
+@pytest.mark.parametrize("is_rewritten", [False, True])
+@pytest.mark.parametrize("name", [None, "name"])
+def test_a_node_table_keeps_no_node_through_a_drop(name, is_rewritten, tmp_path):
+    rows = ties((1, 4, 0), (2, 3, 1))
+    options = {"node_table": PEOPLE, "node_name": name, "nodes": [4]}
+    net = appended(tmp_path, [rows], **options)
+    if is_rewritten:
+        net.save(tmp_path, overwrite=True)
+    mx.Store(tmp_path).drop(before=1)
+    assert len(mx.read(tmp_path).nodes) == 3
+    assert_same_network(mx.read(tmp_path), mx.read(rows[1:], **options))

@@ -1,7 +1,9 @@
 """``node_table=``: attributes, and perhaps names, for the nodes of any network."""
 
 import os
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -18,7 +20,9 @@ from mxdask.io.formats.lines import Places
 from mxdask.io.ingest.labels import TEXT, as_index, label_array, normalised, settled, tidied
 from mxdask.io.sources.auxiliary_tables import read_auxiliary_table
 from mxdask.io.sources.parquet import opened_parquet
+from mxdask.network.labels import label_hashes
 from mxdask.network.layout import Chunk, Layout
+from mxdask.network.origin import Rows
 from mxdask.network.subnetwork import positions_of
 from mxdask.store.digests import StoredChunk
 
@@ -44,6 +48,9 @@ def with_node_table(layout: Layout, data: Any, name_column: str | int | None) ->
     notes += [f"{sentence}: {count:,}." for sentence, count in counts.items() if count]
     rows = known.reindex(range(len(layout.nodes))).set_axis(layout.nodes)
     columns = {} if layout.attributes is None else dict(layout.attributes.items())
+    if origin := layout.origin:
+        undeclaring = origin.undeclaring.union(table.columns.difference(list(columns)))
+        layout = replace(layout, origin=replace(origin, undeclaring=undeclaring))
     for column, values in rows.iloc[:, 1:].items():
         columns[column] = values.combine_first(columns[column]) if column in columns else values
     layout = replace(layout, notes=(*layout.notes, *notes))
@@ -120,6 +127,9 @@ def _renamed(layout: Layout, names: pa.Array, absent: pd.DataFrame, id_column: s
     labels = settled(told.labels[: len(layout.nodes)])
     order = pc.sort_indices(labels).to_numpy()
     nodes = as_index(labels.take(order), "node")
+    if origin := layout.origin:
+        rows = partial(_with_new_labels, origin.rows, layout.nodes[order], nodes)
+        origin = replace(origin, rows=rows, id_attribute=id_column)
     assert layout.attributes is not None
     return replace(
         layout,
@@ -128,8 +138,13 @@ def _renamed(layout: Layout, names: pa.Array, absent: pd.DataFrame, id_column: s
         attributes=layout.attributes.iloc[order].set_axis(nodes),
         chunks=list(map(_without_digests, layout.chunks)),
         notes=(*layout.notes, *told.notes),
-        origin=layout.origin and replace(layout.origin, id_attribute=id_column),
+        origin=origin,
     )
+
+
+def _with_new_labels(read: Callable[[], Rows], old: pd.Index, new: pd.Index) -> Rows:
+    rows = read()
+    return rows._replace(declared=label_hashes(new[np.isin(label_hashes(old), rows.declared)]))
 
 
 def _without_digests(chunk: Chunk) -> Chunk:
