@@ -183,6 +183,7 @@ def _with_batch(
         delivery.reading,
         delivery.sample.limit if delivery.sample else None,
         tables,
+        delivery.has_all_nodes,
     )
     attributes = merged_attributes(draft, [contents.attributes, file])
     contents = replace(contents, attributes=attributes, batches=[*contents.batches, batch])

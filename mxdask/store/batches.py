@@ -44,6 +44,7 @@ class Batch:
     reading: Reading | None
     sample_limit: int | None  # None if it has no sample of its rows.
     tables: dict[str, File]  # nodes, layers and times; perhaps sample and attributes.
+    has_all_nodes: bool = True  # If not, its sample also has rows of the nodes left out.
 
     @classmethod
     def from_json(cls, fields: dict[str, Any]) -> "Batch":

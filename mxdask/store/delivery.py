@@ -22,7 +22,7 @@ from mxdask.store.digests import by_snapshot, run_digests_of, totals
 class Delivery:
     layout: Layout
     rows: int
-    sample: RowSample | None  # With the layers that the layout has now.
+    sample: RowSample | None  # With the layers that the layout has now, and all the nodes read.
     times: Array  # The outer times by period.
     first: float
     last: float
@@ -32,6 +32,10 @@ class Delivery:
     @property
     def reading(self) -> Reading | None:
         return self.layout.origin.reading if self.layout.origin else None
+
+    @property
+    def has_all_nodes(self) -> bool:
+        return self.layout.origin is None or self.layout.origin.has_all_nodes
 
     @property
     def source(self) -> list[str]:
@@ -57,7 +61,7 @@ class Delivery:
             parts += map(str, self.layout.layers)
         if origin and origin.time.min() < 0:
             parts.append("..".join(dict.fromkeys(map(time_text, labels[[0, -1]]))))
-        if origin and not origin.has_all_nodes:
+        if not self.has_all_nodes:
             parts.append(f"nodes {label_hashes(self.layout.nodes).sum() % 2**32:08x}")
         return f"{name}[{','.join(parts)}]" if parts else name
 
@@ -103,9 +107,10 @@ def delivery_of(layout: Layout) -> Delivery:
             span = as_floats(times)
         elif len(exact) and rows.sample:  # Added up over time, its rows still have their times.
             span = as_floats(exact)
-        if rows.sample and origin.has_all_nodes:
+        if rows.sample:
             sample = _selected(rows.sample, rows, origin, layout)
-            count = round(rows.total * sample.counts.sum() / max(rows.sample.counts.sum(), 1))
+            if origin.has_all_nodes:
+                count = round(rows.total * sample.counts.sum() / max(rows.sample.counts.sum(), 1))
             span = np.append(span, sample.times)
         if origin.is_whole:
             count, absorbed = rows.total, list(rows.identities)

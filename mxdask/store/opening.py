@@ -58,7 +58,9 @@ def _opened(folder: Folder, manifest: Manifest) -> Layout:
 def _rows(folder: Folder, contents: Contents, layout: Layout, identities: list[Identity]) -> Rows:
     """Those of all the batches, so that a store saved from this one knows them too."""
     batches, timeline = contents.batches, layout.timeline
-    samples = [sample for batch in batches if (sample := batch.sample(folder))]
+    samples = [
+        sample for batch in batches if batch.has_all_nodes and (sample := batch.sample(folder))
+    ]
     nodes = [ids[declared] for ids, declared in (batch.nodes(folder) for batch in batches)]
     declared = np.concatenate([np.empty(0, np.int32), *nodes])
     times = [timeline.outer_times, *(batch.times(folder) for batch in batches)]

@@ -60,9 +60,17 @@ def _overlap(folder: Folder, old: Contents, batch: Batch, delivery: Delivery) ->
     if not share_times(batch, delivery) or not len(delivery.layout.runs):
         return Overlap("new")
     first, last = max(batch.first, delivery.first), min(batch.last, delivery.last)
-    if delivery.sample and (sample := batch.sample(folder)):
-        return overlap(delivery.sample, sample, first, last)
-    # Without the rows of both, their edges are compared.
+    if not (delivery.sample and (sample := batch.sample(folder))):
+        return _edge_overlap(folder, old, batch, delivery)
+    by_rows = overlap(delivery.sample, sample, first, last)
+    if by_rows.verdict == "new" or (batch.has_all_nodes and delivery.has_all_nodes):
+        return by_rows
+    # Two selections of nodes from the same rows may have none of them in common.
+    by_edges = _edge_overlap(folder, old, batch, delivery)
+    return by_rows if by_edges.share else by_edges
+
+
+def _edge_overlap(folder: Folder, old: Contents, batch: Batch, delivery: Delivery) -> Overlap:
     runs = placed(old, old.runs[old.runs["batch"] == batch.id])
     starts = as_floats(old.axes.timeline.labels.to_numpy())
     own = as_floats(delivery.layout.timeline.labels.to_numpy())

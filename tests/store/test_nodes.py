@@ -58,3 +58,19 @@ def test_a_node_table_keeps_no_node_through_a_drop(name, is_rewritten, tmp_path)
     mx.Store(tmp_path).drop(before=1)
     assert len(mx.read(tmp_path).nodes) == 3
     assert_same_network(mx.read(tmp_path), mx.read(rows[1:], **options))
+
+
+@pytest.mark.filterwarnings("error")
+def test_selected_nodes_are_appended_day_by_day(tmp_path):
+    def among(nodes, *days):
+        rows = [(a, b, f"2024-01-0{day}") for day in days for a in range(9) for b in range(a)]
+        return mx.read(ties(*rows), period="month").sel(node=list(nodes))
+
+    for day in (1, 2, 3):
+        among(range(5), day).save(tmp_path, append=True)
+    assert_same_network(mx.read(tmp_path), among(range(5), 1, 2, 3))
+    for again in (among(range(5), 3, 4), among(range(9), 2), among(range(3, 7), 1)):
+        with pytest.raises(mx.InputError, match="count twice"):
+            again.save(tmp_path, append=True)
+    among(range(5, 9), 1, 2).save(tmp_path, append=True)
+    assert mx.read(tmp_path).to_pandas().weight.sum() == 3 * 10 + 2 * 6
