@@ -39,7 +39,7 @@ def test_a_name_that_becomes_shared_splits_no_node(step, tmp_path):
     first, second = [PEOPLE[:2], PEOPLE][::step]
     net = appended(tmp_path, [ties((1, 2, 0))], node_table=first, node_name="name")
     before, stored = files_of(tmp_path), net.nodes[0]
-    with pytest.raises(mx.InputError, match="node 1 is 'Ann.* call it 'Ann"):
+    with pytest.raises(mx.InputError, match=r"node 1 is 'Ann.* call it 'Ann"):
         appended(tmp_path, [ties((1, 2, 1))], node_table=second, node_name="name")
     assert files_of(tmp_path) == before
     mended = PEOPLE.assign(name=[stored, "Bo", "Ann B", "Di"])
