@@ -34,6 +34,8 @@ def options_of(contents: Contents) -> dict[str, Any]:
     """The options of ``mx.read`` for the next delivery."""
     reading, timeline = last_reading(contents), contents.axes.timeline
     options = dict(reading.options) if reading else {}
+    for batch in reversed(contents.batches):  # The last one may have had only whole numbers.
+        options["decimal"] = options.get("decimal") or batch.options.get("decimal")
     labels, directed = contents.axes.layers
     if directed.any() and reading is None:
         options["directed"] = True if directed.all() else labels[directed].tolist()

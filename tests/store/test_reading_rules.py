@@ -74,3 +74,24 @@ def test_boolean_layers_from_a_table_and_from_text(step, tmp_path):
     second.to_csv(tmp_path / "second.csv", index=False)
     net = appended(tmp_path / "store", [first, tmp_path / "second.csv"][::step], period="month")
     assert net.layers.str.lower().tolist() == ["false", "true"]
+
+
+def nights(folder, *weights):
+    for time, weight in enumerate(weights):
+        file = folder / f"{time}.tsv"
+        file.write_text(f"source\ttarget\ttime\tweight\na\tb\t{time}\t{weight}\n")
+        yield file
+
+
+def test_a_decimal_mark_that_was_assumed_is_held_to(tmp_path):
+    first, second = nights(tmp_path, "1.234", "2.000,5")
+    mx.read(first).save(tmp_path / "store")
+    with pytest.raises(mx.InputError, match=r"2\.000,5"):
+        mx.read(second, **mx.Store(tmp_path / "store").read_options)
+
+
+def test_the_decimal_mark_outlasts_a_batch_of_whole_numbers(tmp_path):
+    *earlier, last = nights(tmp_path, "1,5", "7", "1.234")
+    appended(tmp_path / "store", earlier)
+    net = mx.read(last, **mx.Store(tmp_path / "store").read_options)
+    assert net.to_pandas().weight.tolist() == [1234]

@@ -35,7 +35,7 @@ def parsed_partitions(
     partitions: list[Task], options: ReadOptions
 ) -> tuple[list[Task], list[str], dict[str, Any]]:
     """The parsed partitions, which stay where they were made; notes on how they were read; and
-    the options that their cells decided, if all inputs agree."""
+    the options that were settled, if all inputs agree."""
     parts: dict[int, Task] = {}
     attempts: dict[int, _Attempt] = {}
 
@@ -85,8 +85,7 @@ def _agreed(by_input: Iterable[Clues]) -> dict[str, Any]:
     choices: dict[str, set[Any]] = {}
     for clues in by_input:
         for name, clue in clues.items():
-            if clue.strength == Strength.DECISIVE:
-                choices.setdefault(name, set()).add(clue.choice)
+            choices.setdefault(name, set()).add(clue.choice)
     return {name: own.pop() for name, own in choices.items() if len(own) == 1}
 
 
