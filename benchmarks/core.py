@@ -139,11 +139,12 @@ def race_pagerank(directed: bool, nodes: int = 10**6, edges: int = 10**7) -> Non
         return mx.multiplex_pagerank(network, [0, 1], kind=kind, damping=_DAMPING)
 
     size = f"{nodes:,} nodes, 2 × {edges:,} edges, {'directed' if directed else 'undirected'}"
-    fastest = timing.race("Multiplex PageRank", size, lambda: rank(net), baselines, check)
-    # Unlike the baselines, this call has to sort the arcs into rows itself.
-    seconds, _ = timing.best_time(lambda: rank(fresh))
+    # Unlike the baselines, a first call has to sort the arcs into rows itself.
+    fastest = timing.race("Multiplex PageRank", size, lambda: rank(fresh), baselines, check)
+    seconds, _ = timing.best_time(lambda: rank(net))
     print(
-        f"| | the same, not persisted | {seconds:.3g} s | | {fastest / seconds:.1f}× |", flush=True
+        f"| | a later call, after `persist()` | {seconds:.3g} s | | {fastest / seconds:.1f}× |",
+        flush=True,
     )
 
 

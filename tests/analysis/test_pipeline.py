@@ -54,7 +54,8 @@ def test_many_layers_are_cut_down_and_the_cut_is_told(monkeypatch):
     assert len(kept) == 10
     assert edges[kept].min() >= edges.drop(kept).max()
     text = said(results)
-    assert "10 largest of the 40 layers" in text["influence"]
+    assert "10 largest of the 40 layers" in results["iinf"].note
+    assert "17 largest of the 40 layers" in text["influence"]  # Lead and lag has no times to hold.
     assert "30 largest of the 40 layers" in text["similarity"]
     assert "--similarity-layers" in text["similarity"]
     assert (

@@ -21,6 +21,8 @@ from mxdask.network.operator.matrix import SparseOperator
 from mxdask.network.shard import Shard
 from mxdask.network.sharding import shards
 
+# So few each get room for all arcs: memory that is never written costs less than a pass to count.
+_FEW_BLOCKS = 4
 ROW_COST = 9  # In a product, a row costs about as much as this many more arcs.
 
 
@@ -165,7 +167,10 @@ def _route(terms: Sequence[Term], row_of: Ints, cuts: Ints) -> list[Arcs]:
     """For each block, its arcs as rows and columns."""
     sizes = np.zeros(len(cuts) - 1, np.int64)
     for keys, _, directed in terms:
-        csr.count_by_block(keys, directed, row_of, cuts, sizes)
+        if len(sizes) <= _FEW_BLOCKS:
+            sizes += len(keys) * (2 - directed)
+        else:
+            csr.count_by_block(keys, directed, row_of, cuts, sizes)
     starts, room = np.cumsum(sizes) - sizes, sizes.sum()
     weighted = any(len(term.weights) for term in terms)
     routed, stops = Arcs(np.empty((room, 2), np.uint32), np.empty(room * weighted)), starts.copy()
