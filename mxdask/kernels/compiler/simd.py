@@ -1,10 +1,12 @@
 """SIMD vectors, for loops that numba does not vectorise well.
 
-``as_vectors(array, width)`` views an array as vectors of ``width`` whole numbers, the lanes. A
+``as_vectors(array, width)`` views an array as vectors of ``width`` numbers, the lanes. A
 vector is a value: it takes arithmetic, ``==``, ``min`` and ``max`` lane by lane, without signs,
-also with a plain number, and keeps its type. LLVM picks the instructions that the machine has.
+also with a plain number, and keeps its type. Vectors of floats take only ``+`` and ``*``. LLVM
+picks the instructions that the machine has.
 
-A width must be known when compiling, so it is given as any tuple of that length.
+A width must be known when compiling, so it is given as any tuple of that length. Unless it is a
+power of two, only the first vector may be used.
 """
 
 import operator
@@ -45,7 +47,8 @@ class _NumPyVector(np.ndarray[Any, Any]):
 
 
 def _vector(lanes: Array) -> Vector:
-    return lanes.astype(f"u{lanes.itemsize}").view(_NumPyVector)
+    kind = "f" if lanes.dtype.kind == "f" else "u"
+    return lanes.astype(f"{kind}{lanes.itemsize}").view(_NumPyVector)
 
 
 class _NumPyVectors:
@@ -95,26 +98,29 @@ def _spread(context: Any, builder: Any, value: Any, kind: Any, lanes: _VectorTyp
     return _picked(builder, one, blank, [0] * lanes.width)
 
 
-def _define(function: Any, operation: Any) -> None:
+def _define(function: Any, operation: Any, on_floats: Any = None) -> None:
     """Give vectors an operation, from what emits it."""
 
     def typer(left: Any, right: Any) -> Any:
-        fits = isinstance(left, _VectorType) and (left == right or isinstance(right, types.Integer))
-        return left if fits else None
+        if not isinstance(left, _VectorType):
+            return None
+        floats = isinstance(left.dtype, types.Float)
+        fits = left == right or isinstance(right, types.Float if floats else types.Integer)
+        return left if fits and (on_floats or not floats) else None
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         lanes, other = signature.args
-        return operation(
+        return (on_floats if isinstance(lanes.dtype, types.Float) else operation)(
             builder, arguments[0], _spread(context, builder, arguments[1], other, lanes)
         )
 
     type_callable(function)(lambda _: typer)
     lower_builtin(function, _VectorType, _VectorType)(emit)
-    lower_builtin(function, _VectorType, types.Integer)(emit)
+    lower_builtin(function, _VectorType, types.Number)(emit)
 
 
-_define(operator.add, ir.IRBuilder.add)
-_define(operator.mul, ir.IRBuilder.mul)
+_define(operator.add, ir.IRBuilder.add, ir.IRBuilder.fadd)
+_define(operator.mul, ir.IRBuilder.mul, ir.IRBuilder.fmul)
 _define(operator.and_, ir.IRBuilder.and_)
 _define(operator.xor, ir.IRBuilder.xor)
 _define(operator.lshift, ir.IRBuilder.shl)

@@ -5,149 +5,155 @@ difference in log(1 + weight). Its *contrast* is what is left of the amount once
 end's other changes is taken out. That is 0 on average, however a node's activity rises or falls.
 """
 
-import math
 from typing import NamedTuple
 
 import numpy as np
 
 from mxdask.arrays import Floats, Ints
-from mxdask.kernels.compiler.jit import borrowing_kernel, signed, unsigned
+from mxdask.kernels.compiler.jit import borrowing_helper, borrowing_kernel, signed, unsigned
 from mxdask.kernels.compiler.views import RunViews, keys_of, weights_of
 from mxdask.kernels.edges.keys import END_OF_KEYS, arc_ends
+from mxdask.kernels.information.histories import tie_value
 
-# A tally has a count of changes and then their sum, for a node's arcs out and then for its arcs in.
-COLUMNS_PER_NODE = 4
+
+class Transitions(NamedTuple):
+    """A transition is one layer's, from a snapshot to the next."""
+
+    runs: Ints  # By transition: the run before and the run after.
+    nodes: int
+    ordered: bool
+    weighted: bool
+
+    @property
+    def tally_size(self) -> int:
+        """A tally has a count of changes and then their sum: in all, for each node's arcs out,
+        and for each node's arcs in. An undirected tie is an arc out of both its ends."""
+        return 2 * (1 + self.nodes * (1 + self.ordered))
 
 
 class Changes(NamedTuple):
-    """Those of transition t, one layer's from a snapshot to the next, start at ``offsets[t]``."""
+    """Room for those of one transition at a time."""
 
     keys: Ints
     amounts: Floats
-    offsets: Ints
-
-
-class Contrasts(NamedTuple):
-    """By change."""
-
-    values: Floats
-    precisions: Floats  # Less where an end has few other changes, as their mean is then noisy.
-    lone_ends: Ints  # How many of the two ends have none, so that their activity is not known.
+    edges: Ints  # Twice the place in the run before; or twice that in the run after, plus 1.
+    tally: Floats
+    counted: Ints  # The columns of the tally's counts that are not 0.
 
 
 class Tallies(NamedTuple):
-    """A CSR matrix with a row for each transition."""
+    """A CSR matrix with a tally for each transition."""
 
     values: Floats
     columns: Ints
     offsets: Ints
 
 
-def find_changes(views: RunViews, transitions: Ints, weighted: bool) -> Changes:
-    """``transitions[t]`` names the run before and the run after."""
-    most = views.sizes[transitions].sum()
-    offsets = np.zeros(len(transitions) + 1, np.int64)
-    keys, amounts = np.empty(most, np.int64), np.empty(most)
-    _merge_transitions(views, transitions, weighted, keys, amounts, offsets)
-    return Changes(keys[: offsets[-1]], amounts[: offsets[-1]], offsets)
+def room_for_changes(views: RunViews, transitions: Transitions) -> Changes:
+    most, size = views.sizes[transitions.runs].sum(axis=1).max(), transitions.tally_size
+    keys, edges = np.empty((2, most), np.int64)
+    return Changes(keys, np.empty(most), edges, np.zeros(size), np.empty(size // 2 + 1, np.int64))
 
 
-@borrowing_kernel
-def tie_value(weights: Floats, edge: int, weighted: bool) -> float:
-    if not weighted:
-        return 1.0
-    return math.log1p(weights[edge]) if edge < len(weights) else math.log(2)
+@borrowing_helper
+def find_changes(views: RunViews, before: int, after: int, weighted: bool, changes: Changes) -> int:
+    """Returns how many there are."""
+    old_keys, old_weights = keys_of(views, before), weights_of(views, before)
+    new_keys, new_weights = keys_of(views, after), weights_of(views, after)
+    old = new = found = signed(0)
+    while old < len(old_keys) or new < len(new_keys):
+        old_key = old_keys[unsigned(old)] if old < len(old_keys) else END_OF_KEYS
+        new_key = new_keys[unsigned(new)] if new < len(new_keys) else END_OF_KEYS
+        was_tied, is_tied = old_key <= new_key, new_key <= old_key
+        amount = float(signed(is_tied) - was_tied)
+        if weighted:
+            amount = is_tied * tie_value(new_weights, new) - was_tied * tie_value(old_weights, old)
+        # Writing every key and keeping some is faster than a branch that cannot be predicted.
+        place = unsigned(found)
+        changes.keys[place], changes.amounts[place] = min(old_key, new_key), amount
+        changes.edges[place] = 2 * old * was_tied + (2 * new + 1) * (1 - was_tied)
+        old, new, found = old + was_tied, new + is_tied, found + (amount != 0)
+    return found
 
 
-@borrowing_kernel
-def _merge_transitions(
-    views: RunViews, transitions: Ints, weighted: bool, keys: Ints, amounts: Floats, offsets: Ints
-) -> None:
-    found = 0
-    for transition in range(len(transitions)):
-        before, after = transitions[transition, 0], transitions[transition, 1]
-        old_keys, old_weights = keys_of(views, before), weights_of(views, before)
-        new_keys, new_weights = keys_of(views, after), weights_of(views, after)
-        old = new = signed(0)
-        while old < len(old_keys) or new < len(new_keys):
-            old_key = old_keys[unsigned(old)] if old < len(old_keys) else END_OF_KEYS
-            new_key = new_keys[unsigned(new)] if new < len(new_keys) else END_OF_KEYS
-            was_tied, is_tied = old_key <= new_key, new_key <= old_key
-            amount = is_tied * tie_value(new_weights, new, weighted)
-            amount -= was_tied * tie_value(old_weights, old, weighted)
-            # Writing every key and keeping some is faster than a branch that cannot be predicted.
-            keys[unsigned(found)], amounts[unsigned(found)] = min(old_key, new_key), amount
-            found += amount != 0
-            old, new = old + was_tied, new + is_tied
-        offsets[transition + 1] = found
-
-
-@borrowing_kernel
-def _columns_of(key: int, ordered: bool) -> tuple[int, int]:
-    """Where the counts of a tie's two ends are. An undirected tie is an arc out of both."""
+@borrowing_helper
+def _columns_of(key: int, transitions: Transitions) -> tuple[int, int]:
+    """Where the counts of a tie's two ends are."""
     source, target = arc_ends(key)
-    return COLUMNS_PER_NODE * source, COLUMNS_PER_NODE * target + 2 * ordered
+    return 2 * (1 + source), 2 * (1 + target + transitions.nodes * transitions.ordered)
 
 
-def tally_changes(changes: Changes, nodes: int, ordered: bool) -> Tallies:
-    """How many changes each node has, and their sum. The tallies of shards add up."""
-    most = np.minimum(np.diff(changes.offsets), nodes).sum() * COLUMNS_PER_NODE + 1
-    tallies = Tallies(np.empty(most), np.empty(most, np.int64), np.zeros_like(changes.offsets))
-    _tally(changes, ordered, np.zeros(COLUMNS_PER_NODE * nodes), tallies)
-    filled = tallies.offsets[-1]
-    return Tallies(tallies.values[:filled], tallies.columns[:filled], tallies.offsets)
+@borrowing_helper
+def tally_own(changes: Changes, count: int, transitions: Transitions) -> int:
+    """Fill the tally from the changes. Returns how much of ``counted`` is filled."""
+    tally, counted = changes.tally, changes.counted
+    counted[0], filled, total = 0, 1, 0.0
+    for change in range(count):
+        amount = changes.amounts[change]
+        total += amount
+        for column in _columns_of(changes.keys[change], transitions):
+            counted[unsigned(filled)] = column
+            filled += tally[unsigned(column)] == 0
+            tally[unsigned(column)] += 1
+            tally[unsigned(column + 1)] += amount
+    tally[0], tally[1] = count, total
+    return filled
+
+
+@borrowing_helper
+def tally_given(changes: Changes, columns: Ints, values: Floats) -> None:
+    for entry in range(len(columns)):
+        changes.tally[unsigned(columns[entry])] = values[entry]
+
+
+@borrowing_helper
+def clear_tally(changes: Changes, columns: Ints) -> None:
+    for column in columns:
+        changes.tally[unsigned(column)] = changes.tally[unsigned(column | 1)] = 0
+
+
+def tally_changes(views: RunViews, transitions: Transitions) -> Tallies:
+    """The tallies of shards add up."""
+    most = np.minimum(4 * views.sizes[transitions.runs].sum(axis=1) + 2, transitions.tally_size)
+    values, columns = np.empty(most.sum()), np.empty(most.sum(), np.int64)
+    offsets = np.zeros(len(most) + 1, np.int64)
+    changes = room_for_changes(views, transitions)
+    _tally_each(views, transitions, changes, Tallies(values, columns, offsets))
+    return Tallies(values[: offsets[-1]], columns[: offsets[-1]], offsets)
 
 
 @borrowing_kernel
-def _tally(changes: Changes, ordered: bool, row: Floats, tallies: Tallies) -> None:
-    keys, amounts, offsets = changes
-    values, columns, starts = tallies
-    filled = 0
-    for transition in range(len(offsets) - 1):
-        for change in range(offsets[transition], offsets[transition + 1]):
-            for column in _columns_of(keys[change], ordered):
-                columns[unsigned(filled)] = column
-                filled += 2 * (row[unsigned(column)] == 0)
-                row[unsigned(column)] += 1
-                row[unsigned(column + 1)] += amounts[change]
-        for entry in range(starts[transition], filled, 2):
-            column = columns[entry]
-            columns[entry + 1] = column + 1
-            values[entry], values[entry + 1] = row[column], row[column + 1]
-            row[column] = row[column + 1] = 0
-        starts[transition + 1] = filled
-
-
-def contrast_changes(changes: Changes, tallies: Tallies, nodes: int, ordered: bool) -> Contrasts:
-    """``tallies`` are those of all shards."""
-    count = len(changes.keys)
-    contrasts = Contrasts(np.empty(count), np.empty(count), np.empty(count, np.int8))
-    _contrast(changes, tallies, ordered, np.zeros(COLUMNS_PER_NODE * nodes), contrasts)
-    return contrasts
-
-
-@borrowing_kernel
-def _contrast(
-    changes: Changes, tallies: Tallies, ordered: bool, row: Floats, contrasts: Contrasts
+def _tally_each(
+    views: RunViews, transitions: Transitions, changes: Changes, tallies: Tallies
 ) -> None:
-    keys, amounts, offsets = changes
-    values, columns, starts = tallies
-    for transition in range(len(offsets) - 1):
-        count = total = 0.0
-        for entry in range(starts[transition], starts[transition + 1]):
-            row[unsigned(columns[entry])] = values[entry]
-            is_sum = columns[entry] & 1
-            count, total = count + values[entry] * (1 - is_sum), total + values[entry] * is_sum
-        mean = total / count
-        for change in range(offsets[transition], offsets[transition + 1]):
-            amount = amounts[change]
-            contrast, variance, lone_ends = amount - mean, 1.0, 0
-            for column in _columns_of(keys[change], ordered):
-                others = row[unsigned(column)] - 1
-                share = 1 / max(others, 1.0)
-                contrast -= (row[unsigned(column + 1)] - amount - others * mean) * share
-                variance, lone_ends = variance + share, lone_ends + (others == 0)
-            contrasts.values[change], contrasts.precisions[change] = contrast, 1 / variance
-            contrasts.lone_ends[change] = lone_ends
-        for entry in range(starts[transition], starts[transition + 1]):
-            row[unsigned(columns[entry])] = 0
+    filled = 0
+    for transition in range(len(transitions.runs)):
+        before, after = transitions.runs[transition, 0], transitions.runs[transition, 1]
+        count = find_changes(views, before, after, transitions.weighted, changes)
+        counted = changes.counted[: tally_own(changes, count, transitions)]
+        for first in counted:
+            for column in (first, first + 1):
+                tallies.columns[filled], tallies.values[filled] = column, changes.tally[column]
+                filled += 1
+        tallies.offsets[transition + 1] = filled
+        clear_tally(changes, counted)
+
+
+@borrowing_helper
+def contrast_of(
+    changes: Changes, change: int, mean: float, transitions: Transitions
+) -> tuple[float, float, int]:
+    """A change's contrast, precision and lone ends. ``mean`` is that of all the amounts.
+
+    The precision is less where an end has few other changes, as their mean is then noisy. A lone
+    end has none, so that its activity is not known.
+    """
+    amount = changes.amounts[change]
+    contrast, variance, lone_ends = amount - mean, 1.0, 0
+    for column in _columns_of(changes.keys[change], transitions):
+        others = changes.tally[unsigned(column)] - 1
+        lone = others == 0
+        share = 1 / (others + lone)
+        contrast -= (changes.tally[unsigned(column + 1)] - amount - others * mean) * share
+        variance, lone_ends = variance + share, lone_ends + lone
+    return contrast, 1 / variance, lone_ends

@@ -2,8 +2,9 @@
 
 The *outcome* of a change is the target's tie a lag later. The change falls in one *stratum* for
 each target and each way of time. Its bits say whether the target had the tie one, two and three
-snapshots before the outcome, and the reverse arc one before. Only targets with one of those five
-ties are visited, so the work follows the layers' overlap, and not the square of their number.
+snapshots before the outcome, and the reverse arc one before. A *state* is a stratum with one more
+bit, the lowest, for the outcome. Only targets with a history in the pair are visited, so the work
+follows the layers' overlap, and not the square of their number.
 """
 
 from typing import NamedTuple
@@ -11,20 +12,47 @@ from typing import NamedTuple
 import numpy as np
 
 from mxdask.arrays import Floats, Ints
-from mxdask.kernels.compiler.jit import borrowing_kernel, signed, unsigned
-from mxdask.kernels.compiler.views import RunViews, keys_of, weights_of
-from mxdask.kernels.information.changes import Changes, Contrasts, tie_value
-from mxdask.kernels.information.tiles import TILE_PAIRS, advance_tile, identify_pairs, tile_cuts
-from mxdask.kernels.random import GOLDEN
+from mxdask.kernels.compiler.intrinsics import prefetch
+from mxdask.kernels.compiler.jit import borrowing_helper, borrowing_kernel, signed, unsigned
+from mxdask.kernels.compiler.simd import Vector, as_vectors
+from mxdask.kernels.compiler.views import RunViews
+from mxdask.kernels.information.changes import (
+    Changes,
+    Tallies,
+    Transitions,
+    clear_tally,
+    contrast_of,
+    find_changes,
+    room_for_changes,
+    tally_given,
+    tally_own,
+)
+from mxdask.kernels.information.histories import (
+    DIRECTION,
+    TIES,
+    Histories,
+    find_histories,
+    is_last,
+    layer_of,
+    value_place,
+)
+from mxdask.kernels.information.tables import Table
 
-MOST_SNAPSHOTS = 63  # A tie's history is the bits of one integer.
-WAYS, STRATA = 2, 16
+WAYS, STRATA, STATES = 2, 16, 32
 # What is summed, for a change's amount d, contrast r, precision w and lone ends l. Where both arcs
 # of a pair change at once they may be one event, so there the squares s = w² count twice.
 ONE, D, DD, W, WR, WD, WRD, WL, S, SR, SRR = range(11)
-TERMS = 11
-_FIRST_ROWS = 1 << 16
-_DIRECTION = 1  # The bit of a key.
+TERMS = 12  # With one to spare, as eleven make a slow vector.
+# With weights, each term is multiplied by these products of two of the target's values. Value 0 is
+# the constant 1, values 1 to 4 go with the stratum's bits, and value 5 is the outcome.
+PRODUCTS = np.column_stack(np.triu_indices(6))
+
+# Four snapshots of a history are a byte. By [way, direction]: where a state's bits are in it,
+_BITS = np.array([[6, 4, 2, 0, 5], [0, 2, 4, 6, 3]])[:, None] ^ np.arange(2)[:, None]
+# and the state for each byte.
+_STATE_OF = (np.arange(256)[:, None] >> _BITS[:, :, None] & 1) @ (1 << np.arange(5))
+_BATCH = 128
+_WIDTH = (0,) * TERMS
 
 
 class Reading(NamedTuple):
@@ -33,219 +61,160 @@ class Reading(NamedTuple):
     layers: int
     snapshots: int
     sources: Ints  # By transition: the layer that changes.
-    # By [transition, way]: the three snapshots before the outcome's, and then its own; or all -1.
-    times: Ints
+    # By [transition, way]: the earliest of the four snapshots that give a state, counted from 1.
+    # It is -1 where the series has no outcome.
+    earliest: Ints
     weighted: bool
-    # Each term is multiplied by these products of two of the target's values. Value 0 is the
-    # constant 1, values 1 to 4 go with the stratum's bits, and value 5 is the outcome.
-    products: Ints
-
-
-class Table(NamedTuple):
-    """The rows of a mostly empty array, with their positions in it."""
-
-    codes: Ints
-    sums: Floats
 
 
 class _Rows(NamedTuple):
-    """A ``Table`` being filled, whose rows are chained by their code's hash. Row 0 ends a chain."""
+    """A ``Table`` being filled from row 1 on, with codes for [transition, target, way, state]."""
 
     codes: Ints
     sums: Floats
-    heads: Ints
-    links: Ints
-    used: Ints  # One number.
+    latest: Ints  # By [target, way, state]: its row in this transition, or in an earlier one.
 
 
-class _Ties(NamedTuple):
-    """For each pair of nodes in a tile, a chain of the layers that ever tie it. Tie 0 ends it."""
-
-    heads: Ints
-    links: Ints
-    layers: Ints
-    histories: Ints  # By [tie, direction]: a bit for each snapshot.
-    values: Floats  # By [tie, direction, snapshot], where that bit is set. Only with weights.
+class _Scratch(NamedTuple):
+    # By change of a batch:
+    terms: Floats
+    firsts: Ints  # Its pair's first history.
+    values: Floats  # Those of one target.
 
 
 def sum_responses(
-    views: RunViews, reading: Reading, changes: Changes, contrasts: Contrasts
+    views: RunViews, transitions: Transitions, reading: Reading, of_all_shards: Tallies | None
 ) -> Table:
-    """Sums by [product, term], with codes for [transition, target, way, stratum].
+    """Sums by [product, term], with codes for [transition, target, way, stratum], which may repeat.
 
-    The last runs of ``views`` are the keys of ``changes``. One more target, the last, has no ties,
-    so its first stratum holds every change. Other targets' first strata hold only the changes with
-    an outcome.
+    With no weights the two products are 1 and the outcome. As its own target, the source counts as
+    having no ties, so its first stratum holds every change. Other targets' first strata hold only
+    the changes with an outcome.
     """
-    cuts, size = tile_cuts(views, 2 * TILE_PAIRS), _FIRST_ROWS
-    size = min(size, len(reading.sources) * (reading.layers + 1) * WAYS * STRATA + 2)
-    while True:
-        codes, heads, links = np.zeros((3, size), np.int64)
-        sums = np.zeros((size, len(reading.products), TERMS))
-        rows = _Rows(codes, sums, heads, links, np.ones(1, np.int64))
-        _sum_tiles(views, cuts, reading, changes, contrasts, rows)
-        if rows.used[0] < size:
-            return Table(codes[1 : rows.used[0]].copy(), sums[1 : rows.used[0]].copy())
-        size *= 4
+    histories = find_histories(views, reading.snapshots, reading.weighted)
+    products, groups = len(PRODUCTS) if reading.weighted else 1, reading.layers * WAYS
+    most = np.minimum(views.sizes[transitions.runs].sum(axis=1), STATES).sum() * groups + 1
+    codes, sums = np.empty(most, np.int64), np.zeros((most, products, TERMS))
+    rows = _Rows(codes, sums, np.zeros(groups * STATES, np.int64))
+    changes = room_for_changes(views, transitions)
+    tallies = of_all_shards or Tallies(np.empty(0), *np.empty((2, 0), np.int64))
+    scratch = _Scratch(np.ones((_BATCH, TERMS)), np.empty(_BATCH, np.int64), np.ones(6))
+    used = _sum_each(views, transitions, reading, histories, tallies, changes, scratch, rows)
+    codes, sums = codes[1:used], sums[1:used]
+    own, targets = np.divmod(codes // (WAYS * STATES), reading.layers)
+    kept = (codes % STATES > 0) | (targets == reading.sources[own])
+    (codes, outcomes), sums = np.divmod(codes[kept], 2), sums[kept]
+    if not reading.weighted:
+        sums = np.concatenate([sums, sums * outcomes[:, None, None]], axis=1)
+    return Table(codes, sums)
 
 
-def _sum_tiles(
+@borrowing_kernel
+def _sum_each(
     views: RunViews,
-    cuts: Ints,
+    transitions: Transitions,
     reading: Reading,
+    histories: Histories,
+    tallies: Tallies,
     changes: Changes,
-    contrasts: Contrasts,
+    scratch: _Scratch,
     rows: _Rows,
+) -> int:
+    """Returns the first row that is left unused."""
+    used = signed(1)
+    for transition in range(len(transitions.runs)):
+        before, after = transitions.runs[transition, 0], transitions.runs[transition, 1]
+        count, floor = find_changes(views, before, after, reading.weighted, changes), used
+        if len(tallies.offsets):
+            counted = tallies.columns[tallies.offsets[transition] : tallies.offsets[transition + 1]]
+            tally_given(changes, counted, tallies.values[tallies.offsets[transition] :])
+        else:
+            counted = changes.counted[: tally_own(changes, count, transitions)]
+        # In batches, so that the histories are fetched from memory while the terms are worked out.
+        for start in range(0, count, _BATCH):
+            keys = changes.keys[start : min(start + _BATCH, count)]
+            for place in range(len(keys)):
+                edge = changes.edges[unsigned(start + place)]
+                run_start = histories.run_starts[unsigned(transitions.runs[transition, edge & 1])]
+                scratch.firsts[place] = histories.firsts[unsigned(run_start + (edge >> 1))]
+                for ahead in (0, 7):  # A pair's histories often span two cache lines.
+                    prefetch(histories.words, scratch.firsts[place] + ahead)
+                _set_terms(scratch.terms[place], changes, start + place, count, transitions)
+            used = _add_batch(reading, transition, histories, keys, scratch, rows, floor, used)
+        clear_tally(changes, counted)
+    return used
+
+
+@borrowing_helper
+def _set_terms(
+    terms: Floats, changes: Changes, change: int, count: int, transitions: Transitions
 ) -> None:
-    """Stops early if the rows run out."""
-    runs, cells = len(views.sizes), reading.layers * reading.snapshots
-    starts, stops = np.zeros((2, runs), np.int64)
-    offsets, table = np.zeros(runs + 1, np.int64), np.zeros((0, 2), np.uint64)
-    for cut in cuts:
-        advance_tile(views, 0, cut, starts, stops, offsets)
-        ids, pairs, table = identify_pairs(views, 0, starts, stops, offsets[-1], table, _DIRECTION)
-        most = min(offsets[cells], pairs * reading.layers) + 1
-        ties = _Ties(
-            np.zeros(pairs, np.int64),
-            np.empty(most, np.int64),
-            np.empty(most, np.int64),
-            np.empty((most, 2), np.int64),
-            np.empty((most * reading.weighted, 2, reading.snapshots)),
-        )
-        _chain_ties(views, reading, starts, offsets, ids, ties)
-        firsts, spans = changes.offsets[:-1] + starts[cells:], offsets[cells:]
-        scratch = np.ones(6), np.ones(TERMS), np.zeros(TERMS)
-        _add_changes(reading, changes, contrasts, firsts, spans, ids, ties, rows, *scratch)
-        if rows.used[0] == len(rows.codes):
-            return
-
-
-@borrowing_kernel
-def _chain_ties(
-    views: RunViews, reading: Reading, starts: Ints, offsets: Ints, pair_ids: Ints, ties: _Ties
-) -> None:
-    count = 0
-    for run in range(reading.layers * reading.snapshots):
-        layer, snapshot = run // reading.snapshots, run % reading.snapshots
-        keys, weights = keys_of(views, run), weights_of(views, run)
-        for place in range(offsets[run], offsets[run + 1]):
-            edge = starts[run] + place - offsets[run]
-            pair, direction = unsigned(pair_ids[place]), keys[unsigned(edge)] & _DIRECTION
-            tie = ties.heads[pair]
-            if tie == 0 or ties.layers[unsigned(tie)] != layer:
-                count += 1
-                ties.links[count], ties.layers[count] = tie, layer
-                ties.histories[count, 0] = ties.histories[count, 1] = 0
-                ties.heads[pair] = tie = count
-            ties.histories[unsigned(tie), direction] |= 1 << snapshot
-            if reading.weighted:
-                ties.values[tie, direction, snapshot] = tie_value(weights, edge, True)
-
-
-@borrowing_kernel
-def _add_changes(
-    reading: Reading,
-    changes: Changes,
-    contrasts: Contrasts,
-    firsts: Ints,
-    spans: Ints,
-    pair_ids: Ints,
-    ties: _Ties,
-    rows: _Rows,
-    values: Floats,
-    terms: Floats,
-    totals: Floats,
-) -> None:
-    """A transition's changes in the tile start at ``firsts``, and their ids lie in ``spans``."""
-    for transition in range(len(firsts)):
-        start, stop = spans[transition], spans[transition + 1]
-        for place in range(start, stop):
-            change, pair = unsigned(firsts[transition] + place - start), pair_ids[place]
-            mutual = (place > start and pair_ids[place - 1] == pair) or (
-                place + 1 < stop and pair_ids[place + 1] == pair
-            )
-            _set_terms(terms, changes.amounts[change], contrasts, change, mutual)
-            for term in range(TERMS):
-                totals[term] += terms[term]
-            tie, direction = ties.heads[unsigned(pair)], changes.keys[change] & _DIRECTION
-            while tie:
-                if ties.layers[unsigned(tie)] != reading.sources[transition]:
-                    _add_response(reading, transition, ties, tie, direction, terms, values, rows)
-                tie = ties.links[unsigned(tie)]
-        for way in range(WAYS):
-            if start < stop and reading.times[transition, way, 3] >= 0:
-                row = _row_of(rows, _code(reading, transition, reading.layers, way, signed(0)))
-                for term in range(TERMS):
-                    rows.sums[row, 0, term] += totals[term]
-        for term in range(TERMS):
-            totals[term] = 0
-
-
-@borrowing_kernel
-def _set_terms(terms: Floats, d: float, contrasts: Contrasts, change: int, mutual: bool) -> None:
-    r, w = contrasts.values[change], contrasts.precisions[change]
-    s = w * w * (1 + mutual)
+    keys, place, mean = changes.keys, unsigned(change), changes.tally[1] / changes.tally[0]
+    other = min(max(change + 1 - 2 * (keys[place] & DIRECTION), 0), count - 1)
+    mutual = keys[unsigned(other)] == keys[place] ^ DIRECTION
+    r, w, lone_ends = contrast_of(changes, place, mean, transitions)
+    d, s = changes.amounts[place], w * w * (1 + mutual)
     terms[D], terms[DD] = d, d * d
     terms[W], terms[WR], terms[WD], terms[WRD] = w, w * r, w * d, w * r * d
-    terms[WL] = w * contrasts.lone_ends[change]
+    terms[WL] = w * lone_ends
     terms[S], terms[SR], terms[SRR] = s, s * r, s * r * r
 
 
-@borrowing_kernel
-def _add_response(
+@borrowing_helper
+def _add_batch(
     reading: Reading,
     transition: int,
-    ties: _Ties,
-    tie: int,
-    direction: int,
-    terms: Floats,
-    values: Floats,
+    histories: Histories,
+    keys: Ints,
+    scratch: _Scratch,
     rows: _Rows,
+    floor: int,
+    used: int,
+) -> int:
+    """The transition's rows are those from ``floor`` up to ``used``. Returns the new ``used``."""
+    source = reading.sources[transition]
+    shifts = 2 * reading.earliest[transition, 0], 2 * reading.earliest[transition, 1]
+    for place in range(len(keys)):
+        terms = as_vectors(scratch.terms[place], _WIDTH)[0]
+        history, direction = unsigned(scratch.firsts[place]), unsigned(keys[place] & DIRECTION)
+        while True:
+            word = histories.words[history]
+            target = layer_of(word)
+            ties = word & TIES & -signed(target != source)
+            for way in range(WAYS):
+                if shifts[way] < 0:
+                    continue
+                state = _STATE_OF[way, direction, unsigned(ties >> shifts[way] & 255)]
+                code = (target * WAYS + way) * STATES + state
+                row = rows.latest[unsigned(code)]
+                if row < floor:
+                    row, used = used, used + 1
+                    rows.latest[code], rows.codes[row] = row, transition * len(rows.latest) + code
+                _add(rows.sums[unsigned(row), 0], terms)
+                if reading.weighted and state:
+                    bits, values = _BITS[way, direction], scratch.values
+                    _set_values(values, histories, history, state, shifts[way], bits)
+                    for product in range(1, len(PRODUCTS)):
+                        factor = values[PRODUCTS[product, 0]] * values[PRODUCTS[product, 1]]
+                        _add(rows.sums[unsigned(row), product], terms * factor)
+            if is_last(word):
+                break
+            history += unsigned(1)
+    return used
+
+
+@borrowing_helper
+def _add(sums: Floats, terms: Vector) -> None:
+    own = as_vectors(sums, _WIDTH)
+    own[0] = own[0] + terms
+
+
+@borrowing_helper
+def _set_values(
+    values: Floats, histories: Histories, history: int, state: int, shift: int, bits: Ints
 ) -> None:
-    own, reverse = (
-        ties.histories[unsigned(tie), direction],
-        ties.histories[unsigned(tie), 1 - direction],
-    )
-    times, products = reading.times, reading.products
-    for way in range(WAYS):
-        now, ago = times[transition, way, 0], times[transition, way, 1]
-        earlier, later = times[transition, way, 2], times[transition, way, 3]
-        if later < 0:
-            continue
-        stratum = own >> now & 1 | (own >> ago & 1) << 1 | (own >> earlier & 1) << 2
-        stratum |= (reverse >> now & 1) << 3
-        outcome = own >> later & 1
-        if stratum | outcome == 0:
-            continue
-        code = _code(reading, transition, ties.layers[unsigned(tie)], way, stratum)
-        row = unsigned(_row_of(rows, code))
-        values[5] = outcome
-        if reading.weighted:
-            values[1] = ties.values[tie, direction, now] if stratum & 1 else 0
-            values[2] = ties.values[tie, direction, ago] if stratum & 2 else 0
-            values[3] = ties.values[tie, direction, earlier] if stratum & 4 else 0
-            values[4] = ties.values[tie, 1 - direction, now] if stratum & 8 else 0
-            values[5] = ties.values[tie, direction, later] if outcome else 0
-        for product in range(len(products)):
-            factor = values[unsigned(products[product, 0])] * values[unsigned(products[product, 1])]
-            for term in range(TERMS):
-                rows.sums[row, product, term] += factor * terms[term]
-
-
-@borrowing_kernel
-def _code(reading: Reading, transition: int, target: int, way: int, stratum: int) -> int:
-    return ((transition * (reading.layers + 1) + target) * WAYS + way) * STRATA + stratum
-
-
-@borrowing_kernel
-def _row_of(rows: _Rows, code: int) -> int:
-    """The row with this code, which is added if it is new. Row 0 if there is no room."""
-    slot = unsigned((code * GOLDEN >> 33 & 0x7FFFFFFF) * len(rows.heads) >> 31)
-    row = rows.heads[slot]
-    while row and rows.codes[unsigned(row)] != code:
-        row = rows.links[unsigned(row)]
-    if row == 0 and rows.used[0] < len(rows.codes):
-        row = rows.used[0]
-        rows.codes[row], rows.links[row], rows.heads[slot] = code, rows.heads[slot], row
-        rows.used[0] += 1
-    return signed(row)
+    for bit in range(len(bits)):
+        value = 0.0
+        if state >> bit & 1:
+            value = histories.values[value_place(histories, history, shift + bits[bit])]
+        values[bit or len(bits)] = value

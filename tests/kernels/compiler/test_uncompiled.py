@@ -8,6 +8,7 @@ import traceback
 from itertools import product
 from unittest.mock import patch
 
+import dask
 import numba
 import numpy as np
 import pandas as pd
@@ -47,7 +48,10 @@ def results(table, store):
     net.save(store)
     with patch("mxdask.measures.structure.leiden.search.SMALL_ARCS", 40):
         communities = mx.communities(net, across=["time", "layer"], weighted=True)
+    with dask.config.set({"mxdask.task-edges": 90}):
+        lead_lag = mx.lead_lag(net, weighted=True)
     return {
+        "lead and lag in shards": lead_lag,
         "communities in sub-rounds": communities,
         **mx.analyze(net, permutations=20),
         "stored": mx.iinf(mx.read(store)),

@@ -9,7 +9,7 @@ from mxdask.arrays import Ints
 from mxdask.checks import as_list, whole_number
 from mxdask.errors import InputError, OptionError
 from mxdask.execution.scheduler import compute
-from mxdask.kernels.information.responses import Table
+from mxdask.kernels.information.tables import Table
 from mxdask.measures.information.estimands import check_equal_steps
 from mxdask.measures.information.timing.counting import sum_evidence
 from mxdask.measures.information.timing.inference import Estimate, conclude, estimate

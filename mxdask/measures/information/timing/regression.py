@@ -12,6 +12,7 @@ from mxdask.arrays import Array, Floats, Ints
 from mxdask.kernels.information.responses import (
     DD,
     ONE,
+    PRODUCTS,
     SR,
     SRR,
     STRATA,
@@ -23,9 +24,9 @@ from mxdask.kernels.information.responses import (
     D,
     Reading,
     S,
-    Table,
     W,
 )
+from mxdask.kernels.information.tables import Table, add_tables, added
 
 ROUNDING = 1e-9  # A remainder that is this share of its whole, or less, is taken for 0.
 
@@ -62,72 +63,53 @@ class _Fit(NamedTuple):
     residuals_squared: Floats
 
 
-def products_for(weighted: bool) -> Ints:
-    """``Reading.products``. With no weights the outcome is 0 or 1, and so is its own square."""
-    return np.column_stack(np.triu_indices(6)) if weighted else np.array([[0, 0], [0, 5]])
-
-
 def _product_numbers(weighted: bool) -> Ints:
     """By two of the controls and the outcome, which comes last: where their product is."""
-    if not weighted:
+    if not weighted:  # The outcome is 0 or 1, and so is its own square.
         return np.array([[0, 1], [1, 1]])
-    numbers, (first, second) = np.empty((6, 6), np.int64), products_for(weighted).T
+    numbers, (first, second) = np.empty((6, 6), np.int64), PRODUCTS.T
     numbers[first, second] = numbers[second, first] = np.arange(len(first))
     return numbers
-
-
-def add_tables(tables: list[Table]) -> Table:
-    """One table, in which each code comes once and in order."""
-    return _added(*(np.concatenate(column) for column in zip(*tables, strict=True)))
-
-
-def _added(codes: Ints, sums: Floats) -> Table:
-    order = np.argsort(codes, kind="stable")
-    return _runs_added(codes[order], sums[order])
-
-
-def _runs_added(codes: Ints, sums: Floats) -> Table:
-    firsts = np.flatnonzero(np.diff(codes, prepend=-1))
-    return Table(codes[firsts], np.add.reduceat(sums, firsts) if len(firsts) else sums)
 
 
 def regress(responses: Table, reading: Reading) -> Table:
     """Columns of ``Evidence``, with codes for [source, target, way].
 
-    The last target has no ties. To keep the table sparse, the others hold only how they differ
-    from it; ``evidence_in`` adds it back.
+    As its own target, a source has no ties. To keep the table sparse, the other targets hold only
+    how they differ from that; ``evidence_in`` adds it back.
     """
-    codes, sums = _with_absent_targets(add_tables([responses]), reading.layers)
+    codes, sums = _with_absent_targets(responses, reading)
     by_stratum = _stratum_evidence(sums, _product_numbers(reading.weighted))
-    codes, by_step = _runs_added(codes // STRATA, by_stratum)
+    codes, by_step = added(codes // STRATA, by_stratum)
     response, dose = (by_step[:, Evidence._fields.index(name)] for name in ("response", "dose"))
     by_step = np.column_stack([by_step, response**2, response * dose, dose**2])
-    empty = _rows_of_empty_target(codes, reading.layers)
+    empty = _rows_of_empty_target(codes, reading)
     by_step -= by_step[empty] * (empty != np.arange(len(codes)))[:, None]
-    transitions, rest = np.divmod(codes, (reading.layers + 1) * WAYS)
-    return _added(reading.sources[transitions] * (reading.layers + 1) * WAYS + rest, by_step)
+    transitions, rest = np.divmod(codes, reading.layers * WAYS)
+    return added(reading.sources[transitions] * reading.layers * WAYS + rest, by_step)
 
 
 def evidence_in(table: Table, layers: int, way: int) -> Evidence:
     """What ``regress`` found, by [source, target]."""
-    sums = np.zeros((len(Evidence._fields), layers, layers + 1))
+    sums = np.zeros((len(Evidence._fields), layers, layers))
     own = table.codes % WAYS == way
     sums.reshape(len(sums), -1)[:, table.codes[own] // WAYS] = table.sums[own].T
-    sums[..., :-1] += sums[..., -1:]
-    return Evidence(*sums[..., :-1])
+    empty = sums.diagonal(axis1=1, axis2=2)[..., None].copy()
+    np.add(sums, empty, out=sums, where=~np.eye(layers, dtype=bool))
+    return Evidence(*sums)
 
 
-def _rows_of_empty_target(codes: Ints, layers: int) -> Ints:
-    """For sorted codes of [transition, target, way], the rows that have the last target instead."""
-    targets = codes // WAYS % (layers + 1)
-    return np.searchsorted(codes, codes + (layers - targets) * WAYS)
+def _rows_of_empty_target(codes: Ints, reading: Reading) -> Ints:
+    """For sorted codes of [transition, target, way], the rows that have the source as target."""
+    transitions, targets = np.divmod(codes // WAYS, reading.layers)
+    return np.searchsorted(codes, codes + (reading.sources[transitions] - targets) * WAYS)
 
 
-def _with_absent_targets(responses: Table, layers: int) -> Table:
+def _with_absent_targets(responses: Table, reading: Reading) -> Table:
     """Complete each first stratum with the changes for which the target had no tie at all."""
-    codes, seen = _runs_added(responses.codes // STRATA, responses.sums[:, 0])
+    codes, seen = added(responses.codes // STRATA, responses.sums[:, 0])
     absent = np.zeros((len(codes), *responses.sums.shape[1:]))
-    absent[:, 0] = seen[_rows_of_empty_target(codes, layers)] - seen
+    absent[:, 0] = seen[_rows_of_empty_target(codes, reading)] - seen
     # Where no change is left, the subtraction has left only rounding.
     absent[absent[:, 0, ONE] == 0] = 0
     return add_tables([responses, Table(codes * STRATA, absent)])

@@ -74,10 +74,9 @@ def test_a_long_series_with_a_long_lag_and_empty_snapshots_equals_the_twin():
 
 
 @pytest.mark.parametrize("weighted", [False, True])
-def test_chunks_and_a_full_table_change_nothing(request, monkeypatch, weighted):
+def test_chunks_change_nothing(request, weighted):
     expected = mx.lead_lag(read(ties(0), "B"), lags=[1, 2], weighted=weighted)
     request.getfixturevalue("tiny_chunks")
-    monkeypatch.setattr("mxdask.kernels.information.responses._FIRST_ROWS", 4)
     found = mx.lead_lag(read(ties(0), "B"), lags=[1, 2], weighted=weighted)
     xr.testing.assert_allclose(found, expected, rtol=1e-8)
 
