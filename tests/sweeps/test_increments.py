@@ -85,7 +85,7 @@ CHANGES = {
 @pytest.mark.parametrize("change", CHANGES)
 def test_after_an_append_results_are_as_called(tmp_path, store, change):
     mx.read(edges(range(4)), directed=["trust"]).save(store)
-    options = {"layer_similarity": {"permutations": 10}}
+    options = {"layer_similarity": {"permutations": 10}, "random_walk": {"seeds": [1, 2]}}
     names = [name for name in MEASURES if MEASURES[name].keeps and name != "feature_relevance"]
     runs = [{"measure": name, **options.get(name, {})} for name in names]
     given = {"history": 2, "condition_on": ["talk"], "null": "degree", "permutations": 9}
