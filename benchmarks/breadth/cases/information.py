@@ -90,7 +90,7 @@ def decompose_influence(data: Input) -> Contest:
     return Contest(partial(mx.decompose_influence, data.net), script)
 
 
-@case("lead_lag", "icews large snapshots")
+@case("lead_lag", "icews snapshots")
 def lead_lag(data: Input) -> Contest:
     data = data.part(layers=10)
     whole = np.flatnonzero(~data.net.layout.timeline.partial)
