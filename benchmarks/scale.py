@@ -347,7 +347,7 @@ def rankings(inputs: Inputs) -> None:
     with watched_cluster() as step:
         found = [step(rank.__name__, partial(rank, net)) for rank in (mx.versatility, mx.multirank)]
     print(f"\nIterations: {[each.iterations.item() for each in found]}")
-    assert found[0].score.argmax() == found[1].score.argmax()
+    assert found[0].score.idxmax() == found[1].score.idxmax()
 
 
 @main.command()

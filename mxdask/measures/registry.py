@@ -49,6 +49,8 @@ class Measure(NamedTuple):
     keeps: Literal["snapshot", "counts"] | None = None
     # Given every option by keyword: whether the snapshots bear on each other, so that none is kept.
     couples_snapshots: Callable[..., bool] = lambda **options: False
+    # Options that came after sweeps were first saved. Left at None, they change no job's token.
+    later_options: tuple[str, ...] = ()
 
 
 MEASURES = {
@@ -70,10 +72,12 @@ MEASURES = {
         Measure(layer_correlations, keeps="snapshot"),
         Measure(layer_similarity, check_ensemble, version=3, keeps="snapshot"),
         Measure(lead_lag, check_lead_lag),
-        Measure(multiplex_pagerank, check_chain, keeps="snapshot"),
+        Measure(
+            multiplex_pagerank, check_chain, keeps="snapshot", later_options=("personalization",)
+        ),
         Measure(multirank, check_multirank, keeps="snapshot"),
         Measure(mutual_information, check_mutual_information, version=2, keeps="counts"),
-        Measure(pagerank, check_pagerank, keeps="snapshot"),
+        Measure(pagerank, check_pagerank, keeps="snapshot", later_options=("personalization",)),
         Measure(pair_states, check_pair_states),
         Measure(participation, check_participation, keeps="snapshot"),
         Measure(random_walk, check_random_walk, keeps="snapshot"),

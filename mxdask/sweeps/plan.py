@@ -56,7 +56,9 @@ class Job:
 
     @cached_property
     def call(self) -> str:
-        return token(self.measure, self.all_options)
+        later, options = MEASURES[self.measure].later_options, self.all_options
+        stated = [name for name in options if name not in later or options[name] is not None]
+        return token(self.measure, {name: options[name] for name in stated})
 
     @cached_property
     def input_name(self) -> str:
