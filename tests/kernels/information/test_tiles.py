@@ -15,6 +15,6 @@ def test_ids_follow_first_appearance_whatever_earlier_tiles_left():
         runs = [np.unique(rng.integers(2 * size + 1, size=size)) << 32 for _ in range(3)]
         views = view_arrays(runs)
         spans = 0 * views.sizes, views.sizes, int(views.sizes.sum())
-        ids, pairs, table = identify_pairs(views, 0, *spans, table)
+        ids, pairs, table = identify_pairs(views, 0, *spans, table, 0)
         codes, distinct = pd.factorize(np.concatenate(runs))
         assert (ids.tolist(), pairs) == (codes.tolist(), len(distinct))
