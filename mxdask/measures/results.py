@@ -18,6 +18,8 @@ from mxdask.execution.settings import setting
 from mxdask.execution.tasks import Task, inline
 from mxdask.network.layout import Layout
 
+_MOST_RANKED_CELLS = 10**7
+
 
 class Variable(NamedTuple):
     long_name: str
@@ -49,6 +51,17 @@ def check_node_values(layout: Layout, cells: int | None = None, itemsize: int = 
     """The same for a result with a value for each node in some cells; by default, in all."""
     size = float(itemsize) * (cells or math.prod(layout.shape)) * len(layout.nodes)
     check_result_size(size, "Select or aggregate layers or snapshots.")
+
+
+def check_ranking_size(layout: Layout, per_snapshot: int = 1) -> None:
+    """For a ranking that goes through each snapshot's layers, and gives some values by node."""
+    times, layers = layout.shape
+    if times * layers > _MOST_RANKED_CELLS:
+        raise LimitError(
+            f"This would rank through {layers:,} layers in each of {times:,} snapshots, and the "
+            f"limit is {_MOST_RANKED_CELLS:,} in all. Group some layers, or use a longer period."
+        )
+    check_node_values(layout, times * per_snapshot)
 
 
 def check_series_size(

@@ -26,7 +26,7 @@ def net(request):
 @pytest.mark.parametrize("name", sorted(MEASURES.keys() - {"pair_states"}))
 def test_a_measure_checks_its_size_first(net, name):
     function = MEASURES[name].function
-    given = {"feature": dict.fromkeys(range(12), 0)}
+    given = {"feature": dict.fromkeys(range(12), 0), "seeds": [0]}
     options = {key: given[key] for key in given.keys() & inspect.signature(function).parameters}
     tracemalloc.start()
     try:

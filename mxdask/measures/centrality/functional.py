@@ -22,7 +22,7 @@ from mxdask.measures.centrality.convergence import (
     convergence_variables,
 )
 from mxdask.measures.centrality.walk import OperatorWalk, stationary_scores
-from mxdask.measures.results import check_node_values
+from mxdask.measures.results import check_ranking_size
 from mxdask.multiplex import Multiplex, layout_of
 from mxdask.network.block import Block
 from mxdask.network.labelling import labelled
@@ -68,7 +68,7 @@ def functional_pagerank(
     """
     layout = layout_of(net)
     weighing, goal = check_functional_pagerank(layout, overlap, damping, tol)
-    check_node_values(layout, layout.shape[0])
+    check_ranking_size(layout)
     merged = _merged(layout, weighing, bool(weighted))
     scores, reached = zip(
         *map_operators(merged, "pagerank", partial(_solve, goal=goal)), strict=True

@@ -18,7 +18,7 @@ from mxdask.measures.centrality.convergence import (
     fell_short,
 )
 from mxdask.measures.centrality.supra import by_node
-from mxdask.measures.results import Variable, check_node_values
+from mxdask.measures.results import Variable, check_ranking_size
 from mxdask.multiplex import Multiplex, layout_of
 from mxdask.network.labelling import labelled
 from mxdask.network.layout import Layout
@@ -71,7 +71,7 @@ def multirank(
     """
     layout = layout_of(net)
     exponents, goal = check_multirank(layout, a, s, gamma, damping, tol)
-    check_node_values(layout, layout.shape[0])
+    check_ranking_size(layout)
     shape = layout.shape[1], len(layout.nodes)
     solve = partial(_solve, shape=shape, exponents=exponents, goal=goal)
     found = map_stacks(layout, "multirank", [solve], ReadAs(bool(weighted)))

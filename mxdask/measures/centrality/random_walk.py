@@ -23,7 +23,7 @@ from mxdask.measures.centrality.convergence import (
 )
 from mxdask.measures.centrality.seeds import GivenSeeds, Seeds, seed_sets
 from mxdask.measures.centrality.supra import ReplicaScores, Supra, layer_scores
-from mxdask.measures.results import Variable, check_node_values
+from mxdask.measures.results import Variable, check_ranking_size
 from mxdask.multiplex import Multiplex, layout_of
 from mxdask.network.labelling import labelled
 from mxdask.network.layout import Layout
@@ -77,7 +77,7 @@ def random_walk(
     layout = layout_of(net)
     names, sets, goal = check_random_walk(layout, seeds, restart, delta, tol)
     (times, layers), node_count = layout.shape, len(layout.nodes)
-    check_node_values(layout, (2 * times + 1) * len(sets))
+    check_ranking_size(layout, 3 * len(sets))
     states = node_count + min(2 * layout.snapshot_edges.max(), layers * node_count)
     width = int(np.clip(4 * setting("task-counts") // states, 1, _MOST_SETS))
     coupling = (

@@ -18,7 +18,7 @@ from mxdask.measures.centrality.convergence import (
 from mxdask.measures.centrality.perron import perron_vector
 from mxdask.measures.centrality.supra import ReplicaScores, Supra, SupraWalk, layer_scores
 from mxdask.measures.centrality.walk import stationary_scores
-from mxdask.measures.results import check_node_values
+from mxdask.measures.results import check_ranking_size
 from mxdask.multiplex import Multiplex, layout_of
 from mxdask.network.labelling import labelled
 from mxdask.network.layout import Layout
@@ -69,7 +69,7 @@ def versatility(
     """
     layout = layout_of(net)
     options = check_versatility(layout, kind, coupling, replicas, damping, tol)
-    check_node_values(layout, layout.shape[0])
+    check_ranking_size(layout)
     solve = partial(_solve, shape=(layout.shape[1], len(layout.nodes)), options=options)
     found = map_stacks(layout, "versatility", [solve], ReadAs(bool(weighted)))
     scores, by_replica, reached = zip(*(one for (one,) in found), strict=True)

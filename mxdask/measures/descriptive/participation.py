@@ -11,7 +11,7 @@ from mxdask.execution.scheduler import compute
 from mxdask.execution.settings import edges_per_task, setting
 from mxdask.execution.tasks import add, combine, task
 from mxdask.measures.descriptive.degrees import degree_tasks
-from mxdask.measures.results import Variable, check_node_values
+from mxdask.measures.results import Variable, check_ranking_size
 from mxdask.multiplex import Multiplex, layout_of
 from mxdask.network.labelling import labelled
 from mxdask.network.layout import Layout
@@ -36,7 +36,7 @@ def participation(net: Multiplex, *, weighted: bool = False) -> xr.Dataset:
     layout = layout_of(net)
     check_participation(layout)
     (times, layers), node_count = layout.shape, len(layout.nodes)
-    check_node_values(layout, 2 * times)
+    check_ranking_size(layout, 2)
     budget = edges_per_task(layout.snapshot_edges.sum())
     most, by_time = max(setting("task-counts") // node_count, 1), []
     for time in range(times):
