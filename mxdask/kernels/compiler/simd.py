@@ -2,8 +2,8 @@
 
 ``as_vectors(array, width)`` views an array as vectors of ``width`` numbers, the lanes. A
 vector is a value: it takes arithmetic, ``==``, ``min`` and ``max`` lane by lane, without signs,
-also with a plain number, and keeps its type. Vectors of floats take only ``+`` and ``*``. LLVM
-picks the instructions that the machine has.
+also with a plain number, and keeps its type. Vectors of floats take only ``+``, ``-`` and ``*``.
+LLVM picks the instructions that the machine has.
 
 A width must be known when compiling, so it is given as any tuple of that length. Unless it is a
 power of two, only the first vector may be used.
@@ -120,6 +120,7 @@ def _define(function: Any, operation: Any, on_floats: Any = None) -> None:
 
 
 _define(operator.add, ir.IRBuilder.add, ir.IRBuilder.fadd)
+_define(operator.sub, ir.IRBuilder.sub, ir.IRBuilder.fsub)
 _define(operator.mul, ir.IRBuilder.mul, ir.IRBuilder.fmul)
 _define(operator.and_, ir.IRBuilder.and_)
 _define(operator.xor, ir.IRBuilder.xor)
@@ -177,8 +178,9 @@ def widened(vector: Vector, like: Vectors) -> Vector:
 
 @compiles(widened)
 def _widened(vector: Any, like: Any) -> Any:
-    return like.vector(vector, like), lambda context, builder, _, arguments: builder.zext(
-        arguments[0], context.get_value_type(like.vector)
+    extend = ir.IRBuilder.fpext if isinstance(vector.dtype, types.Float) else ir.IRBuilder.zext
+    return like.vector(vector, like), lambda context, builder, _, arguments: extend(
+        builder, arguments[0], context.get_value_type(like.vector)
     )
 
 

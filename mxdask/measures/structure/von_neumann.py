@@ -8,10 +8,11 @@ import numpy as np
 from mxdask.arrays import Floats, Ints
 from mxdask.kernels.compiler.simd import aligned_zeros
 from mxdask.kernels.sparse.csr import CSR
-from mxdask.kernels.structure.lanczos import advance, fill_probes
+from mxdask.kernels.structure.lanczos import advance, diagonalise, fill_probes, laplacian_product
 from mxdask.network.operator import SparseOperator
 
 _MOST_VALUES = 1 << 25  # In the vectors of the probes that are taken together.
+_WIDTHS = 32, 16, 8, 4, 2  # How many those may be. Each is compiled apart.
 _RADAU_PROBES = 4  # The gap between the two rules varies little with the probe.
 _BELOW_ZERO = 1e-6  # Of the largest eigenvalue: further than rounding takes any other.
 
@@ -62,8 +63,9 @@ def _canonical(block: CSR) -> CSR:
     """
     from scipy.sparse import csr_array
 
-    weights = block.weights.copy() if len(block.weights) else np.ones(len(block.sources))
+    weights = block.weights if len(block.weights) else np.ones(len(block.sources))
     rows = csr_array((weights, block.sources.astype(np.int32), block.offsets.astype(np.int32)))
+    rows = rows.tocsc().tocsr()  # Two counting sorts are quicker than sorting each row.
     rows.sum_duplicates()
     offsets, sources = rows.indptr.astype(np.uint32), rows.indices.astype(np.uint32)
     return CSR(block.first, offsets, sources, rows.data)
@@ -77,12 +79,10 @@ def _estimate(operator: SparseOperator, quadrature: Quadrature) -> Entropy:
     """Stochastic Lanczos quadrature. Gauss's rule and Radau's bound the true value either side."""
     sums, arcs = zip(*operator.map_blocks("add-rows", _row_sums), strict=True)
     degrees, count, streams = np.concatenate(sums), len(operator), quadrature.streams
-    width, trace = max(_MOST_VALUES // count, 1), degrees.sum()
-    found = [
-        _tridiagonal(operator, degrees, streams[first : first + width], quadrature.steps)
-        for first in range(0, len(streams), width)
-    ]
-    alphas, betas = np.concatenate(found, axis=-1) / trace
+    width, trace = next((w for w in _WIDTHS if w * count <= _MOST_VALUES), 1), degrees.sum()
+    batches = np.resize(streams, (math.ceil(len(streams) / width), width))
+    found = [_tridiagonal(operator, batch, quadrature.steps) for batch in batches]
+    alphas, betas = np.concatenate(found, axis=-1)[..., : len(streams)] / trace
     # Radau's rule takes one more row, whose diagonal entry makes 0 an eigenvalue.
     few, beside = alphas[:, :_RADAU_PROBES], betas[:, :_RADAU_PROBES]
     zero, last = -_BELOW_ZERO * few.max(axis=0, initial=1 / count), 0
@@ -96,25 +96,31 @@ def _estimate(operator: SparseOperator, quadrature: Quadrature) -> Entropy:
     return Entropy(by_probe, abs(float(gap)) / 2, sum(arcs) // 2)
 
 
-def _tridiagonal(operator: SparseOperator, degrees: Floats, streams: Ints, steps: int) -> Floats:
+def _tridiagonal(operator: SparseOperator, streams: Ints, steps: int) -> Floats:
     """The entries on the diagonal and those beside it, as [which, step, probe]."""
-    shape = len(operator), len(streams)
+    shape, lanes = (len(operator), len(streams)), (0,) * len(streams)
     current, previous = (
         aligned_zeros(math.prod(shape), np.float32).reshape(shape) for _ in range(2)
     )
     fill_probes(operator.nodes, streams, current)
-    entries, degrees = np.zeros((steps + 1, 2, len(streams))), degrees.astype(np.float32)
-    for step in range(steps):
-        product = operator.product(current)
-        entries[step + 1] = advance(degrees, product, current, previous, entries[step, 1])
+    entries, state = np.zeros((steps, 2, len(lanes))), np.ones((2, len(lanes)), np.float32)
+    for sums in entries:
+        parts = operator.map_blocks("multiply", _product, current)
+        product = parts[0] if len(parts) == 1 else np.concatenate(parts)
+        advance(product, current, previous, lanes, state, sums)
         current, previous = previous, current
-    return entries[1:].swapaxes(0, 1)
+    return entries.swapaxes(0, 1)
+
+
+def _product(block: CSR, probes: Floats) -> Floats:
+    out = np.empty((len(block.offsets) - 1, probes.shape[1]), probes.dtype)
+    laplacian_product(block, (0,) * probes.shape[1], probes, out)
+    return out
 
 
 def _rule(diagonal: Floats, beside: Floats) -> Floats:
     """By probe, the first entry of −T ln T for its tridiagonal matrix T."""
-    size, probes = diagonal.shape
-    matrices, rows = np.zeros((probes, size, size)), np.arange(size)
-    matrices[:, rows, rows], matrices[:, rows[1:], rows[:-1]] = diagonal.T, beside.T
-    values, vectors = np.linalg.eigh(matrices)
-    return np.asarray((vectors[:, 0] ** 2 * _terms(values)).sum(axis=1))
+    values, besides, firsts = np.zeros((3, *diagonal.T.shape))
+    values[:], besides[:, :-1], firsts[:, 0] = diagonal.T, beside.T, 1
+    diagonalise(values, besides, firsts)
+    return np.asarray((firsts**2 * _terms(values)).sum(axis=1))
