@@ -1,8 +1,8 @@
 """Finding the edges that share a block, among those between two degree classes.
 
 There are three ways. Few edges are sorted, all lanes at once. Many edges in few blocks are counted
-in a table, which is then read through. Among many blocks, the counts are bytes, and the blocks
-that need a correction are listed on the way; among very many, a bit for each sifts the edges first.
+in a table, which is then read through. Among many blocks, those that need a correction are listed
+on the way; among very many, a bit for each sifts the edges first.
 """
 
 import math
@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from mxdask.arrays import Floats, Ints
 from mxdask.kernels.compiler.intrinsics import popcount, prefetch
-from mxdask.kernels.compiler.jit import borrowing_helper, borrowing_kernel, signed, unsigned
+from mxdask.kernels.compiler.jit import borrowing_helper, signed, unsigned
 from mxdask.kernels.compiler.simd import Vector, Width, as_vectors, lane_bits, transpose, widened
 from mxdask.kernels.structure.ensembles.binomials import (
     block_correction,
@@ -88,10 +88,13 @@ def add_corrections(
             if not is_dense:
                 totals[lane] += _count_sparsely(own, group, signed(lane), width, scratch)
                 continue
-            table = scratch.tables[lane * blocks * (len(ends) > stretch) :]
-            count_blocks(own, table)
+            first = lane * blocks * (len(ends) > stretch)
+            low, high = scratch.small_tables[first:], scratch.tables[first:]
+            for edge in range(count):
+                _count(own[edge], low, high)
             if start + count == len(ends):
-                totals[lane] += _empty_table(table, group, signed(lane), width, scratch)
+                _fill_sizes(group, signed(lane), width, scratch.sizes)
+                totals[lane] += _empty_table(low, high, group, scratch)
 
 
 @borrowing_helper
@@ -133,49 +136,57 @@ def list_blocks(group: Group, ends: Ints, lanes: Width, scratch: Scratch) -> int
     return step * width
 
 
-@borrowing_kernel
-def count_blocks(blocks: Ints, table: Ints) -> None:
-    for edge in range(len(blocks)):
-        table[blocks[edge]] += 1
+@borrowing_helper
+def _count(block: int, low: Ints, high: Ints) -> int:
+    """Add an edge to a block, and return its byte from before. Bytes keep a table in the cache."""
+    before = low[block]
+    low[block] = before + 1
+    if before == 2 * _CARRY - 1:
+        low[block], high[block] = _CARRY, high[block] + _CARRY
+    return unsigned(before)
 
 
 @borrowing_helper
-def _empty_table(table: Ints, group: Group, lane: int, width: int, scratch: Scratch) -> float:
-    """The corrections of the table's blocks. It is left at 0."""
-    sizes, rooms, edges = scratch.sizes, scratch.rooms, scratch.edges
-    _fill_sizes(group, lane, width, sizes)
-    total, count = 0.0, unsigned(0)
+def _empty_table(low: Ints, high: Ints, group: Group, scratch: Scratch) -> float:
+    """The corrections of all the table's blocks, given the classes' sizes. It is left at 0."""
+    sizes, total, count = scratch.sizes, 0.0, 0
     for row in range(group.rows):
-        counts, size = table[row << group.shift :], sizes[group.columns + row]
+        size, first, start = (
+            sizes[group.columns + row],
+            (row + 1) * group.within,
+            row << group.shift,
+        )
         if group.within:
-            total += block_correction(size, size, group.within, float(counts[row]))
-            counts[row] = 0
-        for column in range(unsigned((row + 1) * group.within), unsigned(group.columns)):
-            found, counts[column] = counts[column], 0
-            rooms[count], edges[count] = size * sizes[column], found
-            count += unsigned(found > 1)
+            inside = _take_count(unsigned(start + row), low, high)
+            total += block_correction(size, size, group.within, float(inside))
+        own, others, bits = low[start + first : start + group.columns], sizes[first:], 0
+        rooms, edges = scratch.rooms[count:], scratch.edges[count:]
+        for i in range(len(own)):
+            rooms[i], edges[i], bits = size * others[i], own[i], bits | own[i]
+        for i in range(len(own) if bits >= _CARRY else 0):
+            edges[i] = _take_count(unsigned(start + first + i), low, high)
+        for i in range(len(own)):
+            own[i] = 0
+        count += len(own)
         if count > TILE or row == group.rows - 1:
-            total += corrections(rooms[:count], edges[:count])
-            count = unsigned(0)
+            total += corrections(scratch.rooms[:count], scratch.edges[:count])
+            count = 0
     return total
 
 
 @borrowing_helper
 def _count_sparsely(blocks: Ints, group: Group, lane: int, width: int, scratch: Scratch) -> float:
     """The corrections of one lane's blocks, most of which have one edge or none."""
-    low, high, listed = scratch.small_table, scratch.tables, scratch.listed
+    low, high, listed = scratch.small_tables, scratch.tables, scratch.listed
     size, count = group.rows << group.shift, unsigned(0)
     sifted = unsigned(size > _SIFTED * len(blocks))  # The edge that each block then lacks.
     if sifted:
         repeated = _sift(blocks, group, scratch.seen)
         blocks = blocks[:repeated]
     for edge in range(len(blocks)):  # A block is listed at its second edge.
-        block = blocks[edge]
-        before = low[block]
-        low[block], listed[count] = before + 1, block
-        count += unsigned(before + sifted == 1)
-        if before == 2 * _CARRY - 1:
-            low[block], high[block] = _CARRY, high[block] + _CARRY
+        prefetch(low, signed(blocks[unsigned(min(edge + 2 * AHEAD, len(blocks) - 1))]))
+        block = listed[count] = blocks[edge]
+        count += unsigned(_count(block, low, high) + sifted == 1)
     total, sizes = 0.0, scratch.sizes
     _fill_sizes(group, lane, width, sizes)
     for row in range(group.rows * group.within):

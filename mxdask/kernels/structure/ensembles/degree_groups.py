@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mxdask.arrays import Ints
-from mxdask.kernels.compiler.intrinsics import popcount
+from mxdask.kernels.compiler.intrinsics import popcount, prefetch
 from mxdask.kernels.compiler.jit import kernel, signed, unsigned
 from mxdask.kernels.compiler.views import RunViews, keys_of
 from mxdask.kernels.edges.degrees import add_degrees
@@ -13,6 +13,7 @@ from mxdask.kernels.edges.keys import arc_ends
 
 BINNINGS = "exact", "log2", "none"
 _EXACT, _LOG2, _NONE = range(len(BINNINGS))
+_AHEAD = 64  # How far prefetches look, in edges.
 _NO_DEGREES = np.empty(0, np.uint32)
 
 
@@ -131,6 +132,7 @@ def _place_edges(ends: Ints, by_node: Ints, layer: int, out: GroupedLayers) -> N
     count = out.layer_classes[layer + 1] - first
     cursors = np.zeros((count, count), np.int64)
     for edge in range(len(ends)):
+        prefetch(by_node, 2 * signed(ends[min(edge + _AHEAD, len(ends) - 1), 0]))
         p, q = by_node[ends[edge, 0], 1], by_node[ends[edge, 1], 1]
         cursors[min(p, q), max(p, q)] += 1
     for lower in range(count):
@@ -144,6 +146,7 @@ def _place_edges(ends: Ints, by_node: Ints, layer: int, out: GroupedLayers) -> N
                 )
                 last += 1
     for edge in range(len(ends)):
+        prefetch(by_node, 2 * signed(ends[min(edge + _AHEAD, len(ends) - 1), 0]))
         u, v = by_node[ends[edge, 0]], by_node[ends[edge, 1]]
         group = min(u[1], v[1]), max(u[1], v[1])
         place = unsigned(cursors[group])

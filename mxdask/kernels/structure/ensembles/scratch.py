@@ -37,8 +37,8 @@ class Scratch(NamedTuple):
     moving: Ints  # The ends of those edges of a group whose block depends on the draw.
     blocks: Ints  # [edge, lane]
     by_lane: Ints  # The same as [lane, edge].
-    tables: Ints  # [lane, block]: edges. Left at 0.
-    small_table: Ints  # A byte for each block. Left at 0.
+    small_tables: Ints  # [lane, block]: edges, in a byte. Left at 0.
+    tables: Ints  # The edges that those bytes have no room for. Left at 0.
     seen: Ints  # A bit for each block. Left at 0.
     sizes: Floats  # Of the classes of one table.
     rooms: Floats  # Of some blocks with several edges,
@@ -73,8 +73,8 @@ def scratch_for(layers: GroupedLayers, features: Ints, uniform: bool) -> Scratch
     blocks, rows = min(blocks, MOST_BLOCKS), room_to_sort(max(sortable, TILE))
     stretch, table = min(largest_group, stretch_for(blocks)), min(blocks, largest_group // 2)
     per_lane = narrow.itemsize * (shuffled + placed + values) + kind.itemsize * (rows + stretch)
-    per_lane += 8 * slots + 4 * table
-    fitting = (w for w in (VECTOR_BYTES // kind.itemsize, 4) if w * per_lane <= _MOST_SCRATCH)
+    per_lane += 8 * slots + 5 * table
+    fitting = (w for w in (VECTOR_BYTES // kind.itemsize, 8, 4) if w * per_lane <= _MOST_SCRATCH)
     width = next(fitting, 1)
     return Scratch(
         slot_offsets,
@@ -91,8 +91,8 @@ def scratch_for(layers: GroupedLayers, features: Ints, uniform: bool) -> Scratch
         moving=np.empty((largest_group + 1, 2), np.uint32),
         blocks=aligned_zeros(rows * width, kind),
         by_lane=aligned_zeros((stretch + 2 * width) * width, kind),
+        small_tables=np.zeros(max(table * width, blocks), np.uint8),
         tables=np.zeros(max(table * width, blocks), np.uint32),
-        small_table=np.zeros(blocks, np.uint8),
         seen=np.zeros(blocks // 64 + 1, np.uint64),
         sizes=np.empty(2 * side),
         rooms=np.empty(side + TILE + 1),

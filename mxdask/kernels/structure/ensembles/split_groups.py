@@ -9,7 +9,7 @@ from mxdask.arrays import Floats, Ints
 from mxdask.kernels.compiler.jit import borrowing_kernel, kernel, signed
 from mxdask.kernels.compiler.simd import Width
 from mxdask.kernels.structure.ensembles.binomials import block_correction
-from mxdask.kernels.structure.ensembles.block_counts import count_blocks, group_at, list_blocks
+from mxdask.kernels.structure.ensembles.block_counts import group_at, list_blocks
 from mxdask.kernels.structure.ensembles.block_entropy import Pairs, add_entropies
 from mxdask.kernels.structure.ensembles.degree_groups import GroupedLayers
 from mxdask.kernels.structure.ensembles.scratch import (
@@ -72,7 +72,7 @@ def _counted(
         for lane, own in enumerate(found):
             listed = scratch.by_lane[lane * step : lane * step + count]
             if is_dense:
-                count_blocks(listed, own)
+                _count_blocks(listed, own)
             else:
                 own[start : start + count] = listed
     for own in found:
@@ -80,6 +80,12 @@ def _counted(
             (np.flatnonzero(own), own[own > 0]) if is_dense else np.unique(own, return_counts=True)
         )
         yield filled, counts.astype(np.int64)
+
+
+@borrowing_kernel
+def _count_blocks(blocks: Ints, table: Ints) -> None:
+    for edge in range(len(blocks)):
+        table[blocks[edge]] += 1
 
 
 @borrowing_kernel

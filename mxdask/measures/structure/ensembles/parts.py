@@ -21,6 +21,7 @@ from mxdask.network.shard import Shard
 from mxdask.network.sharding import consecutive_groups, shards, whole
 
 _SIMPLE = {"undirected": True, "self_loops": False}
+_SLACK = 1.2  # A part of a large layer may pass an even share by this factor, as groups stay whole.
 
 
 class Part(NamedTuple):
@@ -70,7 +71,8 @@ def _spread_parts(layout: Layout, cell: Ints, place: int, degree_classes: str) -
         sizes[groups] += counts
     # A run of groups goes to one receiver; but a large group to one for each run of shards.
     filled = np.flatnonzero(sizes)
-    runs = [filled[own] for own in consecutive_groups(sizes[filled], limit)]
+    even = _SLACK * sizes.sum() / np.ceil(sizes.sum() / limit)
+    runs = [filled[own] for own in consecutive_groups(sizes[filled], min(even, limit))]
     starts, receivers = np.array([run[0] for run in runs]), [0]
     routes = np.empty((len(pieces), len(runs)), np.int64)
     for route, run in zip(routes.T, runs, strict=True):
