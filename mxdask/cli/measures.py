@@ -8,13 +8,14 @@ from typing import Any
 import click
 import xarray as xr
 
-from mxdask.checks import counted
+from mxdask.checks import counted, listing
 from mxdask.cli.cluster import on_cluster
 from mxdask.cli.options import aggregates, flags_of, reads_network
 from mxdask.cli.output import emit, result_file
 from mxdask.errors import LimitError, OptionError
 from mxdask.measures.registry import MEASURES
 from mxdask.measures.structure.clustering import cluster_layers
+from mxdask.measures.structure.reducibility import NO_GROUP
 from mxdask.multiplex import Multiplex
 
 
@@ -69,13 +70,16 @@ def _similarity(net: Multiplex, **options: Any) -> xr.Dataset:
     return result
 
 
-def _reducibility(net: Multiplex, **options: Any) -> xr.Dataset:
+def _reducibility(net: Multiplex, distances: bool = False, **options: Any) -> xr.Dataset:
     result = MEASURES["reducibility"].function(net, **options)
     if "time" not in result.dims and (count := int(result.group.max()) + 1):
-        best = result.sel(groups=count)
+        best, groups = result.sel(groups=count), result.group.to_series()
         quality = f"quality {best.quality:.4f} ± {best.quality_error:.4f}"
         click.echo(f"The best cut has {counted(count, 'group')}, with {quality}.", err=True)
-    return result
+        for number, own in groups.groupby(groups):
+            if number != NO_GROUP and len(own) > 1:
+                click.echo(f"Group {number} merges {listing(own.index.tolist())}.", err=True)
+    return result[["distance", "distance_error"]] if distances else result
 
 
 class _Measures(click.Group):
@@ -93,5 +97,7 @@ mi = _command("mi", "mutual_information")
 changes = _command("changes", "change_points")
 pagerank = _command("pagerank", "multiplex_pagerank", _ranks)
 similarity = _command("similarity", "layer_similarity", _similarity)
-reducibility = _command("reducibility", "reducibility", _reducibility)
+reducibility = click.option(
+    "--distances", is_flag=True, help="Give the distances between layers, in place of the cuts."
+)(_command("reducibility", "reducibility", _reducibility))
 measure = _Measures("measure", help=_Measures.__doc__)

@@ -35,6 +35,7 @@ def printed(*words):
             lambda net: mx.layer_similarity(net.sel(layer=["L1", "L0"]), permutations=9, seed=4),
         ),
         ("reducibility --seed 2", "partition", lambda net: mx.reducibility(net, seed=2)),
+        ("reducibility --distances", "distance", mx.reducibility),
         ("measure pair_states --steps 2", "pairs", lambda net: mx.pair_states(net, steps=2)),
     ],
 )
@@ -56,6 +57,14 @@ def test_a_result_of_two_tables_is_whole_only_as_an_array(edges):
     assert "no room for 'distance'" in run("measure", "reducibility", edges).stderr
     assert "no room" not in run("reducibility", edges, "-o", "cuts.zarr").stderr
     assert "distance" in mx.open_results("cuts.zarr")["reducibility"]
+
+
+def test_reducibility_names_the_layers_that_merge(tmp_path):
+    ring, star = [(i, (i + 1) % 9) for i in range(9)], [(0, i) for i in range(1, 9)]
+    net = mx.read({"bus": ring, "loop": [(0, 0)], "rail": star, "tram": ring, "tube": ring})
+    net.to_pandas().to_csv(tmp_path / "lines.csv", index=False)
+    said = run("reducibility", str(tmp_path / "lines.csv")).stderr.splitlines()
+    assert [line for line in said if "merges" in line] == ["Group 0 merges 'bus', 'tram', 'tube'."]
 
 
 def test_a_required_flag_is_asked_for(edges):
