@@ -136,9 +136,14 @@ class Multiplex:
         ['04', '05']
         """
         labels = self.layers.tolist()
+        if isinstance(groups, xr.Dataset):
+            raise OptionError("groups must be one variable of a result, such as result.group.")
         if isinstance(groups, xr.DataArray):
             if groups.dims != ("layer",):
-                raise OptionError(f"groups must be by layer alone, not by {listing(groups.dims)}.")
+                raise OptionError(
+                    f"groups must be by layer alone, not by {listing(groups.dims)}. Choose one "
+                    "value of each other dimension first, with .sel()."
+                )
             groups = groups.to_series()
         if callable(groups):
             names = [groups(label) for label in labels]

@@ -149,6 +149,8 @@ class Compared(NamedTuple):
 
 def compared_layers(similarity: xr.Dataset, top: int) -> Compared:
     """The ``top`` layers that lie closest to another, clustered among themselves."""
+    if not isinstance(similarity, xr.Dataset) or "reliable" not in similarity:
+        raise InputError("This plot needs the whole result of mx.layer_similarity.")
     shown = whole = cluster_layers(similarity)
     count, notes = len(whole.layers), []
     if count > whole_number("top", top, least=2):

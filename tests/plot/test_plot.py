@@ -297,6 +297,7 @@ def test_a_font_is_found_for_another_script():
         (lambda r: mx.plot.pair_history(r, "nobody", TARGET), "no layer 'nobody'"),
         (lambda r: mx.plot.pair_history(r.isel(time=0), SOURCE, TARGET), "along time"),
         (mx.plot.dissimilarity, "layer_similarity"),
+        (lambda _: mx.plot.dissimilarity(mx.reducibility(mx.read({"a": [(0, 1)]}))), "similarity"),
         (mx.plot.top_nodes, "PageRank result"),
         (mx.plot.null_distribution, "with a null"),
         (lambda r: mx.plot.sweep(r, "time"), "one variable"),

@@ -60,6 +60,12 @@ def test_estimates_lie_within_their_errors(hubs, steps):
     assert steps == 5 or runs.distance_error.max() < 0.01
 
 
+def test_a_probe_is_the_same_in_vectors_of_any_width(hubs, monkeypatch):
+    expected = mx.reducibility(hubs, exact_nodes=0, probes=5)
+    monkeypatch.setattr("mxdask.measures.structure.von_neumann._MOST_VALUES", 1)
+    xr.testing.assert_allclose(mx.reducibility(hubs, exact_nodes=0, probes=5), expected, rtol=1e-9)
+
+
 def test_estimates_do_not_depend_on_rows_or_chunks(hubs, monkeypatch):
     expected = mx.reducibility(hubs, exact_nodes=0, steps=30)
     monkeypatch.setattr("mxdask.measures.structure.von_neumann._MOST_VALUES", 300 * 20)
@@ -92,8 +98,10 @@ def test_empty_layers_and_snapshots_take_no_part():
     without = mx.reducibility(net.sel(time=1, layer=["a", "z"]))
     assert result.quality.values[0, :2] == pytest.approx(without.quality.values)
     assert result.distance.sel(layer_a="loop").isnull().all()
-    with pytest.raises(mx.OptionError, match="by layer alone"):
+    with pytest.raises(mx.OptionError, match=r"by layer alone.*\.sel"):
         net.group_layers(result.group)
+    with pytest.raises(mx.OptionError, match=r"such as result\.group"):
+        net.group_layers(result.sel(time=1))
 
 
 def test_one_layer_is_one_group():
