@@ -73,10 +73,9 @@ ONLY_UNRELATED = [
 ]
 
 
-def _pair(rng: Generator, fitness: Floats, degrees: tuple[int, int], same: bool) -> mx.Multiplex:
-    groups = rng.integers(GROUPS, size=(2, NODES))
+def _pair(rng: Generator, fitness: Floats, degrees: tuple[int, int], groups: Ints) -> mx.Multiplex:
     layers = {
-        name: _layer(rng, own, groups[0 if same else i], np.count_nonzero(own) * degrees[i] // 2)
+        name: _layer(rng, own, groups[i], np.count_nonzero(own) * degrees[i] // 2)
         for i, (name, own) in enumerate(zip("ab", fitness, strict=True))
     }
     return mx.read(pd.concat(layers, names=["layer"]).reset_index(0), nodes=range(NODES))
@@ -87,14 +86,17 @@ def similarities(rng: Generator, trials: int) -> Iterator[list[str]]:
         for name, fitness, degrees in cases:
             values = []
             for seed in range(trials):
-                net = _pair(rng, fitness(rng), degrees, same)
-                found = mx.communities(net, seed=seed)
+                own, groups = fitness(rng), rng.integers(GROUPS, size=(2, NODES))[[0, 1 - same]]
+                net = _pair(rng, own, degrees, groups)
+                found = mx.communities(net, seed=seed).community
+                planted = found.copy(data=np.where(found >= 0, groups, -1))
                 results = (
                     mx.layer_similarity(net, features=found, seed=seed),
                     mx.layer_similarity(net, method="paper", features=found, permutations=31),
+                    mx.layer_similarity(net, features=planted, seed=seed),
                 )
                 values.append([result.similarity[0, 1].item() for result in results])
-            ours, paper = np.transpose(values)
+            ours, paper, known = np.transpose(values)
             yield [
                 "The same" if same else "Unrelated",
                 name,
@@ -102,7 +104,7 @@ def similarities(rng: Generator, trials: int) -> Iterator[list[str]]:
                     "-0.00", "0.00"
                 ),
                 f"{np.median(paper):.2f}".replace("-0.00", "0.00"),
-                f"{(np.abs(ours - same) <= TOLERANCE).sum()} of {trials}",
+                *(f"{(np.abs(x - same) <= TOLERANCE).sum()} of {trials}" for x in (ours, known)),
             ]
 
 
@@ -157,7 +159,14 @@ if __name__ == "__main__":
     count = parser.parse_args().trials
     with dask.config.set(scheduler="sync"):  # The networks are too small to share out.
         _print_table(
-            ["Communities", "The layers share", "Similarity", "The paper's null", "Within 0.1"],
+            [
+                "Communities",
+                "The layers share",
+                "Similarity",
+                "The paper's null",
+                "Within 0.1",
+                "Planted",
+            ],
             similarities(np.random.default_rng(0), count),
         )
         print()
