@@ -57,7 +57,7 @@ def test_the_three_forms_of_aarhus_agree(shared):
 
 def test_an_actor_attribute_serves_as_a_feature(shared):
     net = mx.read(shared / "aarhus/aucs.mpx").sel(layer=["lunch", "work", "leisure"])
-    entropy = mx.feature_relevance(net, "group", permutations=10).entropy
+    entropy = mx.feature_relevance(net, "group", method="paper", permutations=10).entropy
     np.testing.assert_allclose(entropy, [34.131913561, 35.915704860, 42.742944664], atol=1e-8)
 
 

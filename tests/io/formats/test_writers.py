@@ -162,7 +162,7 @@ def test_a_formula_stays_text_in_the_csv(tmp_path):
 
 def test_nothing_is_overwritten_unasked(net, tmp_path):
     (tmp_path / "x_nodes.txt").write_text("mine")
-    with pytest.raises(mx.OutputError, match=r"x_nodes\.txt exists"):
+    with pytest.raises(mx.OutputError, match=r"x_nodes\.txt, beside .*, exists"):
         mx.write(net, tmp_path / "x_multiplex.edges")
     assert [file.read_text() for file in tmp_path.iterdir()] == ["mine"]
 
