@@ -6,7 +6,7 @@ from mxdask import __version__
 
 project, author, release = "mxdask", "The mxdask developers", __version__
 root_doc = "docs/index"
-include_patterns = ["README.md", "CONTRIBUTING.md", "docs/*", "deploy/*.md", "examples/*.md"]
+include_patterns = ["*.md", "docs/*", "deploy/*.md", "examples/*.md"]
 extensions = ["myst_nb", "sphinx.ext.autodoc", "sphinx.ext.napoleon", "sphinx_click"]
 
 html_theme = "furo"

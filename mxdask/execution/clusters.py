@@ -47,7 +47,12 @@ def local_cluster(workers: int, memory_limit: str | None = None) -> Iterator[Any
         cluster,
         Client(cluster, direct_to_workers=True) as client,
     ):
-        yield client
+        try:
+            yield client
+        except KeyboardInterrupt:
+            # Workers that are shut down in mid-transfer would each log a traceback.
+            client.run(logging.disable, on_error="ignore")
+            raise
 
 
 def dask_setup(worker: Any) -> None:
