@@ -11,8 +11,10 @@ import numpy as np
 import xarray as xr
 
 from mxdask.analysis.influence import check_shared_ties
+from mxdask.analysis.neighbours import node_ties
 from mxdask.analysis.ranks import rank_trends
 from mxdask.analysis.structure import affordable_layers, check_attributes
+from mxdask.analysis.ties import finding_ties
 from mxdask.arrays import top_positions
 from mxdask.checks import whole_number
 from mxdask.errors import ConvergenceError, InputError, LimitError
@@ -39,6 +41,7 @@ RESULT_NAMES = (
     *("multirank", "participation", "rank_trends"),
     *("multiplex_pagerank", "pagerank", "aggregate_pagerank"),
     *("communities", "community_attributes", "layer_similarity"),
+    *("finding_ties", "node_ties"),
 )
 
 # By default, no result has more values than a CSV file can sensibly have rows.
@@ -55,14 +58,16 @@ def analyze(
     similarity_layers: int | None = None,
     permutations: int = 350,
     seed: int = 0,
+    ties: bool = True,
 ) -> Results:
     """The main job: information per snapshot, then ranks and similarity over all times together.
 
     Returns Datasets by name: ``network``, ``mutual_information``, ``iinf``, ``lead_lag``,
     ``shocks``, ``change_points``, ``multirank``, ``participation``, ``rank_trends``,
     ``multiplex_pagerank``, ``pagerank``, ``aggregate_pagerank``,
-    ``communities`` (across layers), ``community_attributes`` (if the nodes have any) and
-    ``layer_similarity``. Where a measure ran on only some layers, its attribute ``note`` says so.
+    ``communities`` (across layers), ``community_attributes`` (if the nodes have any),
+    ``layer_similarity``, ``finding_ties`` and ``node_ties``.
+    Where a measure ran on only some layers, its attribute ``note`` says so.
     Where it does not apply it is left out, and ``network`` has the reason in an attribute such as
     ``no_iinf``. With only two whole snapshots, ``influence_checks`` stands in for ``lead_lag``.
 
@@ -76,6 +81,8 @@ def analyze(
             across. By default up to 30, and down to 2 if they have millions of edges.
         permutations: The most draws of each similarity ensemble.
         seed: The same seed gives the same results, on any scheduler.
+        ties: Keep a bounded sample of the ties, for the page to show: those behind each finding,
+            and the leading nodes'. Without it, neither the results nor the page hold any tie.
 
     >>> import mxdask as mx, networkx as nx
     >>> results = mx.analyze(mx.read({"a": nx.ring_of_cliques(4, 6), "b": nx.cycle_graph(24)}))
@@ -110,6 +117,9 @@ def analyze(
     results.update(ranks)
     attempt("communities", _communities, static, similarity_layers, seed)
     attempt("layer_similarity", _similarity, static, similarity_layers, ensemble)
+    if ties:  # Last, as they follow from what the rest found.
+        attempt("finding_ties", lambda: {"finding_ties": finding_ties(net, static, results)})
+        attempt("node_ties", lambda: {"node_ties": node_ties(static, results)})
     return results
 
 

@@ -3,19 +3,17 @@
 import posixpath
 import re
 import shlex
-import shutil
 import sys
-import textwrap
 from functools import partial
 from typing import Any
 
 import click
 
-from mxdask.analysis.findings import findings
 from mxdask.analysis.pipeline import RESULT_NAMES, Results, analyze
 from mxdask.cli.cluster import on_cluster
 from mxdask.cli.options import flags_of, reads_network
 from mxdask.cli.output import destination
+from mxdask.cli.report import print_findings
 from mxdask.io.results import save_results
 from mxdask.multiplex import Multiplex
 from mxdask.publishing import check_folder, local_stand_in, new_folder
@@ -58,7 +56,7 @@ def command(net: Multiplex, output: str, overwrite: bool, **options: Any) -> Non
         for name, table in _tables(results).items():
             save_results(table, folder / f"{name}.csv")
         write_report(results, folder / _PAGE)
-    _print_findings(results)
+    print_findings(results)
     click.echo(f"\nResults are in {output}. Open {posixpath.join(output, _PAGE)}.", err=True)
 
 
@@ -73,12 +71,3 @@ def _tables(results: Results) -> Results:
 def _without_secrets(word: str) -> str:
     """Reports get passed on, so URLs lose their passwords and queries."""
     return re.sub(r"(\w+://)(?:[^/]*@)?([^?]*).*", r"\1\2", word)
-
-
-def _print_findings(results: Results) -> None:
-    width = min(shutil.get_terminal_size().columns, 100) if sys.stdout.isatty() else 10**6
-    for number, section in enumerate(findings(results)):
-        click.secho(("\n" if number else "") + section.title, bold=True)
-        for finding in section.findings:
-            text = f"{'Weak: ' if finding.weak else ''}{finding.text}"
-            click.echo(textwrap.fill(text, width, initial_indent="- ", subsequent_indent="  "))

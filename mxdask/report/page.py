@@ -48,7 +48,7 @@ _NOT_PARAMETERS = {
 
 
 def write_report(
-    results: Results, path: str | os.PathLike[str], *, title: str | None = None
+    results: Results, path: str | os.PathLike[str], *, title: str | None = None, ties: bool = True
 ) -> None:
     """Write the results of ``analyze`` as one HTML page that works offline.
 
@@ -58,6 +58,7 @@ def write_report(
         results: What ``analyze`` gave, or ``open_results`` of it.
         path: The file to write.
         title: The page's heading.
+        ties: Whether the page holds the ties that the results have.
 
     >>> import mxdask as mx, networkx as nx, tempfile
     >>> from mxdask.report import write_report
@@ -74,6 +75,8 @@ def write_report(
             "A report needs the results of analyze, and these are not. Run mxdask analyze or "
             "mx.analyze, or draw a single measure with mx.plot."
         )
+    if not ties:
+        results = {name: own for name, own in results.items() if not name.endswith("_ties")}
     path = os.fspath(path)
     _refuse_other_file(path)
     title = title or results["network"].attrs.get("title", "A multiplex network")

@@ -64,7 +64,7 @@ def test_analyze_at_a_bucket_s_root(edges, bucket, monkeypatch):
     few = {"network": xr.Dataset({"edges": ("layer", [3])})}  # Each file takes three requests.
     monkeypatch.setattr(analyze, "analyze", lambda *_, **__: few)
     monkeypatch.setattr(analyze, "write_report", lambda _, path: path.touch())
-    monkeypatch.setattr(analyze, "findings", lambda _: [])
+    monkeypatch.setattr(analyze, "print_findings", lambda _: None)
     run("analyze", edges, "-o", bucket)
     assert mx.open_results(bucket)["network"].edges.values.tolist() == [3]
     names = {name.rpartition("/")[2] for name in outside().ls(bucket)}
