@@ -6,6 +6,7 @@ from .layers import dissimilarity as dissimilarity
 from .layers import layer_network as layer_network
 from .matrices import heatmap as heatmap
 from .matrices import heatmaps_over_time as heatmaps_over_time
+from .network_panels import network as network
 from .rankings import score_comparison as score_comparison
 from .rankings import score_distribution as score_distribution
 from .rankings import top_nodes as top_nodes

@@ -61,6 +61,7 @@ def _figure(name: str, arguments: Callable[[Input], list[Any]], data: Input) -> 
 
 
 for _name, _arguments, _inputs in (
+    ("network", lambda data: [data.net], "aarhus icews genetic large layers star"),
     ("heatmap", _influence, "icews layers snapshots"),
     ("heatmaps_over_time", _influence, "icews snapshots"),
     ("influence_spread", partial(_influence, layers_named=1), "icews snapshots"),
