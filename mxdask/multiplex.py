@@ -183,8 +183,7 @@ class Multiplex:
         """The same network, merged and held in memory: the workers', if there is a cluster.
 
         Worth doing before several measures on a stored or aggregated network. PageRank then keeps
-        a large layer's sorted rows (4 bytes an arc, 12 if weighted). Its second solve of that layer
-        takes longer and later ones less, as it orders the rows by community.
+        a large layer's sorted rows (4 bytes an arc, 12 if weighted).
 
         >>> import mxdask as mx
         >>> net = mx.read({"talk": [("a", "b")], "work": [("b", "c")]})

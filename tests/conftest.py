@@ -48,7 +48,6 @@ def tiny_chunks(monkeypatch):
     """Makes small networks take the paths of large ones."""
     monkeypatch.setattr("mxdask.io.ingest.factorizing.FEW", 4)
     monkeypatch.setattr("mxdask.io.sources.delimited.BLOCK", 1000)
-    monkeypatch.setattr("mxdask.network.operator.cache._CACHED_ROWS", 10)
     with dask.config.set(TINY_CHUNKS):
         yield
 

@@ -289,7 +289,7 @@ def test_a_grid_shares_sorted_rows_and_first_ranks(
     run = 'measure = "multiplex_pagerank"\norder = ["trust", "talk"]\n'
     run += 'grid = { kind = ["additive", "multiplicative", "combined"], damping = [0.5, 0.85] }'
     mx.sweep(write_plan(tmp_path, run))
-    assert (len(built), len(solved)) == (2 + 2, 2 + 6)  # By degree, and then by community.
+    assert (len(built), len(solved)) == (2, 2 + 6)
 
 
 def test_a_file_that_changes_during_a_run_is_not_filed_under_its_old_key(

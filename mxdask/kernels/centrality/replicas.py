@@ -1,7 +1,18 @@
 """Passes between replicas and their nodes. Arrays of values are by [replica or node, vector]."""
 
+from typing import NamedTuple
+
 from mxdask.arrays import Floats, Ints
 from mxdask.kernels.compiler.jit import kernel, summing_kernel, unsigned
+
+
+class Terms(NamedTuple):
+    """By state, of the equations flow = constant + gain · what arrives."""
+
+    gains: Floats
+    constants: Floats
+    nodes: Ints
+    copies: Floats
 
 
 @kernel
@@ -25,6 +36,28 @@ def add_coupling(
         node, count = unsigned(nodes[state]), copies[state]
         for vector in range(values.shape[1]):
             out[state, vector] += coupling * (count * totals[node, vector] - values[state, vector])
+
+
+@kernel
+def coupled_constants(
+    terms: Terms, flows: Floats, totals: Floats, coupling: float, out: Floats
+) -> None:
+    """Each state's constant, with what arrives across the couplings. ``totals`` are by node."""
+    gains, constants, nodes, copies = terms
+    for state in range(len(out)):
+        others = copies[state] * totals[unsigned(nodes[state])] - flows[state]
+        out[state] = constants[state] + gains[state] * coupling * others
+
+
+@kernel
+def copy_to_replicas(
+    values: Floats, nodes: Ints, starts: Ints, factors: Floats, out: Floats
+) -> None:
+    """Give each replica its node's value times its layer's factor. ``starts`` bound the layers."""
+    for layer in range(len(factors)):
+        factor = factors[layer]
+        for replica in range(unsigned(starts[layer]), unsigned(starts[layer + 1])):
+            out[replica] = factor * values[unsigned(nodes[replica])]
 
 
 @summing_kernel

@@ -1,14 +1,11 @@
-"""Orders of a matrix's rows that make its products quick."""
+"""The order of a matrix's rows that makes its products quick."""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from mxdask.arrays import Bools, Ints
-from mxdask.kernels.compiler.jit import kernel, signed, unsigned
-from mxdask.kernels.sparse.csr import CSR
-
-_SAMPLED = 16
+from mxdask.kernels.compiler.jit import kernel
 
 
 class RowOrder(NamedTuple):
@@ -48,23 +45,3 @@ def order_by_degree(in_degrees: Ints, out_degrees: Ints) -> RowOrder:
     for row in range(rows):
         offsets[row + 1] += offsets[row]
     return RowOrder(nodes, dead_ends, row_of, offsets)
-
-
-@kernel
-def adopt_labels(matrix: CSR, labels: Ints) -> None:
-    """Label propagation: each row takes the commonest label among a sample of its sources."""
-    first, offsets, sources, _ = matrix
-    seen = np.empty(_SAMPLED, labels.dtype)
-    for row in range(len(offsets) - 1):
-        start, degree = signed(offsets[row]), signed(offsets[row + 1]) - signed(offsets[row])
-        count, stride = min(degree, _SAMPLED), max(degree // _SAMPLED, 1)
-        for i in range(count):
-            seen[i] = labels[sources[unsigned(start + i * stride)]]
-        best = 0
-        for i in range(count):
-            votes = 0
-            for j in range(i, count):
-                votes += seen[j] == seen[i]
-            best = max(best, votes * _SAMPLED + i)
-        if count:
-            labels[first + row] = seen[best % _SAMPLED]

@@ -6,9 +6,11 @@ from typing import Any, NamedTuple
 import numpy as np
 import xarray as xr
 
-from mxdask.arrays import Floats
+from mxdask.arrays import Floats, Ints
 from mxdask.checks import finite_number
 from mxdask.kernels.centrality.anderson import SLOTS, History, extrapolate, slot_of
+from mxdask.kernels.centrality.replicas import add_by_node, copy_to_replicas
+from mxdask.kernels.sparse.csr import CSR
 from mxdask.measures.centrality.convergence import (
     SCORE,
     Convergence,
@@ -17,12 +19,11 @@ from mxdask.measures.centrality.convergence import (
     convergence_variables,
     fell_short,
 )
-from mxdask.measures.centrality.supra import by_node
 from mxdask.measures.results import Variable, check_ranking_size
 from mxdask.multiplex import Multiplex, layout_of
 from mxdask.network.labelling import labelled
 from mxdask.network.layout import Layout
-from mxdask.network.operator import ReadAs, Stack, map_stacks
+from mxdask.network.operator import ReadAs, Slices, Stack, block_product, map_stacks
 
 _MOST_ITERATIONS, _MOST_EXPONENT = 20_000, 10
 _SETTLED = 0.02
@@ -102,20 +103,23 @@ class _Equations:
     ) -> None:
         from scipy.sparse import csr_array
 
-        self._operator, self._exponents, self._damping = stack.operator, exponents, damping
+        operator = stack.operator
+        self._operator, self._exponents, self._damping = operator, exponents, damping
         layers, nodes = np.divmod(stack.replicas, node_count)
         sizes = np.bincount(layers)
-        self.layers, self._sizes = np.flatnonzero(sizes), sizes[sizes > 0]  # Those with an edge.
+        self.layers = np.flatnonzero(sizes)  # Those with an edge.
         self._nodes = nodes.astype(np.int32)
-        rows = self._nodes, np.append(0, np.cumsum(self._sizes)).astype(np.int32)
+        self._starts = np.append(0, np.cumsum(sizes[self.layers])).astype(np.int32)
         # Each by [layer, node].
         self._in_strengths, self._out_strengths = (
-            csr_array((strengths, *rows), shape=(len(self.layers), node_count))
-            for strengths in (self._operator.in_strengths, self._operator.out_strengths)
+            csr_array((strengths, self._nodes, self._starts), shape=(len(self.layers), node_count))
+            for strengths in (operator.in_strengths, operator.out_strengths)
         )
         self._totals = self._in_strengths.sum(axis=1)
-        has_edge = np.bincount(self._nodes, minlength=node_count) > 0
+        has_edge = np.zeros(node_count, bool)
+        has_edge[self._nodes] = True
         self.jumps = has_edge / has_edge.sum()
+        self._sources = operator.keep_columns(self._nodes)
 
     def influence(self, scores: Floats) -> Floats:
         a, s, gamma = self._exponents
@@ -128,11 +132,21 @@ class _Equations:
     def step(self, scores: Floats, influence: Floats) -> Floats:
         exits = influence @ self._out_strengths
         flows = np.divide(scores, exits, out=np.zeros_like(scores), where=exits > 0)
-        arriving = self._operator.product(flows.take(self._nodes))
-        arriving *= np.repeat(self._damping * influence, self._sizes)
-        stepped = by_node(arriving, self._nodes, len(scores))
+        given = flows, self._starts, self._damping * influence
+        parts = self._operator.map_blocks("multiply", _arriving, *given, own=self._sources)
+        stepped = np.zeros_like(scores)
+        for first, part in zip(self._operator.cuts, parts, strict=False):
+            add_by_node(part[:, None], self._nodes[first : first + len(part)], stepped[:, None])
         stepped += (1 - stepped.sum()) * self.jumps
         return stepped
+
+
+def _arriving(block: CSR, own: Slices, flows: Floats, starts: Ints, factors: Floats) -> Floats:
+    """By replica, what arrives within its layer. Only a vector by node has to travel."""
+    (nodes,), columns, by_replica = *own, np.empty(starts[-1])
+    own_starts = starts.clip(columns.start, columns.stop) - columns.start
+    copy_to_replicas(flows, nodes, own_starts, factors, by_replica[columns])
+    return block_product(block, by_replica)
 
 
 def _solve(

@@ -12,20 +12,13 @@ from mxdask.errors import ConvergenceError
 from mxdask.execution.arrays import dask_array
 from mxdask.execution.settings import setting
 from mxdask.execution.tasks import constant, task
-from mxdask.kernels.centrality.replicas import add_by_node, add_coupling
+from mxdask.kernels.centrality.replicas import Terms, add_by_node, add_coupling, coupled_constants
 from mxdask.kernels.sparse.csr import CSR
-from mxdask.kernels.sparse.products import affine_product
-from mxdask.network.operator import SparseOperator, Stack
+from mxdask.measures.centrality.walk import relax_block
+from mxdask.network.operator import Slices, SparseOperator, Stack
 from mxdask.network.sharding import consecutive_groups
 
 _COMPUTED_SHARE = 8  # Scores by layer stay lazy if they take this many times their sources' room.
-
-
-def by_node(values: Floats, nodes: Ints, node_count: int) -> Floats:
-    """The sum over each node's replicas, for a vector or for one in each column."""
-    totals = np.zeros((node_count, *values.shape[1:]), values.dtype)
-    add_by_node(_columns(values), nodes, _columns(totals))
-    return totals
 
 
 def _columns(values: Floats) -> Floats:
@@ -84,7 +77,10 @@ class Supra:
         return weights
 
     def by_node(self, values: Floats) -> Floats:
-        return by_node(values, self.nodes, self.node_count)
+        """The sum over each node's states, for a vector or for one in each column."""
+        totals = np.zeros((self.node_count, *values.shape[1:]), values.dtype)
+        add_by_node(_columns(values), self.nodes, _columns(totals))
+        return totals
 
     def product(self, values: Floats, transposed: bool = False) -> Floats:
         """Values moved along the arcs, or against them, and across the couplings."""
@@ -124,37 +120,33 @@ class SupraWalk:
     def rescaled(self, log_bias: Floats) -> NoReturn:
         raise ConvergenceError("The weights and the coupling must lie within 1e-100 to 1e100.")
 
-    def equations(self, gains: Floats, constants: Floats) -> tuple[list[Any], tuple[Any, ...]]:
+    def equations(self, gains: Floats, constants: Floats) -> tuple[list[Any], Terms]:
         """The terms of each block's states, and of the idle states, which stay here."""
-        terms = gains, constants, self.supra.nodes, self.supra.copies
-        idle = tuple(vector[len(self.supra.operator) :] for vector in terms)
-        return self.supra.operator.keep_slices(*terms), idle
+        operator, copies = self.supra.operator, self.supra.copies.astype(gains.dtype, copy=False)
+        terms = gains, constants, self.supra.nodes, copies
+        return operator.keep_slices(*terms), Terms(*(each[len(operator) :] for each in terms))
 
     def relax(self, equations: Any, flows: Floats, out: Floats, gauss_seidel: bool) -> None:
-        """Always Jacobi's way: for Gauss–Seidel, each block would copy every layer's flows."""
+        """The couplings always carry the old flows."""
         (own, idle), operator = equations, self.supra.operator
-        shared = self.supra.by_node(flows), self.supra.coupling
-        parts = operator.map_blocks("pagerank-step", _relax, flows, *shared, own=own)
-        np.concatenate([*parts, _coupled(idle, flows[len(operator) :], *shared)], out=out)
+        shared, active = (self.supra.by_node(flows), self.supra.coupling), len(operator)
+        given = flows, *shared, gauss_seidel
+        np.concatenate(
+            operator.map_blocks("pagerank-step", _relax, *given, own=own), out=out[:active]
+        )
+        coupled_constants(idle, flows[active:], *shared, out[active:])
 
     def report(self, iterations: int, bound: float) -> None:
         pass
 
 
-def _coupled(terms: tuple[Any, ...], flows: Floats, totals: Floats, coupling: float) -> Floats:
-    """The constants of some states, with what arrives across the couplings."""
-    gains, constants, nodes, copies = terms
-    arriving = np.zeros_like(flows)
-    add_coupling(_columns(flows), _columns(totals), nodes, copies, coupling, _columns(arriving))
-    arriving *= gains
-    arriving += constants
-    return arriving
-
-
-def _relax(block: CSR, terms: Any, flows: Floats, totals: Floats, coupling: float) -> Floats:
-    out = _coupled(terms, flows[block.first : block.first + len(terms[0])], totals, coupling)
-    affine_product(block, terms[0], out, flows, out)
-    return out
+def _relax(
+    block: CSR, own: Slices, flows: Floats, totals: Floats, coupling: float, gauss_seidel: bool
+) -> Floats:
+    terms = Terms(*own.vectors)
+    constants = np.empty_like(terms.constants)
+    coupled_constants(terms, flows[block.first :], totals, coupling, constants)
+    return relax_block(block, own._replace(vectors=(terms.gains, constants)), flows, gauss_seidel)
 
 
 def layer_scores(found: Sequence[Sequence[ReplicaScores]], layer_count: int) -> Any:

@@ -12,7 +12,7 @@ from mxdask.kernels.centrality.stationary import Step, Walk, Workspace, solve
 from mxdask.kernels.sparse.csr import CSR
 from mxdask.kernels.sparse.products import affine_product
 from mxdask.measures.centrality.convergence import Convergence, Goal, fell_short
-from mxdask.network.operator import SparseOperator
+from mxdask.network.operator import Slices, SparseOperator
 
 _EVEN = np.empty(0)
 
@@ -44,19 +44,21 @@ class OperatorWalk:
 
     def relax(self, equations: list[Any], flows: Floats, out: Floats, gauss_seidel: bool) -> None:
         parts = self.operator.map_blocks(
-            "pagerank-step", _relax, flows, gauss_seidel, own=equations
+            "pagerank-step", relax_block, flows, gauss_seidel, own=equations
         )
         np.concatenate(parts, out=out)
 
 
-def _relax(block: CSR, terms: tuple[Floats, Floats], flows: Floats, gauss_seidel: bool) -> Floats:
+def relax_block(block: CSR, own: Slices, flows: Floats, gauss_seidel: bool) -> Floats:
     """The block's new flows, from its gains and constants."""
+    gains, constants = own.vectors
     if gauss_seidel:
-        flows = flows.copy()
-        out = flows[block.first : block.first + len(terms[0])]
+        shared, flows = flows, np.empty_like(flows)
+        flows[own.columns] = shared[own.columns]
+        out = flows[block.first : block.first + len(gains)]
     else:
-        out = np.empty_like(terms[0])
-    affine_product(block, *terms, flows, out)
+        out = np.empty_like(gains)
+    affine_product(block, gains, constants, flows, out)
     return out
 
 

@@ -66,12 +66,12 @@ def terms_of(
 
 
 def held_order(terms: Sequence[Term], node_count: int) -> RowOrder:
-    return order_by_degree(*_degrees(terms, node_count))
+    return _by_degree(_degrees(terms, node_count))
 
 
-def spread_order(parts: Sequence[Task], node_count: int) -> RowOrder:
+def order_task(parts: Sequence[Task], node_count: int) -> Task:
     counted = [task("count-degrees", _degrees, part, node_count) for part in parts]
-    return order_by_degree(*compute([combine("add-degrees", add, counted)])[0])
+    return task("order-nodes", _by_degree, combine("add-degrees", add, counted))
 
 
 def grouped(order: RowOrder, groups: Ints) -> RowOrder:
@@ -88,27 +88,20 @@ def held_operator(
 ) -> SparseOperator:
     """The operator as one block, in the calling task."""
     order = order or held_order(terms, node_count)
-    block = _blank_block(0, order.offsets, any(len(term.weights) for term in terms))
-    cursors = block.offsets.copy()
-    for term in terms:
-        csr.add_edges(block, cursors, *term, order.row_of)
+    block = _only_block([terms], order.row_of, 0, order.offsets)
     return SparseOperator(order, np.array([0, len(order.nodes)]), [block])
 
 
 def spread_operator(
-    layout: Layout,
-    cells: Ints,
-    coefficients: Floats | None = None,
-    read_as: ReadAs = AS_STORED,
-    order: RowOrder | None = None,
+    layout: Layout, cells: Ints, coefficients: Floats | None = None, read_as: ReadAs = AS_STORED
 ) -> SparseOperator:
     """The sum of the cells, each times its coefficient, in blocks that the workers hold.
 
-    A block has at most about ``task-edges`` arcs, and each thread gets as many blocks. Rows go by
-    degree, unless an ``order`` is given.
+    A block has at most about ``task-edges`` arcs, and each thread gets as many blocks.
     """
     parts = term_tasks(layout, cells, coefficients, read_as)
-    return spread_terms(parts, len(layout.nodes), order)
+    (order,) = compute([order_task(parts, len(layout.nodes))])
+    return spread_terms(parts, order)
 
 
 def term_tasks(
@@ -123,22 +116,23 @@ def term_tasks(
     ]
 
 
-def spread_terms(
-    parts: Sequence[Task], node_count: int, order: RowOrder | None = None
-) -> SparseOperator:
-    order = order or spread_order(parts, node_count)
+def spread_terms(parts: Sequence[Task], order: RowOrder) -> SparseOperator:
     if not len(order.nodes):
-        return held_operator([], node_count)
-    offsets = order.offsets
-    cuts = block_cuts(offsets, setting("task-edges"))
-    row_of = constant("node-order", order.row_of)
-    routed = [task("route-arcs", _route, part, row_of, cuts) for part in parts]
-    incoming = exchange("arcs", routed, len(cuts) - 1, _joined)
-    built = [
-        task("make-rows", _block, arcs, first, _own_offsets(offsets, first, stop))
-        for arcs, (first, stop) in zip(incoming, pairwise(cuts.tolist()), strict=True)
-    ]
-    return SparseOperator(order, cuts, persist(built))
+        return held_operator([], len(order.row_of))
+    cuts = block_cuts(order.offsets, setting("task-edges"))
+    return SparseOperator(order, cuts, persist(block_tasks(parts, order, cuts)))
+
+
+def block_tasks(parts: Sequence[Task], order: RowOrder, cuts: Ints, shift: int = 0) -> list[Task]:
+    """A task for each block between the cuts. Rows and columns are numbered from ``shift``."""
+    row_of = constant("node-order", order.row_of + np.uint32(shift))
+    spans = pairwise(cuts.tolist())
+    blocks = [(first + shift, _own_offsets(order.offsets, first, stop)) for first, stop in spans]
+    if len(blocks) == 1:
+        return [task("make-rows", _only_block, list(parts), row_of, *blocks[0])]
+    routed = [task("route-arcs", _route, part, row_of, cuts + shift) for part in parts]
+    incoming = exchange("arcs", routed, len(blocks), _joined)
+    return [task("make-rows", _block, a, *own) for a, own in zip(incoming, blocks, strict=True)]
 
 
 def block_cuts(offsets: Ints, most_arcs: float) -> Ints:
@@ -161,6 +155,10 @@ def _degrees(terms: Sequence[Term], node_count: int) -> Ints:
     for keys, _, directed in terms:
         add_degrees(keys, None, directed, *(degrees if directed else (edges, edges)))
     return degrees + edges
+
+
+def _by_degree(degrees: Ints) -> RowOrder:
+    return order_by_degree(*degrees)
 
 
 def _route(terms: Sequence[Term], row_of: Ints, cuts: Ints) -> list[Arcs]:
@@ -196,6 +194,16 @@ def _blank_block(first: int, offsets: Ints, weighted: bool) -> CSR:
     return CSR(
         first, offsets.astype(np.uint32), np.empty(size, np.uint32), np.empty(size * weighted)
     )
+
+
+def _only_block(parts: Sequence[Sequence[Term]], row_of: Ints, first: int, offsets: Ints) -> CSR:
+    """With one block, arcs go straight to their rows, and need no room on the way."""
+    terms = [term for part in parts for term in part]
+    block = _blank_block(first, offsets, any(len(term.weights) for term in terms))
+    cursors = block.offsets.copy()
+    for term in terms:
+        csr.add_edges(block, cursors, *term, row_of)
+    return block
 
 
 def _block(parts: list[Arcs], first: int, offsets: Ints) -> CSR:

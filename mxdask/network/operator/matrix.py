@@ -4,8 +4,9 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from itertools import pairwise
-from typing import Any
+from itertools import groupby, pairwise
+from operator import itemgetter
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -16,6 +17,13 @@ from mxdask.kernels.compiler.simd import aligned_zeros
 from mxdask.kernels.sparse import products
 from mxdask.kernels.sparse.csr import CSR
 from mxdask.kernels.sparse.ordering import RowOrder
+
+
+class Slices(NamedTuple):
+    """What ``keep_slices`` and ``keep_columns`` leave beside a block."""
+
+    vectors: tuple[Array, ...]  # The block's part of each.
+    columns: slice  # Those that its entries lie in.
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +41,8 @@ class SparseOperator:
     order: RowOrder
     cuts: Ints  # Block b has the rows from cuts[b] to cuts[b + 1].
     blocks: Sequence[CSR] | Sequence[Task]
+    # If all entries lie in squares along the diagonal: the cuts between those.
+    square_cuts: Ints | None = None
 
     def __len__(self) -> int:
         return len(self.nodes)
@@ -45,6 +55,13 @@ class SparseOperator:
     @cached_property
     def is_spread(self) -> bool:
         return isinstance(self.blocks[0], Task)
+
+    @cached_property
+    def columns(self) -> list[slice]:
+        """By block: the columns that its entries lie in."""
+        cuts = [0, len(self)] if self.square_cuts is None else self.square_cuts.tolist()
+        squares = np.searchsorted(cuts[1:-1], self.cuts[:-1], side="right")
+        return [slice(cuts[square], cuts[square + 1]) for square in squares]
 
     @cached_property
     def in_strengths(self) -> Floats:
@@ -67,12 +84,16 @@ class SparseOperator:
 
         The values are a vector, or one in each column, in single or double precision.
         """
-        parts = self.map_blocks("multiply", _product, _contiguous(values))
-        return np.asarray(parts[0] if len(parts) == 1 else np.concatenate(parts))
+        return _end_to_end(self.map_blocks("multiply", block_product, _contiguous(values)))
 
     def transpose_product(self, values: Floats) -> Floats:
         """Mᵀ · values: for each node, Σ weight · the target's value, over the arcs out of it."""
-        return np.asarray(self.reduce_blocks("multiply", _transposed, add, _contiguous(values)))
+        calls = self._calls("multiply", _transposed, [_contiguous(values)], self.columns)
+        squares = groupby(zip(self.columns, calls, strict=True), itemgetter(0))
+        parts = [[call for _, call in square] for _, square in squares]
+        if not self.is_spread:
+            return _end_to_end([*map(add, parts)])
+        return _end_to_end(compute([combine("multiply", add, own) for own in parts]))
 
     def map_blocks(
         self, name: str, function: Callable[..., Any], *shared: Any, own: Sequence[Any] = ()
@@ -102,6 +123,11 @@ class SparseOperator:
     def keep_slices(self, *vectors: Array) -> list[Any]:
         """Send each block its rows of these vectors once, to be given as ``own`` many times."""
         slices = [tuple(vector[i:j] for vector in vectors) for i, j in pairwise(self.cuts)]
+        return self.keep("send-vectors", _beside_block, own=[*map(Slices, slices, self.columns)])
+
+    def keep_columns(self, vector: Array) -> list[Any]:
+        """The same with the part of a vector that each block's entries read."""
+        slices = [Slices((vector[columns],), columns) for columns in self.columns]
         return self.keep("send-vectors", _beside_block, own=slices)
 
     def share(self, value: Any) -> Any:
@@ -143,7 +169,12 @@ def _contiguous(values: Floats) -> Floats:
     return np.ascontiguousarray(values, np.float32 if values.dtype == np.float32 else np.float64)
 
 
-def _product(block: CSR, values: Floats) -> Floats:
+def _end_to_end(parts: list[Floats]) -> Floats:
+    return parts[0] if len(parts) == 1 else np.concatenate(parts)
+
+
+def block_product(block: CSR, values: Floats) -> Floats:
+    """The block's rows of ``product``."""
     shape = len(block.offsets) - 1, *values.shape[1:]
     out = aligned_zeros(math.prod(shape), values.dtype).reshape(shape)
     if values.ndim == 1:
@@ -153,10 +184,10 @@ def _product(block: CSR, values: Floats) -> Floats:
     return out
 
 
-def _transposed(block: CSR, values: Floats) -> Floats:
-    out = np.zeros_like(values)
+def _transposed(block: CSR, columns: slice, values: Floats) -> Floats:
+    out = np.zeros(values.shape, values.dtype)  # The system gives memory only where it is written.
     if values.ndim == 1:
         products.add_transpose_product(block, values, out)
     else:
         products.add_matrix_product(block, True, values, out)
-    return out
+    return out[columns]

@@ -6,21 +6,21 @@ from typing import NamedTuple
 import numpy as np
 
 from mxdask.arrays import Bools, Ints
-from mxdask.execution.scheduler import compute
+from mxdask.execution.scheduler import compute, persist, thread_count
 from mxdask.execution.settings import setting
 from mxdask.execution.tasks import combine, constant, inline, task
 from mxdask.kernels.edges.renaming import flag_nodes, renamed
-from mxdask.kernels.sparse.csr import CSR
 from mxdask.kernels.sparse.ordering import RowOrder
 from mxdask.network.layout import Layout
 from mxdask.network.operator.building import (
     ReadAs,
     Term,
+    block_cuts,
+    block_tasks,
     grouped,
     held_operator,
     held_order,
-    spread_operator,
-    spread_order,
+    order_task,
     spread_terms,
     term_tasks,
 )
@@ -52,38 +52,44 @@ def spread_stack(layout: Layout, cells: Ints, read_as: ReadAs) -> Stack:
     node_count, edges = len(layout.nodes), layout.planned_edges(cells)
     if edges.mean() > max(node_count, setting("least-task-edges")) or len(cells) == 1:
         # Large cells are quicker to sort one by one, as their nodes then need no new numbers.
-        operators = [spread_operator(layout, cell, None, read_as) for cell in cells[:, None]]
-        return _along_diagonal(operators, node_count)
+        return _along_diagonal(layout, cells, read_as)
     parts = term_tasks(layout, cells, None, read_as)
     found = [task("find-replicas", _replicas, part, node_count) for part in parts]
     (replicas,) = compute([combine("join-replicas", _union, found)])
     shared = constant("node-order", replicas)
     renumbered = [inline(_renumbered, part, shared, node_count) for part in parts]
-    order = spread_order(renumbered, len(replicas))
+    (order,) = compute([order_task(renumbered, len(replicas))])
     order = grouped(order, replicas[order.nodes] // node_count)
-    operator = spread_terms(renumbered, len(replicas), order)
+    operator = spread_terms(renumbered, order)
     return Stack(operator, replicas[operator.nodes])
 
 
-def _along_diagonal(operators: Sequence[SparseOperator], node_count: int) -> Stack:
-    replicas = np.concatenate([i * node_count + each.nodes for i, each in enumerate(operators)])
-    filled = [each for each in operators if len(each)]
-    if len(filled) < 2:
-        return Stack((filled or operators)[0], replicas)
-    blocks, cuts, offsets = [], [np.zeros(1, np.int64)], [np.zeros(1, np.int64)]
-    for each in filled:
-        blocks += each.keep("shift-rows", _shifted, int(cuts[-1][-1]))
-        cuts.append(cuts[-1][-1] + each.cuts[1:])
-        offsets.append(offsets[-1][-1] + each.order.offsets[1:])
-    row_of = np.zeros(len(operators) * node_count, np.uint32)
-    row_of[replicas] = np.arange(len(replicas))
-    dead_ends = np.concatenate([each.order.dead_ends for each in filled])
-    order = RowOrder(replicas, dead_ends, row_of, np.concatenate(offsets))
-    return Stack(SparseOperator(order, np.concatenate(cuts), blocks), replicas)
-
-
-def _shifted(block: CSR, rows: int) -> CSR:
-    return block._replace(first=block.first + rows, sources=block.sources + np.uint32(rows))
+def _along_diagonal(layout: Layout, cells: Ints, read_as: ReadAs) -> Stack:
+    node_count = len(layout.nodes)
+    parts = [term_tasks(layout, cell, None, read_as) for cell in cells[:, None]]
+    orders: list[RowOrder] = compute([order_task(own, node_count) for own in parts])
+    replicas = np.concatenate([i * node_count + each.nodes for i, each in enumerate(orders)])
+    if not len(replicas):
+        return Stack(held_operator([], len(cells) * node_count), replicas)
+    arcs = np.cumsum([0, *(order.offsets[-1] for order in orders)])
+    shifts = np.cumsum([0, *(len(order.nodes) for order in orders)])
+    # A cell is one block if the others keep the threads busy, as that is the quickest to build.
+    whole = min(arcs[-1] / thread_count(), setting("task-edges"))
+    tasks, cuts = [], [shifts[:1]]
+    for own, order, shift in zip(parts, orders, shifts.tolist(), strict=False):
+        if len(order.nodes):
+            own_cuts = np.array([0, len(order.nodes)])
+            if order.offsets[-1] > whole:
+                own_cuts = block_cuts(order.offsets, setting("task-edges"))
+            tasks += block_tasks(own, order, own_cuts, shift)
+            cuts.append(shift + own_cuts[1:])
+    row_of = np.zeros(len(cells) * node_count, np.uint32)
+    row_of[replicas] = np.arange(len(replicas), dtype=np.uint32)
+    offsets = [before + each.offsets[1:] for before, each in zip(arcs, orders, strict=False)]
+    dead_ends = np.concatenate([each.dead_ends for each in orders])
+    order = RowOrder(replicas, dead_ends, row_of, np.concatenate([[0], *offsets]))
+    operator = SparseOperator(order, np.concatenate(cuts), persist(tasks), np.unique(shifts))
+    return Stack(operator, replicas)
 
 
 def _replicas(terms: Sequence[Term], node_count: int) -> Ints:
