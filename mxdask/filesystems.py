@@ -18,7 +18,7 @@ from fsspec.implementations.local import LocalFileSystem
 
 from mxdask.errors import OptionError
 
-LOST_AND_FOUND = "lost+found"  # A new disk has this folder, and is empty all the same.
+LOST_AND_FOUND = "lost+found"  # A newly formatted disk has this folder, but counts as empty.
 _REQUESTS_AT_ONCE = 32
 
 
@@ -47,7 +47,7 @@ def system_of(path: str) -> tuple[Any, str]:
 
 
 def locate(path: str) -> tuple[Any, str]:
-    """The same, past any cache, which would take a write or serve what has been replaced."""
+    """The same with no cache, which could swallow a write or serve a file that was replaced."""
     try:
         system, place = system_of(path)
     except ValueError as error:
@@ -86,6 +86,11 @@ def as_os_errors() -> Iterator[None]:
         if type(error).__module__.startswith(("aiohttp", "botocore", "aiobotocore")):
             raise OSError(str(error)) from error
         raise
+
+
+def cause_of(error: OSError) -> str:
+    """What went wrong, for the middle of a sentence."""
+    return str(error.strerror or error).rstrip(".")
 
 
 def kind_of(system: Any, place: str) -> str | None:

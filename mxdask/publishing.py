@@ -1,8 +1,8 @@
 """The one way in which output takes its place: whole or not at all, and at no other file's cost.
 
 A writer fills a draft in a hidden folder, and then takes its turn to put the files in place. A
-folder's draft lies inside it, as a mount point, a bucket or the prefix that keys allow has no
-usable outside.
+folder's draft lies inside that folder, because its parent may be out of reach: it may be a mount
+point, a bucket, or the only prefix that the user's keys allow.
 
 Several files cannot change at once, so one of them, the *marker*, is the first to go and the last
 to come. While it is absent, a copy of the old files stands in for them: readers find it through
@@ -30,8 +30,8 @@ from mxdask.errors import OutputError
 from mxdask.writers import has_ended, new_writer
 
 _DRAFTS, _PREVIOUS = ".partial-", ".previous-"
-_INSIDE = "contents"  # Ends the hidden names inside a folder. Beside a file, its name does.
-_INCOMING = ".incoming"  # With the old files: the names of the new ones.
+_INSIDE = "contents"  # The suffix of those names for a folder. For a file, it is the file's name.
+_INCOMING = ".incoming"  # Kept beside the old files, it lists the new ones.
 _TURN = "turn-"
 # How long a writer that cannot be seen, being on another machine, may keep a draft and a turn.
 _DRAFT_SECONDS, _TURN_SECONDS = 7 * 24 * 3600, 6 * 3600
@@ -127,8 +127,7 @@ def _explained(path: str) -> Iterator[None]:
         with fs.as_os_errors():
             yield
     except OSError as error:
-        cause = str(error.strerror or error).rstrip(".")
-        raise OutputError(f"Cannot write {fs.shown(path)}: {cause}.") from error
+        raise OutputError(f"Cannot write {fs.shown(path)}: {fs.cause_of(error)}.") from error
 
 
 def _real(system: Any, place: str) -> str:
@@ -287,7 +286,7 @@ class _Destination:
 
     @contextmanager
     def turn(self) -> Iterator[None]:
-        """Each writer puts up a flag, and then looks for others', so two cannot both see none."""
+        """A lock: a writer makes a flag file, and goes on only if it then sees no other flag."""
         start = time.monotonic()
         while True:
             with new_writer() as writer, ExitStack() as stack:

@@ -40,7 +40,8 @@ class Request:
 
 class Outcome(NamedTuple):
     contents: Contents | None  # None if nothing changes.
-    change: dict[str, Any]  # For the log; if nothing changes, whether the first batch had the rows.
+    # The log's entry. If nothing changes, only ``is_first``: whether the first batch had the rows.
+    change: dict[str, Any]
     warning: str | None
 
 
@@ -64,7 +65,9 @@ def appended(draft: Draft, old: Contents, delivery: Delivery, request: Request) 
     if twin and has_labels:
         return _unchanged(old, twin)
     if namesake:
-        check_repeats(draft.folder, old, known, delivery)  # Its refusal says more.
+        check_repeats(
+            draft.folder, old, known, delivery
+        )  # Its error would be more exact.
         raise InputError(
             f"Cannot append: the store has a batch {name!r}, with other data. If this corrects "
             "it, pass replace=True (--replace). If this is new data, give it another name with "

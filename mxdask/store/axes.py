@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from mxdask.arrays import Bools, Ints
+from mxdask.arrays import Array, Bools, Ints
 from mxdask.checks import listing
 from mxdask.errors import InputError
 from mxdask.network.labels import TEXT, arrow_labels, as_index
@@ -102,8 +102,13 @@ def merged_timeline(old: Timeline, new: Timeline) -> Timeline:
         raise mismatch("the time zone", zone, new.timezone or "UTC", cure)
     if old.kind == "static":
         return old
-    times = [each.outer_times if old.period else each.labels.to_numpy() for each in (old, new)]
-    return Timeline.covering(np.concatenate(times), old.period, old.timezone)
+    times = np.concatenate([defining_times(old), defining_times(new)])
+    return Timeline.covering(times, old.period, old.timezone)
+
+
+def defining_times(timeline: Timeline) -> Array:
+    """Times from which ``Timeline.covering`` gives these snapshots again."""
+    return timeline.outer_times if timeline.period else timeline.labels.to_numpy()
 
 
 def mismatch(what: str, stored: object, given: object, cure: str) -> InputError:

@@ -19,7 +19,7 @@ _ROUNDING = 1e-10
 
 
 class Identity(NamedTuple):
-    """What a delivery is known by when it comes again, under any name and in any order."""
+    """Hashes that recognise the same rows again, under any name and in any order."""
 
     first: float  # The exact times, as ``row_samples.as_floats`` gives them.
     last: float
@@ -40,7 +40,7 @@ class Batch:
     rows: int
     first: float  # Dropping its earlier snapshots moves this.
     last: float
-    identities: list[Identity]  # Its own; then, if it is a store rewritten, that store's.
+    identities: list[Identity]  # Its own; and if it was copied from a store, those of its batches.
     reading: Reading | None
     sample_limit: int | None  # None if it has no sample of its rows.
     tables: dict[str, File]  # nodes, layers and times; perhaps sample and attributes.
@@ -69,7 +69,7 @@ class Batch:
         return Layers(as_index(table["label"], "layer"), np.array(table["directed"]))
 
     def times(self, folder: Folder) -> Array:
-        """Its outer times by period."""
+        """Enough of its times to rebuild the snapshots; see ``outer_times_by_period``."""
         return np.array(read_table(folder, self.tables["times"])["time"])
 
     def sample(self, folder: Folder) -> RowSample | None:

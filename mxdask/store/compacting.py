@@ -12,6 +12,7 @@ import pandas as pd
 from mxdask.execution.settings import setting
 from mxdask.store.contents import CELL, LASTING, MERGED, Contents, in_cells_of
 from mxdask.store.edge_writing import Ids, write_edges
+from mxdask.store.folder import write_of
 from mxdask.store.layouts import placed, stored_layout
 from mxdask.store.tables import Draft
 
@@ -42,7 +43,7 @@ def _worth_rewriting(contents: Contents) -> pd.DataFrame:
     runs, chunks = contents.runs, contents.chunks
     sizes = chunks["edges"].to_numpy()
     has_waste = np.bincount(runs["chunk"], runs["edges"], len(sizes)) < sizes
-    writes = pd.factorize(np.array([name.split("/")[1] for name in chunks["file"].to_pylist()]))[0]
+    writes = pd.factorize(np.array(list(map(write_of, chunks["file"].to_pylist()))))[0]
     shown = runs[~runs["hidden"] & (runs["time"] != LASTING)]
     shown = shown.assign(write=writes[shown["chunk"]])
     is_small = sizes[shown["chunk"]] < setting("block-edges") / 8

@@ -1,4 +1,4 @@
-"""What one version of a store holds, but for the edges and the nodes' labels themselves."""
+"""What one version of a store holds, apart from the edges and the nodes' labels."""
 
 from dataclasses import dataclass, replace
 from typing import Any
@@ -47,7 +47,7 @@ class Contents:
 
     @property
     def files(self) -> set[str]:
-        """Those that may outlive a version."""
+        """The files that later versions may go on using."""
         tables = [file for batch in self.batches for file in batch.tables.values()]
         tables += [*self.nodes.files, *filter(None, [self.attributes])]
         return {*self.chunks["file"].to_pylist(), *(file.name for file in tables)}
@@ -88,7 +88,7 @@ def write_contents(draft: Draft, contents: Contents) -> dict[str, Any]:
             "label": timeline.labels.to_numpy(),
             "partial": timeline.partial,
         },
-        "fringe": {"time": timeline.outer_times},
+        "fringe": {"time": timeline.outer_times},  # The format's name for the outer times.
         "chunks": contents.chunks,
         "runs": dict(contents.runs.items()),
     }
@@ -117,11 +117,11 @@ def read_contents(folder: Folder, manifest: dict[str, Any]) -> Contents:
 
 
 def read_axes(folder: Folder, files: dict[str, File], time: dict[str, Any]) -> Axes:
-    layers, times, fringe = (read_table(folder, files[n]) for n in ("layers", "times", "fringe"))
+    layers, times, outer = (read_table(folder, files[n]) for n in ("layers", "times", "fringe"))
     labels, partial = as_index(times["label"], "time"), np.array(times["partial"])
     return Axes(
         Layers(as_index(layers["label"], "layer"), np.array(layers["directed"])),
-        Timeline(labels, partial, np.array(fringe["time"]), **time),
+        Timeline(labels, partial, np.array(outer["time"]), **time),
         np.array(layers["id"]),
         np.array(times["id"]),
     )

@@ -14,6 +14,7 @@ from mxdask.network.layout import Layout
 from mxdask.network.origin import Origin, Reading, Rows
 from mxdask.network.row_samples import RowSample, as_floats, mixed
 from mxdask.network.timeline import period_numbers, period_starts, time_text
+from mxdask.store.axes import defining_times
 from mxdask.store.batches import Identity
 from mxdask.store.digests import by_snapshot, run_digests_of, totals
 
@@ -95,7 +96,7 @@ def delivery_of(layout: Layout) -> Delivery:
     if layout.attributes is not None:
         declaring = ~layout.attributes.columns.isin(origin.undeclaring if origin else ())
         declared |= layout.attributes.loc[:, declaring].notna().any(axis=1).to_numpy()
-    times = timeline.outer_times if timeline.period else timeline.labels.to_numpy()
+    times = defining_times(timeline)
     count, sample, absorbed = int(layout.snapshot_edges.sum()), None, []
     span = as_floats(times)
     if origin is not None and (rows := _rows_behind(origin)):

@@ -14,7 +14,16 @@ from typing import Any
 import pyarrow as pa
 
 from mxdask.errors import InputError, StoreError
-from mxdask.filesystems import as_os_errors, create, is_local, names_in, remove, system_of, uncached
+from mxdask.filesystems import (
+    as_os_errors,
+    create,
+    is_local,
+    names_in,
+    remove,
+    shown,
+    system_of,
+    uncached,
+)
 
 MANIFESTS, TABLES, EDGES = "mx-manifests", "mx-tables", "mx-edges"
 PARTS = (MANIFESTS, TABLES, EDGES)
@@ -23,6 +32,15 @@ _WRITE = re.compile(r"([0-9]{8})-[0-9a-f]{16}")
 
 def new_write(version: int) -> str:
     return f"{version:08}-{uuid.uuid4().hex[-16:]}"
+
+
+def version_of(write: str) -> int:
+    return int(write.partition("-")[0])
+
+
+def write_of(file: str) -> str:
+    """The write that made a file, which is named from the store's root."""
+    return file.split("/")[1]
 
 
 def manifest_file(version: int) -> str:
@@ -43,7 +61,7 @@ class Folder:
         try:
             system, root = system_of(os.fspath(path))
         except ValueError as error:
-            raise InputError(f"A store cannot be at {path!r}: {error}") from None
+            raise InputError(f"A store cannot be at {shown(os.fspath(path))}: {error}") from None
         # A cache is of use only for a store elsewhere.
         return cls(uncached(system) if is_local(uncached(system)) else system, root.rstrip("/"))
 

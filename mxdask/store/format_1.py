@@ -12,13 +12,13 @@ from mxdask.arrays import Array, Bools
 from mxdask.network.layout import Layout
 from mxdask.network.row_samples import as_floats
 from mxdask.store.attributes import write_attributes
-from mxdask.store.axes import Layers, positions_by_id
+from mxdask.store.axes import Layers, defining_times, positions_by_id
 from mxdask.store.batches import Batch, Identity, write_labels
 from mxdask.store.contents import CHUNKS, Contents, read_axes
 from mxdask.store.digests import totals
-from mxdask.store.folder import Folder
+from mxdask.store.folder import Folder, version_of, write_of
 from mxdask.store.layouts import linked_nodes, stored_layout
-from mxdask.store.manifest import Manifest, version_of
+from mxdask.store.manifest import Manifest
 from mxdask.store.nodes import Nodes, Segment, read_nodes, write_nodes
 from mxdask.store.tables import Draft, File, read_table
 
@@ -36,7 +36,7 @@ def without_batches(folder: Folder, manifest: Manifest) -> Contents:
     files = {name: _file(manifest, name) for name in manifest["tables"]}
     chunks = read_table(folder, files["chunks"]).cast(CHUNKS)
     runs = read_table(folder, files["runs"]).to_pandas()
-    writes = [version_of(name.split("/")[1]) for name in chunks["file"].to_pylist()]
+    writes = [version_of(write_of(name)) for name in chunks["file"].to_pylist()]
     return Contents(
         read_axes(folder, files, manifest["time"]),
         Nodes([Segment(0, files["nodes"], None)], 0, False),
@@ -109,13 +109,11 @@ def upgraded(draft: Draft, manifest: Manifest) -> Contents:
 def _times_of(layout: Layout, own: Bools, identity: Identity) -> Array:
     """What is still known of the times of the write that has these runs."""
     timeline = layout.timeline
-    if timeline.period is not None:
-        times = timeline.outer_times
-    else:
-        times = timeline.labels.to_numpy()
+    times = defining_times(timeline)
+    if timeline.period is None:
         is_others = layout.snapshot_edges > 0
         is_others[layout.runs["time"][own]] = False
-        times = times[~is_others]  # Its own snapshots, and those that are nobody's.
+        times = times[~is_others]  # Its own snapshots, and the empty ones.
     exact, ends = as_floats(times), np.array([identity.first, identity.last])
     ends = ends.astype(np.int64) if times.dtype.kind == "M" else ends
     inside = (exact >= identity.first) & (exact <= identity.last)

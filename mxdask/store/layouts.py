@@ -8,7 +8,7 @@ import pandas as pd
 from mxdask.arrays import Array, Bools, Ints
 from mxdask.execution.scheduler import compute
 from mxdask.execution.tasks import combine, inline, task
-from mxdask.kernels.edges.keys import endpoints
+from mxdask.kernels.edges.renaming import flag_nodes
 from mxdask.network.block import Block
 from mxdask.network.labels import as_index
 from mxdask.network.layout import RUN, Layout
@@ -115,6 +115,5 @@ def linked_nodes(layout: Layout) -> Bools:
 
 def _ends(block: Block, ids: int) -> Bools:
     marked = np.zeros(ids, bool)
-    for ends in endpoints(block.keys):
-        marked[ends] = True
+    flag_nodes(block.keys, marked)
     return marked

@@ -7,7 +7,7 @@ import json
 from typing import Any, TypeAlias
 
 from mxdask.errors import StoreError
-from mxdask.store.folder import Folder, manifest_file
+from mxdask.store.folder import TABLES, Folder, manifest_file
 from mxdask.store.tables import sha256
 from mxdask.version import __version__
 
@@ -43,7 +43,7 @@ def read_manifest(folder: Folder, version: int) -> Manifest:
 
 def _from_format_1(manifest: Manifest, version: int) -> Manifest:
     """Format 1 had no log, and named its tables after the write."""
-    place = f"mx-tables/{manifest['write']}"
+    place = f"{TABLES}/{manifest['write']}"
     return manifest | {
         "tables": {n: [f"{place}/{n}.parquet", sha] for n, sha in manifest["tables"].items()},
         "change": {"action": "append", "batch": f"batch-{version}"},
@@ -51,7 +51,3 @@ def _from_format_1(manifest: Manifest, version: int) -> Manifest:
         "previous": version - 1,
         "retired": None,
     }
-
-
-def version_of(write: str) -> int:
-    return int(write.partition("-")[0])

@@ -1,8 +1,9 @@
 """Whether two deliveries share rows by repeating them, or only by chance.
 
-Where times are coarse or absent, new rows between busy pairs equal old ones all the time. But an
-event's rows then fall to the two deliveries like tosses of a coin, while a repeat puts the same
-number in both. So we ask whether the counts agree more than the coin allows.
+An *event* is a pair of nodes in a layer at a time. Where times are coarse or absent, new rows
+between busy pairs often equal old ones by chance. Each of an event's rows is then in the new
+delivery with one fixed probability, the *coin*, whereas a repeat has the same number of rows in
+both. So the test is whether the two counts are equal more often than that binomial model allows.
 """
 
 from typing import Literal, NamedTuple
@@ -70,12 +71,12 @@ def _verdict(
 ) -> Literal["new", "repeat", "unclear"]:
     tied = counts[0] == counts[1]
     identical = tied & (weights[0] == weights[1])
-    new, old = counts[:, counts.sum(axis=0) > 1].astype(float)  # A lone row says nothing.
+    new, old = counts[:, counts.sum(axis=0) > 1].astype(float)  # One row cannot split evenly.
     coin = np.mean(new / (new + old))
     chances = _chances_of_ties(new + old, coin)
     is_certain = tied.sum() - chances.sum() > _SIGMAS * np.sqrt(chances @ (1 - chances))
     is_certain = is_certain and tied.sum() >= _FEW
-    # Among few rows the coin proves nothing, but events that never recur do not meet by chance.
+    # Few rows cannot reject that model. But if events seldom recur, any match suggests a repeat.
     is_likely = tied.sum() > 4 * min(chances.sum(), _meetings_by_chance(counts))
     weights_agree = identical.sum() >= 0.75 * tied.sum()
     is_most = 2 * counts[0, identical].sum() > size

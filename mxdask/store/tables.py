@@ -1,4 +1,4 @@
-"""A store's small files. Whoever names one also holds its checksum."""
+"""A store's small files. Each is referred to by its name together with its checksum."""
 
 import hashlib
 import json

@@ -11,8 +11,8 @@ from mxdask.errors import InputError, OptionError, OutputError
 from mxdask.store import format_1
 from mxdask.store.compacting import compacted
 from mxdask.store.contents import Contents, read_contents
-from mxdask.store.folder import Folder, is_store
-from mxdask.store.manifest import read_manifest, version_of
+from mxdask.store.folder import Folder, is_store, version_of
+from mxdask.store.manifest import read_manifest
 from mxdask.store.reading_rules import options_of
 from mxdask.store.removing import batch_named, without_batch, without_snapshots_before
 from mxdask.store.tables import Draft

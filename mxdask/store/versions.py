@@ -16,6 +16,7 @@ from typing import Any, NamedTuple
 
 from mxdask.errors import MxdaskError, OutputError, StoreError
 from mxdask.execution.settings import setting
+from mxdask.filesystems import cause_of
 from mxdask.store import format_1
 from mxdask.store.contents import Contents, read_contents, write_contents
 from mxdask.store.folder import Folder
@@ -79,9 +80,9 @@ def commit(
             return
         except (OSError, MxdaskError) as error:
             winner = draft and _published_write(draft)
-            if draft and winner == draft.write:  # It arrived after all.
+            if draft and winner == draft.write:  # The publishing step took effect after all.
                 return
-            # Another winner has removed this writer's files, so it starts from that version.
+            # If another writer took this version, the next attempt starts from it.
             if winner is None and isinstance(error, OSError):
                 raise unwritten(folder, error) from error
             if winner is None:
@@ -97,7 +98,7 @@ def _published_write(draft: Draft) -> str | None:
 
 
 def unwritten(folder: Folder, error: OSError) -> OutputError:
-    cause, cure = str(error.strerror or error).rstrip("."), "Mend that, and write again"
+    cause, cure = cause_of(error), "Mend that, and write again"
     if isinstance(error, FileNotFoundError):
         cure = "It must be on a file system or in a bucket that this process and all workers share"
     return OutputError(

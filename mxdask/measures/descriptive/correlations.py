@@ -37,9 +37,14 @@ def layer_correlations(net: Multiplex, *, compute: bool = True) -> xr.Dataset:
     """Edge overlap, and correlations of degree and activity, for each pair of layers and snapshot.
 
     ``overlap`` counts the edges that two layers share, without weights or self-loops; if either is
-    directed it counts arcs, and an undirected edge is two. Correlations run over all of the
-    network's nodes, with ``degree`` as ``degrees`` gives it. A node is active in a layer where its
-    degree is above 0. A ratio with nothing to divide by is NaN.
+    directed it counts arcs, and an undirected edge is two. For edge sets A and B among M pairs of
+    nodes, ``expected_overlap`` is their sizes' product over M. ``jaccard`` divides the overlap by
+    the size of their union, and ``overlap_share`` by that of A, which is ``layer_a``.
+
+    A node is active in a layer where its degree is above 0, and ``shared_nodes`` are active in
+    both. ``activity_correlation`` and ``degree_correlation`` are Pearson's, and
+    ``degree_rank_correlation`` is Spearman's, with ties at their mean rank. They run over all of
+    the network's nodes. A ratio with nothing to divide by is NaN.
 
     Args:
         net: The network.

@@ -8,12 +8,13 @@ import pandas as pd
 import xarray as xr
 from numpy.lib.stride_tricks import sliding_window_view
 
-from mxdask.arrays import Array, Ints
+from mxdask.arrays import Ints
 from mxdask.checks import finite_number
 from mxdask.errors import InputError
 from mxdask.execution.scheduler import compute, in_process
 from mxdask.execution.settings import setting
 from mxdask.execution.tasks import task
+from mxdask.measures.information.alarms import WHOLE_SYSTEM, ranked_events
 from mxdask.measures.information.contingency import lagged_overlaps
 from mxdask.measures.information.estimands import check_equal_steps
 from mxdask.measures.information.turnover import NEIGHBOURS, SNAPSHOTS_PER_LAG, turnover
@@ -23,14 +24,13 @@ from mxdask.network.layout import Layout
 from mxdask.network.sharding import consecutive_groups
 
 LEAST_SNAPSHOTS = 8
-# The longest lag compared. It spans a weekend, and a snapshot in the middle of which everything
-# changed. A long series gets more lags, as its snapshots tend to be small.
+# Bounds on the longest lag compared. Three steps reach over a weekend, or over a snapshot inside
+# which the change fell. A long series gets more lags, as its snapshots tend to be small.
 _LEAST_REACH, _MOST_REACH = 3, 7
 # The lengths of the rhythms to allow for, in snapshots. Times of no known kind may be days.
 _CYCLES = {"hour": (24, 168), "week": (), "month": (12,), "quarter": (4,), "year": ()}
 _WEEK = (7,)
 _LEAST_LOSS = 0.1  # Of the ties that usually last.
-_SYSTEM = -1
 
 
 def change_points(net: Multiplex, *, threshold: float = 5.0) -> pd.DataFrame:
@@ -43,7 +43,9 @@ def change_points(net: Multiplex, *, threshold: float = 5.0) -> pd.DataFrame:
 
     The columns are time (the first snapshot that lies mostly after the change), layer (empty for
     the whole system), score (the shortfall in standard deviations), kept (the share of ties found
-    again) and usual_kept.
+    again) and usual_kept (the lowest estimate of the usual share). The whole system adds up the
+    layers' counts. It is not named for one layer's change, and scores at least as high as the
+    layers that changed with it.
 
     Args:
         net: A network with times.
@@ -71,9 +73,12 @@ def change_points(net: Multiplex, *, threshold: float = 5.0) -> pd.DataFrame:
     scans = [task("scan-layers", _scan, overlaps[:, :, some], some, *rules) for some in groups]
     with in_process():
         by_layer = compute(scans)
-    system = _scan(overlaps.sum(axis=2, keepdims=True), np.array([_SYSTEM]), *rules)
+    system = _scan(overlaps.sum(axis=2, keepdims=True), np.array([WHOLE_SYSTEM]), *rules)
     found = pd.concat([system, *by_layer], ignore_index=True)
-    table = _ranked(_system_beside_layers(found, overlaps, *rules), layout)
+    found = _system_beside_layers(found, overlaps, *rules)
+    found = found.sort_values(["score", "layer", "time"], ascending=[False, True, True])
+    labels = layout.timeline.labels.to_numpy()
+    table = ranked_events(found, labels, {"layer": layout.layers.tolist()})
     table.attrs = {"measure": "change_points", "threshold": threshold}
     return table
 
@@ -118,7 +123,7 @@ def _system_beside_layers(
     found: pd.DataFrame, overlaps: Ints, cycles: tuple[int, ...], threshold: float
 ) -> pd.DataFrame:
     """Drop the system's rows that one layer explains, and put the others above their layers'."""
-    is_system, total = found.layer == _SYSTEM, overlaps.sum(axis=2, keepdims=True)
+    is_system, total = found.layer == WHOLE_SYSTEM, overlaps.sum(axis=2, keepdims=True)
     scores = found.score.copy()
     for row, time in found.time[is_system].items():
         near = found[~is_system & (abs(found.time - time) <= 1)]
@@ -127,13 +132,3 @@ def _system_beside_layers(
             stands = turnover(rest, cycles).score[time, 0] > threshold
             scores[row] = max(scores[row], near.score.max()) if stands else np.nan
     return found.assign(score=scores).dropna(subset="score")
-
-
-def _ranked(found: pd.DataFrame, layout: Layout) -> pd.DataFrame:
-    """Sort the rows, and turn their positions into labels."""
-    table = found.sort_values(["score", "layer", "time"], ascending=[False, True, True])
-    table.index = pd.RangeIndex(1, len(table) + 1, name="rank")
-    labels: Array = np.array([*layout.layers.tolist(), None], object)
-    table["time"] = layout.timeline.labels.to_numpy()[table.time]
-    table["layer"] = pd.Series(labels[table.layer], table.index, object)
-    return table

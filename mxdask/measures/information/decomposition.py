@@ -25,7 +25,8 @@ def decompose_influence(net: Multiplex, *, lag: int = 1, compute: bool = True) -
     """Split what a source U(t) and a target's past V(t) say about V(t+1) into four parts.
 
     This is Williams and Beer's decomposition with the redundancy I_min, in bits. No part is
-    negative, and IINF = ``unique_source`` + ``synergy``. Samples and labels are as in ``iinf``.
+    negative, and IINF = ``unique_source`` + ``synergy``. The other two are ``unique_target`` and
+    ``redundancy``. Samples and labels are as in ``iinf``.
 
     Args:
         net: A network with times.

@@ -65,7 +65,7 @@ def explain_influence(
     ``change`` (in the target: absent, formed, lost or kept). ``from_formed`` and
     ``from_kept_or_lost`` add up to ``iinf``. Along ``pair`` are the ties formed, lost and kept,
     the source's first, with ``source_node``, ``target_node``, ``pair_change`` and
-    ``pair_in_source``. The p-value is the gamma test's.
+    ``pair_in_source``. ``gamma_p_value`` is as in ``iinf``.
 
     Args:
         net: A network with times.
@@ -77,7 +77,7 @@ def explain_influence(
         condition_on: As in ``iinf``.
         universe: As in ``iinf``.
         within: As in ``iinf``.
-        max_pairs: The most pairs of nodes to list for each cell of the table.
+        max_pairs: The most pairs of nodes to list for each cell of the table, first in node order.
 
     >>> import mxdask as mx
     >>> net = mx.read({(1, "talk"): [("a", "b"), ("c", "d")], (2, "work"): [("a", "b")]})
@@ -159,7 +159,7 @@ def _parts(counts: Ints) -> dict[str, float]:
 def _listed_pairs(layout: Layout, one: Comparison, scope: Scope, most: int) -> Task:
     """A task that gives, by cell (4 × not in the source + change), pairs as node << 32 | node."""
     members = one.targets[0, 0]
-    named = [one.sources[0, 0], *members[:2], *members[-1:][: scope.within]]
+    named = [one.sources[0, 0], *members[:2], *([members[-1]] if scope.within else [])]
     cells, places = np.unique(named, return_inverse=True)
     active = active_nodes(layout, one.snapshots(layout))[0] if scope.active else None
     ordered, budget = one.any_ordered(layout), edges_per_task(layout.planned_edges(cells).sum())

@@ -17,6 +17,7 @@ from mxdask.execution.arrays import chunks_of
 from mxdask.execution.scheduler import compute, in_process
 from mxdask.execution.settings import setting
 from mxdask.execution.tasks import task
+from mxdask.measures.information.alarms import MAD_TO_DEVIATION, WHOLE_SYSTEM, ranked_events
 from mxdask.measures.selection import only_along
 
 LEAST_TRANSITIONS = 8
@@ -25,9 +26,8 @@ _EVIDENCE = "iinf", "samples", "sign", "observed", "expected"
 # A shift compares up to _REACH transitions on each side of a cut, and no fewer than _LEAST_SIDE.
 _REACH, _LEAST_SIDE = 8, 3
 _MAJORITY = 2 / 3
-_MAD_TO_DEVIATION = 1.4826
-# In a large network chance is slight, and a day more or less stands out. With a period's length, s
-# changes about in proportion: by 3% between most months, and by 10% in February.
+# The least spread, as a share of the median. The strength s grows with a period's length: by 3%
+# between most months, and by 10% after February. In a large network that alone would raise alarms.
 _LEAST_SPREAD, _LEAST_SPREAD_IF_SHORT = 0.02, 0.05
 _FEBRUARY = 2
 
@@ -58,9 +58,10 @@ def shocks(result: xr.Dataset, *, threshold: float = 5.0, min_ties: int = 5) -> 
     ``"system fall"`` is a lasting step in the mean of s that most pairs share; it names no layers.
     Periods that are partial or still open are left out, and at least 8 transitions must remain.
 
-    The columns are time, kind, source_layer, target_layer, score, iinf, usual_iinf, and the sign
-    and the observed and expected ties from ``iinf``. For a shift, time is the first transition at
-    the new level, and iinf and usual_iinf are the pairs' means after and before.
+    The columns are time (the later snapshot of the transition), kind, source_layer, target_layer,
+    score, iinf, usual_iinf (the pair's median), and the sign and the observed and expected ties
+    from ``iinf``. For a system rise or fall, time is the first transition at the new level, iinf
+    and usual_iinf are the pairs' means after and before, and the last three are missing.
 
     Args:
         result: What ``iinf`` returned, computed or lazy.
@@ -196,7 +197,7 @@ def _scan(
     strength = np.sqrt(bits * samples * (2 * math.log(2)))
     usual = np.median(strength, axis=1, keepdims=True)
     deviation = strength - usual
-    spread = _MAD_TO_DEVIATION * np.median(abs(deviation), axis=1, keepdims=True)
+    spread = MAD_TO_DEVIATION * np.median(abs(deviation), axis=1, keepdims=True)
     scores = deviation / np.maximum(np.maximum(spread, 1), usual * least_spreads)
     # Chance can only lower a score, so it is worked out for the few pairs that may raise an alarm.
     suspects = np.flatnonzero((abs(scores) > threshold).any(axis=1))
@@ -271,15 +272,12 @@ def _shifts(totals: _Totals, threshold: float) -> pd.DataFrame:
     shared = agreeing >= _MAJORITY * (totals.rising + totals.falling)
     sharpest = size == size.rolling(2 * _LEAST_SIDE - 1, min_periods=1, center=True).max()
     steps["kind"] = np.where(rises, "system rise", "system fall")
-    return steps[shared & sharpest & (size > threshold)].assign(source_layer=-1, target_layer=-1)
+    found = steps[shared & sharpest & (size > threshold)]
+    return found.assign(source_layer=WHOLE_SYSTEM, target_layer=WHOLE_SYSTEM)
 
 
 def _ranked(events: pd.DataFrame, series: xr.Dataset) -> pd.DataFrame:
-    """Sort the events, and turn their positions into labels."""
     order = np.lexsort([*(events[name] for name in reversed(_DIMENSIONS)), -events.score.abs()])
-    table = events.iloc[order].set_axis(pd.RangeIndex(1, len(events) + 1, name="rank"))
-    table["time"] = series.time.to_numpy()[table.time]
-    for name in _DIMENSIONS[1:]:
-        labels = np.array([*series[name].to_numpy().tolist(), None], object)
-        table[name] = pd.Series(labels[table[name]], table.index, object)
+    layers = {name: series[name].to_numpy().tolist() for name in _DIMENSIONS[1:]}
+    table = ranked_events(events.iloc[order], series.time.to_numpy(), layers)
     return table.astype({"sign": "Int8", "observed": "Int64"})

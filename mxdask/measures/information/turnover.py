@@ -9,12 +9,12 @@ from typing import NamedTuple
 import numpy as np
 
 from mxdask.arrays import Floats, Ints
+from mxdask.measures.information.alarms import MAD_TO_DEVIATION
 
 NEIGHBOURS = 5  # The links on one side whose median gives a link's usual rate.
 SNAPSHOTS_PER_LAG = 10  # In a series this long, one change touches few of the cuts.
-# In a large network chance is slight. This is the least relative spread of a small share kept.
+# The least relative spread of a small share kept. Without it, a large network would report trifles.
 _LEAST_SPREAD = 0.05
-_MAD_TO_DEVIATION = 1.4826
 
 
 class Turnover(NamedTuple):
@@ -98,7 +98,7 @@ def _compared(found: Floats, usual: Floats, ties: Floats, links: Floats) -> Floa
 
 def _spread(parts: list[Floats]) -> Floats:
     values = np.concatenate(parts)
-    return _MAD_TO_DEVIATION * _median(abs(values - _median(values)))
+    return MAD_TO_DEVIATION * _median(abs(values - _median(values)))
 
 
 def _median(values: Floats) -> Floats:

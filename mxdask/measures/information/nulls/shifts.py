@@ -7,6 +7,7 @@ import numpy as np
 from mxdask.arrays import Bools, Floats, Ints
 from mxdask.execution.scheduler import compute
 from mxdask.execution.settings import setting
+from mxdask.measures.information.alarms import MAD_TO_DEVIATION
 from mxdask.measures.information.contingency import Comparison, count_tables
 from mxdask.measures.information.estimands import Estimand
 from mxdask.measures.information.estimates import pooled_information
@@ -15,7 +16,6 @@ from mxdask.network.sharding import consecutive_groups
 
 LEAST_SHIFTS = 19  # With the unshifted series, they allow p = 0.05.
 _STANDS_OUT = 5  # In standard deviations.
-_QUARTILE = 0.6745  # Of the normal distribution.
 
 
 def shifted_values(layout: Layout, estimand: Estimand, wanted: Bools) -> tuple[Floats, Floats]:
@@ -65,7 +65,7 @@ def _without_own_time(bits: Floats, own: int | None) -> Floats:
     strength = np.sqrt(bits)
     lower, middle = np.quantile(strength, [0.25, 0.5], axis=1, keepdims=True)
     # Only the lower half gives the spread, as a real effect raises the shifts near the unshifted.
-    stands_out = strength > middle + _STANDS_OUT * (middle - lower) / _QUARTILE
+    stands_out = strength > middle + _STANDS_OUT * MAD_TO_DEVIATION * (middle - lower)
     spare = bits.shape[1] - LEAST_SHIFTS
     onwards = np.arange(own - 1, max(own - 1 - spare, -1), -1)
     left_out = np.logical_and.accumulate(stands_out[:, onwards], axis=1)
