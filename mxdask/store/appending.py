@@ -65,9 +65,7 @@ def appended(draft: Draft, old: Contents, delivery: Delivery, request: Request) 
     if twin and has_labels:
         return _unchanged(old, twin)
     if namesake:
-        check_repeats(
-            draft.folder, old, known, delivery
-        )  # Its error would be more exact.
+        check_repeats(draft.folder, old, known, delivery)  # Its error would be more exact.
         raise InputError(
             f"Cannot append: the store has a batch {name!r}, with other data. If this corrects "
             "it, pass replace=True (--replace). If this is new data, give it another name with "

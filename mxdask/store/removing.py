@@ -26,7 +26,7 @@ _EMPTY = "That would leave the store empty. Overwrite it, or delete its folder."
 
 def batch_named(contents: Contents, name: str) -> Batch:
     by_name = {batch.name: batch for batch in reversed(contents.batches)}
-    if name not in by_name:
+    if not isinstance(name, str) or name not in by_name:
         raise OptionError(unknown("batch", name, by_name), "batch")
     return by_name[name]
 

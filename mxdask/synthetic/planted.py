@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,9 +10,10 @@ import pandas as pd
 import xarray as xr
 
 from mxdask.arrays import Ints
-from mxdask.checks import LabelFinder, finite_number, whole_number
+from mxdask.checks import LabelFinder, as_list, finite_number, whole_number
 from mxdask.errors import OptionError
 from mxdask.kernels.edges.planting import communities_of
+from mxdask.network.timeline import MAX_SNAPSHOTS
 
 
 class Coupling(NamedTuple):
@@ -64,8 +66,9 @@ def share(name: str, value: Any) -> float:
 
 
 def checked_couplings(given: Sequence[Any], layers: pd.Index) -> tuple[Coupling, ...]:
+    checked_delay = partial(whole_number, "delay", least=1, limit=MAX_SNAPSHOTS)
     couplings = tuple(
-        Coupling(source, target, share("strength", strength), whole_number("delay", delay, least=1))
+        Coupling(source, target, share("strength", strength), checked_delay(delay))
         for source, target, strength, delay in _events(Coupling, given, layers)
     )
     for target in {coupling.target for coupling in couplings}:
@@ -96,7 +99,7 @@ def _events(kind: Any, given: Sequence[Any], layers: pd.Index) -> list[Any]:
     labels = layers.tolist()
     finder = LabelFinder("layer", labels)
     name, events = kind.__name__.lower(), []
-    for entry in given:
+    for entry in as_list(given):
         try:
             event = kind(*([entry] if isinstance(entry, str) else entry))
         except TypeError:

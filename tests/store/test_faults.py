@@ -268,3 +268,10 @@ def test_a_failed_first_write_removes_only_a_folder_that_it_made(is_users, tmp_p
     with pytest.raises(mx.OutputError, match="No space"):
         mx.read(NEW).save(store)
     assert list(tmp_path.rglob("*")) == ([store] if is_users else [])
+
+
+def test_an_error_does_not_show_the_password_in_a_url():
+    for use in (mx.Store, mx.read(NEW).save):
+        with pytest.raises(mx.InputError, match=r"at nowhere://localhost/a\.mx") as caught:
+            use("nowhere://ada:secret@localhost/a.mx")
+        assert "secret" not in str(caught.value)

@@ -92,6 +92,7 @@ def test_a_drop_keeps_intervals_that_last_beyond_it(tmp_path):
     [
         ({}, "either"),
         ({"batch": "batch-11"}, "Did you mean 'batch-1'"),
+        ({"batch": ["batch-1"]}, "no batch"),
         ({"batch": "batch-1"}, "empty"),
         ({"before": "2020-03"}, "empty"),
         ({"before": "2020-01-15"}, "2020-01-01 or 2020-02-01"),

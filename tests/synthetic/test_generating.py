@@ -128,6 +128,8 @@ def test_layers_that_copy_only_each_other_still_have_edges():
         ({"layers": ["a", "a"]}, "each once"),
         ({"mixing": 2}, "at least 0 and at most 1"),
         ({"couplings": (0, 1)}, "must be a tuple"),
+        ({"mergers": 3}, "must be a tuple"),
+        ({"couplings": [(0, 1, 0.5, 10**30)]}, "delay may be"),
         ({"couplings": [(0, 9)]}, "no layer 9"),
         ({"couplings": [(1, 1)]}, "two different"),
         ({"couplings": [(0, 1, 0.6), (2, 1, 0.6)]}, "over 1"),
