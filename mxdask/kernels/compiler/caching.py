@@ -1,6 +1,7 @@
 """Where compiled kernels are kept between runs."""
 
 import hashlib
+import inspect
 import os
 import re
 import stat
@@ -25,6 +26,14 @@ def cache_folder_for(function: Callable[..., Any]) -> Path | None:
         return None
     place = folder / f"numba-{_digest(source)}"
     return place if _is_writable(place) else None
+
+
+def awaits_compiling(kernel: Callable[..., Any]) -> bool:
+    """Whether a kernel was never compiled here, and would be kept if it were."""
+    folder = cache_folder_for(inspect.unwrap(kernel))
+    if folder is None or numba.config.DISABLE_JIT:
+        return False
+    return not any(folder.rglob(f"*.{kernel.__name__}-*.nbi"))
 
 
 @cache

@@ -2,27 +2,31 @@
 
 import inspect
 from collections.abc import Callable
-from functools import wraps
+from functools import cache, partial, wraps
 from typing import Any, TypeVar, cast
 
 import numba
 from numba import types
-from numba.extending import overload_method, register_jitable
+from numba.extending import overload_method
 
 from mxdask.kernels.compiler.caching import cache_folder_for
 from mxdask.kernels.compiler.notice import announce
 from mxdask.kernels.compiler.numba_internals import (
     NO_C_WRAPPER,
+    NO_MACHINE_CODE,
     NO_REFERENCE_COUNTS,
     before_compiling,
     caching_in,
+    stand_for,
     with_checked_cache,
+    with_paused_collector,
 )
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Fields = TypeVar("Fields")
 
 _OPTIONS = {"nogil": True, "error_model": "numpy", **NO_C_WRAPPER}
+_PART_OPTIONS = {**_OPTIONS, **NO_MACHINE_CODE}
 
 # Casts that wrap. An unsigned index spares a tight loop numba's costly test for a negative one.
 signed: Callable[[Any], int] = numba.int64
@@ -40,21 +44,33 @@ def _compiler(**options: Any) -> Callable[[Function], Function]:
     def compile_on_first_call(function: Function) -> Function:
         if numba.config.DISABLE_JIT:
             return cast(Function, uncompiled.with_machine_arithmetic(function))
-        folder = cache_folder_for(function)
-        if folder is None:
-            return cast(Function, numba.njit(**_OPTIONS, **options)(function))
-        with caching_in(folder):
-            compiled = numba.njit(cache=True, **_OPTIONS, **options)(function)
-        return cast(Function, with_checked_cache(compiled))
+        compiled = cache(partial(_dispatcher, function, options))
+
+        @wraps(function)
+        def from_python(*arguments: Any, **named: Any) -> Any:
+            return compiled()(*arguments, **named)
+
+        # A kernel that calls this one gets a build of its own, which is much quicker to make.
+        stand_for(from_python, numba.njit(**_PART_OPTIONS, **options)(function))
+        return cast(Function, from_python)
 
     return compile_on_first_call
 
 
+def _dispatcher(function: Callable[..., Any], options: dict[str, Any]) -> Any:
+    folder, options = cache_folder_for(function), {**_OPTIONS, **options}
+    if folder is None:
+        return with_paused_collector(numba.njit(**options)(function))
+    with caching_in(folder):
+        compiled = numba.njit(cache=True, **options)(function)
+    return with_paused_collector(with_checked_cache(compiled))
+
+
 kernel = _compiler()
-# For helpers of inner loops that take arrays: a call would count references to each.
-inlined_kernel = _compiler(inline="always")
-# The same where the arrays come in tuples, whose references even an inlined helper would count.
-# Such a helper cannot allocate.
+# For helpers of inner loops that take arrays: a call would count references to each. Such a helper
+# cannot allocate.
+borrowing_helper = _compiler(forceinline=True, **NO_REFERENCE_COUNTS)
+# The same, where a product and a sum may be rounded once, as one instruction.
 borrowing_kernel = _compiler(forceinline=True, fastmath={"contract"}, **NO_REFERENCE_COUNTS)
 # For loops whose sums may be taken in any order, so that they vectorise.
 summing_kernel = _compiler(fastmath={"reassoc", "contract", "nsz"})
@@ -62,15 +78,9 @@ summing_kernel = _compiler(fastmath={"reassoc", "contract", "nsz"})
 
 def compilable(function: Function) -> Function:
     """Leave a function as Python, and have a kernel that calls it compile it too."""
-    return cast(Function, register_jitable(**_OPTIONS)(function))
-
-
-def borrowing_helper(function: Function) -> Function:
-    """A ``borrowing_kernel`` that only kernels call, so no way in from Python is compiled."""
-    if numba.config.DISABLE_JIT:
-        return borrowing_kernel(function)
-    options = {**_OPTIONS, **NO_REFERENCE_COUNTS, "forceinline": True}
-    return cast(Function, register_jitable(**options)(function))
+    if not numba.config.DISABLE_JIT:
+        stand_for(function, numba.njit(**_PART_OPTIONS)(function))
+    return function
 
 
 def with_compiled_methods(fields: type[Fields]) -> type[Fields]:
@@ -81,7 +91,7 @@ def with_compiled_methods(fields: type[Fields]) -> type[Fields]:
         def choose(instance: Any, *arguments: Any) -> Any:
             return method if instance.instance_class is fields else None
 
-        overload_method(types.NamedTuple, method.__name__, jit_options=_OPTIONS)(choose)
+        overload_method(types.NamedTuple, method.__name__, jit_options=_PART_OPTIONS)(choose)
 
     for name, member in vars(fields).items():
         if inspect.isfunction(member) and not name.startswith("_"):

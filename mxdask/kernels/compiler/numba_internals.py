@@ -1,19 +1,56 @@
 """All that is used of numba beyond its public interface. ``test_numba_internals`` guards each."""
 
+import gc
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
 import numba
-from numba.core import event
+from numba.core import codegen, compiler, event
 
 # Compiler options. The first leaves out an entry point for C, which takes time to compile.
 NO_C_WRAPPER = {"no_cfunc_wrapper": True}
 NO_REFERENCE_COUNTS = {"_nrt": False}
 
 _redirecting = threading.Lock()
+
+
+class _Part(codegen.JITCodeLibrary):  # type: ignore[misc]
+    """The code of a function that only compiled code calls.
+
+    numba would optimise it and make its machine code, and do both again in each caller up the
+    chain. This leaves it to the outermost.
+    """
+
+    # Only the way in from Python reads a function's environment.
+    codegen = SimpleNamespace(set_env=lambda name, environment: None)
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+
+
+class _PartCompiler(compiler.Compiler):  # type: ignore[misc]
+    def __init__(self, *arguments: Any, **named: Any) -> None:
+        super().__init__(*arguments, **named)
+        self.state.library = _Part(self.state.targetctx.codegen(), "part")
+
+
+NO_MACHINE_CODE = {"pipeline_class": _PartCompiler, "no_cpython_wrapper": True}
+
+
+def stand_for(function: Any, dispatcher: Any) -> None:
+    """Have compiled code that calls the function call the dispatcher.
+
+    With ``overload``, numba would compile it again for each kind of caller.
+    """
+    # The type refers to its dispatcher only weakly.
+    function.dispatcher, function._numba_type_ = dispatcher, numba.typeof(dispatcher)
 
 
 @contextmanager
@@ -62,6 +99,23 @@ def before_compiling(callback: Callable[[Any], None]) -> None:
             pass
 
     event.register("numba:compile", Listener())
+
+
+def with_paused_collector(dispatcher: Any) -> Any:
+    """Compiling makes so many objects that searching them for cycles takes a sixth of its time."""
+    compile_for = dispatcher.compile
+
+    def paused(signature: Any) -> Any:
+        was_enabled = gc.isenabled()
+        gc.disable()
+        try:
+            return compile_for(signature)
+        finally:
+            if was_enabled:
+                gc.enable()
+
+    dispatcher.compile = paused
+    return dispatcher
 
 
 def first_item(context: Any, builder: Any, kind: Any, array: Any) -> Any:

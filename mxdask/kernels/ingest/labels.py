@@ -11,7 +11,7 @@ import numpy as np
 
 from mxdask.arrays import Array, Ints
 from mxdask.kernels.compiler.intrinsics import prefetch, word_at
-from mxdask.kernels.compiler.jit import borrowing_kernel, inlined_kernel, kernel, signed, unsigned
+from mxdask.kernels.compiler.jit import borrowing_kernel, kernel, signed, unsigned
 from mxdask.kernels.hash_table import fill_slot, find_slot, home_slot, number_in
 from mxdask.kernels.random import GOLDEN
 
@@ -26,7 +26,7 @@ _LOWER = np.uint64(0xFFFFFFFF)
 _AHEAD = 64
 
 
-@inlined_kernel
+@borrowing_kernel
 def _mixed(word: Any, odd: Any) -> Any:
     word = (word ^ word >> unsigned(32)) * odd
     word = (word ^ word >> unsigned(29)) * odd

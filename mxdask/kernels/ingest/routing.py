@@ -1,13 +1,13 @@
 """Sending rows to their blocks."""
 
 from mxdask.arrays import Array, Ints
-from mxdask.kernels.compiler.jit import inlined_kernel, kernel, signed, unsigned
+from mxdask.kernels.compiler.jit import borrowing_kernel, kernel, signed, unsigned
 from mxdask.kernels.edges.keys import arc_key
 
 _FEW_BLOCKS = 8  # Trying them all is quicker than a search.
 
 
-@inlined_kernel
+@borrowing_kernel
 def block_holding(value: int, lows: Ints, block: int, count: int) -> int:
     """Of ``count`` blocks from ``block``, the last whose low is at most ``value``.
 

@@ -1,16 +1,22 @@
 """Each fails if numba changes a part that is not public. ``test_views`` covers the arrays."""
 
+import gc
 import subprocess
 import sys
 
 import numba
 import numpy as np
+import pytest
+from numba.extending import overload
 
 from mxdask.kernels.compiler.numba_internals import (
     NO_C_WRAPPER,
+    NO_MACHINE_CODE,
     NO_REFERENCE_COUNTS,
     caching_in,
+    stand_for,
     with_checked_cache,
+    with_paused_collector,
 )
 
 
@@ -29,6 +35,36 @@ def test_the_options_leave_out_what_they_name():
     for option, code in ((NO_C_WRAPPER, "@cfunc."), (NO_REFERENCE_COUNTS, "@NRT_incref(")):
         assert code in plain
         assert code not in code_of(**option)
+
+
+def test_a_part_gets_machine_code_only_in_its_caller():
+    part = numba.njit(**NO_MACHINE_CODE, **NO_C_WRAPPER)(lambda values: values.sum() // 2)
+
+    def stand_in(values):
+        raise AssertionError
+
+    stand_for(stand_in, part)
+    assert numba.njit(lambda values: stand_in(values) + 1)(np.arange(5)) == 6
+    (compiled,) = part.overloads.values()
+    assert compiled.library.get_pointer_to_function(compiled.fndesc.mangled_name) == 0
+
+
+@pytest.mark.parametrize("enabled", [True, False])
+def test_the_collector_pauses_for_compiling_alone(enabled):
+    seen = []
+
+    def probe():
+        pass
+
+    overload(probe)(lambda: seen.append(gc.isenabled()) or (lambda: 1))
+    gc.enable() if enabled else gc.disable()
+    try:
+        assert with_paused_collector(numba.njit(lambda: probe()))() == 1
+        with pytest.raises(numba.TypingError):
+            with_paused_collector(numba.njit(lambda: object()))()
+        assert (set(seen), gc.isenabled()) == ({False}, enabled)
+    finally:
+        gc.enable()
 
 
 def test_a_function_is_cached_where_it_was_decorated(tmp_path):

@@ -3,7 +3,7 @@
 import numpy as np
 
 from mxdask.arrays import Ints
-from mxdask.kernels.compiler.jit import inlined_kernel, kernel
+from mxdask.kernels.compiler.jit import kernel
 from mxdask.kernels.sparse.contraction import add_rows
 from mxdask.kernels.structure.leiden.partition import Vertices
 
@@ -21,7 +21,7 @@ def renumber(labels: Ints) -> int:
     return count
 
 
-@inlined_kernel
+@kernel
 def coarse_vertices(vertices: Vertices, parts: Ints, count: int) -> Vertices:
     """A clique that lies inside one part no longer bears on any move, and is dropped."""
     strengths, cliques, sizes, offsets, penalties, coupling = vertices

@@ -3,7 +3,7 @@
 import numpy as np
 
 from mxdask.arrays import Bools, Ints
-from mxdask.kernels.compiler.jit import borrowing_helper, inlined_kernel, signed, unsigned
+from mxdask.kernels.compiler.jit import borrowing_helper, kernel, signed, unsigned
 from mxdask.kernels.random import random_below, random_bits
 from mxdask.kernels.sparse.contraction import add_rows
 from mxdask.kernels.sparse.csr import CSR
@@ -55,7 +55,7 @@ def _move_in_turn(
         wake_coupled(vertices, partition, awake)
 
 
-@inlined_kernel
+@kernel
 def iterate(
     rows: CSR, vertices: Vertices, start: Ints, stream: int, shuffled: bool, refines: bool
 ) -> tuple[Ints, float]:
