@@ -1,5 +1,6 @@
-"""Short names for array types, and the top of an array."""
+"""Short names for array types, and two operations that NumPy lacks."""
 
+from collections.abc import Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -9,6 +10,11 @@ Array: TypeAlias = NDArray[Any]
 Bools: TypeAlias = NDArray[np.bool_]
 Floats: TypeAlias = NDArray[np.floating[Any]]
 Ints: TypeAlias = NDArray[np.integer[Any]]
+
+
+def joined(parts: Sequence[Array], axis: int = 0) -> Array:
+    """``np.concatenate``, without its copy of a lone part."""
+    return parts[0] if len(parts) == 1 else np.concatenate(parts, axis)
 
 
 def top_positions(values: Array, count: int) -> Ints:

@@ -10,7 +10,7 @@ import pandas as pd
 import xarray as xr
 from dask.utils import format_bytes
 
-from mxdask.arrays import Array
+from mxdask.arrays import joined
 from mxdask.errors import LimitError
 from mxdask.execution.arrays import dask_array
 from mxdask.execution.scheduler import compute
@@ -81,11 +81,6 @@ def check_layer_pairs(
 ) -> None:
     """The same, where a block has a value for each pair of layers."""
     check_series_size(variables, dict.fromkeys("ab", layout.shape[1]), times, lazy=lazy)
-
-
-def joined(parts: Sequence[Array], axis: int = 0) -> Array:
-    """``np.concatenate``, without its copy of a lone part."""
-    return parts[0] if len(parts) == 1 else np.concatenate(parts, axis)
 
 
 def joined_over_time(

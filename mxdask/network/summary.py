@@ -71,7 +71,7 @@ def summarise(layout: Layout) -> Summary:
     if loops.any():
         facts.append(
             f"Self-loops: {loops.sum():,} ({loops.sum() / edges.sum():.1%} of edges). "
-            "Only PageRank and degrees count them."
+            "Only degrees and most rankings count them."
         )
     if layout.attributes is not None:
         facts.append(f"Node attributes: {listing(layout.attributes.columns.tolist())}.")

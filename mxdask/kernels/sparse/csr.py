@@ -25,6 +25,9 @@ class CSR(NamedTuple):
     sources: Ints  # The columns.
     weights: Floats  # Empty if all are 1.
 
+    def all_weights(self) -> Floats:
+        return self.weights if len(self.weights) else np.ones(len(self.sources))
+
 
 class Arcs(NamedTuple):
     ends: Ints  # [arc, 2]: row, column.

@@ -5,11 +5,11 @@ from typing import TypeAlias
 import numpy as np
 import xarray as xr
 
-from mxdask.arrays import Array, Bools, Floats, Ints
+from mxdask.arrays import Array, Bools, Floats, Ints, joined
 from mxdask.execution.settings import edges_per_task, setting
 from mxdask.execution.tasks import Task, add, combine, task
 from mxdask.kernels.descriptive.degrees import fill_degrees
-from mxdask.measures.results import Variable, check_series_size, joined, joined_over_time
+from mxdask.measures.results import Variable, check_series_size, joined_over_time
 from mxdask.multiplex import Multiplex, layout_of
 from mxdask.network.labelling import labelled
 from mxdask.network.layout import Layout

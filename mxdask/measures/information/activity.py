@@ -25,7 +25,7 @@ def active_nodes(layout: Layout, snapshots: Ints) -> list[Task]:
     ]
 
 
-def among(keys: Ints, active: Bools | None) -> Ints:
+def keys_among(keys: Ints, active: Bools | None) -> Ints:
     """The keys whose two nodes are active; all of them, given None."""
     if active is None:
         return keys

@@ -11,7 +11,7 @@ from mxdask.execution.settings import edges_per_task, setting
 from mxdask.execution.tasks import Task, add, combine, inline, task
 from mxdask.kernels.compiler.views import view_arrays
 from mxdask.kernels.information.contingency import count_states
-from mxdask.measures.information.activity import active_nodes, among
+from mxdask.measures.information.activity import active_nodes, keys_among
 from mxdask.multiplex import Multiplex
 from mxdask.network.layout import Layout
 from mxdask.network.shard import Shard
@@ -197,5 +197,5 @@ def _count_block(
 def _count(shard: Shard, sources: Ints, targets: Ints, ordered: bool, active: Bools | None) -> Ints:
     if active is None:
         return count_states(shard.views(), sources, targets, ordered)
-    runs = [among(shard[cell].keys, active) for cell in range(len(shard))]
+    runs = [keys_among(shard[cell].keys, active) for cell in range(len(shard))]
     return count_runs(runs, sources, targets, ordered)

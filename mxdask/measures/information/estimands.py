@@ -78,7 +78,7 @@ def influence_comparison(layout: Layout, lag: int, history: int, conditions: Int
         cure = "Read it with a time column" if snapshots == 1 else "Lower lag or history"
         raise InputError(
             f"IINF needs at least {reach + 1} snapshots, and this network has {snapshots}. "
-            f"{cure} or a shorter period, or use mutual_information."
+            f"{cure}, give a shorter period, or use mutual_information."
         )
     check_equal_steps(layout)
     if history + len(conditions) > MAX_CONDITIONS:

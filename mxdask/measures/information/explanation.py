@@ -15,7 +15,7 @@ from mxdask.execution.settings import edges_per_task
 from mxdask.execution.tasks import Task, combine, task
 from mxdask.kernels.edges.keys import endpoints
 from mxdask.kernels.edges.runs import held_by
-from mxdask.measures.information.activity import active_nodes, among
+from mxdask.measures.information.activity import active_nodes, keys_among
 from mxdask.measures.information.contingency import Comparison, Scope, count_tables
 from mxdask.measures.information.estimands import Universe, influence_estimand, one_layer
 from mxdask.measures.information.estimates import (
@@ -172,7 +172,7 @@ def _listed_pairs(layout: Layout, one: Comparison, scope: Scope, most: int) -> T
 
 def _list(shard: Shard, places: Ints, active: Bools | None, most: int) -> list[Ints]:
     source, after, before, *within = (shard[place].keys for place in places)
-    keys = among(np.concatenate([after, before[~held_by(before, after)]]), active)
+    keys = keys_among(np.concatenate([after, before[~held_by(before, after)]]), active)
     for allowed in within:
         keys = keys[held_by(keys, allowed)]
     cells = 4 * ~held_by(keys, source) + 2 * held_by(keys, before) + held_by(keys, after)

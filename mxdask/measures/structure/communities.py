@@ -29,7 +29,6 @@ _MODULARITY = Variable("modularity")
 
 
 class _Options(NamedTuple):
-    method: str
     across: list[str]
     objective: Objective
     seed: int
@@ -126,7 +125,7 @@ def check_communities(
                     name,
                 )
         check_installed()
-    return _Options(method, axes, objective, whole_number("seed", seed, least=0))
+    return _Options(axes, objective, whole_number("seed", seed, least=0))
 
 
 def couples_snapshots(across: Any, **_: Any) -> bool:

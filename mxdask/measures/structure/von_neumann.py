@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mxdask.arrays import Floats, Ints
+from mxdask.arrays import Floats, Ints, joined
 from mxdask.kernels.compiler.simd import aligned_zeros
 from mxdask.kernels.sparse.csr import CSR
 from mxdask.kernels.structure.lanczos import advance, diagonalise, fill_probes, laplacian_product
@@ -50,10 +50,8 @@ def _terms(shares: Floats) -> Floats:
 def _dense(block: CSR, columns: int) -> Floats:
     lengths = np.diff(block.offsets)
     places = np.repeat(np.arange(len(lengths)) * columns, lengths) + block.sources
-    weights = block.weights if len(block.weights) else np.ones(len(places))
-    return np.asarray(np.bincount(places, weights, len(lengths) * columns), float).reshape(
-        -1, columns
-    )
+    sums = np.bincount(places, block.all_weights(), len(lengths) * columns)
+    return np.asarray(sums, float).reshape(-1, columns)
 
 
 def _canonical(block: CSR) -> CSR:
@@ -63,7 +61,7 @@ def _canonical(block: CSR) -> CSR:
     """
     from scipy.sparse import csr_array
 
-    weights = block.weights if len(block.weights) else np.ones(len(block.sources))
+    weights = block.all_weights()
     rows = csr_array((weights, block.sources.astype(np.int32), block.offsets.astype(np.int32)))
     rows = rows.tocsc().tocsr()  # Two counting sorts are quicker than sorting each row.
     rows.sum_duplicates()
@@ -106,7 +104,7 @@ def _tridiagonal(operator: SparseOperator, streams: Ints, steps: int) -> Floats:
     entries, state = np.zeros((steps, 2, len(lanes))), np.ones((2, len(lanes)), np.float32)
     for sums in entries:
         parts = operator.map_blocks("multiply", _product, current)
-        product = parts[0] if len(parts) == 1 else np.concatenate(parts)
+        product = joined(parts)
         advance(product, current, previous, lanes, state, sums)
         current, previous = previous, current
     return entries.swapaxes(0, 1)

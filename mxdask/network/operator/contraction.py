@@ -83,6 +83,6 @@ def _end_to_end(offsets: Sequence[Ints]) -> Ints:
 def _one_below_another(blocks: Sequence[CSR]) -> CSR:
     weights = NO_WEIGHTS
     if any(len(block.weights) for block in blocks):
-        weights = np.concatenate([w if len(w) else np.ones(len(s)) for _, _, s, w in blocks])
+        weights = np.concatenate([block.all_weights() for block in blocks])
     offsets = _end_to_end([block.offsets for block in blocks]).astype(np.uint32)
     return CSR(blocks[0].first, offsets, np.concatenate([b.sources for b in blocks]), weights)

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mxdask.arrays import Array, Floats, Ints
+from mxdask.arrays import Array, Floats, Ints, joined
 from mxdask.execution.scheduler import compute, persist
 from mxdask.execution.tasks import Task, add, combine, constant, task
 from mxdask.kernels.compiler.simd import aligned_zeros
@@ -84,7 +84,7 @@ class SparseOperator:
 
         The values are a vector, or one in each column, in single or double precision.
         """
-        return _end_to_end(self.map_blocks("multiply", block_product, _contiguous(values)))
+        return joined(self.map_blocks("multiply", block_product, _contiguous(values)))
 
     def transpose_product(self, values: Floats) -> Floats:
         """Mᵀ · values: for each node, Σ weight · the target's value, over the arcs out of it."""
@@ -92,8 +92,8 @@ class SparseOperator:
         squares = groupby(zip(self.columns, calls, strict=True), itemgetter(0))
         parts = [[call for _, call in square] for _, square in squares]
         if not self.is_spread:
-            return _end_to_end([*map(add, parts)])
-        return _end_to_end(compute([combine("multiply", add, own) for own in parts]))
+            return joined([*map(add, parts)])
+        return joined(compute([combine("multiply", add, own) for own in parts]))
 
     def map_blocks(
         self, name: str, function: Callable[..., Any], *shared: Any, own: Sequence[Any] = ()
@@ -167,10 +167,6 @@ def _beside_block(block: CSR | None, value: Any) -> Any:
 
 def _contiguous(values: Floats) -> Floats:
     return np.ascontiguousarray(values, np.float32 if values.dtype == np.float32 else np.float64)
-
-
-def _end_to_end(parts: list[Floats]) -> Floats:
-    return parts[0] if len(parts) == 1 else np.concatenate(parts)
 
 
 def block_product(block: CSR, values: Floats) -> Floats:

@@ -18,7 +18,6 @@ from mxdask.kernels.structure.leiden.moving import (
     best_move,
     move,
     scratch_for,
-    wake_coupled,
     wake_neighbours,
 )
 from mxdask.kernels.structure.leiden.partition import (
@@ -97,8 +96,3 @@ def apply(
         else:
             awake[unsigned(vertex)] = True
     return gained
-
-
-@kernel
-def end_sweep(vertices: Vertices, partition: Partition, awake: Bools) -> None:
-    wake_coupled(vertices, partition, awake)

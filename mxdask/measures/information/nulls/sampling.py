@@ -12,7 +12,7 @@ from mxdask.execution.settings import setting
 from mxdask.execution.tasks import Task, constant, task
 from mxdask.kernels.information.rewiring import draw_streams
 from mxdask.kernels.random import stream_for
-from mxdask.measures.information.activity import active_nodes, among
+from mxdask.measures.information.activity import active_nodes, keys_among
 from mxdask.measures.information.contingency import completed, count_runs, pair_count
 from mxdask.measures.information.estimands import Estimand
 from mxdask.measures.information.estimates import information_in
@@ -144,7 +144,9 @@ def _draw(
     groups: Ints | None,
     active: Bools | None,
 ) -> list[Floats]:
-    layers = {cell: among(shard[place].keys, active) for place, cell in enumerate(cells.tolist())}
+    layers = {
+        cell: keys_among(shard[place].keys, active) for place, cell in enumerate(cells.tolist())
+    }
     present = np.ones(rules.nodes, bool) if active is None else active
     return [_unit_values(unit, layers, rules, groups, present) for unit in units]
 

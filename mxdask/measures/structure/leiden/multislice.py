@@ -84,7 +84,7 @@ def _rounded(weights: Floats, step: float) -> Floats:
 def _rounded_block(block: CSR, step: float) -> CSR:
     if not len(block.weights) and step <= 1:
         return block
-    weights = block.weights if len(block.weights) else np.ones(len(block.sources))
+    weights = block.all_weights()
     return block._replace(weights=_rounded(weights, step))
 
 

@@ -7,6 +7,7 @@ from mxdask.kernels.random import stream_for
 from mxdask.kernels.sparse.contraction import NO_LABELS
 from mxdask.kernels.sparse.csr import CSR
 from mxdask.kernels.structure.leiden import components, synchronous
+from mxdask.kernels.structure.leiden.moving import wake_coupled
 from mxdask.kernels.structure.leiden.partition import Partition, Vertices, partition_of
 from mxdask.kernels.structure.leiden.synchronous import SUBROUNDS, Proposals
 from mxdask.measures.structure.leiden.multislice import Graph
@@ -44,7 +45,7 @@ def move_vertices(
                 movers += len(proposals.movers)
         if gained - before <= _SETTLED * (earlier + gained):
             break
-        synchronous.end_sweep(vertices, partition, awake)
+        wake_coupled(vertices, partition, awake)
         awake |= is_crowded
         is_crowded = movers > _CROWD * len(awake)
     return partition.labels, gained
