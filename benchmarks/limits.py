@@ -94,8 +94,9 @@ def _popcounts(layers: int = 96, pairs: int = 26_335) -> float:
         np.column_stack([sources + layers, sources]),
         np.zeros((layers, 4, layers + 1), int),
     )
+    one_step = sources[None], targets[None], counts[None]
     words = 3 * layers * (layers + 1) * pairs / 64
-    return _rate(words, lambda: bitsets.count_with_bitsets(bits, sources, targets, counts))
+    return _rate(words, lambda: bitsets.count_with_bitsets(bits, *one_step))
 
 
 def _product(nodes: int = 10**6, arcs: int = 10**7) -> float:

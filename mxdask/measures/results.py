@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from functools import partial
 from operator import itemgetter
 from typing import Any, NamedTuple
 
@@ -10,12 +11,12 @@ import pandas as pd
 import xarray as xr
 from dask.utils import format_bytes
 
-from mxdask.arrays import joined
+from mxdask.arrays import Array, joined
 from mxdask.errors import LimitError
 from mxdask.execution.arrays import dask_array
-from mxdask.execution.scheduler import compute
+from mxdask.execution.scheduler import compute, shares_memory
 from mxdask.execution.settings import setting
-from mxdask.execution.tasks import Task, inline
+from mxdask.execution.tasks import Task, inline, task
 from mxdask.network.layout import Layout
 
 _MOST_RANKED_CELLS = 10**7
@@ -99,7 +100,19 @@ def joined_over_time(
             name: dask_array(name, [inline(itemgetter(name), j) for j in tasks], chunks, v.dtype)
             for name, v in variables.items()
         }
+    elif len(tasks) > 1 and shares_memory():
+        # Each task copies its own part, so the result is held once and no core idles at the end.
+        shape, stops = (sum(lengths), *sizes.values()), np.cumsum(lengths)
+        arrays = {name: np.empty(shape, v.dtype) for name, v in variables.items()}
+        spans = map(slice, stops - lengths, stops)
+        fills = [partial(_fill, arrays, span) for span in spans]
+        compute([task("join", *each) for each in zip(fills, tasks, strict=True)], label)
     else:
         parts = compute(tasks, label)
         arrays = {name: joined([part.pop(name) for part in parts]) for name in variables}
     return {name: (("time", *sizes), arrays[name], v.attrs) for name, v in variables.items()}
+
+
+def _fill(arrays: Mapping[str, Array], span: slice, part: Mapping[str, Array]) -> None:
+    for name, array in arrays.items():
+        array[span] = part[name]

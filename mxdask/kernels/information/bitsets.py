@@ -44,16 +44,25 @@ def empty_bitsets(runs: int, pairs: int) -> Ints:
 
 @kernel
 def set_bits_by_number(
-    bitsets: Ints, views: RunViews, starts: Ints, stops: Ints, first_pair: int, ordered: int
+    bitsets: Ints,
+    views: RunViews,
+    first: int,
+    starts: Ints,
+    stops: Ints,
+    first_pair: int,
+    ordered: int,
 ) -> None:
-    """Give each edge the bit of its pair number, for layers that hold many of all pairs."""
+    """Give each edge the bit of its pair number, for layers that hold many of all pairs.
+
+    The runs are counted from ``first``.
+    """
     # A byte for each pair at first: storing one needs no read, unlike setting a bit.
     flags = np.zeros(bitsets.shape[1] * 64, np.uint8)
     eights, places = flags.view(np.int64), np.empty(len(flags) + 8, np.uint32)
     for run in range(len(starts)):
-        keys = keys_of(views, run)[starts[run] : stops[run]]
+        keys = keys_of(views, first + run)[starts[run] : stops[run]]
         following = min(run + 1, len(starts) - 1)
-        coming = keys_of(views, following)[starts[following] : stops[following]]
+        coming = keys_of(views, first + following)[starts[following] : stops[following]]
         for i in range(len(keys)):
             places[i] = pair_number(keys[i], ordered) - first_pair
         for i in range(8):
@@ -120,21 +129,21 @@ def _count_shared(bitsets: Ints, runs: Ints, selected: Ints, found: Ints) -> Non
 
 @kernel
 def count_with_bitsets(bitsets: Ints, sources: Ints, targets: Ints, counts: Ints) -> None:
-    """Add one step's counts."""
-    states = counts.shape[1] - 1
-    total = len(targets) * states
-    runs = np.full(len(sources) // 4 * 4 + 4, len(bitsets) - 1)
-    for column in range(len(sources)):
-        runs[column] = sources[column]
+    """Add the counts of some steps."""
+    steps, target_count, states = counts.shape[0], counts.shape[1], counts.shape[2] - 1
+    total = target_count * states
+    runs = np.full(sources.shape[1] // 4 * 4 + 4, len(bitsets) - 1)
     selected, found = _zeroed(signed(3), bitsets.shape[1]), np.empty((3, len(runs)), np.int64)
-    for first in range(0, total, 3):
-        batch = min(3, total - first)
-        for i in range(batch):
-            target, state = divmod(first + i, states)
-            _select_state(bitsets, targets[target], state + 1, selected[i])
-        _count_shared(bitsets, runs, selected, found)
-        for i in range(batch):
-            target, state = divmod(first + i, states)
-            by_source = counts[target, state + 1]
-            for column in range(len(by_source)):
-                by_source[column] += found[i, column]
+    for step in range(steps):
+        for column in range(sources.shape[1]):
+            runs[column] = sources[step, column]
+        for first in range(0, total, 3):
+            batch = min(3, total - first)
+            for i in range(batch):
+                target, state = divmod(first + i, states)
+                _select_state(bitsets, targets[step, target], state + 1, selected[i])
+            _count_shared(bitsets, runs, selected, found)
+            for i in range(batch):
+                target, state = divmod(first + i, states)
+                for column in range(counts.shape[3]):
+                    counts[step, target, state + 1, column] += found[i, column]

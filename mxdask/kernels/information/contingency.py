@@ -1,13 +1,14 @@
 """Contingency tables: how many of each source's edges fall in each state of each target.
 
 A target is a few runs, its members; a pair's state has bit m set if it is an edge of member m.
-The keys are cut into tiles that fit the processor's cache. Each tile is counted with bitsets or by
-following its edges, whichever should be cheaper: both give the same integers.
+The keys, and the steps of a long series, are cut into tiles that fit the processor's cache. Each is
+counted with bitsets or by following its edges, whichever should be cheaper: both give the same
+integers.
 """
 
 import numpy as np
 
-from mxdask.arrays import Ints
+from mxdask.arrays import Array, Ints
 from mxdask.kernels.compiler.jit import kernel, signed, unsigned
 from mxdask.kernels.compiler.views import RunViews
 from mxdask.kernels.information.bitsets import (
@@ -40,17 +41,24 @@ def count_states(views: RunViews, sources: Ints, targets: Ints, ordered: bool) -
     counts = np.zeros((steps, target_count, 1 << members, sources.shape[1] + 1), np.int64)
     edges = int(views.sizes.sum())
     if edges:
-        cuts = _tile_cuts(views, edges, int(ordered))
-        _count_tiles(views, cuts, sources, targets, int(ordered), counts)
+        stride = _stride(len(views.sizes), edges, sources, targets)
+        cuts = _tile_cuts(views, edges, int(ordered), steps // stride)
+        _count_tiles(views, cuts, stride, sources, targets, int(ordered), counts)
         _count_absent(views.sizes, sources, counts)
     return counts
 
 
-def _tile_cuts(views: RunViews, edges: int, ordered: int) -> Ints:
+def _stride(runs: int, edges: int, sources: Ints, targets: Ints) -> int:
+    """How many steps fill a tile, and read only a sixteenth of their runs a second time."""
+    steps, span = len(sources), np.ptp(np.append(sources[-1], targets[-1])) + 1
+    return int(min(max(steps * TILE_PAIRS // edges, 16 * steps * span // runs, 1), steps))
+
+
+def _tile_cuts(views: RunViews, edges: int, ordered: int, stretches: int) -> Ints:
     sample = sample_keys(views, max(edges // 256, 1))
     pairs = pair_number(sample.max(), ordered) - pair_number(sample.min(), ordered) + 1
     # A pair takes less room in a tile of bitsets than in a hash table.
-    return tile_cuts(views, TILE_PAIRS * max(2 * edges / pairs, 1))
+    return tile_cuts(views, TILE_PAIRS * max(2 * edges / pairs, stretches))
 
 
 @kernel
@@ -69,17 +77,53 @@ def _count_absent(sizes: Ints, sources: Ints, counts: Ints) -> None:
 def _count_tiles(
     views: RunViews,
     cuts: Ints,
+    stride: int,
     sources: Ints,
     targets: Ints,
     ordered: int,
     counts: Ints,
 ) -> None:
-    runs = len(views.sizes)
+    """``stride`` steps at a time."""
+    table = np.zeros((0, 2), np.uint64)
+    for step in range(0, len(counts), stride):
+        own = slice(step, step + stride)
+        own_sources, own_targets = sources[own].copy(), targets[own].copy()
+        first, runs = _renumber(own_sources.reshape(-1), own_targets.reshape(-1))
+        table = _count_stretch(
+            views, first, runs, cuts, own_sources, own_targets, ordered, table, counts[own]
+        )
+
+
+@kernel
+def _renumber(sources: Ints, targets: Ints) -> tuple[int, int]:
+    """Count runs from the first that is named. Returns it, and how many reach to the last."""
+    first = last = targets[0]
+    for named in (sources, targets):
+        for run in named:
+            first, last = min(first, run), max(last, run)
+    for named in (sources, targets):
+        for place in range(len(named)):
+            named[place] -= first
+    return first, last - first + 1
+
+
+@kernel
+def _count_stretch(
+    views: RunViews,
+    first: int,
+    runs: int,
+    cuts: Ints,
+    sources: Ints,
+    targets: Ints,
+    ordered: int,
+    table: Array,
+    counts: Ints,
+) -> Array:
+    """Returns the hash table, for the next stretch."""
     starts, stops = np.zeros(runs, np.int64), np.zeros(runs, np.int64)
     offsets = np.zeros(runs + 1, np.int64)
-    table = np.zeros((0, 2), np.uint64)
     for cut in cuts:
-        least, greatest = advance_tile(views, signed(0), cut, starts, stops, offsets)
+        least, greatest = advance_tile(views, first, cut, starts, stops, offsets)
         edges = offsets[runs]
         if edges == 0:
             continue
@@ -87,18 +131,18 @@ def _count_tiles(
         pairs = pair_number(greatest, ordered) - first_pair + 1
         if pairs * runs <= 400.0 * edges and _bitsets_pay(pairs, offsets, sources, targets):
             bitsets = empty_bitsets(runs, pairs)
-            set_bits_by_number(bitsets, views, starts, stops, first_pair, ordered)
+            set_bits_by_number(bitsets, views, first, starts, stops, first_pair, ordered)
         else:
             pair_ids, pairs, table = identify_pairs(
-                views, signed(0), starts, stops, edges, table, signed(0)
+                views, first, starts, stops, edges, table, signed(0)
             )
             if not _bitsets_pay(pairs, offsets, sources, targets):
                 _count_by_edge(pair_ids, pairs, offsets, sources, targets, counts)
                 continue
             bitsets = empty_bitsets(runs, pairs)
             set_bits_by_id(bitsets, pair_ids, offsets)
-        for step in range(len(counts)):
-            count_with_bitsets(bitsets, sources[step], targets[step], counts[step])
+        count_with_bitsets(bitsets, sources, targets, counts)
+    return table
 
 
 @kernel

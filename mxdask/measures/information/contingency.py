@@ -19,6 +19,8 @@ from mxdask.network.sharding import consecutive_groups, shards
 
 # A window of this many steps reads only an eighth of its snapshots a second time.
 _STEPS_PER_WINDOW = 8
+# The tables of a window, and what follows from them, then stay in the processor's cache.
+_CACHED_COUNTS = 1 << 20
 
 
 class Comparison(NamedTuple):
@@ -175,7 +177,7 @@ def _windows(layout: Layout, snapshots: Ints, budget: int, counters: int) -> lis
     held = setting("task-edges") // max(min(setting("block-edges"), edges.max()), 1)
     least = max(min(_STEPS_PER_WINDOW * overlap, held - overlap), 1)
     shared = max(len(edges) * counters // thread_count(), setting("least-task-edges") // 4)
-    most = -(-min(shared, setting("task-counts")) // counters)
+    most = -(-min(shared, _CACHED_COUNTS, setting("task-counts")) // counters)
     return consecutive_groups(np.minimum(edges, budget // least), budget, most)
 
 

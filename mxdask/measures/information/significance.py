@@ -35,10 +35,12 @@ def benjamini_hochberg(p_values: Floats, tested: Bools, untested: float = np.nan
 
     SciPy has this too, but importing ``scipy.stats`` takes longer than most calls of ``iinf``.
     """
-    places, q_values = np.flatnonzero(tested), np.full(p_values.shape, untested)
-    family = p_values.reshape(len(p_values), -1).take(places, axis=1)
-    falling, ranks = family.argsort(axis=1)[:, ::-1], np.arange(len(places), 0, -1)
-    scaled = np.take_along_axis(family, falling, axis=1) * (len(places) / ranks)
-    adjusted = np.minimum.accumulate(scaled, axis=1)
-    np.put_along_axis(q_values.reshape(len(p_values), -1), places[falling], adjusted, axis=1)
-    return q_values
+    rows, family = p_values.reshape(len(p_values), -1), np.count_nonzero(tested)
+    q_values = np.tile(np.where(tested.ravel(), 1.0, untested), (len(rows), 1))
+    # A p-value of 1 stays 1 and moves no other, and among sparse layers nearly all are.
+    places = np.flatnonzero(tested.ravel() & ~(rows >= 1).all(axis=0))
+    chosen = rows.take(places, axis=1)
+    falling, ranks = chosen.argsort(axis=1)[:, ::-1], np.arange(len(places), 0, -1)
+    scaled = np.minimum(np.take_along_axis(chosen, falling, axis=1) * (family / ranks), 1)
+    np.put_along_axis(q_values, places[falling], np.minimum.accumulate(scaled, axis=1), axis=1)
+    return q_values.reshape(p_values.shape)

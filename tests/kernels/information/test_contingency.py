@@ -1,0 +1,25 @@
+"""A long series is counted a stretch of steps at a time."""
+
+import numpy as np
+import pytest
+
+from mxdask.kernels.compiler.views import view_arrays
+from mxdask.kernels.information.contingency import count_states
+
+
+@pytest.mark.parametrize(("nodes", "edges"), [(40, 300), (5000, 300), (300, 4)])
+@pytest.mark.parametrize("lag", [1, 7])
+def test_each_step_of_a_long_series_has_the_counts_of_its_sets(nodes, edges, lag):
+    rng, layers, times = np.random.default_rng(lag), 3, 500
+    lower, higher = np.sort(rng.integers(nodes, size=(2, 4 * edges)), axis=0)
+    known = (higher << 32 | lower << 1)[lower < higher]
+    runs = [np.unique(rng.choice(known, rng.integers(edges))) for _ in range(layers * times)]
+    cells = np.arange(len(runs)).reshape(times, layers)
+    sources, targets = cells[:-lag], np.stack([cells[lag:], cells[lag - 1 : -1]], axis=2)
+    counts = count_states(view_arrays(runs), sources, targets, False)
+    sets = [set(run.tolist()) for run in runs]
+    for step, target in np.ndindex(targets.shape[:2]):
+        after, before = (sets[run] for run in targets[step, target])
+        for state, pairs in enumerate([after - before, before - after, after & before], 1):
+            shared = [len(pairs & sets[run]) for run in sources[step]]
+            assert counts[step, target, state].tolist() == [*shared, len(pairs)]
