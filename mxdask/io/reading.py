@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import replace
 from functools import partial
@@ -19,7 +19,7 @@ from mxdask.filesystems import is_in_memory, shown
 from mxdask.io import files
 from mxdask.io.formats.attributed import read_networkx
 from mxdask.io.formats.detection import EDGE_ATTRIBUTES, PARTICULAR, read_format, refuse, with_only
-from mxdask.io.formats.exported_tables import as_exported, is_exported
+from mxdask.io.formats.exported_tables import as_exported
 from mxdask.io.formats.gephi import with_directions
 from mxdask.io.formats.matrices import frame_matrix, table_or_matrix
 from mxdask.io.formats.sidecars import without_sidecars
@@ -170,13 +170,12 @@ def _edge_table(data: Any, options: ReadOptions, name: str) -> EdgeTable:
         )
     sources = [source for item in items for source in _sources(item)]
     if not all(map(_is_path, sources)):
-        readers = [partial(_edge_table, item, name=f"Table {i}") for i, item in enumerate(sources)]
+        tables = [_edge_table(item, options, f"Table {i}") for i, item in enumerate(sources)]
     elif options.layer_per_file:
         return _layer_per_file(sources, options)
     else:
         paths = _each_once(sources)
-        readers = [partial(_from_part if paths[1:] else _from_file, path) for path in paths]
-    tables = _read_together(readers, options)
+        tables = [(_from_part if paths[1:] else _from_file)(path, options) for path in paths]
     check_alike(tables)
     return joined(tables, f"The input ({tables[0].name} and {len(tables) - 1:,} more)")
 
@@ -187,20 +186,6 @@ def _is_table(value: Any) -> bool:
 
 def _is_dask_frame(value: Any) -> bool:
     return isinstance(value, getattr(sys.modules.get("dask.dataframe"), "DataFrame", ()))
-
-
-def _read_together(
-    readers: Sequence[Callable[[ReadOptions], EdgeTable]], options: ReadOptions
-) -> list[EdgeTable]:
-    """A layer that is directed in one input is directed in all, and the others are told so."""
-    tables = [reader(options) for reader in readers]
-    if options.directed is None:
-        directed = {str(layer) for table in tables for layer in table.directed_layers}
-        for number, table in enumerate(tables):
-            own = [layer for layer in table.layers if str(layer) in directed]
-            if len(own) > len(table.directed_layers):
-                tables[number] = readers[number](replace(options, directed=own))
-    return tables
 
 
 def _sources(item: Any) -> list[Any]:
@@ -249,9 +234,7 @@ def _from_file(path: str, options: ReadOptions) -> EdgeTable:
     read_rows = partial(with_directions, read_table, options, text=text)
     may_be_matrix = text or suffix in WORKBOOK_SUFFIXES
     table = table_or_matrix(read_rows, path, options) if may_be_matrix else read_rows()
-    table = replace(table, paths=[path])
-    if is_exported(table):
-        table = as_exported(table, read_table, options)
+    table = as_exported(replace(table, paths=[path]), options)
     if is_in_memory(path):
         table.size = 0
     return table
@@ -274,8 +257,8 @@ def _from_layers(layers: Mapping[Any, Any], options: ReadOptions) -> EdgeTable:
         if not any(_has_roles(value, options) for value in layers.values()):
             return read_graphs(layers, options)
     timed = all(isinstance(key, tuple) and len(key) == 2 for key in layers)
-    readers = [partial(_from_layer, key, value, timed) for key, value in layers.items()]
-    return joined(_read_together(readers, options), "The dict")
+    tables = [_from_layer(key, value, timed, options) for key, value in layers.items()]
+    return joined(tables, "The dict")
 
 
 def _has_roles(data: Any, options: ReadOptions) -> bool:

@@ -10,15 +10,15 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from mxdask.arrays import Array
 from mxdask.checks import listing
 from mxdask.errors import InputError
 from mxdask.filesystems import shown
 from mxdask.io.files import plain_name, read_text
 from mxdask.io.formats.id_tables import IdTable
 from mxdask.io.formats.lines import Places
-from mxdask.io.formats.links import ENDS, Direction, FileContents, Links
+from mxdask.io.formats.links import ENDS, FileContents, Links
 from mxdask.io.ingest.columns import choose_columns, describe_columns
+from mxdask.io.ingest.directions import Direction
 from mxdask.io.ingest.edge_table import EdgeTable
 from mxdask.io.ingest.labels import TEXT, tidied
 from mxdask.io.ingest.options import ReadOptions
@@ -78,17 +78,6 @@ def graph_contents(
     )
     contents.declare_nodes(nodes)
     return contents
-
-
-def directions_of(words: Sequence[str | None], places: Places) -> Array:
-    meanings = {
-        **dict.fromkeys(["directed", "true", "1"], Direction.ARC),
-        **dict.fromkeys(["undirected", "mutual", "false", "0"], Direction.EDGE),
-    }
-    known = {w: meanings.get(w.lower()) if w else Direction.UNSTATED for w in dict.fromkeys(words)}
-    for word in (word for word, meaning in known.items() if meaning is None):
-        raise InputError(f"{places(words.index(word))}: {word!r} is not a direction. Mend it.")
-    return np.fromiter(map(known.__getitem__, words), np.int8)
 
 
 def read_networkx(

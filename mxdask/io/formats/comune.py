@@ -20,9 +20,10 @@ from mxdask.io.files import open_bytes, plain_name
 from mxdask.io.formats.edge_batches import attributes_of, batches, parts
 from mxdask.io.formats.id_tables import IdTable, read_text_table, typed
 from mxdask.io.formats.lines import Fields, Lines, Places, mask
-from mxdask.io.formats.links import ENDS, Direction, FileContents, Links, labelled
+from mxdask.io.formats.links import ENDS, FileContents, Links, labelled
 from mxdask.io.formats.sidecars import beside, comune_names, head_of
 from mxdask.io.ingest.columns import choose_columns
+from mxdask.io.ingest.directions import Direction
 from mxdask.io.ingest.edge_table import ROLES, EdgeTable
 from mxdask.io.ingest.labels import TEXT
 from mxdask.io.ingest.options import ReadOptions

@@ -15,12 +15,11 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from mxdask.errors import InputError, LimitError
-from mxdask.execution.scheduler import compute, in_process
-from mxdask.execution.tasks import inline, task
+from mxdask.execution.tasks import inline
 from mxdask.io.files import open_bytes
 from mxdask.io.formats.edge_batches import batches, parts
 from mxdask.io.formats.timeline_json import described_timeline, timeline_description
-from mxdask.io.ingest.columns import meeting_condition, plain
+from mxdask.io.ingest.columns import DIRECTED_COLUMN, plain
 from mxdask.io.ingest.dictionary_encoding import distinct
 from mxdask.io.ingest.edge_table import EdgeTable, RawPartition
 from mxdask.io.ingest.labels import TEXT, label_array, tidied
@@ -29,53 +28,21 @@ from mxdask.io.text_output import cells, csv_lines, time_texts, unescaped, write
 from mxdask.network.edge_rows import EdgeRows
 from mxdask.network.layout import Layout
 
-DIRECTED_COLUMN = "mxdask_directed"
 EXACT_COLUMN = "mxdask_exact"  # Only in a CSV file with labels that tidying would change.
 # Keys in a Parquet file's metadata. The attributes are an Arrow table, with the labels first.
 TIMELINE_KEY, ATTRIBUTES_KEY = "mxdask_timeline", "mxdask_node_attributes"
-_TRUTHS = {"true": True, "false": False}
 MAX_METADATA = 90 << 20  # Arrow, by default, reads no longer text from a Parquet footer.
 
 
-def is_exported(table: EdgeTable) -> bool:
-    return _has(table, DIRECTED_COLUMN)
-
-
-def _has(table: EdgeTable, column: str) -> bool:
-    return plain(column) in map(plain, table.columns)
-
-
-def as_exported(
-    table: EdgeTable, read_again: Callable[[ReadOptions], EdgeTable], options: ReadOptions
-) -> EdgeTable:
-    """The table with its labels exactly as they were, and its layers' order and directions."""
-    exact = _has(table, EXACT_COLUMN)
-    table = replace(table, partitions=[inline(_as_written, p, exact) for p in table.partitions])
-    if options.where is None:  # Else the metadata may tell of nodes and times that are left out.
-        table = _with_metadata(table)
-    chosen = "layer" if options.layer is None else plain(options.layer)
-    if chosen != "layer" or not _has(table, "layer"):
+def as_exported(table: EdgeTable, options: ReadOptions) -> EdgeTable:
+    """If mxdask wrote the table: with its labels exactly as they were, and its layers' order."""
+    names = set(map(plain, table.columns))
+    if plain(DIRECTED_COLUMN) not in names:
         return table
-    two_columns = ReadOptions(
-        source="layer",
-        target=DIRECTED_COLUMN,
-        where=options.where,
-        separator=options.separator,
-        encoding=options.encoding,
-    )
-    kept = [inline(meeting_condition, rows, options) for rows in read_again(two_columns).partitions]
-    parts = [inline(_as_written, rows, exact) for rows in kept]
-    with in_process():
-        found = list(chain(*compute([task("list-layers", _directions, p) for p in parts])))
-    skipped = ["", *map(str, options.missing or ())]
-    layers = {name: is_directed for name, is_directed in found if name not in skipped}
-    for name, is_directed in found:
-        if layers.get(name, is_directed) != is_directed:
-            raise InputError(
-                f"{table.name} has layer {name!r} as both directed and not. Mend its column "
-                f"{DIRECTED_COLUMN!r}."
-            )
-    return replace(table, layers=list(layers), directed_layers=list(filter(layers.get, layers)))
+    how = plain(EXACT_COLUMN) in names, plain(table.role_columns.get("layer")) == "layer"
+    table = replace(table, partitions=[inline(_as_written, p, *how) for p in table.partitions])
+    # With where, the metadata may tell of nodes and times that are left out.
+    return _with_metadata(table) if options.where is None else table
 
 
 def _with_metadata(table: EdgeTable) -> EdgeTable:
@@ -98,26 +65,14 @@ def _attributes(packed: bytes) -> pd.DataFrame:
     return pd.DataFrame(table.remove_column(0).to_pandas()).set_axis(table[0].to_pandas())
 
 
-def _as_written(rows: RawPartition, exact: bool) -> RawPartition:
+def _as_written(rows: RawPartition, exact: bool, is_ordered: bool) -> RawPartition:
     table = rows.table
     for position, role in enumerate(table.column_names):
         if rows.from_text and role in ("source", "target", "layer"):
             labels, codes = distinct(table[role])
             labels = unescaped(labels if exact else tidied(labels))
             table = table.set_column(position, role, labels.take(codes))
-    return replace(rows, table=table, from_text=False, padded=False)
-
-
-def _directions(rows: RawPartition) -> list[tuple[str, bool]]:
-    """Each layer and whether it is directed, in the order of the rows."""
-    layers, flags = (rows.table[role].cast(TEXT).fill_null("") for role in ("source", "target"))
-    pairs = pa.table({"layer": layers, "flag": flags}).to_pandas().drop_duplicates()
-    for row, flag in pairs.flag.items():
-        if flag.strip().lower() not in _TRUTHS:
-            raise InputError(
-                f"{rows.locate(row)}: {DIRECTED_COLUMN} is True or False, not {flag!r}."
-            )
-    return [(name, _TRUTHS[flag.strip().lower()]) for name, flag in pairs.to_numpy()]
+    return replace(rows, table=table, from_text=False, padded=False, orders_layers=is_ordered)
 
 
 class _Axes(NamedTuple):

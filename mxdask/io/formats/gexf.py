@@ -10,13 +10,13 @@ import pyarrow as pa
 from mxdask.io.files import plain_name
 from mxdask.io.formats.attributed import (
     attributes_in,
-    directions_of,
     graph_contents,
     node_list,
     texts,
 )
 from mxdask.io.formats.links import ENDS, Links
 from mxdask.io.formats.xml_files import Tree
+from mxdask.io.ingest.directions import directions_of
 from mxdask.io.ingest.edge_table import EdgeTable
 from mxdask.io.ingest.labels import TEXT
 from mxdask.io.ingest.options import ReadOptions
@@ -47,7 +47,9 @@ def read_gexf(path: str, options: ReadOptions) -> EdgeTable:
     usual = next(root.iter("graph"), root).get("defaultedgetype", "undirected")
     links = Links.of(
         places,
-        directions_of([edge.get("type", usual) for edge in edges], places),
+        directions_of(
+            pa.chunked_array([[edge.get("type", usual) for edge in edges]], TEXT), places
+        ),
         **{role: pa.array(document.required(edges, role), TEXT) for role in ENDS},
         **(_intervals(document, spells) if options.time is None else {}),
         layer=layer,

@@ -14,12 +14,13 @@ import pyarrow as pa
 
 from mxdask.errors import InputError, OutputError
 from mxdask.io.files import plain_name
-from mxdask.io.formats.attributed import directions_of, graph_contents, node_list
+from mxdask.io.formats.attributed import graph_contents, node_list
 from mxdask.io.formats.edge_batches import attributes_of, batches, parts
 from mxdask.io.formats.graphml_parser import Document, Elements
 from mxdask.io.formats.id_tables import IdTable
 from mxdask.io.formats.links import Links
 from mxdask.io.formats.timeline_json import described_timeline, timeline_description
+from mxdask.io.ingest.directions import directions_of
 from mxdask.io.ingest.edge_table import EdgeTable
 from mxdask.io.ingest.labels import TEXT
 from mxdask.io.ingest.options import ReadOptions
@@ -42,7 +43,7 @@ def read_graphml(path: str, options: ReadOptions) -> EdgeTable:
     sizes, places = np.diff([*(first for _, first in graphs), len(edges.lines)]), edges.places
     links = Links.of(
         places,
-        directions_of(document.directions, places),
+        directions_of(pa.chunked_array([document.directions], TEXT), places),
         source=pa.array(document.sources, TEXT),
         target=pa.array(document.targets, TEXT),
         layer=pa.array(layers, TEXT).take(np.repeat(np.arange(len(layers)), sizes)),

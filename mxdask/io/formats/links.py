@@ -1,8 +1,7 @@
-"""From the links that a file lists to an edge table. The rules of direction are all here."""
+"""From the links that a file lists to an edge table."""
 
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from enum import IntEnum
 from functools import partial
 from typing import Any
 
@@ -19,6 +18,7 @@ from mxdask.execution.tasks import Task, inline
 from mxdask.io.formats.id_tables import IdTable
 from mxdask.io.formats.lines import Places, mask
 from mxdask.io.ingest.dictionary_encoding import coded_labels
+from mxdask.io.ingest.directions import Direction
 from mxdask.io.ingest.edge_table import EdgeTable, RawPartition
 from mxdask.io.ingest.labels import TEXT
 from mxdask.io.ingest.notation import Notation
@@ -27,14 +27,6 @@ from mxdask.io.ingest.options import ReadOptions
 from mxdask.io.sources.graphs import one_way_rows
 
 ENDS = ("source", "target")
-
-
-class Direction(IntEnum):
-    """What a file says about a link's direction."""
-
-    UNSTATED = 0
-    EDGE = 1
-    ARC = 2
 
 
 @dataclass(frozen=True)
@@ -89,10 +81,6 @@ class Links:
     def undirected(self) -> "Links":
         return replace(self, directions=np.full(len(self), Direction.EDGE, np.int8))
 
-    def turned(self) -> "Links":
-        table = self.table.rename_columns({"source": "target", "target": "source"})
-        return replace(self, table=table.select(self.table.column_names))
-
     def coded(self) -> "Links":
         """With nodes and layers as dictionaries, so that all later work is on integers."""
         columns = dict(zip(self.table.column_names, self.table.columns, strict=True))
@@ -121,8 +109,10 @@ class Links:
         return parse_numbers(self.table["weight"], self.places, empty=1, decimal=options.decimal)
 
     def partitions(self) -> list[Task]:
-        size = setting("partition-rows")
-        parts = (self.take(slice(at, at + size)) for at in range(0, max(len(self), 1), size))
+        size, links = setting("partition-rows"), self
+        if (self.directions != Direction.UNSTATED).any():
+            links = self.with_column("direction", pa.array(self.directions))
+        parts = (links.take(slice(at, at + size)) for at in range(0, max(len(self), 1), size))
         rows = partial(RawPartition, notation=Notation(self.places.path))
         return [inline(rows, part.table, part.places) for part in parts]
 
@@ -137,7 +127,7 @@ class FileContents:
     attributes: pd.DataFrame | None = None
     notes: list[str] = field(default_factory=list)
     # Layers that mxdask wrote as directed. They stay so even if every arc has its reverse.
-    directed: Collection[str] = ()
+    directed: Sequence[str] = ()
     is_set: bool = False  # Whether a repeated link is one edge.
 
     def __post_init__(self) -> None:
@@ -157,18 +147,10 @@ class FileContents:
 
     def edge_table(self, options: ReadOptions) -> EdgeTable:
         links = _without_repeats(self.links, options) if self.is_set else self.links
-        reciprocal, one_way = _reciprocal_layers(links, options)
-        skipped = {None, "", *map(str, options.missing or ())}
-        stated = [name for name, mutual in reciprocal.items() if not mutual and name not in skipped]
-        stated = list(dict.fromkeys([*stated, *self.directed]))
-        directed = stated if options.directed is None else options.directed
-        links = _oriented(links, directed, one_way)
-        if self.is_set and (
-            options.directed is not None or Direction.UNSTATED in self.links.directions
-        ):
-            links = _without_repeats(links, options, may_differ=True)
-        notes, kept = list(self.notes), set(stated)
-        merged = [name for name, mutual in reciprocal.items() if mutual and name not in kept]
+        links, paired = _paired(links, options)
+        if self.is_set and (options.directed is not None or Direction.UNSTATED in links.directions):
+            links = _without_repeats(_as_asked(links, options.directed), options, may_differ=True)
+        notes, merged = list(self.notes), [name for name in paired if name not in self.directed]
         if merged and options.directed is None:
             notes.append(f"Read as undirected, as every arc has its reverse: {listing(merged)}.")
         return EdgeTable(
@@ -177,33 +159,24 @@ class FileContents:
             nodes=self.nodes,
             layers=self.layers,
             has_layers=any(len(part.dictionary) > 1 for part in links.table["layer"].chunks),
-            directed_layers=stated,
+            directed_layers=self.directed,
             attributes=self.attributes,
             notes=notes,
         )
 
 
-def _oriented(links: Links, directed: bool | Sequence[Any], one_way: Bools) -> Links:
-    """Arcs in the directed layers, where an edge runs both ways, and edges in the rest."""
-    is_directed = (
-        np.full(len(links), directed) if isinstance(directed, bool) else links.in_layers(directed)
-    )
-    two_way = is_directed & (links.directions == Direction.EDGE)
-    links = replace(
-        links, directions=np.where(is_directed, np.int8(Direction.ARC), np.int8(Direction.EDGE))
-    )
-    kept = links.take(is_directed | one_way)
-    if not two_way.any():
-        return kept
-    turned = links.take(two_way & (links.codes("source") != links.codes("target"))).turned()
-    return Links.joined(links.places.path, [kept, turned])
+def _as_asked(links: Links, directed: bool | Sequence[Any] | None) -> Links:
+    """With the links of the layers that will be undirected marked as edges."""
+    asked = links.in_layers(directed) if isinstance(directed, Sequence) else directed
+    stays = links.directions == Direction.ARC if asked is None else asked
+    return replace(links, directions=np.where(stays, links.directions, np.int8(Direction.EDGE)))
 
 
-def _reciprocal_layers(links: Links, options: ReadOptions) -> tuple[dict[str, bool], Bools]:
-    """For each layer with arcs, whether each has its reverse; and the rows that those leave."""
-    is_arc, kept = links.directions == Direction.ARC, np.ones(len(links), bool)
-    if not is_arc.any():
-        return {}, kept
+def _paired(links: Links, options: ReadOptions) -> tuple[Links, list[str]]:
+    """In the layers where every arc has its reverse, an edge for each pair; and those layers."""
+    is_arc = links.directions == Direction.ARC
+    if options.directed is True or not is_arc.any():
+        return links, []
     arcs, positions = links.take(is_arc), np.flatnonzero(is_arc)
     ends, weights = np.array([arcs.codes("source"), arcs.codes("target")]), arcs.weights(options)
     if when := [
@@ -214,15 +187,13 @@ def _reciprocal_layers(links: Links, options: ReadOptions) -> tuple[dict[str, bo
             arcs.table.select(when).to_pandas().groupby(when, dropna=False).ngroup().to_numpy()
             << 32
         )
-    reciprocal = {}
+    kept, directions, paired = np.ones(len(links), bool), links.directions.copy(), []
     for rows in pd.Series(positions).groupby(arcs.codes("layer")).indices.values():
-        own, labels = pd.factorize(ends[:, rows].ravel())
-        sources, targets = np.split(own, 2)
-        one_way = one_way_rows(sources, targets, pa.array(weights[rows]), len(labels))
-        reciprocal[arcs.table["layer"][rows[0]].as_py()] = one_way is not None
-        if one_way is not None:
-            kept[positions[rows]] = mask(one_way)
-    return reciprocal, kept
+        sources, targets = np.split(pd.factorize(ends[:, rows].ravel())[0], 2)
+        if (one_way := one_way_rows(sources, targets, weights[rows])) is not None:
+            kept[positions[rows]], directions[positions[rows]] = one_way, Direction.EDGE
+            paired.append(arcs.table["layer"][rows[0]].as_py())
+    return replace(links, directions=directions).take(kept), paired
 
 
 def _without_repeats(links: Links, options: ReadOptions, may_differ: bool = False) -> Links:

@@ -19,8 +19,9 @@ from mxdask.filesystems import shown
 from mxdask.io.files import open_bytes, plain_name, read_text
 from mxdask.io.formats.id_tables import IdTable, check_unlisted, numbered
 from mxdask.io.formats.lines import FENCE, Places, mask
-from mxdask.io.formats.links import Direction, FileContents, Links
+from mxdask.io.formats.links import FileContents, Links
 from mxdask.io.ingest.columns import plain
+from mxdask.io.ingest.directions import Direction
 from mxdask.io.ingest.edge_table import ROLES, EdgeTable
 from mxdask.io.ingest.labels import TEXT, tidied
 from mxdask.io.ingest.notation import UNFIT_OPTIONS

@@ -22,7 +22,8 @@ from mxdask.errors import OptionError
 from mxdask.io.formats.edge_batches import attributes_of, batches, parts
 from mxdask.io.formats.id_tables import numbers, with_nulls
 from mxdask.io.formats.lines import Fields, Lines, mask
-from mxdask.io.formats.links import Direction, FileContents, Links
+from mxdask.io.formats.links import FileContents, Links
+from mxdask.io.ingest.directions import Direction
 from mxdask.io.ingest.edge_table import EdgeTable
 from mxdask.io.ingest.labels import TEXT
 from mxdask.io.ingest.options import ReadOptions

@@ -14,8 +14,9 @@ from mxdask.errors import InputError, LimitError, OptionError
 from mxdask.io.files import plain_name
 from mxdask.io.formats.id_tables import IdTable, check_unlisted, typed, with_nulls
 from mxdask.io.formats.lines import Lines, mask
-from mxdask.io.formats.links import ENDS, Direction, FileContents, Links
+from mxdask.io.formats.links import ENDS, FileContents, Links
 from mxdask.io.formats.matrices import matrix_links
+from mxdask.io.ingest.directions import Direction
 from mxdask.io.ingest.edge_table import EdgeTable
 from mxdask.io.ingest.labels import TEXT, tidied
 from mxdask.io.ingest.options import ReadOptions

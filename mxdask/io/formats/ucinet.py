@@ -11,8 +11,9 @@ from mxdask.errors import InputError
 from mxdask.io.files import plain_name
 from mxdask.io.formats.id_tables import check_unlisted, numbered
 from mxdask.io.formats.lines import Lines
-from mxdask.io.formats.links import Direction, FileContents, Links
+from mxdask.io.formats.links import FileContents, Links
 from mxdask.io.formats.matrices import matrix_links
+from mxdask.io.ingest.directions import Direction
 from mxdask.io.ingest.edge_table import EdgeTable
 from mxdask.io.ingest.labels import TEXT, tidied
 from mxdask.io.ingest.options import ReadOptions

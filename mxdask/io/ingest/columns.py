@@ -35,6 +35,7 @@ _SYNONYMS = {
     "time": ("date", "timestamp", "datetime", "year", "snapshot", "wave", "t"),
     "weight": ("count", "strength", "w"),
 }
+DIRECTED_COLUMN = "mxdask_directed"  # In the tables that mxdask writes.
 _NEEDS = {"end": "time", "target_layer": "layer"}
 _ENDS = (("from", "to"), ("source", "target"), ("src", "dst"), ("1", "2"))
 
@@ -86,7 +87,11 @@ class Selection:
         if len(unused) > 1 and not (self.layers or {"layer", "weight"} & set(self.roles)):
             cures = "If one names the layers, pass layer; if each is a layer, layer_columns."
             notes.append(f"Not used: {listing(unused)}. {cures}")
-        roles = [*self.roles, *(["layer", "weight"] if self.layers else [])]
+        # The parts of one table, and a store's batches, need not all state their directions.
+        named = {
+            role: str(self.names[at]) for role, at in self.roles.items() if role != "direction"
+        }
+        roles = [*named, *(["layer", "weight"] if self.layers else [])]
         unfit = [*UNFIT_OPTIONS.get(self.notation.format, ())]
         if not (self.condition or {"time", "weight"} & set(roles)):
             unfit.append("decimal")
@@ -99,7 +104,7 @@ class Selection:
             roles=roles,
             columns=self.names,
             unfit=frozenset(unfit),
-            role_columns={role: str(self.names[at]) for role, at in self.roles.items()},
+            role_columns=named,
         )
 
 
@@ -187,6 +192,8 @@ def choose_columns(
                 f"{table} has no {role} column. Name one of {listing(names, 20)} with {role}= "
                 f"(--{role}), or give its position from 0."
             )
+    if options.direction is None and plain(DIRECTED_COLUMN) in spellings and not layers:
+        chosen["direction"] = spellings.index(plain(DIRECTED_COLUMN))
     if "layer" in chosen and options.target_layer is None:
         other_end = _at_other_end(spellings[chosen["layer"]])
         for at in set(range(len(names))) - set(chosen.values()):

@@ -31,6 +31,7 @@ class RawPartition:
     filtered: int = 0  # How many rows ``where`` left out.
     footer: int = 0  # How many rows of totals or notes were below these.
     family: Any = None  # If given, each layer is called family/name.
+    orders_layers: bool = False  # Whether the layers keep the order of their first rows.
 
 
 @dataclass
@@ -44,7 +45,7 @@ class EdgeTable:
     layers: Sequence[Any] = ()  # In order. Layers that only the rows name follow, sorted.
     has_layers: bool = False  # Whether a format's rows name several layers, declared or not.
     times: Sequence[Any] = ()
-    directed_layers: Sequence[Any] = ()  # As the format has them.
+    directed_layers: Sequence[Any] = ()  # Besides those in which a row is said to be an arc.
     attributes: pd.DataFrame | None = None  # Indexed by node.
     notes: list[str] = field(default_factory=list)
     roles: Sequence[str] | None = None  # Those that a table has columns for.

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -15,6 +16,7 @@ from mxdask.arrays import Array, Bools, Floats, Ints
 from mxdask.errors import InputError, LimitError
 from mxdask.io.ingest.columns import place_among
 from mxdask.io.ingest.dictionary_encoding import Coded, coded_labels, distinct, narrowed, used
+from mxdask.io.ingest.directions import Direction, directions_of
 from mxdask.io.ingest.edge_table import RawPartition
 from mxdask.io.ingest.labels import TEXT
 from mxdask.io.ingest.memory import NodeCount
@@ -55,6 +57,9 @@ class ParsedPartition:
     exact_times: Coded | None = None  # Kept only until the rows are sampled.
     sample: RowSample | None = None
     node_count: NodeCount | None = None
+    directions: Array | None = None
+    directed_layers: tuple[Any, ...] = ()
+    ordered_layers: tuple[Any, ...] = ()
 
     def take(self, rows: Array | slice) -> "ParsedPartition":
         return replace(
@@ -66,6 +71,7 @@ class ParsedPartition:
             ends=None if self.ends is None else self.ends[rows],
             weights=None if self.weights is None else self.weights[rows],
             stops_short=None if self.stops_short is None else self.stops_short[rows],
+            directions=None if self.directions is None else self.directions[rows],
             exact_times=self.exact_times
             and Coded(self.exact_times.values, self.exact_times.codes[rows]),
         )
@@ -102,7 +108,14 @@ def parse(rows: RawPartition, options: ReadOptions) -> ParsedPartition:
     parsed = ParsedPartition(
         nodes.values, sources, targets, layers, times, ends, weights, outer_times, tally, missing
     )
-    parsed = replace(parsed, exact_times=exact_times)
+    ordered = tuple(layers.values.to_pylist()) if rows.orders_layers else ()
+    parsed = replace(parsed, exact_times=exact_times, ordered_layers=ordered)
+    if "direction" in table.column_names:
+        directions = directions_of(table["direction"], locate)
+        with_arcs = layers.values.take(pd.unique(layers.codes[directions == Direction.ARC]))
+        parsed = replace(
+            parsed, directions=directions, directed_layers=tuple(with_arcs.to_pylist())
+        )
     if ends is not None and options.period is None:
         parsed = replace(parsed, stops_short=_leaves_out_end(table, options) & (ends >= 0))
     if "target_layer" in table.column_names:

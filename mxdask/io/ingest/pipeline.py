@@ -2,6 +2,7 @@
 
 import warnings
 from collections import Counter
+from collections.abc import Sequence
 from contextlib import nullcontext
 from dataclasses import replace
 from functools import partial
@@ -11,6 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from mxdask.arrays import Array, Bools
 from mxdask.checks import LabelFinder, as_list
@@ -22,6 +24,7 @@ from mxdask.filesystems import shown
 from mxdask.io.files import absolute
 from mxdask.io.ingest import labels
 from mxdask.io.ingest.dictionary_encoding import Coded, used
+from mxdask.io.ingest.directions import Direction
 from mxdask.io.ingest.edge_table import EdgeTable
 from mxdask.io.ingest.factorizing import sorted_labels
 from mxdask.io.ingest.memory import check_nodes, check_partitions
@@ -53,6 +56,8 @@ class _Survey(NamedTuple):
     tally: Counter[str]
     missing: MissingRows | None
     row_sample: RowSample
+    directed_layers: Sequence[Any]
+    ordered_layers: Sequence[Any]
 
 
 def ingest(table: EdgeTable, options: ReadOptions) -> Layout:
@@ -71,7 +76,11 @@ def ingest(table: EdgeTable, options: ReadOptions) -> Layout:
             raise survey.missing.refusal()
         vocabulary = _vocabulary(table, survey, options)
         layers = labels.as_index(vocabulary.layers, "layer")
-        directed = _directed(layers, table, options)
+        directed = _directed(layers, [*table.directed_layers, *survey.directed_layers], options)
+        if directed.any():
+            as_arcs = partial(_as_arcs, directed=vocabulary.layers.filter(directed))
+            parts = [inline(as_arcs, part) for part in parts]
+            survey = survey._replace(samples=[(as_arcs(own), mass) for own, mass in survey.samples])
         chunks, runs, both_ways = sorted_blocks(parts, survey.samples, vocabulary, directed)
         nodes = labels.as_index(vocabulary.nodes, "node")
         lasting = None
@@ -127,6 +136,22 @@ def _origin(
     )
 
 
+def _as_arcs(part: ParsedPartition, directed: pa.Array) -> ParsedPartition:
+    """In the ``directed`` layers, a row that is said to be undirected runs both ways."""
+    if part.directions is None:
+        return part
+    inside = pc.is_in(part.layers.values.cast(labels.TEXT), directed.cast(labels.TEXT))
+    is_edge = (part.directions == Direction.EDGE) & (part.sources != part.targets)
+    twice = np.flatnonzero(is_edge & np.asarray(inside)[part.layers.codes])
+    if not len(twice):
+        return part
+    return replace(
+        part.take(np.append(np.arange(len(is_edge)), twice)),
+        sources=np.append(part.sources, part.targets[twice]),
+        targets=np.append(part.targets, part.sources[twice]),
+    )
+
+
 def _with_unended_rows(
     static: Layout, parts: list[Task], survey: _Survey, vocabulary: Vocabulary
 ) -> Layout:
@@ -154,7 +179,8 @@ def _survey(part: ParsedPartition, stride: int) -> _Survey:
     samples = [(sample, rows / len(sources))] if rows else []
     assert part.sample is not None
     found = part.nodes, part.layers.values, part.outer_times
-    return _Survey(*found, samples, part.tally, part.missing, part.sample)
+    stated = part.directed_layers, part.ordered_layers
+    return _Survey(*found, samples, part.tally, part.missing, part.sample, *stated)
 
 
 def _merged(surveys: list[_Survey], period: Period | None) -> _Survey:
@@ -167,6 +193,8 @@ def _merged(surveys: list[_Survey], period: Period | None) -> _Survey:
         sum((survey.tally for survey in surveys), Counter()),
         missing[0]._replace(rows=sum(each.rows for each in missing)) if missing else None,
         row_samples.merged([survey.row_sample for survey in surveys]),
+        list(dict.fromkeys(layer for survey in surveys for layer in survey.directed_layers)),
+        list(dict.fromkeys(layer for survey in surveys for layer in survey.ordered_layers)),
     )
 
 
@@ -194,7 +222,8 @@ def _vocabulary(table: EdgeTable, survey: _Survey, options: ReadOptions) -> Voca
     nodes = labels.union([survey.nodes, *extra]) if extra else survey.nodes
     _refuse_empty(table, len(nodes), survey.tally)
     found = labels.settled(survey.layers).sort()
-    layers = labels.settled(labels.union([_declared(table.layers, "layer"), found]))
+    ordered = (_declared(own, "layer") for own in (table.layers, survey.ordered_layers))
+    layers = labels.settled(labels.union([*ordered, found]))
     check_layer_count(layers, table.name)
     if len(nodes) > MAX_NODES:
         raise LimitError(f"{table.name} has {len(nodes):,} nodes; the limit is {MAX_NODES:,}.")
@@ -233,10 +262,10 @@ def _timeline(table: EdgeTable, survey: _Survey, options: ReadOptions) -> Timeli
     return Timeline.static()
 
 
-def _directed(layers: pd.Index, table: EdgeTable, options: ReadOptions) -> Bools:
+def _directed(layers: pd.Index, stated: list[Any], options: ReadOptions) -> Bools:
     if isinstance(options.directed, bool):
         return np.full(len(layers), options.directed)
-    named = as_list(table.directed_layers if options.directed is None else options.directed)
+    named = as_list(stated if options.directed is None else options.directed)
     absent = {label for label in named if isinstance(label, IfPresent)} - set(map(str, layers))
     finder, directed = LabelFinder("layer", layers.tolist()), np.zeros(len(layers), bool)
     try:

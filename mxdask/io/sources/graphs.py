@@ -9,21 +9,23 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from mxdask.checks import as_list, unknown
+from mxdask.arrays import Array, Bools
+from mxdask.checks import unknown
 from mxdask.errors import InputError, OptionError
 from mxdask.execution.tasks import inline
+from mxdask.io.ingest.directions import Direction
 from mxdask.io.ingest.edge_table import EdgeTable, RawPartition
 from mxdask.io.ingest.labels import label_array
 from mxdask.io.ingest.options import ReadOptions
 from mxdask.io.sources.joining import with_constant
 
+_NAMES = ["source", "target", "weight"]
+
 
 class _Layer(NamedTuple):
     nodes: Sequence[Any]
     table: pa.Table
-    # For a format with arcs, if every arc has an equal reverse: the rows to keep, one a pair.
-    one_way: pa.Array | None = None
-    has_arcs: bool = False
+    direction: Direction = Direction.UNSTATED
 
 
 def read_graphs(graphs: Mapping[Any, Any], options: ReadOptions) -> EdgeTable:
@@ -32,21 +34,12 @@ def read_graphs(graphs: Mapping[Any, Any], options: ReadOptions) -> EdgeTable:
     timed = all(isinstance(key, tuple) and len(key) == 2 for key in graphs)
     keys = [key if timed else (None, key) for key in graphs]
     layers = [_layer(graph, f"Layer {key!r}", options) for key, graph in graphs.items()]
-    asymmetric = [
-        name
-        for (_, name), layer in zip(keys, layers, strict=True)
-        if layer.has_arcs and layer.one_way is None
-    ]
     partitions = []
-    for (time, name), layer in zip(keys, layers, strict=True):
-        table = layer.table
-        if _is_directed(name, asymmetric, options):
-            if layer.one_way is not None and not layer.has_arcs:
-                table = _both_ways(table, layer.one_way)
-        elif layer.has_arcs and layer.one_way is not None:
-            table = table.filter(layer.one_way)
+    for (time, name), (_, table, direction) in zip(keys, layers, strict=True):
         for role, value in (("layer", name), ("time", time))[: 1 + timed]:
             table = with_constant(table, role, value)
+        if direction != Direction.UNSTATED:
+            table = table.append_column("direction", [np.full(len(table), direction, np.int8)])
         partitions.append(inline(RawPartition, table, partial(_edge_place, name, table)))
     distinct = {id(layer.nodes): layer.nodes for layer in layers}
     return EdgeTable(
@@ -55,25 +48,12 @@ def read_graphs(graphs: Mapping[Any, Any], options: ReadOptions) -> EdgeTable:
         nodes=list(dict.fromkeys(node for nodes in distinct.values() for node in nodes)),
         layers=list(dict.fromkeys(name for _, name in keys)),
         times=[time for time, _ in keys] if timed else (),
-        directed_layers=asymmetric,
         attributes=_attributes(graphs),
     )
 
 
-def _is_directed(name: Any, asymmetric: list[Any], options: ReadOptions) -> bool:
-    if isinstance(options.directed, bool):
-        return options.directed
-    named = asymmetric if options.directed is None else as_list(options.directed)
-    return str(name) in map(str, named)
-
-
 def _edge_place(layer: Any, table: pa.Table, row: int) -> str:
     return f"Layer {layer!r}, edge ({table['source'][row]}, {table['target'][row]})"
-
-
-def _both_ways(table: pa.Table, not_loops: pa.Array) -> pa.Table:
-    turned = table.filter(not_loops).rename_columns({"source": "target", "target": "source"})
-    return pa.concat_tables([table, turned.select(table.column_names)])
 
 
 def is_graph(value: Any) -> bool:
@@ -116,9 +96,6 @@ def _layer(value: Any, name: str, options: ReadOptions) -> _Layer:
     return _Layer((), pa.table([ends[: len(edges)], ends[len(edges) :], weights], _NAMES))
 
 
-_NAMES = ["source", "target", "weight"]
-
-
 def _weight_array(weights: list[Any]) -> pa.Array:
     try:
         return pa.array(weights, pa.float64())
@@ -139,8 +116,8 @@ def _from_graph(graph: Any, name: str, options: ReadOptions) -> _Layer:
     weights = _weight_array([edge[2] for edge in edges])
     table = pa.table([labels.take(sources), labels.take(targets), weights], _NAMES)
     if not graph.is_directed():
-        return _Layer(nodes, table, pa.array(sources != targets))
-    return _Layer(nodes, table, one_way_rows(sources, targets, weights, len(nodes)), has_arcs=True)
+        return _Layer(nodes, table, Direction.EDGE)
+    return _of_arcs(nodes, table, sources, targets, options)
 
 
 def _from_matrix(matrix: Any, name: str, options: ReadOptions) -> _Layer:
@@ -149,29 +126,34 @@ def _from_matrix(matrix: Any, name: str, options: ReadOptions) -> _Layer:
     if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1]:
         raise InputError(f"{name} has shape {matrix.shape}. An adjacency matrix must be square.")
     size, entries = matrix.shape[0], coo_array(matrix)
-    sources, targets = (pa.array(ends) for ends in entries.coords)
-    weights = pa.array(entries.data.astype(float))
-    one_way = one_way_rows(entries.row, entries.col, weights, size)
-    if options.nodes is None or len(options.nodes) != size:
-        return _Layer(range(size), pa.table([sources, targets, weights], _NAMES), one_way, True)
-    labels = label_array(options.nodes)
-    table = pa.table([labels.take(sources), labels.take(targets), weights], _NAMES)
-    return _Layer((), table, one_way, True)
+    nodes, ends = range(size), list(entries.coords)
+    if options.nodes is not None and len(options.nodes) == size:
+        nodes, ends = range(0), list(map(label_array(options.nodes).take, ends))
+    table = pa.table([*ends, entries.data.astype(float)], _NAMES)
+    return _of_arcs(nodes, table, entries.row, entries.col, options)
 
 
-def one_way_rows(sources: Any, targets: Any, weights: pa.Array, nodes: int) -> pa.Array | None:
+def _of_arcs(
+    nodes: Sequence[Any], table: pa.Table, sources: Array, targets: Array, options: ReadOptions
+) -> _Layer:
+    if options.directed is not True and pa.types.is_floating(table["weight"].type):
+        kept = one_way_rows(sources, targets, table["weight"].fill_null(1.0).to_numpy())
+        if kept is not None:
+            return _Layer(nodes, table.filter(kept), Direction.EDGE)
+    return _Layer(nodes, table, Direction.ARC)
+
+
+def one_way_rows(sources: Array, targets: Array, weights: Array) -> Bools | None:
     """If every arc has its reverse with the same weight, a mask that keeps one of each pair."""
     from scipy.sparse import csr_array
 
-    if not pa.types.is_floating(weights.type):
-        return None
-    values = weights.fill_null(1.0).to_numpy()
+    nodes, is_tie = int(max(sources.max(initial=0), targets.max(initial=0))) + 1, weights != 0
     # Most directed layers are told apart by their degrees, without building the matrix.
-    out, into = (np.bincount(ends[values != 0], minlength=nodes) for ends in (sources, targets))
+    out, into = (np.bincount(ends[is_tie], minlength=nodes) for ends in (sources, targets))
     if not np.array_equal(out, into):
         return None
-    matrix = csr_array((values, (sources, targets)), shape=(nodes, nodes))
-    return None if (matrix != matrix.T).nnz else pa.array(sources <= targets)
+    matrix = csr_array((weights, (sources, targets)), shape=(nodes, nodes))
+    return None if (matrix != matrix.T).nnz else np.asarray((sources <= targets) | ~is_tie)
 
 
 def _attributes(graphs: Mapping[Any, Any]) -> pd.DataFrame | None:

@@ -127,7 +127,8 @@ def network_table(layout: Layout, name: str) -> EdgeTable:
     """A network that is read already, as rows again."""
     nodes = label_array(layout.nodes)
     timed = layout.timeline.is_series
-    labels = constant("labels", (nodes, layout.layers, layout.timeline.labels if timed else None))
+    times = layout.timeline.labels if timed else None
+    labels = constant("labels", (nodes, layout.layers, times, layout.directed.astype(np.int8)))
     return EdgeTable(
         name,
         [inline(_labelled_rows, rows, labels, name) for rows in row_tasks(layout)],
@@ -142,12 +143,13 @@ def network_table(layout: Layout, name: str) -> EdgeTable:
     )
 
 
-def _labelled_rows(rows: EdgeRows, labels: tuple[Any, Any, Any], name: str) -> RawPartition:
-    nodes, layers, times = labels
+def _labelled_rows(rows: EdgeRows, labels: tuple[Any, ...], name: str) -> RawPartition:
+    nodes, layers, times, directions = labels
     columns = {
         "source": nodes.take(rows.sources),
         "target": nodes.take(rows.targets),
         "layer": label_array(layers).take(rows.layers),
+        "direction": directions[rows.layers],
     }
     if times is not None:
         columns["time"] = label_array(times).take(rows.times)
