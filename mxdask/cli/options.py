@@ -60,15 +60,24 @@ def reads_network_later(command: Command) -> Command:
 
     @click.argument("data", nargs=-1, required=True)
     @click.option("--only", multiple=True, metavar="LAYER", help="Keep only these layers.")
+    @click.option(
+        "--only-node", multiple=True, metavar="NODE", help="Keep the network among these nodes."
+    )
     @click.option("--from", "start", metavar="TIME", help="Leave out earlier snapshots.")
     @click.option("--to", "stop", metavar="TIME", help="Leave out later snapshots.")
     @wraps(command)
     def with_reader(
-        data: tuple[str, ...], only: tuple[str, ...], start: Any, stop: Any, **parsed: Any
+        data: tuple[str, ...],
+        only: tuple[str, ...],
+        only_node: tuple[str, ...],
+        start: Any,
+        stop: Any,
+        **parsed: Any,
     ) -> Any:
         def read_data(**options: Any) -> Multiplex:
             net = read(values.data_argument(data), **options)
-            return selected(net, list(only) or None, start, stop)
+            net = selected(net, list(only) or None, start, stop)
+            return net.sel(node=list(only_node)) if only_node else net
 
         given = _take(flags, parsed)
         return command(read=read_data, given=given, **parsed)

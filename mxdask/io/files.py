@@ -108,13 +108,15 @@ def matches(path: str) -> list[str] | None:
 
 
 def expand(path: str) -> list[str]:
-    """The files that a path names: itself, or a folder's Parquet files."""
+    """The files that a path names: itself, or a folder's Parquet files, or its only file."""
     if is_on_web(path) or "::" in path:
         return [path]
     with _reaching(path) as (system, place):
         if system.isfile(place) or not system.isdir(place):  # On S3, only the second is a listing.
             return [path]
-        return _members(path, system, place, _dataset_files(path, system, place), True)
+        found = _dataset_files(path, system, place)
+        is_parquet = len(found) > 1 or system.cat_file(found[0], 0, 4) == b"PAR1"
+        return _members(path, system, place, found, is_parquet)
 
 
 def _dataset_files(path: str, system: Any, place: str) -> list[str]:
@@ -224,6 +226,11 @@ def open_bytes(path: str) -> Iterator[IO[bytes]]:
         yield stream
 
 
+def read_bytes(path: str) -> bytes:
+    with open_bytes(path) as stream:
+        return stream.read()
+
+
 def skip(stream: IO[bytes], count: int) -> None:
     """Pass over bytes at the start of a stream."""
     if stream.seekable():
@@ -271,5 +278,4 @@ def read_text(path: str, encoding: str | None = None) -> str:
 
 
 def text_and_encoding(path: str, encoding: str | None) -> tuple[str, str]:
-    with open_bytes(path) as stream:
-        return decoded(stream.read(), encoding, shown(path))
+    return decoded(read_bytes(path), encoding, shown(path))

@@ -38,13 +38,13 @@ from mxdask.io.sources.graphs import (
     read_graphs,
 )
 from mxdask.io.sources.joining import as_layer, check_alike, is_yearly, joined, network_table
-from mxdask.io.sources.parquet import read_parquet
+from mxdask.io.sources.parquet import PARQUET_SUFFIXES, read_parquet
 from mxdask.io.sources.records import read_json_lines, read_stata
 from mxdask.multiplex import Multiplex
 from mxdask.store import is_store, open_store
 
 _TABLE_READERS = {
-    **dict.fromkeys((".parquet", ".parq", ".pq"), read_parquet),
+    **dict.fromkeys(PARQUET_SUFFIXES, read_parquet),
     **dict.fromkeys(WORKBOOK_SUFFIXES, read_excel),
     **dict.fromkeys((".jsonl", ".ndjson", ".json"), read_json_lines),
     ".dta": read_stata,

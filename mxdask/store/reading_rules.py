@@ -24,6 +24,18 @@ _DECISIVE = (
 _YEAR = 366 * 86_400e6
 
 
+class SettledMark(str):
+    """A decimal mark that some input had. It binds only the files with that input's separator."""
+
+    separator = ""
+
+    @classmethod
+    def of(cls, mark: str, separator: str) -> "SettledMark":
+        settled = cls(mark)
+        settled.separator = separator
+        return settled
+
+
 def last_reading(contents: Contents) -> Reading | None:
     """That of the latest batch that was read from a table, or else from anything."""
     readings = [batch.reading for batch in contents.batches if batch.reading]
@@ -34,8 +46,10 @@ def options_of(contents: Contents) -> dict[str, Any]:
     """The options of ``mx.read`` for the next delivery."""
     reading, timeline = last_reading(contents), contents.axes.timeline
     options = dict(reading.options) if reading else {}
-    for batch in reversed(contents.batches):  # The last one may have had only whole numbers.
-        options["decimal"] = options.get("decimal") or batch.options.get("decimal")
+    options.pop("decimal_between", None)
+    for own in (batch.options for batch in contents.batches):
+        if "decimal" in own:  # The last batch may have had only whole numbers.
+            options["decimal"] = SettledMark.of(own["decimal"], own.get("decimal_between", ""))
     labels, directed = contents.axes.layers
     if directed.any() and reading is None:
         options["directed"] = True if directed.all() else labels[directed].tolist()

@@ -95,3 +95,15 @@ def test_the_decimal_mark_outlasts_a_batch_of_whole_numbers(tmp_path):
     appended(tmp_path / "store", earlier)
     net = mx.read(last, **mx.Store(tmp_path / "store").read_options)
     assert net.to_pandas().weight.tolist() == [1234]
+
+
+def test_a_decimal_mark_binds_only_the_files_with_its_separator(tmp_path):
+    def weight(separator, cell):
+        (path := tmp_path / "x.csv").write_text("u,v,w\na,b,".replace(",", separator) + cell)
+        return mx.read(path, **mx.Store(tmp_path / "store").read_options).to_pandas().weight[0]
+
+    (tmp_path / "x.csv").write_text("u;v;w\na;b;1,5\n")
+    mx.read(tmp_path / "x.csv").save(tmp_path / "store")
+    assert [weight(";", "1.234"), weight(",", "1.234"), weight("\t", "2.5")] == [1234, 1.234, 2.5]
+    with pytest.raises(mx.InputError, match="Give the decimal mark"):
+        weight("\t", "1.234")

@@ -16,7 +16,7 @@ import pyarrow.csv
 from mxdask.checks import counted
 from mxdask.errors import InputError
 from mxdask.filesystems import shown
-from mxdask.io.files import open_bytes, plain_name
+from mxdask.io.files import plain_name, read_bytes
 from mxdask.io.formats.edge_batches import attributes_of, batches, parts
 from mxdask.io.formats.id_tables import IdTable, read_text_table, typed
 from mxdask.io.formats.lines import Fields, Lines, Places, mask
@@ -138,8 +138,7 @@ def read_links(path: str, options: ReadOptions, roles_for: RoleChooser) -> tuple
 
 def _plain_numbers(path: str) -> pa.Table | None:
     """A file as programs write it, with a full row of numbers on each line, is parsed at once."""
-    with open_bytes(path) as stream:
-        data = b"\n" + stream.read().rstrip() + b"\n"
+    data = b"\n" + read_bytes(path).rstrip() + b"\n"
     if data.translate(None, b"0123456789. \t\r\n"):
         return None
     codes = np.frombuffer(data, np.uint8)

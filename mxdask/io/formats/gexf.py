@@ -8,12 +8,7 @@ import pandas as pd
 import pyarrow as pa
 
 from mxdask.io.files import plain_name
-from mxdask.io.formats.attributed import (
-    attributes_in,
-    graph_contents,
-    node_list,
-    texts,
-)
+from mxdask.io.formats.attributed import attributes_in, graph_contents, node_list, texts
 from mxdask.io.formats.links import ENDS, Links
 from mxdask.io.formats.xml_files import Tree
 from mxdask.io.ingest.directions import directions_of
@@ -45,11 +40,10 @@ def read_gexf(path: str, options: ReadOptions) -> EdgeTable:
     edges, spells = [row[0] for row in rows], [row[1] for row in rows]
     places = document.places(spells)
     usual = next(root.iter("graph"), root).get("defaultedgetype", "undirected")
+    kinds = pa.chunked_array([[edge.get("type", usual) for edge in edges]], TEXT)
     links = Links.of(
         places,
-        directions_of(
-            pa.chunked_array([[edge.get("type", usual) for edge in edges]], TEXT), places
-        ),
+        directions_of(kinds, places),
         **{role: pa.array(document.required(edges, role), TEXT) for role in ENDS},
         **(_intervals(document, spells) if options.time is None else {}),
         layer=layer,

@@ -1,9 +1,8 @@
 """Tables of nodes or layers, which give the ids in an edge list their labels and attributes."""
 
-import csv
 import io
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -19,12 +18,14 @@ from mxdask.filesystems import shown
 from mxdask.io.files import read_text
 from mxdask.io.formats.lines import FENCE, Places, mask
 from mxdask.io.ingest.labels import TEXT, tidied
+from mxdask.io.ingest.numbers import PADDED, WHOLE, has_cell, readings_of
 from mxdask.io.sources.dialects import Dialect
+from mxdask.io.sources.sheets import Record
 
 MAX_UNLISTED_NODES = 2_000_000
 _TITLE_LINES = 20
 _NUMBER = r"^[-+]?(0|[1-9]\d{0,17}|\d+\.\d*|\.\d+)([eE][-+]?\d+)?$"  # 007 is a code.
-_THOUSANDS = r"^[-+]?[1-9]\d{0,2},\d{3}$"
+_NO_CODE = r"^[-+]?(0|0?[.,].*|[^\PN0].{0,20})$"
 
 
 @dataclass(frozen=True)
@@ -178,21 +179,21 @@ def read_text_table(path: str, encoding: str | None, start: str, usual: str) -> 
     unquoted = re.sub(r'"[^"]*"', "x", top[above]).strip()
     separator = next((mark for mark in "\t,;" if mark in unquoted), usual)
     text.seek(sum(map(len, top[:above])))
-    if re.match(r"\W*\d+\b", top[above]):
-        header = ["id", "label"]
-    else:
-        first = _rows(_first_record(text), separator, shown(path), above)
-        if not first:
+    header, body = ["id", "label"], text.read()
+    if not re.match(r"\W*\d+\b", top[above]):
+        first = re.match(r'(?:[^"\r\n]+|"[^"]*"|")*+(?:\r\n?|\n|$)', body)  # Quotes may run on.
+        assert first is not None
+        _, header = next(_rows(first[0], separator, shown(path), above), (0, []))
+        body, above = body[first.end() :], above + 1
+        if not header:
             raise InputError(f"{shown(path)} is empty. Restore it, or remove it.")
-        header, above = next(iter(first.values())), above + 1
     if len(set(header)) < len(header):
         raise InputError(f"{shown(path)}, line {above}: two columns have one name. Rename one.")
-    body = text.read()
     if (columns := _regular_columns(body, separator, header)) is not None:
         return TextTable(
             columns, Places(shown(path), above + 1 + np.arange(len(columns[header[0]])))
         )
-    rows, last = _rows(body, separator, shown(path), above), len(header) - 1
+    rows, last = dict(_rows(body, separator, shown(path), above)), len(header) - 1
     for line, row in rows.items():
         if separator == " " and header[last].casefold().endswith("label"):
             row[last:] = [" ".join(row[last:])] if row[last:] else []
@@ -206,16 +207,6 @@ def read_text_table(path: str, encoding: str | None, start: str, usual: str) -> 
         for at, name in enumerate(header)
     }
     return TextTable(columns, Places(shown(path), np.array(list(rows), np.int64)))
-
-
-def _first_record(text: io.StringIO) -> str:
-    """A line, and those that its quotes run on into."""
-    lines = [text.readline()]
-    is_open = lines[0].count('"') % 2
-    while is_open and lines[-1]:
-        lines.append(text.readline())
-        is_open ^= lines[-1].count('"') % 2
-    return "".join(lines)
 
 
 def _regular_columns(body: str, separator: str, header: list[str]) -> dict[str, pa.Array] | None:
@@ -233,42 +224,33 @@ def _regular_columns(body: str, separator: str, header: list[str]) -> dict[str, 
     return columns if is_full else None
 
 
-def _rows(text: str, separator: str, name: str, above: int) -> dict[int, list[str]]:
-    """The rows that hold something, by their lines."""
+def _rows(text: str, separator: str, name: str, above: int) -> Iterator[Record]:
+    """The rows that hold something, without the empty cells at their ends."""
     if separator == " " and '"' not in text:
         text = text.replace("\t", " ")
     text = re.sub(r'(?<=[^\s",;]") +(?=[\r\n])', "", text)  # Spaces after a line's last quote.
-    stream = io.StringIO(text, newline="")
-    reader = csv.reader(stream, delimiter=separator, skipinitialspace=True, strict=True)
-    rows, line = {}, above + 1
-    try:
-        for row in reader:
-            while row and not row[-1]:
-                row.pop()
-            if row and not (len(row) == 1 and FENCE.fullmatch(row[0])):
-                rows[line] = row
-            line = above + reader.line_num + 1
-    except csv.Error as error:
-        raise InputError(f"{name}, line {line}: {error}. Check its quotes.") from None
-    return rows
+    for line, row in Dialect(separator).records(text, lambda line: f"{name}, line {above + line}"):
+        while not row[-1]:
+            row.pop()
+        if len(row) > 1 or not FENCE.fullmatch(row[0]):
+            yield Record(above + line, row)
 
 
 def typed(texts: pa.Array, exact: bool = False) -> pd.Series:
     """A column of numbers as numbers, where "NA" is missing; in any other, only "" is.
 
-    Unless ``exact``, a number may have a decimal comma or full-width digits.
+    Unless ``exact``, numbers may be written as weights are. If that leaves doubt, they stay text.
     """
     present = with_nulls(texts, ["", "NA", "nan", "NaN"])
-    if not (exact or _all_match(present, _NUMBER) or _may_be_thousands(present)):
-        present = pc.replace_substring(pc.utf8_normalize(present, "NFKC"), ",", ".")
-    values: pd.Series = (
-        numbers(present) if _all_match(present, _NUMBER) else with_nulls(texts, [""]).to_pandas()
-    )
-    return values
-
-
-def _may_be_thousands(texts: pa.Array) -> bool:
-    return _all_match(texts.filter(pc.match_substring(texts, ",")), _THOUSANDS)
+    cells = pa.chunked_array([present])
+    may_be_grouped = not exact and has_cell(cells, PADDED) and has_cell(cells, WHOLE)
+    if _all_match(present, _NUMBER) and not may_be_grouped:
+        return numbers(present)
+    if not exact and _all_match(present, _NO_CODE):
+        fitting = [own for own in readings_of(present, 0).values() if not np.isnan(own).any()]
+        if fitting and np.array_equal(fitting[0], fitting[-1]) and abs(fitting[0]).max() < 2**53:
+            return pd.Series(fitting[0]).mask(mask(present.is_null()))
+    return pd.Series(with_nulls(texts, [""]).to_pandas())
 
 
 def _all_match(texts: pa.Array, pattern: str) -> bool:

@@ -21,7 +21,7 @@ from mxdask.io.ingest.dictionary_encoding import coded_labels
 from mxdask.io.ingest.directions import Direction
 from mxdask.io.ingest.edge_table import EdgeTable, RawPartition
 from mxdask.io.ingest.labels import TEXT
-from mxdask.io.ingest.notation import Notation
+from mxdask.io.ingest.notation import UNSTATED, Notation
 from mxdask.io.ingest.numbers import parse_numbers
 from mxdask.io.ingest.options import ReadOptions
 from mxdask.io.sources.graphs import one_way_rows
@@ -106,14 +106,15 @@ class Links:
         """NaN for what is no number. Parsing the rows reports those."""
         if "weight" not in self.table.column_names:
             return np.ones(len(self))
-        return parse_numbers(self.table["weight"], self.places, empty=1, decimal=options.decimal)
+        decimal = options.decimal_between("")
+        return parse_numbers(self.table["weight"], self.places, empty=1, decimal=decimal)
 
-    def partitions(self) -> list[Task]:
+    def partitions(self, notation: Notation) -> list[Task]:
         size, links = setting("partition-rows"), self
         if (self.directions != Direction.UNSTATED).any():
             links = self.with_column("direction", pa.array(self.directions))
         parts = (links.take(slice(at, at + size)) for at in range(0, max(len(self), 1), size))
-        rows = partial(RawPartition, notation=Notation(self.places.path))
+        rows = partial(RawPartition, notation=notation._replace(name=self.places.path))
         return [inline(rows, part.table, part.places) for part in parts]
 
 
@@ -145,7 +146,7 @@ class FileContents:
         self.nodes, self.attributes = pd.Index(id_table.labels.to_pandas()), id_table.attributes
         self.notes += id_table.notes
 
-    def edge_table(self, options: ReadOptions) -> EdgeTable:
+    def edge_table(self, options: ReadOptions, notation: Notation = UNSTATED) -> EdgeTable:
         links = _without_repeats(self.links, options) if self.is_set else self.links
         links, paired = _paired(links, options)
         if self.is_set and (options.directed is not None or Direction.UNSTATED in links.directions):
@@ -155,7 +156,7 @@ class FileContents:
             notes.append(f"Read as undirected, as every arc has its reverse: {listing(merged)}.")
         return EdgeTable(
             links.places.path,
-            links.partitions(),
+            links.partitions(notation),
             nodes=self.nodes,
             layers=self.layers,
             has_layers=any(len(part.dictionary) > 1 for part in links.table["layer"].chunks),

@@ -24,16 +24,17 @@ from mxdask.io.ingest.columns import plain
 from mxdask.io.ingest.directions import Direction
 from mxdask.io.ingest.edge_table import ROLES, EdgeTable
 from mxdask.io.ingest.labels import TEXT, tidied
-from mxdask.io.ingest.notation import UNFIT_OPTIONS
+from mxdask.io.ingest.missing_values import NO_VALUE
+from mxdask.io.ingest.notation import UNFIT_OPTIONS, Notation
 from mxdask.io.ingest.options import ReadOptions
 from mxdask.io.sources.dialects import dialects_for
 from mxdask.io.sources.excel import WORKBOOK_SUFFIXES, sheets_of
 from mxdask.io.sources.graphs import read_graphs
 from mxdask.io.sources.joining import joined
-from mxdask.io.sources.sheets import Record
+from mxdask.io.sources.sheets import TOTAL, Record, is_units
 
 _ZERO = r"^-?0*([.,]0*)?([eE][-+]?0+)?$"
-_CELL = r"(?i)^([-+]?[\d.,]*(e[-+]?\d+)?|nan?)$"
+_CELL = rf"(?i)^([-+]?[\d.,]*(e[-+]?\d+)?|{'|'.join(map(re.escape, NO_VALUE))})$"
 _NOTE = re.compile(rf"[#%]+(\s|$)|{FENCE.pattern}")
 _HEAD_BYTES = 1 << 20
 _SPARE_ROWS = 50
@@ -74,13 +75,15 @@ def table_or_matrix(read: Callable[[], EdgeTable], path: str, options: ReadOptio
 
 def _matrices(path: str, options: ReadOptions, refusal: InputError | None) -> EdgeTable | None:
     name, stem = shown(path), plain_name(path).stem
+    notation = Notation(name, "a workbook")
     if is_book := plain_name(path).suffix.lower() in WORKBOOK_SUFFIXES:
         sheets = sheets_of(path)
         titles = [str(title) for title in options.sheet or sheets]
         grids = {title: list(sheets[title].records()) for title in titles if title in sheets}
     else:
-        grids = {stem: _text_rows(path, options)}
-    found = {layer: _matrix(rows, name, layer, options) for layer, rows in grids.items()}
+        rows, separator = _text_rows(path, options)
+        grids, notation = {stem: rows}, Notation(name, "text", separator)
+    found = {layer: _matrix(rows, notation, layer, options) for layer, rows in grids.items()}
     tables = {layer: table for layer, table in found.items() if table is not None}
     if len(tables) > 1 and not options.sheet:
         raise InputError(
@@ -88,7 +91,7 @@ def _matrices(path: str, options: ReadOptions, refusal: InputError | None) -> Ed
             "(--sheet), or several to make each a layer."
         )
     if tables and (not is_book or len(tables) >= len(options.sheet or ())):
-        unfit = ("time_format", "day_first", *UNFIT_OPTIONS["a workbook" if is_book else "text"])
+        unfit = ("time_format", "day_first", *UNFIT_OPTIONS[notation.format])
         return replace(joined(list(tables.values()), name), unfit=frozenset(unfit))
     if refusal and any(map(_is_square_of_numbers, grids.values())):
         hint = "If it is an adjacency matrix, give its rows and its columns the same labels."
@@ -103,25 +106,28 @@ def _is_square_of_numbers(rows: list[Record]) -> bool:
     return numbers >= max(len(last) - 1, 2) and abs(len(last) - len(rows)) <= 2
 
 
-def _text_rows(path: str, options: ReadOptions) -> list[Record]:
-    """None are read from a file that is much longer than it is wide."""
+def _text_rows(path: str, options: ReadOptions) -> tuple[list[Record], str]:
+    """The rows and their separator. No rows are read from a file much longer than it is wide."""
     with open_bytes(path) as stream:
         head = [line for line in stream.read(_HEAD_BYTES).splitlines() if line.strip(b"\0 ")]
     width = max((len(re.split(rb"[,;|\s]", line)) for line in head[:_SPARE_ROWS]), default=0)
     if not head or len(head) > width + _SPARE_ROWS:
-        return []
+        return [], ""
     text = read_text(path, options.encoding)
+    dialect = next(dialects_for(text, options))
     try:
-        return list(next(dialects_for(text, options)).records(text, str))
+        return list(dialect.records(text, str)), dialect.separator
     except InputError:  # The table reader has said so.
-        return []
+        return [], ""
 
 
 def _filled(cells: Sequence[str]) -> list[int]:
     return [at for at, cell in enumerate(cells) if cell.strip()]
 
 
-def _matrix(found: list[Record], name: str, layer: str, options: ReadOptions) -> EdgeTable | None:
+def _matrix(
+    found: list[Record], notation: Notation, layer: str, options: ReadOptions
+) -> EdgeTable | None:
     rows = [row for row in found if not _NOTE.match(row.cells[0])]
     rows = list(dropwhile(lambda row: row.filled < 2, rows))  # Titles.
     if len(rows) < 2:
@@ -134,9 +140,11 @@ def _matrix(found: list[Record], name: str, layer: str, options: ReadOptions) ->
     top = [""] * (right - left - len(top)) + top  # R writes no cell for the corner.
     cells = [*top, *(cell for _, own in rows[1:] for cell in own[left:right])]
     flat = tidied(pa.array(cells, TEXT))
-    at = np.arange(len(flat)).reshape(len(rows), -1)
-    places = Places(name, np.repeat([line for line, _ in rows], right - left))
-    shape = _labelled(flat, at, places, options) or _bare(flat, at, places, options)
+    grid = np.arange(len(flat)).reshape(len(rows), -1)
+    places = Places(notation.name, np.repeat([line for line, _ in rows], right - left))
+    at = _trimmed(flat, grid)
+    if (shape := _labelled(flat, at, places, options)) is None:
+        at, shape = grid, _bare(flat, grid, places, options)
     if shape is None:
         return None
     nodes, columns = shape
@@ -146,11 +154,25 @@ def _matrix(found: list[Record], name: str, layer: str, options: ReadOptions) ->
     links = matrix_links(flat.take(body), places.take(body), sources, targets, layer)
     contents = FileContents.of(links, nodes, [layer])
     contents.notes.insert(0, "Read as an adjacency matrix, with rows as sources.")
-    if len(rows) < len(found):
-        contents.notes.append(
-            f"Titles and comments skipped: {counted(len(found) - len(rows), 'row')}."
-        )
-    return contents.edge_table(options)
+    if skipped := len(found) - len(at):
+        contents.notes.append(f"Titles, comments and totals skipped: {counted(skipped, 'row')}.")
+    return contents.edge_table(options, notation)
+
+
+def _trimmed(cells: pa.Array, at: Ints) -> Ints:
+    """A labelled grid with its numbers at the bottom right, and no row but their header above."""
+    is_word = ~mask(pc.match_substring_regex(cells, _CELL))
+    top, below, last = (cells.take(at[row]).to_pylist() for row in (0, 1, -1))
+    if len(at) > 3 and top.count("") > max(below.count(""), 1) and is_word[at[1, 1:]].all():
+        at, top = at[1:], below  # The first row groups the columns.
+    elif is_units(below, [0]) and set(filter(None, below)).isdisjoint(top):
+        at = np.delete(at, 1, axis=0)
+    if TOTAL.fullmatch(top[-1]) and top[-1] not in cells.take(at[1:, 0]).to_pylist():
+        at = at[:, :-1]
+    if TOTAL.fullmatch(last[0]) and last[0] not in top:  # With a column too, it may be a node.
+        at = at[:-1]
+    is_beside = is_word[at[1:]].any(axis=0) & (is_word | mask(pc.equal(cells, "")))[at[1:]].all(0)
+    return at[:, np.argsort(~is_beside, kind="stable")]
 
 
 def _as_r_has_it(label: str) -> str:

@@ -100,7 +100,7 @@ def _networks(lines: Lines, stem: str) -> tuple[list[_Network], list[str]]:
         elif word == "vertices" and kind in _ATTRIBUTES:
             sizes = {len(each.vertices.ids): each for each in networks if each.vertices}
             if len(body) in sizes:
-                values = pc.replace_substring_regex(body.texts, r"\.0*$", "")
+                values = pc.replace_substring_regex(body.texts, r"\.0*$|(\.\d*[1-9])0+$", r"\1")
                 own = sizes[len(body)].attributes
                 title += f" ({len(own) + 1})" * (title in own)
                 own[title] = typed(with_nulls(values, _NO_VALUE))

@@ -74,7 +74,7 @@ class Selection:
             pa.table({name: columns[at] for name, at in needed.items()}),
             locate,
             from_text=from_text,
-            padded=from_text,
+            padded=from_text or self.notation.format in ("JSON lines", "Stata"),
             notation=self.notation,
             condition=self.condition,
             layer_weights=wide if self.layers else None,
@@ -104,7 +104,7 @@ class Selection:
             roles=roles,
             columns=self.names,
             unfit=frozenset(unfit),
-            role_columns=named,
+            role_columns={**named},
         )
 
 

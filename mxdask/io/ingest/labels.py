@@ -31,7 +31,7 @@ def label_array(values: Iterable[Any]) -> pa.Array:
             return array.combine_chunks() if isinstance(array, pa.ChunkedArray) else array
     except (pa.ArrowException, OverflowError):
         pass
-    return pa.array(map(_text, values), TEXT)
+    return pa.array(map(label_text, values), TEXT)
 
 
 def _are_mixed_times(values: Any, array: pa.Array) -> bool:
@@ -48,7 +48,7 @@ def is_plain(kind: pa.DataType) -> bool:
     return not (pa.types.is_nested(kind) or is_bytes or isinstance(kind, pa.BaseExtensionType))
 
 
-def _text(value: Any) -> str | None:
+def label_text(value: Any) -> str | None:
     """Spelled as it is among its own kind, so that a label does not depend on its neighbours."""
     if isinstance(value, bytes):
         return value.decode(errors="backslashreplace")
@@ -70,6 +70,11 @@ def normalised(labels: pa.Array) -> pa.Array:
     if pa.types.is_decimal(labels.type):  # Databases export ids so, and Arrow writes 0 as 0E-10.
         return pc.replace_substring_regex(labels.cast(TEXT), r"^(?:(0)E-\d+|(.*)\.0+)$", r"\1\2")
     return labels.cast(TEXT)
+
+
+def as_texts(values: Iterable[Any]) -> pa.Array:
+    """Python values as labels in text, so 7.0 is "7". None and NaN are null."""
+    return normalised(label_array(values)).cast(TEXT)
 
 
 def is_text(values: pa.Array | pa.ChunkedArray) -> bool:

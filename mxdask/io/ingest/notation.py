@@ -13,6 +13,8 @@ UNFIT_OPTIONS = {
     "text": ("sheet",),
     "a workbook": _TEXT_OPTIONS,
     "Parquet": (*_TEXT_OPTIONS, "sheet", "header"),
+    "Stata": (*_TEXT_OPTIONS, "sheet", "header"),
+    "JSON lines": ("separator", "quoted", "sheet", "header"),
     IN_MEMORY: (*_TEXT_OPTIONS, "sheet", "header", "layer_per_file"),
 }
 

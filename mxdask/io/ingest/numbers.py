@@ -18,6 +18,8 @@ _NUMBER = (
     r"^[-+]?(([1-9]\d{{0,2}}([{other} '’]\d{{3}})+|\d+)([{mark}]\d*)?|[{mark}]\d+)(e[-+]?\d+)?$"
 )
 _FIRST_ROWS = 1000
+# A column with both 35 and 1.200 is hardly one of fractions, which are written 35.000 or else 1.2.
+WHOLE, PADDED = r"^\s*\d+\s*$", r"\.\d\d0\s*$"
 
 
 def parse_numbers(
@@ -39,7 +41,7 @@ def parse_numbers(
     if decimal is None:
         decimal = clue.decided() if (clue := decimal_clue(column, locate, False)) else "."
     texts, codes = distinct(column)
-    readings, other = _readings(texts, empty), _OTHER_MARK[decimal]
+    readings, other = readings_of(texts, empty), _OTHER_MARK[decimal]
     if (contrary := np.isnan(readings[decimal]) & ~np.isnan(readings[other])).any():
         row = int(contrary[codes].argmax())
         raise InputError(
@@ -50,7 +52,7 @@ def parse_numbers(
     return np.asarray(readings[decimal][codes])
 
 
-def _readings(texts: pa.Array, empty: float) -> dict[str, Floats]:
+def readings_of(texts: pa.Array, empty: float) -> dict[str, Floats]:
     """The texts as numbers, under each decimal mark."""
     texts = pc.utf8_lower(pc.utf8_trim_whitespace(pc.utf8_normalize(texts.fill_null(""), "NFKC")))
     for words, digit in (("true|yes", "1"), ("false|no", "0")):
@@ -79,16 +81,19 @@ def place_of(text: str, column: pa.ChunkedArray, locate: Callable[[int], str]) -
 
 
 def decimal_clue(
-    column: pa.ChunkedArray, locate: Callable[[int], str], semicolons: bool
+    column: pa.ChunkedArray, locate: Callable[[int], str], doubts_point: bool
 ) -> Clue | None:
-    """Between semicolons, which go with decimal commas, 1.234 is as doubtful as 1,234."""
+    """With ``doubts_point``, 1.234 is as doubtful as 1,234."""
     clue = None
     for texts in telling_texts(column):
-        point, comma = _readings(texts, np.nan).values()
+        point, comma = readings_of(texts, np.nan).values()
         differ = ~np.isnan(point) & (point != comma)
         for strength, marked in (
             (Strength.DECISIVE, np.isnan(point) != np.isnan(comma)),
-            (Strength.DOUBTFUL, differ & (semicolons | np.asarray(pc.match_substring(texts, ",")))),
+            (
+                Strength.DOUBTFUL,
+                differ & (doubts_point | np.asarray(pc.match_substring(texts, ","))),
+            ),
             (Strength.USUAL, differ),
         ):
             if marked.any():
@@ -104,3 +109,11 @@ def decimal_clue(
         if clue and clue.strength == Strength.DECISIVE:
             break
     return clue
+
+
+def has_cell(column: pa.ChunkedArray, pattern: str) -> bool:
+    """Whether a column is text, and some cell matches."""
+    if not is_text(pa.array([], getattr(column.type, "value_type", column.type))):
+        return False
+    parts = (column[:_FIRST_ROWS], column[_FIRST_ROWS:])
+    return any(pc.any(pc.match_substring_regex(own.cast(TEXT), pattern)).as_py() for own in parts)

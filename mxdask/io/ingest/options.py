@@ -18,6 +18,7 @@ from mxdask.errors import OptionError
 from mxdask.filesystems import shown
 from mxdask.io.files import absolute
 from mxdask.network.timeline import Period, checked_period
+from mxdask.store.reading_rules import SettledMark
 
 Keywords = ParamSpec("Keywords")
 Result = TypeVar("Result")
@@ -89,6 +90,11 @@ class ReadOptions:
             and (option.default is None or value != option.default)
         ]
 
+    def decimal_between(self, separator: str) -> str | None:
+        """The decimal mark for an input with this separator. A store's may be for another."""
+        is_for_other = isinstance(self.decimal, SettledMark) and self.decimal.separator != separator
+        return None if is_for_other else self.decimal
+
     def record(self) -> dict[str, Any]:
         """The given options, in values that JSON can hold. Nodes are data, and are left out."""
         given = {name: getattr(self, name) for name in self.given() if name != "nodes"}
@@ -99,6 +105,8 @@ class ReadOptions:
         for name in ("layer_groups", "node_table"):
             if isinstance(given.get(name), str | os.PathLike):
                 given[name] = shown(absolute(os.fspath(given[name])))
+        if isinstance(self.decimal, SettledMark):
+            given["decimal_between"] = self.decimal.separator
         return dict(json.loads(json.dumps(given, default=str)))
 
 

@@ -238,7 +238,7 @@ def _from_numbers(numbers: Array, options: ReadOptions, locate: Callable[[int], 
     if form == "%Y":
         return (numbers - 1970).astype("M8[Y]").astype(_DATES)
     if form == "%Y%m%d":
-        return _in_format(pa.array(numbers).cast(TEXT), replace(options, time_format=form))
+        return _in_format(pa.array(numbers).cast(TEXT), ReadOptions(time_format=form))
     if form in _DAYS_TO_1970:  # To the second, as a fraction of a day is seldom exact.
         numbers, form = np.round((numbers - _DAYS_TO_1970[form]) * 86_400.0), "unix"
         options = replace(options, timezone="UTC")

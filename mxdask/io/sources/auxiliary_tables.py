@@ -1,9 +1,10 @@
-"""Tables that hold no edges, such as papers or a group for each layer, read whole as text."""
+"""Tables that hold no edges, such as papers or a group for each layer, read whole."""
 
+import os
 import warnings
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import pandas as pd
 import pyarrow as pa
@@ -13,11 +14,20 @@ from mxdask.errors import InputError
 from mxdask.filesystems import shown
 from mxdask.io import files
 from mxdask.io.ingest.columns import plain
-from mxdask.io.ingest.labels import TEXT, doubts_about, tidied
+from mxdask.io.ingest.labels import as_texts, doubts_about, tidied
 from mxdask.io.ingest.options import ReadOptions
 from mxdask.io.sources.dialects import first_fit
 from mxdask.io.sources.excel import WORKBOOK_SUFFIXES, only_sheet, sheets_of
-from mxdask.io.sources.sheets import COMMENT, Sheet, data_start, gather_sheet, likeliest_header
+from mxdask.io.sources.frames import row_place
+from mxdask.io.sources.parquet import PARQUET_SUFFIXES, opened_parquet
+from mxdask.io.sources.sheets import (
+    COMMENT,
+    Record,
+    Sheet,
+    data_start,
+    gather_sheet,
+    likeliest_header,
+)
 
 # From a row's cells and the table's name, each role's position; InputError if it is no header.
 Chooser: TypeAlias = Callable[[list[str], str], dict[str, int]]
@@ -28,13 +38,35 @@ class AuxiliaryTable(NamedTuple):
     name: str
     names: list[str]  # The header.
     chosen: dict[str, int]
-    columns: dict[str, list[str]]  # By role.
+    columns: pd.DataFrame  # By role.
     place: Callable[[int], str]  # Of a row, in words.
     notes: list[str]  # What was skipped.
+    from_text: bool = True  # If so, every cell is text.
 
 
-def read_auxiliary_table(path: str, choose: Chooser) -> AuxiliaryTable:
-    """The table in a text file or a workbook that has the columns that ``choose`` looks for."""
+def read_auxiliary_table(
+    data: Any, choose: Chooser, name: str = "The table", with_index: bool = False
+) -> AuxiliaryTable:
+    """The columns that ``choose`` looks for, from a file, or from a pandas or Arrow table."""
+    if isinstance(data, str | os.PathLike):
+        if files.plain_name(path := os.fspath(data)).suffix.lower() not in PARQUET_SUFFIXES:
+            return _from_sheet(path, choose)
+        with opened_parquet(path) as file:
+            data, name = file.read(), shown(path)
+    frame = data.to_pandas() if isinstance(data, pa.Table) else data
+    if not isinstance(frame, pd.DataFrame):
+        raise InputError(f"{name} cannot be a {type(data).__name__}. Give a path or a table.")
+    if with_index and (frame.index.name is not None or frame.index.dtype.kind != "i"):
+        frame = frame.reset_index(
+            allow_duplicates=True, names=[n or "node" for n in frame.index.names]
+        )
+    names = list(map(str, frame.columns))
+    chosen = choose(names, name)
+    columns = frame.iloc[:, list(chosen.values())].set_axis(list(chosen), axis=1)
+    return AuxiliaryTable(name, names, chosen, columns, partial(row_place, name, 0), [], False)
+
+
+def _from_sheet(path: str, choose: Chooser) -> AuxiliaryTable:
     sheet, header = _find(path, choose)
     head = sheet.head()
     names = head[header].names
@@ -44,7 +76,7 @@ def read_auxiliary_table(path: str, choose: Chooser) -> AuxiliaryTable:
     body = gather_sheet(sheet, start, names, positions, positions)
     if body.footer:
         notes.append(f"Skipped below the table: {counted(body.footer, 'row')}.")
-    columns = {role: body.columns[at].to_pylist() for role, at in chosen.items()}
+    columns = pa.table({role: body.columns[at] for role, at in chosen.items()}).to_pandas()
     return AuxiliaryTable(sheet.name, names, chosen, columns, body.place, notes)
 
 
@@ -61,14 +93,23 @@ def _header(sheet: Sheet, choose: Chooser) -> int:
     head = sheet.head()
     if not head:
         raise InputError(f"{sheet.name} has no rows.")
-    failures = []
+    failures: dict[int, InputError] = {}
     for number, record in enumerate(head):
         try:
             choose(record.names, sheet.name)
-            return number
         except InputError as error:
-            failures.append(error)
-    raise failures[likeliest_header(head)]
+            failures[number] = error
+    if len(failures) == len(head):
+        raise failures[likeliest_header(head)]
+    first = min(set(range(len(head))) - set(failures))
+    return first + (first + 1 not in failures and _groups_columns(*head[first : first + 2]))
+
+
+def _groups_columns(record: Record, below: Record | None = None) -> bool:
+    """Whether a row has gaps, and the row below has words in them, and no number."""
+    if below is None or any(name[:1].isdecimal() for name in below.names):
+        return False
+    return below.filled > record.filled + 1
 
 
 def read_lookup(path: str, roles: Sequence[str]) -> tuple[pd.Series, list[str]]:
@@ -80,7 +121,8 @@ def read_lookup(path: str, roles: Sequence[str]) -> tuple[pd.Series, list[str]]:
     table = read_auxiliary_table(path, partial(_lookup_columns, roles=roles))
     is_named = bool(_named(table.names, roles))
     first = {role: [] if is_named else [table.names[at]] for role, at in table.chosen.items()}
-    cells = {role: tidied(pa.array(first[role] + table.columns[role], TEXT)) for role in roles}
+    listed = {role: first[role] + table.columns[role].tolist() for role in roles}
+    cells = {role: tidied(as_texts(own).fill_null("")) for role, own in listed.items()}
     frame = pa.table(cells).to_pandas().drop_duplicates()
     *keys, value = roles
     faulty = (frame == "").any(axis=1) | frame.duplicated(keys)

@@ -12,19 +12,20 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from mxdask.arrays import Bools, Ints
-from mxdask.checks import counted, whole_number
+from mxdask.checks import counted, listing, unknown, whole_number
 from mxdask.errors import InputError, OptionError
 from mxdask.execution.scheduler import compute, in_process
 from mxdask.execution.settings import edges_per_task
 from mxdask.execution.tasks import Task, inline, task
+from mxdask.io.ingest.columns import describe_columns, plain
 from mxdask.io.ingest.dictionary_encoding import distinct
 from mxdask.io.ingest.edge_table import EdgeTable, RawPartition
-from mxdask.io.ingest.labels import TEXT, label_array, tidied
+from mxdask.io.ingest.labels import TEXT, as_texts, label_text, tidied
 from mxdask.io.ingest.options import ReadOptions
 from mxdask.io.ingest.pipeline import ingest
+from mxdask.io.sources.auxiliary_tables import read_auxiliary_table
 from mxdask.io.sources.frames import row_place
 from mxdask.io.sources.joining import with_constant
-from mxdask.io.sources.paper_tables import read_papers
 from mxdask.multiplex import Multiplex
 from mxdask.network.sharding import consecutive_groups
 
@@ -33,6 +34,12 @@ Matrix: TypeAlias = Any  # A SciPy sparse array.
 _DOI_PREFIX, _DOI = r"^(?:https?://(?:dx\.)?doi\.org/|doi: ?)", r"^10\.\d+/."
 _NOTHING = ("", "NA", "NULL")  # As R and databases write a cell with nothing in it.
 _LAYERS = ("collaboration", "citation")
+_USUAL_NAMES = {
+    "authors": r"authors?|author(full)?names.*",
+    "references": r".*references|refs|cites|referencedworks",
+    "paper": r"doi|id|paper(id)?|key",
+    "year": r"(publication)?year",
+}
 
 
 @dataclass(frozen=True)
@@ -88,8 +95,8 @@ def read_bibliography(
     by_year = by_year or year is not None
     wanted = {"authors": authors, "references": references, "paper": paper}
     wanted |= {"year": year} if by_year else {}
-    papers = read_papers(data, wanted)
-    columns = papers.columns
+    papers = read_auxiliary_table(data, partial(_paper_columns, wanted=wanted))
+    columns = {role: papers.columns[role].tolist() for role in wanted}
 
     bylines = task("list-authors", partial(_listed, columns["authors"], separator, _cleaned))
     citing = task("list-references", _citations, columns, separator, papers.place)
@@ -100,7 +107,7 @@ def read_bibliography(
     if not kept.any():
         raise InputError(
             f"{papers.name} has no paper with 1 to {max_authors} authors in the column "
-            f"{papers.headings['authors']!r}. Check authors= and max_authors=."
+            f"{papers.names[papers.chosen['authors']]!r}. Check authors= and max_authors=."
         )
     written_by = written_by.multiply(kept[:, None]).tocsr()
     written_by.eliminate_zeros()
@@ -123,9 +130,28 @@ def read_bibliography(
         layers=_LAYERS,
         times=np.unique(years[kept]).tolist() if by_year else (),
         directed_layers=["citation"],
-        notes=[*papers.notes, *notes],
+        notes=[describe_columns(papers.names, papers.chosen), *papers.notes, *notes],
     )
     return Multiplex(ingest(edge_table, ReadOptions(period=1 if by_year else None)))
+
+
+def _paper_columns(names: list[str], table: str, wanted: dict[str, str | None]) -> dict[str, int]:
+    """``wanted`` has each role that is needed, with its column's name if the user gave one."""
+    chosen = {}
+    for role, name in wanted.items():
+        pattern = _USUAL_NAMES[role] if name is None else re.escape(plain(name))
+        found = [at for at, own in enumerate(names) if re.fullmatch(pattern, plain(own))]
+        if len(found) > 1:
+            rivals = listing([names[position] for position in found])
+            raise InputError(f"{table}: {rivals} could each give the {role}. Choose with {role}=.")
+        if not found and name is not None:
+            raise InputError(f"{table}, {role}: {unknown('column', name, names)}")
+        if not found:
+            raise InputError(
+                f"{table} has no {role} column. Name one of {listing(names, 20)} with {role}=."
+            )
+        chosen[role] = found[0]
+    return chosen
 
 
 def _partitions(corpus: _Corpus, years: Ints) -> list[Task]:
@@ -164,21 +190,6 @@ def _edges(corpus: _Corpus, layer: str, wrote: Matrix, authors: Ints, times: Int
     return RawPartition(table, partial(row_place, corpus.name, 0))
 
 
-def _text(value: Any) -> str:
-    if pd.isna(value):
-        return ""
-    return str(value).removesuffix(".0") if isinstance(value, float) else str(value)
-
-
-def _texts(cells: list[Any]) -> pa.Array:
-    if set(map(type, cells)) == {int}:
-        return label_array(cells).cast(TEXT)
-    try:
-        return pa.array(cells, TEXT, from_pandas=True).fill_null("")
-    except pa.ArrowException:
-        return pa.array(map(_text, cells), TEXT)
-
-
 def _cleaned(texts: pa.Array) -> pa.Array:
     """With one space between words, and accents composed."""
     words = pc.utf8_split_whitespace(tidied(texts)).cast(pa.list_(TEXT))
@@ -203,10 +214,10 @@ def _listed(
     from scipy.sparse import csr_array
 
     if set(map(type, cells)) <= {str, float, type(None)}:
-        lists = pc.split_pattern(_texts(cells), separator)
+        lists = pc.split_pattern(as_texts(cells), separator)
     else:
         lists = pa.array([_items(cell, separator) for cell in cells], pa.list_(TEXT))
-    written, codes = distinct(pa.chunked_array([lists.flatten()]))
+    written, codes = distinct(pa.chunked_array([lists.flatten().fill_null("")]))
     cleaned = clean(written)
     is_item = pc.invert(pc.is_in(cleaned, pa.array(_NOTHING, TEXT)))
     items, places = distinct(pa.chunked_array([cleaned.filter(is_item)]))
@@ -218,10 +229,10 @@ def _listed(
     return items, csr_array((np.ones(len(rows)), (rows, columns)), (len(cells), len(items))).sign()
 
 
-def _items(cell: Any, separator: str) -> list[str]:
+def _items(cell: Any, separator: str) -> list[str | None]:
     if pd.api.types.is_list_like(cell):
-        return list(map(_text, cell))
-    return _text(cell).split(separator)
+        return list(map(label_text, cell))
+    return [*(label_text(cell) or "").split(separator)]
 
 
 def _citations(
@@ -230,7 +241,7 @@ def _citations(
     """A matrix [citing, cited] of papers, and how many references lead outside the table."""
     from scipy.sparse import csr_array
 
-    papers = _identities(_texts(columns["paper"]))
+    papers = _identities(as_texts(columns["paper"]).fill_null(""))
     repeated = np.asarray(pc.index_in(papers, papers)) != np.arange(len(papers))
     for row in np.flatnonzero(repeated & ~np.asarray(pc.is_in(papers, pa.array(_NOTHING, TEXT)))):
         raise InputError(
@@ -249,7 +260,7 @@ def _years(column: list[Any], kept: Bools, place: Callable[[int], str]) -> Ints:
     years = np.zeros(len(column), np.int64)
     for row in np.flatnonzero(kept).tolist():
         value = column[row]
-        found = re.fullmatch(r"(\d{4})(\.0+|-\d\d.*)?", _text(value).strip())
+        found = re.fullmatch(r"(\d{4})(\.0+|-\d\d.*)?", str(value).strip())
         if found is None:
             raise InputError(f"{place(row)}: cannot read {value!r} as a year. Write it as 2013.")
         years[row] = int(found[1])

@@ -111,8 +111,7 @@ def sheets_of(path: str) -> dict[str, Sheet]:
     """A workbook's sheets by title. Each is parsed when it is first looked at."""
     from python_calamine import MergedCellsNotSupported, load_workbook
 
-    with files.open_bytes(path) as stream:
-        data = stream.read()
+    data = files.read_bytes(path)
     with _explained(path):
         traits = _traits(data, path)
         book = load_workbook(io.BytesIO(data))

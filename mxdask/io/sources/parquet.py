@@ -23,6 +23,7 @@ from mxdask.io.sources.frames import frame_rows, layer_order
 from mxdask.io.sources.packing import shared_out
 from mxdask.network.sharding import consecutive_groups
 
+PARQUET_SUFFIXES = (".parquet", ".parq", ".pq")
 _BATCH_ROWS = 1 << 16
 
 

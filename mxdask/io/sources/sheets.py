@@ -22,7 +22,7 @@ _BATCH = 256  # Holding more rows at once sets off the garbage collector, which 
 COMMENT = re.compile(r"[#%]+(\s|$)")
 _TITLE = re.compile(r"\w \w|^```")
 _FOOTNOTE = re.compile(rf"{COMMENT.pattern}|```|(?:notes?|sources?) ?:", re.IGNORECASE)
-_TOTAL = re.compile(r"(?:grand )?(?:total[se]?|sum(?:me|ma)?|gesamt|合计|合計):?", re.IGNORECASE)
+TOTAL = re.compile(r"(?:grand )?(?:total[se]?|sum(?:me|ma)?|gesamt|合计|合計):?", re.IGNORECASE)
 _NUMBER = re.compile(r"\W*\d[\d\W]*(?:[eE][-+]?\d+)?")
 
 
@@ -291,5 +291,5 @@ def is_footer(cells: Sequence[str], needed: Collection[int], width: int) -> bool
     if len(cells) >= width and all(_at(cells, needed)):
         return False
     first, *others = _filled(cells)
-    is_total = _TOTAL.fullmatch(first) and all(map(_NUMBER.fullmatch, others))
+    is_total = TOTAL.fullmatch(first) and all(map(_NUMBER.fullmatch, others))
     return bool(is_total or _FOOTNOTE.match(first))

@@ -17,11 +17,6 @@ GEXF = """<gexf xmlns="http://gexf.net/1.3"><graph defaultedgetype="directed">
 <node id="8" label="b"/><node id="9" label="c"/></nodes><edges>{}</edges></graph></gexf>"""
 GML = """graph [ directed 1 node [ id 0 label "a" ] node [ id 1 label "b" age 3 ]
 edge [ source 1 target 0 kind "x" weight 2 ] edge [ source 1 target 0 kind "y" ] ]"""
-YED = """<graphml xmlns:y="y"><key for="node" id="d" yfiles.type="nodegraphics"/>
-<graph edgedefault="directed"><edge source="n0" target="n1"/>
-<node id="n0"><data key="d"> <y:ShapeNode><y:NodeLabel>{}</y:NodeLabel></y:ShapeNode></data></node>
-<node id="n1"><data key="d"><y:ShapeNode><y:NodeLabel>{}<y:LabelModel/></y:NodeLabel></y:ShapeNode>
-</data></node></graph></graphml>"""
 HEXADECIMAL = """<graphml><key id="w" for="edge" attr.name="weight" attr.type="float"/><graph>
 <node id="a"/><node id="b"/><edge source="a" target="b"><data key="w">0x1.4p+1</data></edge>
 </graph></graphml>"""
@@ -36,6 +31,10 @@ SAMPLES = {
     "r/x.csv": ('"","V1","V2","V3"\n"1",0,2,1\n"2",0,0,0\n"3",0,1,0\n', NUMBERED),
     "letters/x.csv": (",i,j\ni,0,0\nj,3,0\n", {("j", "i", "x"): 3}),
     "floats/x.txt": ("0. 1. 2.\n1. 0. 0.\n2. 0. 0.\n", {(1, 2, "x"): 1, (1, 3, "x"): 2}),
+    "right/x.csv": ("c,b,a,\n1,2,0,a\n0,0,0,b\n0,1,0,c\n", ARCS),
+    "remarks/x.csv": (",a,b,c,Remarks\na,0,2,1,new\nb,0,0,0,\nc,0,1,0,seen\n", ARCS),
+    "sums/x.csv": (",a,b,c\n,-,-,-\na,0,2,1\nb,0,0,0\nc,0,1,0\nTotal,0,3,1\n", ARCS),
+    "groups/x.csv": ("Who,Whom,,,\n,a,b,c,Total\na,0,2,1,3\nb,0,0,0,0\nc,0,1,0,1\n", ARCS),
     "x.dat": (" 0 2 1\n 0 0 0\n 0 1 0\n", NUMBERED),
     "x.mtx": (
         "%%MatrixMarket matrix coordinate real general\n3 3 3\n1 2 2\n1 3 1\n3 2 1",
@@ -148,6 +147,9 @@ FORUM = "1,2,1100000000\n2,3,1100086400\n1,2,1100172800\n"
         ("x.csv", ",a,Total\na,1,1\nTotal,1,1\n", {}, "line 3: remove the row and the column"),
         ("x.csv", ",a,b\na,0,1\nb,-1,0\n", {}, "line 3: the weight '-1'"),
         ("x.csv", ",a,b,c\na,0,1,0\nb,1,0,0\nd,0,0,0\n", {}, "see 'c', 'd'"),
+        ("x.csv", ";a;b\na;0;1.200\nb;3.500;0\n", {}, "Give the decimal mark"),
+        ("x.csv", "0,1,n/a\n0,0,1\n1,0,0\n", {}, "missing=['n/a']"),
+        ("x.csv", ",Sum,a,b\na,0,0,0\nb,4,0,0\nSum,0,0,0\n", {}, "line 4: remove the row"),
         ("x.dl", "", {}, "is empty"),
         ("x.mtx", "%%MatrixMarket matrix coordinate real general\n2 3 0\n", {}, "2 by 3"),
         ("x.dl", "dl n=2\ndata:\n0 1 1\n", {}, "has 3 values"),
@@ -169,46 +171,9 @@ def test_the_positions_that_a_refusal_names_open_the_file(tmp_path):
     assert edges(net.aggregate("time")) == {(1, 2, "x"): 2, (2, 3, "x"): 1}
 
 
-def test_a_pajek_project(tmp_path):
-    text = (
-        f'*Network C:\\data\\firm.net\n{PEOPLE}*Arcs :1 "asks"\n1 2\n*Arcs :2 "pays"\n2 3\n'
-        "*Partition team.clu\n*Vertices 3\n1\n1\n2\n*Cluster some\n1\n"
-        "*Vector age\n*Vertices 3\n30.5\n999999998\n52\n"
-    )
-    net = mx.read(saved(tmp_path, text, "x.paj"))
-    assert edges(net) == {("a", "b", "asks"): 1, ("b", "c", "pays"): 1}
-    assert net.node_attributes.fillna(0).to_dict("list") == {
-        "team": [1, 1, 2],
-        "age": [30.5, 0, 52],
-    }
-    assert "Not read: the cluster 'some'." in repr(net)
-    text += '*Network chat\n*Vertices 2\n1 "c"\n2 "a"\n*Edges\n1 2 [4-5]\n'
-    net = mx.read(saved(tmp_path, text, "x.paj"))
-    assert net.summary.layers.edges.to_dict() == {"firm/asks": 2, "firm/pays": 2, "chat": 2}
-    assert edges(mx.read(tmp_path / "x.paj", time=""))["a", "c", "chat"] == 1
-
-
-def test_a_files_own_layers_stay_apart_under_a_key(tmp_path):
-    path = saved(tmp_path, "*Intra\n7 1 2\n8 1 2\n", "x.net")
-    assert mx.read({"k": path}).layers.tolist() == ["k/7", "k/8"]
-
-
 def test_an_option_on_text_may_be_for_another_input(tmp_path):
     files = {"x": saved(tmp_path, HEXADECIMAL, "x.graphml"), "y": saved(tmp_path, "u:v\nb:c\n")}
     assert edges(mx.read(files, separator=":")) == {("a", "b", "x"): 2.5, ("b", "c", "y"): 1}
-
-
-def test_yeds_labels_join_its_files(tmp_path):
-    saved(tmp_path, YED.format("a", "b"), "x.graphml")
-    saved(tmp_path, YED.format("c", "a"), "y.graphml")
-    assert edges(mx.read(tmp_path / "*.graphml")) == {("a", "b", "x"): 1, ("c", "a", "y"): 1}
-
-
-def test_graphml_as_uunet_exports_it(tmp_path, uunet_data):
-    multinet, path = pytest.importorskip("uunet.multinet"), uunet_data / "aucs.mpx"
-    multinet.write(multinet.read(str(path)), str(tmp_path / "x.graphml"), format="graphml")
-    found = edges(mx.read(tmp_path / "x.graphml"))
-    assert (len(found), found) == (620, edges(mx.read(path)))
 
 
 def test_a_multigraphs_attributes_give_its_layers():
@@ -236,21 +201,6 @@ def test_statas_value_labels_are_the_labels(tmp_path):
     table = pd.DataFrame({"ego": [1], "alter": [2], "kind": pd.Categorical(["x"]), "year": [2020]})
     table.to_stata(tmp_path / "x.dta", write_index=False)
     assert edges(mx.read(tmp_path / "x.dta")) == {(1, 2, "x", "2020"): 1}
-
-
-def test_a_muxviz_configuration_under_any_name(tmp_path):
-    saved(tmp_path, "1 2 4\n", "bus.txt")
-    path = saved(tmp_path, "data/town/bus.txt;Bus;\n", "town_list.txt")
-    assert edges(mx.read(path)) == {(1, 2, "Bus"): 4}
-
-
-def test_folders_name_the_layers_in_windows_paths(tmp_path):
-    for layer in ("calls", "sms"):
-        (tmp_path / "data" / layer).mkdir(parents=True)  # Elsewhere, the \ is part of a name.
-        saved(tmp_path / "data", "# source, target\n0,1\n", f"{layer}\\edges.csv")
-        saved(tmp_path / "data", "# index, id\n0,a\n1,b\n", f"{layer}\\nodes.csv")
-    paths = [f"{tmp_path / 'data' / layer}\\edges.csv" for layer in ("calls", "sms")]
-    assert mx.read(paths).layers.tolist() == ["calls", "sms"]
 
 
 def test_joining_keeps_attributes_the_order_of_layers_and_years():

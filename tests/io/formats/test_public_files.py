@@ -9,6 +9,7 @@ import pytest
 from scipy.stats import kendalltau
 
 import mxdask as mx
+from tests.support.commands import run
 
 AARHUS = ["CS-Aarhus_multiplex.edges", "aucs.mpx", "cs_aarhus.graphml"]
 
@@ -150,6 +151,19 @@ def test_lists_that_need_their_columns_named(shared):
         mx.read(path)
     posts = mx.read(path, source=0, target=1, time=2, period="month")
     assert posts.to_pandas().weight.sum() == len(path.read_text().split())
+    with pytest.raises(mx.InputError, match="source=0, target=1, weight=2, time=3"):
+        mx.read(shared / "other-formats/ia-enron-employees.edges")
     files = [shared / "icews14" / name for name in ("train.txt", "valid.txt")]
     events = mx.read(files, source=0, layer=1, target=2, time=3)
     assert events.to_pandas().weight.sum() == 74_845 + 8_514
+    # The published counts include the test days, which are kept back.
+    listed = (shared / "icews14" / f"{kind}2id.txt" for kind in ("entity", "relation"))
+    actors, types = (pd.read_csv(own, sep="\t", header=None, quoting=3)[1] for own in listed)
+    assert (len(actors), len(types)) == (7128, 230)
+    assert set(events.nodes) <= set(actors)
+    assert set(events.layers) <= set(types)
+
+
+def test_keds_is_analysed_with_no_flag(shared, tmp_path):
+    run("analyze", shared / "keds-balkans", "-o", tmp_path / "results")
+    assert "325 nodes" in (tmp_path / "results/report.html").read_text("utf-8")

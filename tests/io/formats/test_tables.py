@@ -103,10 +103,73 @@ def test_a_node_table_names_the_nodes_of_a_store(given, tmp_path, directed):
 @pytest.mark.parametrize(
     ("text", "options", "cause"),
     [
-        ("name,code\nUSA,2\n", {}, "Put the column of nodes first"),
+        ("name,rank\nUSA,2\n", {}, "Put the column of nodes first"),
         (STATES + "2,America,1\n", {}, "lists node 2 twice"),
         (STATES, {"node_name": "nane"}, "Did you mean 'name'"),
     ],
 )
 def test_a_bad_node_table_is_refused(given, text, options, cause):
     assert cause in refusal(PACTS, node_table=given(text), **options)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'size,name,code\n"1,200.5",USA,2\n7,Canada,20\n',
+        ";code;name;size\n;2;USA;1.200,5\n;20;Canada;7\n",
+        "Who,,How,\ncode,name,size,note\n2,USA,1 200.5,\n20,Canada,7,\n",
+    ],
+)
+def test_a_node_table_as_people_lay_it_out(tmp_path, text):
+    net = mx.read({"pact": [(2, 20)]}, node_table=saved(tmp_path, text), node_name="name")
+    assert net.node_attributes["size"].to_dict() == {"Canada": 7, "USA": 1200.5}
+    assert net.node_attributes.code.to_dict() == {"Canada": 20, "USA": 2}
+
+
+@pytest.mark.parametrize("cells", [("1.200", "35"), ("1,200", "35"), ("007", "1,5"), ("yes", "no")])
+def test_an_attribute_that_may_be_no_number_stays_text(tmp_path, cells):
+    path = saved(tmp_path, "code;size\n2;{}\n20;{}\n".format(*cells))
+    sizes = mx.read({"pact": [(2, 20)]}, node_table=path).node_attributes["size"]
+    assert tuple(sizes) == cells
+
+
+def test_gephis_arcs_lead_to_the_top_pagerank(tmp_path):
+    pairs = ("Ada,Bo", "Bo,Ada", "Bo,Cy", "Di,Cy")
+    text = "Source,Target,Type\n" + "".join(f"{pair},Directed\n" for pair in pairs)
+    net = mx.read(saved(tmp_path, text))
+    assert len(edges(net)) == 4
+    assert mx.pagerank(net).score.squeeze().to_series().idxmax() == "Cy"
+
+
+def test_one_arc_makes_edges_run_both_ways_in_every_input(tmp_path, chunking):
+    rows = "".join(f"{n},{n + 1},7,Undirected,1\n" for n in range(100))
+    gephi = saved(tmp_path, f"Source,Target,Layer,Type,w\n{rows}0,1,x,Undirected,1\n")
+    net = mx.read({7: [(200, 201)], "y": [(0, 1)]})
+    mx.write(net, export := tmp_path / "export.csv")
+    arc = pd.DataFrame({"u": [300], "v": 301, "layer": 7, "type": "Directed", "w": 1})
+    expected = {(300, 301, "7"): 1, (0, 1, "x"): 1, (0, 1, "y"): 1}
+    for n in (*range(100), 200):
+        expected[n, n + 1, "7"] = expected[n + 1, n, "7"] = 1
+    for other in (net, export):
+        assert edges(mx.read([gephi, other, arc])) == expected
+    assert len(edges(mx.read(export, directed=True))) == 4
+
+
+def test_json_as_lines_or_as_a_list(tmp_path):
+    table = pd.DataFrame({"from": [" a", "Zoe\u0308"], "to": "b", "w": [2, 1.5]})
+    for lines in (True, False):
+        table.to_json(path := tmp_path / "x.json", orient="records", lines=lines)
+        assert edges(mx.read(path)) == {("a", "b", "edges"): 2, ("Zoë", "b", "edges"): 1.5}
+    assert "Leave out separator=" in refusal(path, separator=";")
+    assert "as JSON lines" in refusal(saved(tmp_path, "[1, 2", "x.json"))
+
+
+@pytest.mark.parametrize("version", [114, 117, 118])
+def test_stata_with_dates_gaps_and_padding(tmp_path, version):
+    days = pd.to_datetime(["2020-01-05", "2020-03-01"])
+    table = pd.DataFrame({"ego": ["Zoë ", "b"], "alter": "c", "date": days, "w": [2.5, None]})
+    path = tmp_path / "x.dta"
+    table.to_stata(path, write_index=False, version=version, convert_dates={"date": "td"})
+    assert "row 1" in refusal(path)
+    assert edges(mx.read(path, where="w > 0")) == {("Zoë", "c", "edges", "2020-01-05"): 2.5}
+    assert "Leave out header=" in refusal(path, header=True)

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 import mxdask as mx
+from tests.support.commands import run
 from tests.support.reading import added_up, edges, refusal, saved
 
 EVENTS = """from,to,Event Code,size,date,note
@@ -171,3 +172,10 @@ def test_where_comes_before_a_column_of_directions(tmp_path):
     net = mx.read(saved(tmp_path, text), where="w > 1")
     assert edges(net) == {("a", "b", "edges"): 2, ("b", "c", "edges"): 3, ("c", "b", "edges"): 3}
     assert "line 4" in refusal(saved(tmp_path, text), where="w > 0")
+
+
+def test_a_flag_selects_nodes(tmp_path):
+    path, kept = saved(tmp_path, "u,v\n1,2\n2,3\n3,4\n"), tmp_path / "kept.csv"
+    run("convert", path, "--only-node", 2, "--only-node", 3, "-o", kept)
+    assert edges(mx.read(kept)) == {(2, 3, "edges"): 1}
+    assert "no node '9'" in run("info", path, "--only-node", 9, status=2).stderr

@@ -19,6 +19,7 @@ from tests.support.reading import added_up, edges, refusal, saved
 NUMBERS = {
     "point": lambda value: f"{value:g}",
     "comma": lambda value: f"{value:g}".replace(".", ","),
+    "three decimals": lambda value: f"{value:.3f}",
     "grouped point": lambda value: f"{value:,}".removesuffix(".0"),
     "grouped comma": lambda value: NUMBERS["grouped point"](value).translate({44: 46, 46: 44}),
 }
@@ -38,7 +39,7 @@ def drawn_table(draw):
     rows, cells, slips = [], [], draw.random() < 0.3
     for _ in range(40):
         when = date(2020, draw.randint(1, 3), draw.choices([1, 2, 25], [20, 20, 1])[0])
-        weight = draw.choices([1, 2, 1234, 1.125, 12.5], [20, 20, 2, 2, 1])[0]
+        weight = draw.choices([1, 2, 1234, 1200, 1.125, 12.5], [20, 20, 1, 1, 2, 1])[0]
         rows.append((*draw.choices(LABELS, k=2), "edges", str(when), weight))
         if slips and draw.random() < 0.05:
             number, day = draw.choice([*NUMBERS.values()]), draw.choice([*DATES.values()])
@@ -48,13 +49,13 @@ def drawn_table(draw):
 
 def drawn_file(draw, folder, cells):
     quoting, ending = draw.choice([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]), draw.choice(["\n", "\r\n"])
-    separator = draw.choice(",;\t|")
+    separator = draw.choice(",;\t| ")
     writer = csv.writer(
         text := io.StringIO(), delimiter=separator, quoting=quoting, lineterminator=ending
     )
     footer = draw.choice([[], [("Total", "", "", 9)]])
     writer.writerows([("u", "v", "date", "w"), *cells, *footer])
-    data = text.getvalue().encode(draw.choice(["utf-8", "utf-8-sig"]))
+    data = text.getvalue().encode(draw.choice(["utf-8", "utf-8-sig", "cp1252", "utf-16"]))
     packed = draw.random() < 0.3
     return saved(folder, gzip.compress(data), "a.csv.gz") if packed else saved(folder, data)
 
@@ -69,7 +70,7 @@ def outcome(data, size, **options):
 
 def test_the_partition_size_changes_neither_the_network_nor_a_refusal(tmp_path, monkeypatch):
     draw, seen = random.Random(0), Counter()
-    for _ in range(40):
+    for _ in range(60):
         rows, cells, slips = drawn_table(draw)
         data = pd.DataFrame(cells, columns=["u", "v", "date", "w"])
         if draw.random() < 0.6:
@@ -174,6 +175,19 @@ def test_a_point_that_may_mark_thousands_is_pointed_out(tmp_path):
     assert edges(net) == {("a", "b", "edges"): 1.2}
     assert "1.200 are taken as fractions" in repr(net)
     assert "fractions" not in repr(mx.read(saved(tmp_path, "u,v,w\na,b,1.200\na,b,0.5\n")))
+
+
+@pytest.mark.parametrize("separator", ",\t|")
+def test_points_beside_whole_numbers_are_not_taken_for_fractions(tmp_path, chunking, separator):
+    def column(*cells):
+        rows = ["u,v,w", *(f"a,b,{cell}" for cell in cells)]
+        return saved(tmp_path, "\n".join(rows).replace(",", separator))
+
+    for cells in ([*["35"] * 400, "1.200"], [*["1.200"] * 400, "35"]):
+        assert "'1.200' may be 1.2 or 1200. Give the decimal mark" in refusal(column(*cells))
+    assert edges(mx.read(column("35", "1.200"), decimal=",")) == {("a", "b", "edges"): 1235}
+    for cells in (["35.000", "1.250"], ["35", "1.125"], [*["35"] * 400, "1.250", "0.5"]):
+        assert edges(mx.read(column(*cells))) == {("a", "b", "edges"): sum(map(float, cells))}
 
 
 def test_running_out_of_memory_is_a_refusal(tmp_path, monkeypatch):

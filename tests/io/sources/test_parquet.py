@@ -35,7 +35,13 @@ def written(path, options=None, **columns):
 
 
 def test_a_folder_holds_what_arrows_dataset_reads(tmp_path):
-    for name in ("a.parquet", "b.parq", "000000_0", "_temporary/0/a.parquet", ".old/a.parquet"):
+    for name in (
+        "a.parquet",
+        "b.parq",
+        "000000_0",
+        "_temporary/0/a.parquet",
+        ".ipynb_checkpoints/a",
+    ):
         written(tmp_path / name)
     saved(tmp_path, "", "_SUCCESS")
     assert edges(mx.read(tmp_path)) == {("a", "b", "edges"): 3}
@@ -43,6 +49,14 @@ def test_a_folder_holds_what_arrows_dataset_reads(tmp_path):
     assert "a glob such as" in refusal(tmp_path)
     (tmp_path / "_delta_log").mkdir()
     assert "deleted rows" in refusal(tmp_path)
+
+
+def test_a_folder_of_one_file_is_that_file(tmp_path):
+    path = written(tmp_path / "000000_0")
+    assert edges(mx.read(tmp_path)) == {("a", "b", "edges"): 1}
+    path.unlink()
+    saved(tmp_path, "u,v\nc,d\n")
+    assert edges(mx.read(tmp_path)) == {("c", "d", "edges"): 1}
 
 
 def test_only_the_folders_below_what_was_named_are_columns(tmp_path):
