@@ -54,7 +54,8 @@ def drawn_file(draw, folder, cells):
         text := io.StringIO(), delimiter=separator, quoting=quoting, lineterminator=ending
     )
     footer = draw.choice([[], [("Total", "", "", 9)]])
-    writer.writerows([("u", "v", "date", "w"), *cells, *footer])
+    # The encoding is settled by the first block, which the test makes small.
+    writer.writerows([("Zoë's ties",), ("u", "v", "date", "w"), *cells, *footer])
     data = text.getvalue().encode(draw.choice(["utf-8", "utf-8-sig", "cp1252", "utf-16"]))
     packed = draw.random() < 0.3
     return saved(folder, gzip.compress(data), "a.csv.gz") if packed else saved(folder, data)
