@@ -1,5 +1,7 @@
 """Communities by other libraries' Leiden, and the modularity of anyone's partition."""
 
+from typing import Any
+
 import numpy as np
 
 from benchmarks.baselines import Run
@@ -34,6 +36,14 @@ def modularity_over_time(edges: Edges, labels: Ints) -> float:
     return (scores.sum() + 2 * kept.sum()) / (totals.sum() + 2 * coupled.sum())
 
 
+def modularity_across_layers(edges: Edges, labels: Ints) -> float:
+    """The same for one snapshot, with a node coupled to itself in every other layer."""
+    scores, totals = _terms(edges, labels)
+    coupled = (labels[:, None] >= 0) & (labels >= 0) & ~np.eye(len(labels), dtype=bool)[..., None]
+    kept = coupled & (labels[:, None] == labels)
+    return (scores.sum() + kept.sum()) / (totals.sum() + coupled.sum())
+
+
 def _active(edges: Edges) -> list[tuple[Ints, Ints]]:
     """By cell: the nodes with an edge, and the edges as [2, edge] places among them."""
     simple = edges.simple
@@ -60,22 +70,50 @@ def with_networkit(edges: Edges) -> Run:
     return run
 
 
-def with_leidenalg_over_time(edges: Edges) -> Run:
+def _graphs(cells: list[tuple[Ints, Ints]]) -> list[Any]:
     import igraph
-    import leidenalg
 
-    cells = _active(edges)
-    graphs = [
+    return [
         igraph.Graph(len(nodes), ends.T.tolist(), vertex_attrs={"id": nodes.tolist()})
         for nodes, ends in cells
     ]
 
+
+def _labels(edges: Edges, cells: list[tuple[Ints, Ints]], members: Any) -> dict[str, Ints]:
+    """``members`` has the active nodes' communities, cell after cell."""
+    labels = np.full((edges.cells, len(edges.nodes)), -1)
+    places = [cell * len(edges.nodes) + nodes for cell, (nodes, _) in enumerate(cells)]
+    labels.put(np.concatenate(places), members)
+    return {"community": labels}
+
+
+def with_leidenalg_over_time(edges: Edges) -> Run:
+    import leidenalg
+
+    graphs = _graphs(cells := _active(edges))
+
     def run() -> dict[str, Ints]:
         kind = leidenalg.RBConfigurationVertexPartition
         found, _ = leidenalg.find_partition_temporal(graphs, kind, interslice_weight=1, seed=0)
-        labels = np.full((edges.cells, len(edges.nodes)), -1)
-        for own, members, (nodes, _) in zip(labels, found, cells, strict=True):
-            own[nodes] = members
-        return {"community": labels}
+        return _labels(edges, cells, np.concatenate(found))
+
+    return run
+
+
+def with_leidenalg_across_layers(edges: Edges) -> Run:
+    import igraph
+    import leidenalg
+
+    cells, coupling = _active(edges), igraph.Graph.Full(edges.cells)
+    coupling.vs["slice"], coupling.es["weight"] = _graphs(cells), 1
+    layers, between, _ = leidenalg.slices_to_layers(coupling)
+
+    def run() -> dict[str, Ints]:
+        parts = [leidenalg.RBConfigurationVertexPartition(layer) for layer in layers]
+        parts.append(leidenalg.CPMVertexPartition(between, resolution_parameter=0))
+        optimiser = leidenalg.Optimiser()
+        optimiser.set_rng_seed(0)
+        optimiser.optimise_partition_multiplex(parts)
+        return _labels(edges, cells, parts[0].membership)
 
     return run

@@ -1,6 +1,7 @@
-"""Versatility, MultiRank and random walks by power iteration, on layers that are ready as CSR."""
+"""Rankings across layers by power iteration, on layers that are ready as CSR."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 
 import numpy as np
 import scipy.sparse
@@ -84,3 +85,31 @@ def random_walks(layers: Layers, seeds: Floats, restart: float = 0.7, delta: flo
         return scores.reshape(count, nodes, -1).sum(axis=0).T
 
     return lambda: {"score": np.concatenate(on_two_threads(walk, np.array_split(seeds, 2, axis=1)))}
+
+
+def _pagerank(arcs: scipy.sparse.csr_array, jumps: Floats, damping: float) -> Floats:
+    """``arcs`` has a row for each target."""
+    shares, scores, change = damping * _shares(arcs.sum(axis=0)), jumps, 1.0
+    while change * damping / (1 - damping) > TOL:
+        new = arcs @ (scores * shares)
+        new += (1 - new.sum()) * jumps
+        change, scores = np.abs(new - scores).sum(), new
+    return scores
+
+
+def personalized(layers: Layers, jumps: Floats, damping: float = 0.85) -> Run:
+    by_target = [layer.T.tocsr() for layer in layers]
+    solve = partial(_pagerank, jumps=jumps, damping=damping)
+    return lambda: {"score": np.array(on_two_threads(solve, by_target))}
+
+
+def functional_pagerank(layers: Layers, overlap: float, damping: float = 0.85) -> Run:
+    by_target = [layer.T.tocsr().sign() for layer in layers]
+
+    def run() -> dict[str, Floats]:
+        arcs = sum(sorted(by_target, key=lambda layer: layer.nnz))
+        arcs.data = overlap ** (arcs.data - 1)
+        has_edge = arcs.sum(axis=0) + arcs.sum(axis=1) > 0
+        return {"score": _pagerank(arcs, has_edge / has_edge.sum(), damping)}
+
+    return run

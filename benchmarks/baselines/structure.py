@@ -37,6 +37,18 @@ def degrees(edges: Edges) -> Run:
     return run
 
 
+def participation(edges: Edges) -> Run:
+    ends, (_, layers, nodes) = np.concatenate(_ends(edges)), edges.shape
+
+    def run() -> Arrays:
+        counts = np.bincount(ends, minlength=layers * nodes).reshape(layers, nodes)
+        totals = counts.sum(axis=0)
+        evenness = 1 - np.einsum("ln,ln->n", counts, counts) / totals**2
+        return {"participation": layers / (layers - 1) * evenness, "total_degree": totals}
+
+    return run
+
+
 def _degree_products(window: Window, ends: Ints, nodes: int) -> list[tuple[Floats, Floats]]:
     """For activity, degrees and ranks: the products between layers, and each layer's sum.
 

@@ -6,7 +6,7 @@ import os
 import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -115,13 +115,14 @@ def _comune(path: Path) -> pd.DataFrame:
     return pd.read_csv(path, sep=" ", names=["layer", "source", "target", "weight"])
 
 
-def _icews(path: Path) -> pd.DataFrame:
+def _icews(path: Path, months: int = 12) -> pd.DataFrame:
     names = pyarrow.csv.ReadOptions(column_names=["source", "layer", "target", "time"])
     table = pyarrow.csv.read_csv(
         path, names, pyarrow.csv.ParseOptions(delimiter="\t", quote_char=False)
     )
     events = table.to_pandas(date_as_object=False)
-    return events.assign(time=events.time.dt.year.astype(np.int64))
+    dates = events.time.dt
+    return events.assign(time=(12 * dates.year + dates.month - 1).astype(np.int64) // months)
 
 
 def _history(nodes: int, layers: int, snapshots: int, edges: int) -> pd.DataFrame:
@@ -143,6 +144,10 @@ def _snapshots(size: Size) -> pd.DataFrame:
     middle = len(series) // 2
     series[middle][1] = series[middle - 1][0]  # A shock to find.
     return population.table(series)
+
+
+def _more_snapshots(size: Size) -> pd.DataFrame:
+    return _snapshots(lambda count: size(15 * count))
 
 
 def _thinned(source: Any, target: Any, kept: float) -> pd.DataFrame:
@@ -215,7 +220,19 @@ NETWORKS = {
     "weights": Source("Log-normal weights, directed", _weights, options={"directed": True}),
     "damping": Source("Hubs and communities, damping 0.99", _medium, damping=0.99),
 }
-SOURCES = NETWORKS | {
+# Two shapes again, so large that IINF and mutual information take a tenth of a second or more.
+ENLARGED = {
+    "icews-xl": Source(
+        "ICEWS events by month",
+        "icews-2005-2015/icews_*.txt",
+        partial(_icews, months=1),
+        _EVENTS | {"period": "month"},
+    ),
+    "snapshots-xl": Source("Tens of thousands of snapshots", _more_snapshots),
+}
+SOURCES = {
+    **NETWORKS,
+    **ENLARGED,
     "vis": Source("IEEE VIS papers", "vis-papers/*.csv", _vis_papers),
     "papers": Source("Random papers", _papers),
 }

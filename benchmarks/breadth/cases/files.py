@@ -52,6 +52,22 @@ def read_frame(data: Input) -> Contest:
     )
 
 
+@case("read (with a node table)", "aarhus text")
+def read_node_table(data: Input) -> Contest:
+    table, nodes, path = data.table, data.edges.nodes, data.folder() / "nodes.csv"
+    people = pd.DataFrame({"node": nodes, "age": 20 + np.arange(len(nodes)) % 50})
+    people.sample(frac=1, random_state=0).to_csv(path, index=False)
+
+    def script() -> pd.DataFrame:
+        known = Edges.from_table(table, data.directed).nodes
+        return _READERS["csv"](path).set_index("node").reindex(known)
+
+    return Contest(
+        lambda: mx.read(table, directed=data.directed, node_table=path).persist().node_attributes,
+        {"pandas": lambda: script},
+    )
+
+
 def _with_uunet(path: Path) -> Run:
     from uunet import multinet
 
@@ -164,6 +180,11 @@ def append(data: Input) -> Contest:
     )
 
 
+def save_in_two_batches(net: mx.Multiplex, path: Path) -> None:
+    net.sel(time=net.times[:-1].tolist()).save(path, overwrite=True)
+    net.sel(time=[net.times[-1]]).save(path, append=True, batch="last")
+
+
 @case("Store", "icews large")
 def drop_and_compact(data: Input) -> Contest:
     net, path = data.net, data.folder() / "kept.mx"
@@ -177,6 +198,21 @@ def drop_and_compact(data: Input) -> Contest:
         outputs=lambda _: edges_by_layer(mx.read(path)),
         reset=partial(net.save, path, overwrite=True),
         note="drop the first snapshot, and compact",
+    )
+
+
+@case("Store (undo and log)", "icews snapshots")
+def undo_and_log(data: Input) -> Contest:
+    path = data.folder() / "undone.mx"
+
+    def undo() -> pd.DataFrame:
+        mx.Store(path).undo()
+        return mx.Store(path).log()
+
+    return Contest(
+        undo,
+        outputs=lambda _: edges_by_layer(mx.read(path)),
+        reset=partial(save_in_two_batches, data.net, path),
     )
 
 

@@ -17,9 +17,10 @@ from benchmarks.breadth.contest import (
     same_means,
     same_values,
 )
-from benchmarks.breadth.inputs import Input
+from benchmarks.breadth.inputs import ENLARGED, Input
 
 _TEST = "gamma_log10_p", "gamma_q_value"
+_ENLARGED = " ".join(ENLARGED)
 
 
 def _only(*names: str) -> Any:
@@ -33,7 +34,7 @@ def _only(*names: str) -> Any:
     return outputs
 
 
-@case("mutual_information", EVERY)
+@case("mutual_information", f"{EVERY} {_ENLARGED}")
 def mutual_information(data: Input) -> Contest:
     data = data.part(snapshots=1) if len(data.net.layers) > 1_000 else data
     return Contest(
@@ -44,10 +45,10 @@ def mutual_information(data: Input) -> Contest:
     )
 
 
-@case("iinf", EVERY_SERIES)
+@case("iinf", f"{EVERY_SERIES} {_ENLARGED}")
 def iinf(data: Input) -> Contest:
     def script() -> Run:
-        if len(data.net.times) < 50:
+        if len(data.net.times) < 50 or len(data.net.layers) > 100:
             return influence.sparse_products(data.edges.loopless.series, data.edges.samples)
         return scripts.iinf_by_window(data.edges)
 

@@ -1,6 +1,7 @@
 """Making networks, and the methods of ``Multiplex``. A lazy method is timed through ``persist``."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -80,6 +81,23 @@ def _regrouping(
 def sel(data: Input) -> Contest:
     lazy = partial(data.net.sel, layer=data.net.layers[::2].tolist())
     return _regrouping(data, lazy, lambda time, layer: (time, np.where(layer % 2, -1, layer // 2)))
+
+
+@case("Multiplex.sel (nodes)", "aarhus large text")
+def sel_nodes(data: Input) -> Contest:
+    net, edges = data.net, data.edges
+    is_kept = np.arange(len(net.nodes)) % 2 == 0
+
+    def script() -> Edges:
+        among = edges.take(is_kept[edges.source] & is_kept[edges.target])
+        new_ids = np.cumsum(is_kept) - 1
+        ends = {"source": new_ids[among.source], "target": new_ids[among.target]}
+        return replace(among, nodes=edges.nodes[is_kept], **ends)
+
+    def ours() -> mx.Multiplex:
+        return net.sel(node=is_kept).persist()
+
+    return Contest(ours, {"NumPy": lambda: script}, edges_by_layer, note="every other node")
 
 
 @case("Multiplex.resample", "icews large snapshots")

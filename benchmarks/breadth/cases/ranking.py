@@ -10,7 +10,7 @@ import numpy as np
 import xarray as xr
 
 import mxdask as mx
-from benchmarks.baselines import Run, multiplex_rankings
+from benchmarks.baselines import Run, multiplex_rankings, structure
 from benchmarks.baselines import ranking as scripts
 from benchmarks.baselines import ranking_peers as peers
 from benchmarks.breadth.contest import EVERY, Contest, Outputs, case, same_values
@@ -111,12 +111,24 @@ def random_walk(data: Input) -> Contest:
 
 @case("functional_pagerank", _STATIC)
 def functional_pagerank(data: Input) -> Contest:
-    return Contest(partial(mx.functional_pagerank, data.net, overlap=2))
+    net, layers = _layers(data)
+    script = {"SciPy": partial(multiplex_rankings.functional_pagerank, layers, 2)}
+    ours = partial(mx.functional_pagerank, net, overlap=2)
+    return Contest(ours, script, _scores, partial(_within, 1e-8))
+
+
+@case("pagerank (personalized)", _STATIC)
+def personalized_pagerank(data: Input) -> Contest:
+    (net, layers), jumps = _layers(data), (np.arange(len(data.net.nodes)) < 10) / 10
+    ours = partial(mx.pagerank, net, personalization=net.nodes[:10].tolist())
+    script = {"SciPy": partial(multiplex_rankings.personalized, layers, jumps)}
+    return Contest(ours, script, _scores, partial(_within, 1e-8), note="10 seeds")
 
 
 @case("participation", _STATIC)
 def participation(data: Input) -> Contest:
-    return Contest(partial(mx.participation, data.net))
+    script = {"NumPy": lambda: structure.participation(data.edges)}
+    return Contest(partial(mx.participation, data.net), script)
 
 
 @case("compare_rankings", "aarhus genetic large")

@@ -126,6 +126,18 @@ def communities_across_time(data: Input) -> Contest:
     )
 
 
+@case("communities (across layers)", "aarhus icews")
+def communities_across_layers(data: Input) -> Contest:
+    data = data.part(layers=5, snapshots=0)
+    return Contest(
+        partial(mx.communities, data.net, across="layer"),
+        {"leidenalg": lambda: modularity.with_leidenalg_across_layers(data.edges)},
+        lambda result: {"community": result["community"]},
+        lambda *sides: _as_modular(modularity.modularity_across_layers, data.edges, *sides),
+        note=data.note,
+    )
+
+
 @case("communities (Infomap)", "aarhus icews layers")
 def infomap_communities(data: Input) -> Contest:
     data = data.part(layers=20 if len(data.table) < 200 * len(data.net.layers) else 5, snapshots=0)
