@@ -98,26 +98,27 @@ def view_of(
     panels = _panels(net, chosen, edges, rng)
     if any(panel.left_out for panel in panels):
         notes.append(f"Of a layer's edges among these nodes, the {edges:,} heaviest at most.")
-    places = _places(chosen, panels, seed)
+    # In the order of their labels, so that the same nodes get the same places under any score.
+    row = np.argsort(np.argsort(chosen))
+    by_label = [p._replace(sources=row[p.sources], targets=row[p.targets]) for p in panels]
+    places = places_of(len(chosen), by_label, seed)[row]
     return View(net.nodes[chosen], degrees[chosen], places, panels, notes)
 
 
-def _places(chosen: Ints, panels: list[Panel], seed: int) -> Floats:
+def places_of(count: int, panels: list[Panel], seed: int) -> Floats:
     """Fruchterman and Reingold's layout of all panels together, by networkx."""
     import networkx as nx
 
-    # In the order of their labels, so that the same nodes get the same places under any score.
-    count, row = len(chosen), np.argsort(np.argsort(chosen))
     pull = np.zeros((count + 1, count + 1))
     for panel in panels:
-        pull[row[panel.sources], row[panel.targets]] += 1
+        pull[panel.sources, panel.targets] += 1
     pull = np.sqrt(pull + pull.T)
     # Hubs pull less on each neighbour, or a dense core would collapse to a point.
     roots = np.sqrt(np.maximum(pull.sum(axis=1), 1))
     pull /= np.outer(roots, roots)
     pull[-1, :-1] = pull[:-1, -1] = _GRAVITY / np.sqrt(count)
     found = nx.spring_layout(nx.from_numpy_array(pull), iterations=100, seed=seed % 2**32)
-    places = np.array([found[node] for node in row])
+    places = np.array([found[node] for node in range(count)])
     places = (places - places.min(axis=0)) / np.ptp(places, axis=0)
     # Halfway to even spacing along each axis, which opens up a crowded middle.
     return np.asarray(places + places.argsort(axis=0).argsort(axis=0) / (count - 1) - 1)
