@@ -1,11 +1,12 @@
 """``mx.analyze``: which measures to run, and on how much of a large network."""
 
+import itertools
 import math
 import platform
 from collections.abc import Callable, Sequence
 from functools import partial
 from importlib.metadata import version
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import xarray as xr
@@ -13,14 +14,14 @@ import xarray as xr
 from mxdask.analysis.influence import check_shared_ties
 from mxdask.analysis.neighbours import node_ties
 from mxdask.analysis.ranks import rank_trends
-from mxdask.analysis.structure import affordable_layers, check_attributes
+from mxdask.analysis.structure import check_attributes, sampled_similarity, summed_communities
 from mxdask.analysis.ties import finding_ties
 from mxdask.arrays import top_positions
-from mxdask.checks import whole_number
-from mxdask.errors import ConvergenceError, InputError, LimitError
+from mxdask.checks import as_list, listing, one_of, whole_number
+from mxdask.errors import ConvergenceError, InputError, LimitError, OptionError
 from mxdask.execution.settings import setting
 from mxdask.measures.centrality.multirank import multirank
-from mxdask.measures.centrality.pagerank import Kind, multiplex_pagerank, pagerank
+from mxdask.measures.centrality.pagerank import Kind, check_chain, multiplex_pagerank, pagerank
 from mxdask.measures.descriptive.participation import participation
 from mxdask.measures.information.change_points import change_points_dataset
 from mxdask.measures.information.iinf import iinf, mutual_information
@@ -29,30 +30,46 @@ from mxdask.measures.information.timing.lead_lag import lead_lag
 from mxdask.measures.results import events_dataset
 from mxdask.measures.structure.communities import communities
 from mxdask.measures.structure.ensembles.options import Ensemble, check_ensemble
-from mxdask.measures.structure.similarity import layer_similarity
 from mxdask.multiplex import Multiplex, layout_of
 from mxdask.network.labelling import labelled
 from mxdask.network.reblocking import edge_counts, persisted
 
 Results = dict[str, xr.Dataset]
-RESULT_NAMES = (
-    *("network", "mutual_information", "iinf", "lead_lag", "influence_checks"),
-    *("shocks", "change_points"),
-    *("multirank", "participation", "rank_trends"),
-    *("multiplex_pagerank", "pagerank", "aggregate_pagerank"),
-    *("communities", "community_attributes", "layer_similarity"),
-    *("finding_ties", "node_ties"),
-)
+Section = Literal["overlap", "influence", "changes", "ranks", "communities", "similarity"]
+SECTIONS = {
+    "overlap": ["mutual_information"],
+    "influence": ["iinf", "lead_lag", "influence_checks", "shocks"],
+    "changes": ["change_points"],
+    "ranks": [
+        *("multirank", "participation", "rank_trends"),
+        *("multiplex_pagerank", "pagerank", "aggregate_pagerank"),
+    ],
+    "communities": ["communities", "community_attributes"],
+    "similarity": ["layer_similarity"],
+}
+RESULT_NAMES = [
+    "network",
+    *itertools.chain.from_iterable(SECTIONS.values()),
+    "finding_ties",
+    "node_ties",
+]
+NOT_ASKED_FOR = "This section was not asked for."
+_BY_SNAPSHOT = {"overlap", "influence", "changes"}
 
-# By default, no result has more values than a CSV file can sensibly have rows.
-_MOST_VALUES = 2_000_000
-_LONGEST_CHAIN = 5
+# The most values in a result: about snapshots and layers, and about layers and nodes.
+_MOST_VALUES, _MOST_NODE_VALUES = 2_000_000, 30_000_000
+_LONGEST_CHAIN, _MOST_COMPARED = 5, 30
+# With more edges over all times, scores are rough and layers are added up for communities.
+_LARGE_EDGES = 3_000_000
+_EXACT, _ROUGH = 1e-9, 1e-6  # Errors of all scores together.
+_EXACT_TREND, _ROUGH_TREND = 1e-7, 1e-2  # Even so, a leader's score has three right digits.
 
 
 def analyze(
     net: Multiplex,
     order: Sequence[Any] | None = None,
     *,
+    sections: Sequence[Section] | None = None,
     kind: Kind = "combined",
     damping: float = 0.85,
     similarity_layers: int | None = None,
@@ -62,23 +79,29 @@ def analyze(
 ) -> Results:
     """The main job: information per snapshot, then ranks and similarity over all times together.
 
-    Returns Datasets by name: ``network``, ``mutual_information``, ``iinf``, ``lead_lag``,
-    ``shocks``, ``change_points``, ``multirank``, ``participation``, ``rank_trends``,
-    ``multiplex_pagerank``, ``pagerank``, ``aggregate_pagerank``,
-    ``communities`` (across layers), ``community_attributes`` (if the nodes have any),
-    ``layer_similarity``, ``finding_ties`` and ``node_ties``.
-    Where a measure ran on only some layers, its attribute ``note`` says so.
-    Where it does not apply it is left out, and ``network`` has the reason in an attribute such as
-    ``no_iinf``. With only two whole snapshots, ``influence_checks`` stands in for ``lead_lag``.
+    Returns Datasets by name: ``network``, ``finding_ties`` and ``node_ties``, and by section
+
+    - overlap: ``mutual_information``
+    - influence: ``iinf``, ``shocks``, and ``lead_lag`` (``influence_checks`` for two snapshots)
+    - changes: ``change_points``
+    - ranks: ``multirank``, ``participation``, ``rank_trends``, ``multiplex_pagerank``,
+      ``pagerank`` and ``aggregate_pagerank``
+    - communities: ``communities`` across layers, and ``community_attributes`` if nodes have any
+    - similarity: ``layer_similarity``
+
+    Where a measure ran on only some layers or nodes, its attribute ``note`` says so. Where it does
+    not apply it is left out, and ``network`` has the reason in an attribute such as ``no_iinf``.
 
     Args:
         net: The network.
         order: The layers of the Multiplex PageRank chain, which then leads the findings in place of
             MultiRank. By default the five largest at most, in the network's order.
+        sections: Compute only these, of overlap, influence, changes, ranks, communities and
+            similarity. By default all.
         kind: The kind of Multiplex PageRank.
         damping: PageRank's chance of following an edge.
         similarity_layers: How many of the largest layers to compare, and to find communities
-            across. By default up to 30, and down to 2 if they have millions of edges.
+            across. By default 30, or fewer if there are over a million nodes.
         permutations: The most draws of each similarity ensemble.
         seed: The same seed gives the same results, on any scheduler.
         ties: Keep a bounded sample of the ties, for the page to show: those behind each finding,
@@ -89,38 +112,63 @@ def analyze(
     >>> results["multiplex_pagerank"].order
     ['a', 'b']
     """
-    ensemble = check_ensemble(layout_of(net), permutations=permutations, seed=seed)
+    layout = layout_of(net)
+    ensemble = check_ensemble(layout, permutations=permutations, seed=seed)
+    check_chain(layout, order, kind, None, None, damping, _EXACT, None)
     if similarity_layers is not None:
         whole_number("similarity_layers", similarity_layers, least=2)
+    chosen = _chosen(sections)
     static = net.aggregate("time")
-    if static.layout.snapshot_edges.sum() <= 4 * setting("task-edges"):
+    if layout.snapshot_edges.sum() <= 4 * setting("task-edges") and not chosen <= _BY_SNAPSHOT:
         static = Multiplex(persisted(static.layout))  # Without preparing for many PageRanks.
-    # Ranks come first, as they check the remaining options.
-    ranks = _ranks(static, order, kind, damping)
     results = {"network": _description(net)}
+    skipped = [name for section in SECTIONS if section not in chosen for name in SECTIONS[section]]
+    results["network"].attrs |= {f"no_{name}": NOT_ASKED_FOR for name in skipped}
 
-    def attempt(name: str, measure: Callable[..., Results], *arguments: Any) -> None:
+    def attempt(name: str, measure: Callable[..., Results | xr.Dataset], *arguments: Any) -> None:
+        if name in skipped:
+            return
         try:
-            results.update(measure(*arguments))
+            found = measure(*arguments)
+            results.update({name: found} if isinstance(found, xr.Dataset) else found)
         except (ConvergenceError, InputError, LimitError) as reason:
             results["network"].attrs[f"no_{name}"] = str(reason)
 
-    attempt("mutual_information", _overlap, net)
+    attempt("mutual_information", _all_pairs, net, mutual_information, "mi")
     attempt("iinf", _influence, net)
     if "iinf" in results:
         attempt("lead_lag", _test_influence, net, results["iinf"], seed)
         attempt("shocks", _shocks, results["iinf"])
     attempt("change_points", _change_points, net)
-    attempt("multirank", lambda: {"multirank": multirank(static, damping=damping)})
-    attempt("participation", lambda: {"participation": participation(static)})
-    attempt("rank_trends", lambda: {"rank_trends": rank_trends(net, damping)})
-    results.update(ranks)
-    attempt("communities", _communities, static, similarity_layers, seed)
-    attempt("layer_similarity", _similarity, static, similarity_layers, ensemble)
+    if "ranks" in chosen:
+        tol, trend_tol = (_ROUGH, _ROUGH_TREND) if _is_large(static) else (_EXACT, _EXACT_TREND)
+        attempt("multirank", partial(multirank, static, damping=damping, tol=tol))
+        attempt("participation", participation, static)
+        attempt("rank_trends", rank_trends, net, damping, trend_tol)
+        results |= _pageranks(static, order, kind, damping=damping, tol=tol)
+    layers = similarity_layers or _fitting_layers(static, _MOST_COMPARED, least=2)
+    attempt("communities", _communities, static, layers, seed)
+    attempt("layer_similarity", _similarity, static, layers, ensemble)
     if ties:  # Last, as they follow from what the rest found.
-        attempt("finding_ties", lambda: {"finding_ties": finding_ties(net, static, results)})
-        attempt("node_ties", lambda: {"node_ties": node_ties(static, results)})
+        attempt("finding_ties", finding_ties, net, static, results)
+        attempt("node_ties", node_ties, static, results)
     return results
+
+
+def _chosen(sections: Any) -> set[str]:
+    names = as_list(SECTIONS if sections is None else sections)
+    if not names:
+        raise OptionError(f"Choose at least one of the sections {listing(SECTIONS)}.", "sections")
+    return {one_of("sections", name, SECTIONS) for name in names}
+
+
+def _is_large(static: Multiplex) -> bool:
+    return bool(static.summary.layers.edges.sum() > _LARGE_EDGES)
+
+
+def _fitting_layers(static: Multiplex, most: int, least: int) -> int:
+    """How many layers may have a value for each node."""
+    return min(max(_MOST_NODE_VALUES // len(static.nodes), least), most)
 
 
 def _description(net: Multiplex) -> xr.Dataset:
@@ -149,8 +197,11 @@ def _on_largest(
 ) -> xr.Dataset:
     if count >= len(net.layers):
         return measure(net)
-    note = f"This covers the {count:,} largest of the {len(net.layers):,} layers. For more, {rest}."
-    return measure(net.sel(layer=_largest(net, count))).assign_attrs(note=note)
+    result = measure(net.sel(layer=_largest(net, count)))
+    gap = f"This covers the {count:,} largest of the {len(net.layers):,} layers"
+    if own := result.attrs.get("note"):  # A note's first sentence has all that is left out.
+        return result.assign_attrs(note=f"{gap}; {own[0].lower()}{own[1:]} For more, {rest}.")
+    return result.assign_attrs(note=f"{gap}. For more, {rest}.")
 
 
 def _needs_two_layers(net: Multiplex) -> None:
@@ -164,14 +215,10 @@ def _all_pairs(net: Multiplex, measure: Callable[..., xr.Dataset], command: str)
     return _on_largest(net, count, measure, f"run mxdask {command}, or use a longer period")
 
 
-def _overlap(net: Multiplex) -> Results:
-    return {"mutual_information": _all_pairs(net, mutual_information, "mi")}
-
-
-def _influence(net: Multiplex) -> Results:
+def _influence(net: Multiplex) -> xr.Dataset:
     if net.layout.shape[0] < 2:
         raise InputError("Influence needs at least two snapshots, and the network has one.")
-    return {"iinf": _all_pairs(net, iinf, "iinf")}
+    return _all_pairs(net, iinf, "iinf")
 
 
 def _test_influence(net: Multiplex, influence: xr.Dataset, seed: int) -> Results:
@@ -181,20 +228,20 @@ def _test_influence(net: Multiplex, influence: xr.Dataset, seed: int) -> Results
     return {"lead_lag": _on_largest(net, math.isqrt(_MOST_VALUES), lead_lag, rest)}
 
 
-def _shocks(influence: xr.Dataset) -> Results:
+def _shocks(influence: xr.Dataset) -> xr.Dataset:
     # A system-wide shift has no counts.
     events = shocks(influence).astype({"kind": object, "sign": float, "observed": float})
-    return {"shocks": events_dataset(events)}
+    return events_dataset(events)
 
 
-def _change_points(net: Multiplex) -> Results:
+def _change_points(net: Multiplex) -> xr.Dataset:
     count = max(_MOST_VALUES // net.layout.shape[0], 2)
-    return {"change_points": _on_largest(net, count, change_points_dataset, "run mxdask changes")}
+    return _on_largest(net, count, change_points_dataset, "run mxdask changes")
 
 
-def _ranks(static: Multiplex, order: Sequence[Any] | None, kind: Kind, damping: float) -> Results:
+def _pageranks(static: Multiplex, order: Sequence[Any] | None, kind: Kind, **goal: Any) -> Results:
     chosen = _largest(static, _LONGEST_CHAIN) if order is None else order
-    chain = multiplex_pagerank(static, chosen, kind=kind, damping=damping)
+    chain = _compact(multiplex_pagerank(static, chosen, kind=kind, **goal))
     chain.attrs["given_order"] = int(order is not None)
     if order is None and len(static.layers) > 1:
         some = (
@@ -206,19 +253,26 @@ def _ranks(static: Multiplex, order: Sequence[Any] | None, kind: Kind, damping: 
             f"The chain is {some} in the network's order, and another order gives other ranks. "
             "Choose one with --order."
         )
-    count = max(_MOST_VALUES // len(static.nodes), 1)
-    return {
-        "multiplex_pagerank": chain,
-        "pagerank": _on_largest(
-            static, count, lambda some: pagerank(some, damping=damping), "run mxdask pagerank"
-        ),
-        "aggregate_pagerank": pagerank(static.aggregate("layer"), damping=damping),
-    }
+    added = pagerank(static.aggregate("layer"), **goal)
+    count = _fitting_layers(static, len(static.layers), least=1)
+    alone = _on_largest(static, count, partial(pagerank, **goal), "run mxdask pagerank")
+    return {"multiplex_pagerank": chain, "pagerank": _compact(alone), "aggregate_pagerank": added}
 
 
-def _communities(static: Multiplex, count: int | None, seed: int) -> Results:
-    count = count or min(affordable_layers(static), max(_MOST_VALUES // len(static.nodes), 2))
-    measure = partial(communities, across="layer", seed=seed)
+def _compact(ranks: xr.Dataset) -> xr.Dataset:
+    """Rough scores in single precision, which halves them and keeps every digit that is right."""
+    if ranks.tol < _ROUGH:
+        return ranks
+    bound = ranks.error_bound.copy(data=ranks.error_bound + np.finfo(np.float32).epsneg)
+    return ranks.assign(score=ranks.score.astype(np.float32), error_bound=bound)
+
+
+def _communities(static: Multiplex, count: int, seed: int) -> Results:
+    def measure(some: Multiplex) -> xr.Dataset:
+        if _is_large(some) and len(some.layers) > 1:
+            return summed_communities(some, seed)
+        return communities(some, across="layer", seed=seed)
+
     found = _on_largest(static, count, measure, "give --similarity-layers")
     attributes = static.layout.attributes
     if attributes is None or attributes.columns.empty:
@@ -226,10 +280,7 @@ def _communities(static: Multiplex, count: int | None, seed: int) -> Results:
     return {"communities": found, "community_attributes": check_attributes(found, attributes, seed)}
 
 
-def _similarity(static: Multiplex, count: int | None, ensemble: Ensemble) -> Results:
+def _similarity(static: Multiplex, count: int, ensemble: Ensemble) -> xr.Dataset:
     _needs_two_layers(static)
-    measure = partial(layer_similarity, **ensemble._asdict())
-    rest = "give --similarity-layers, or run mxdask similarity"
-    return {
-        "layer_similarity": _on_largest(static, count or affordable_layers(static), measure, rest)
-    }
+    measure = partial(sampled_similarity, ensemble=ensemble)
+    return _on_largest(static, count, measure, "give --similarity-layers, or run mxdask similarity")

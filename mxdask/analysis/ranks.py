@@ -16,7 +16,7 @@ _LEAST_STRETCHES, _FOLLOWED = 12, 50
 LEAST_TO_TEST = 7
 
 
-def rank_trends(net: Multiplex, damping: float) -> xr.Dataset:
+def rank_trends(net: Multiplex, damping: float, tol: float = 1e-7) -> xr.Dataset:
     """MultiRank's leading nodes in each of a few equal stretches, with Kendall's test of a trend.
 
     The stretches end with the last snapshot that is whole and has edges. Nodes are chosen by their
@@ -33,7 +33,7 @@ def rank_trends(net: Multiplex, damping: float) -> xr.Dataset:
     new_of_old = np.full(len(timeline), -1)
     new_of_old[stretches] = np.arange(len(stretches))[:, None]
     joined = Multiplex(layout.with_times(timeline.take(stretches[:, 0]), new_of_old))
-    scores = multirank(joined, damping=damping, tol=1e-7).score.reset_coords(drop=True)
+    scores = multirank(joined, damping=damping, tol=tol).score.reset_coords(drop=True)
     scores = scores.isel(node=top_positions(scores.to_numpy().mean(axis=0), _FOLLOWED))
     # Differences within the solver's error are ties.
     series, order = scores.to_numpy().astype(np.float32).round(7).T, np.arange(len(stretches))

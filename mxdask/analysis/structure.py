@@ -1,17 +1,25 @@
-"""For ``analyze``: how many layers to compare, and which attributes the communities follow."""
+"""For ``analyze``: communities and similarity of a large network, and attributes they follow."""
 
 import numpy as np
 import pandas as pd
 import xarray as xr
 
-from mxdask.arrays import Floats, Ints
+from mxdask.arrays import Bools, Floats, Ints
+from mxdask.errors import InputError
+from mxdask.execution.scheduler import compute
+from mxdask.execution.settings import edges_per_task
+from mxdask.execution.tasks import task
 from mxdask.kernels.random import stream_for
+from mxdask.measures.descriptive.degrees import degree_tasks
 from mxdask.measures.results import Variable
-from mxdask.measures.structure.communities import NO_COMMUNITY
+from mxdask.measures.structure.communities import NO_COMMUNITY, communities
+from mxdask.measures.structure.ensembles.options import Ensemble
+from mxdask.measures.structure.similarity import layer_similarity
 from mxdask.multiplex import Multiplex
+from mxdask.network.reblocking import persisted
 
-_MOST_LAYERS = 30
-_MOST_EDGES_SCORED = 50_000_000  # In a draw: every layer is scored with every layer's communities.
+MOST_EDGES_SCORED = 6_000_000  # In a draw of similarity,
+LEAST_EDGES_SCORED = 20_000  # unless that leaves a layer fewer than these.
 _SAMPLED_NODES = 10_000
 _SHUFFLES, _FIRST_SHUFFLES = 999, 99
 _LEAST_ASSOCIATION = 0.1
@@ -23,27 +31,74 @@ _CHECKS = {
 }
 
 
-def affordable_layers(static: Multiplex) -> int:
-    """How many of the largest layers to compare. Two always are."""
-    sizes = static.summary.layers.edges.nlargest(_MOST_LAYERS).to_numpy()
-    return max(int((sizes.cumsum() * np.arange(1, len(sizes) + 1) <= _MOST_EDGES_SCORED).sum()), 2)
+def summed_communities(static: Multiplex, seed: int) -> xr.Dataset:
+    """The communities of all layers as one, given in each layer where the node has an edge.
+
+    Its graph has a vertex for each node, where coupled layers have one for each node and layer.
+    """
+    layout, found = static.layout, communities(static.aggregate("layer"), seed=seed)
+    budget = edges_per_task(layout.snapshot_edges.sum())
+    sums = degree_tasks(layout, layout.cells().ravel(), budget, 1)
+    active = np.concatenate(compute([task("mark-nodes", _has_edge, each) for each in sums]))
+    labels = np.where(active, found.community.to_numpy(), NO_COMMUNITY)
+    result = found.isel(layer=0, drop=True).assign_coords(layer=static.layers.to_numpy())
+    result["community"] = ("layer", "node"), labels, found.community.attrs
+    note = (
+        "As the network is large, its layers were added up first, so a node has one community in "
+        "all of them. To let it differ, run mxdask measure communities --across layer."
+    )
+    return result.assign_attrs(across="layer", note=note)
+
+
+def _has_edge(sums: tuple[Ints, Floats]) -> Bools:
+    return np.asarray(sums[0][0] > 0)
+
+
+def sampled_similarity(static: Multiplex, ensemble: Ensemble) -> xr.Dataset:
+    """``layer_similarity``. Large layers' communities are scored among a random sample of nodes.
+
+    Every layer is scored with every layer's communities, in each draw. A sample shrinks a layer's
+    thetas together, and so keeps their ratio. It has all the nodes of the small layers.
+    """
+    edges = static.summary.layers.edges.to_numpy()
+    enough = max(MOST_EDGES_SCORED / len(edges) ** 2, LEAST_EDGES_SCORED)
+    if edges.max() <= enough:
+        return layer_similarity(static, **ensemble._asdict())
+    found = communities(static, seed=ensemble.seed).community
+    lots = np.random.default_rng(stream_for(ensemble.seed, "sample")).random(len(static.nodes))
+    is_kept = np.zeros(len(lots), bool)
+    for labels, count in zip(found.to_numpy(), edges, strict=True):
+        is_kept |= (labels != NO_COMMUNITY) & (count * lots**2 < enough)  # An edge needs both ends.
+    if not is_kept.any():
+        raise InputError("No edge joins two nodes, so there are no communities to compare.")
+    sample = Multiplex(persisted(static.sel(node=is_kept).layout))
+    result = layer_similarity(sample, features=found.isel(node=is_kept), **ensemble._asdict())
+    note = (
+        f"Each layer's communities were found in all of it, and compared among a random "
+        f"{len(sample.nodes):,} of the {len(lots):,} nodes. To use all, run mxdask similarity."
+    )
+    return result.assign_attrs(features="leiden", note=note)
 
 
 def main_communities(result: xr.Dataset) -> Ints:
     """By node, the community that it has in most layers; in a tie, that of the first."""
     labels = result.community.transpose("layer", "node").to_numpy()
-    votes = np.array([(labels == row).sum(axis=0) * (row != NO_COMMUNITY) for row in labels])
-    return np.asarray(labels[votes.argmax(axis=0), np.arange(labels.shape[1])])
+    main = labels.max(axis=0)
+    torn = np.flatnonzero(((labels != main) & (labels != NO_COMMUNITY)).any(axis=0))
+    own = labels[:, torn]
+    votes = np.array([(own == row).sum(axis=0) * (row != NO_COMMUNITY) for row in own])
+    main[torn] = labels[votes.argmax(axis=0), torn]
+    return np.asarray(main)
 
 
-def check_attributes(communities: xr.Dataset, attributes: pd.DataFrame, seed: int) -> xr.Dataset:
+def check_attributes(found: xr.Dataset, attributes: pd.DataFrame, seed: int) -> xr.Dataset:
     """Test each attribute against its own shuffles among the nodes.
 
     A node counts once, as its communities in different layers are no separate evidence. An
     attribute with more values than half its nodes names them and does not group them, so it is
     not tested.
     """
-    main = main_communities(communities)
+    main = main_communities(found)
     active, rows = np.flatnonzero(main != NO_COMMUNITY), []
     for name, column in attributes.items():
         rng = np.random.default_rng(stream_for(seed, name))
@@ -55,9 +110,9 @@ def check_attributes(communities: xr.Dataset, attributes: pd.DataFrame, seed: in
         rows.append(_association(groups, values, rng) if is_grouping else (np.nan, np.nan))
     association, p_value = np.array(rows).T
     follows = (p_value <= 1 / (_SHUFFLES + 1)) & (association >= _LEAST_ASSOCIATION)
-    found = zip(_CHECKS.items(), (association, p_value, follows), strict=True)
+    checks = zip(_CHECKS.items(), (association, p_value, follows), strict=True)
     return xr.Dataset(
-        {name: ("attribute", values, kind.attrs) for (name, kind), values in found},
+        {name: ("attribute", values, kind.attrs) for (name, kind), values in checks},
         {"attribute": np.array([str(name) for name in attributes], object)},
         {"seed": seed},
     )

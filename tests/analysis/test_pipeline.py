@@ -4,6 +4,7 @@ import pytest
 import mxdask as mx
 from mxdask.analysis import pipeline
 from mxdask.analysis.findings import findings
+from mxdask.analysis.short_tables import short_tables
 from mxdask.report import write_report
 from tests.support.tables import random_table
 
@@ -36,7 +37,44 @@ def test_legal_oddities_work_throughout(layers, tmp_path):
     assert all(text and "nan" not in text.split() for text in said(results).values())
     mx.save_results(results, tmp_path / "results.zarr")
     assert said(mx.open_results(tmp_path)) == said(results)
+    assert dict(short_tables(results)).keys() >= results.keys()
     write_report(results, tmp_path / "report.html")
+
+
+@pytest.mark.parametrize("section", pipeline.SECTIONS)
+def test_a_section_alone_does_only_its_own_work(section, everything, monkeypatch, tmp_path):
+    net, whole = everything
+    work = {
+        "overlap": ["mutual_information"],
+        "influence": ["iinf", "lead_lag"],
+        "changes": ["change_points_dataset"],
+        "ranks": ["multirank", "pagerank", "multiplex_pagerank", "rank_trends"],
+        "communities": ["communities"],
+        "similarity": ["sampled_similarity"],
+    }
+    for name in (name for other in work.keys() - {section} for name in work[other]):
+        monkeypatch.setattr(pipeline, name, lambda *_, **__: pytest.fail("It was not asked for."))
+    results = mx.analyze(net, sections=[section], permutations=5)
+    own = whole.keys() & pipeline.SECTIONS[section]
+    assert own
+    assert results.keys() - {"network", "finding_ties", "node_ties"} == own
+    assert all(results[name].identical(whole[name]) for name in own)
+    assert dict(short_tables(results)).keys() >= own
+    write_report(results, tmp_path / "report.html")
+
+
+@pytest.fixture(scope="module")
+def everything():
+    net = mx.read(random_table(0, times=12, rows=900))
+    return net, mx.analyze(net, permutations=5)
+
+
+@pytest.mark.parametrize(
+    "options", [{"sections": []}, {"sections": ["rank"]}, {"sections": "overlap", "damping": 2}]
+)
+def test_bad_options_are_refused_whatever_the_sections(everything, options):
+    with pytest.raises(mx.OptionError, match=[*options][-1]):
+        mx.analyze(everything[0], **options)
 
 
 def test_a_static_network_says_why_it_has_no_influence():

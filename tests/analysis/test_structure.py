@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import mxdask as mx
-from mxdask.analysis import structure
+from mxdask.analysis import pipeline
 from mxdask.analysis.findings import findings
 
 
@@ -57,9 +57,10 @@ def test_unrelated_layers_and_stars_are_not_called_alike():
     assert "Not compared: “hub”, which has" in text
 
 
-@pytest.mark.parametrize(("most", "layers"), [(1, 2), (3500, 3), (10**6, 4)])
+@pytest.mark.parametrize(("most", "layers"), [(1, 2), (3, 3), (100, 4)])
 def test_the_largest_layers_are_always_compared(monkeypatch, most, layers):
-    monkeypatch.setattr(structure, "_MOST_EDGES_SCORED", most)
-    results = mx.analyze(mx.read({name: offices(seed) for seed, name in enumerate("abcd")}))
+    net = mx.read({name: offices(seed) for seed, name in enumerate("abcd")})
+    monkeypatch.setattr(pipeline, "_MOST_NODE_VALUES", most * len(net.nodes))
+    results = mx.analyze(net)
     assert results["layer_similarity"].sizes["layer_a"] == layers
     assert results["communities"].sizes["layer"] == layers

@@ -12,11 +12,11 @@ from mxdask.cli import analyze, main
 from tests.support.commands import TABLE, run
 from tests.support.s3 import outside
 
-QUICK = "--permutations", "2"
+QUICK, FULL = ("--permutations", "2"), "--full-tables"
 
 
 def test_analyze_writes_results_tables_and_findings(edges, tmp_path):
-    output = run("analyze", edges, "--order", "L1", "--order", "L0", "-o", "out").stdout
+    output = run("analyze", edges, "--order", "L1", "--order", "L0", "-o", "out", FULL).stdout
     results, net = mx.open_results("out"), mx.read(TABLE)
     np.testing.assert_array_equal(results["iinf"].iinf, mx.iinf(net).iinf)
     ranks = mx.multiplex_pagerank(net.aggregate("time"), ["L1", "L0"]).score
@@ -31,6 +31,26 @@ def test_analyze_writes_results_tables_and_findings(edges, tmp_path):
         "multirank_influence",
     }
     assert (tmp_path / "out" / "report.html").stat().st_size > 0
+
+
+def test_short_tables_replace_full_ones_and_say_what_they_leave_out(edges, tmp_path):
+    run("analyze", edges, "-o", "out", FULL, *QUICK)
+    full = pd.read_csv("out/iinf.csv")
+    run("analyze", edges, "-o", "out", "--overwrite", "--title", "Ours", *QUICK)
+    short, guide = pd.read_csv("out/iinf.csv"), (tmp_path / "out/about-the-tables.txt").read_text()
+    expected = full[full.iinf > 0].sort_values("iinf", ascending=False, kind="stable")
+    pd.testing.assert_frame_equal(short, expected[short.columns].reset_index(drop=True))
+    assert len(short) < len(full)
+    assert f"iinf.csv: {len(short)} of {len(full)} rows. Values above 0" in guide
+    assert "Columns left out: gamma_p_value" in guide
+    assert all(f"\n{path.name}: " in guide for path in (tmp_path / "out").glob("*.csv"))
+    assert not list((tmp_path / "out").glob("*.json"))
+    assert mx.open_results("out")["network"].heading == "Ours"
+    run("analyze", edges, "-o", "out", "--overwrite", "--sections", "overlap", "--no-ties")
+    assert {path.stem for path in (tmp_path / "out").glob("*.csv")} == {
+        "network",
+        "mutual_information",
+    }
 
 
 def test_analyze_loses_no_file(edges, tmp_path):
@@ -65,7 +85,7 @@ def test_analyze_at_a_bucket_s_root(edges, bucket, monkeypatch):
     monkeypatch.setattr(analyze, "analyze", lambda *_, **__: few)
     monkeypatch.setattr(analyze, "write_report", lambda _, path: path.touch())
     monkeypatch.setattr(analyze, "print_findings", lambda _: None)
-    run("analyze", edges, "-o", bucket)
+    run("analyze", edges, "-o", bucket, FULL)
     assert mx.open_results(bucket)["network"].edges.values.tolist() == [3]
     names = {name.rpartition("/")[2] for name in outside().ls(bucket)}
     assert names == {"results.zarr", "network.csv", "network.csv.json", "report.html"}

@@ -1,0 +1,72 @@
+"""What ``analyze`` does otherwise on a large network, with the limits lowered to a small one."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import mxdask as mx
+from mxdask.analysis import pipeline, structure, verdicts
+
+NODES = 4000
+
+
+def layer(rng, name, group, edges, nodes=NODES):
+    """Every layer has the same hubs. Nine edges in ten lie within a group."""
+    pull = 1 / np.sqrt(np.arange(1, nodes + 1))
+    ends = rng.choice(nodes, (2, 20 * edges), p=pull / pull.sum())
+    is_inside = group[ends[0]] == group[ends[1]]
+    ends = ends[:, is_inside | (rng.random(20 * edges) < 0.012)][:, :edges]
+    return pd.DataFrame({"source": ends[0], "target": ends[1], "layer": name})
+
+
+@pytest.fixture(scope="module")
+def net():
+    rng = np.random.default_rng(0)
+    shared, other = rng.integers(10, size=(2, NODES))
+    sizes = {"a": (shared, 20_000), "b": (shared, 20_000), "other": (other, 20_000)}
+    sizes["small"] = shared, 900, 200
+    table = pd.concat(layer(rng, name, *rest) for name, rest in sizes.items())
+    return mx.read(table[table.source != table.target])
+
+
+@pytest.fixture(autouse=True)
+def _low_limits(monkeypatch):
+    monkeypatch.setattr(pipeline, "_LARGE_EDGES", 1000)
+    monkeypatch.setattr(structure, "MOST_EDGES_SCORED", 1)
+    monkeypatch.setattr(structure, "LEAST_EDGES_SCORED", 2000)
+
+
+def test_a_sample_finds_the_same_pairs_alike_and_says_that_it_is_one(net):
+    whole = mx.layer_similarity(net)
+    sampled = mx.analyze(net, sections="similarity")["layer_similarity"]
+    assert 1000 < sampled.nodes < 1800
+    assert f"a random {sampled.nodes:,} of the {len(net.nodes):,} nodes" in sampled.note
+    for result in (whole, sampled):
+        alike = verdicts.compared_pairs(result).query("alike")
+        assert sorted(alike.layer_a + alike.layer_b) == ["ab", "asmall", "bsmall"]
+    large = {side: ["a", "b", "other"] for side in ("layer_a", "layer_b")}
+    np.testing.assert_allclose(sampled.similarity.sel(large), whole.similarity.sel(large), atol=0.1)
+
+
+def test_communities_are_those_of_the_sum_in_every_layer(net, chunking):
+    net = net.sel(node=net.nodes[:300])
+    found = mx.analyze(net, sections="communities")["communities"]
+    summed = mx.communities(net.aggregate("layer")).community.values[0]
+    edges = net.to_pandas()
+    for name, own in edges.groupby("layer"):
+        is_active = net.nodes.isin([*own.source, *own.target])
+        assert (found.community.sel(layer=name) == np.where(is_active, summed, -1)).all()
+    assert "layers were added up" in found.note
+
+
+def test_two_cuts_are_told_in_the_first_sentence(net):
+    note = mx.analyze(net, sections="communities", similarity_layers=2)["communities"].note
+    assert "2 largest of the 4 layers; as the network is large" in note.split(". ")[0]
+
+
+def test_rough_scores_keep_their_stated_bound(net):
+    rough = mx.analyze(net, sections="ranks")["pagerank"]
+    errors = abs(rough.score - mx.pagerank(net, tol=1e-12).score).sum("node")
+    assert rough.score.dtype == np.float32
+    assert (errors <= rough.error_bound).all()
+    assert (rough.error_bound < 1.1e-6).all()
