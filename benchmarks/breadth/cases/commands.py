@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import mxdask as mx
+from benchmarks.breadth.cases.files import save_in_two_batches
 from benchmarks.breadth.cases.structure import features_of
 from benchmarks.breadth.contest import Contest, case
 from benchmarks.breadth.inputs import Input
@@ -68,6 +69,21 @@ def _sweep(data: Input) -> list[Any]:
     return [plan]
 
 
+def _upkeep(*words: str) -> Callable[[Input], list[Any]]:
+    def arguments(data: Input) -> list[Any]:
+        save_in_two_batches(data.net, path := data.folder() / "grown.mx")
+        return [path, *words]
+
+    return arguments
+
+
+def _append(data: Input) -> list[Any]:
+    folder, is_last = data.folder(), data.table.time == data.table.time.max()
+    data.table[is_last].to_csv(folder / "last.csv", index=False)
+    mx.read(data.table[~is_last]).save(folder / "grown.mx")
+    return [folder / "last.csv", "-o", folder / "grown.mx"]
+
+
 def _command(name: str, arguments: Callable[[Input], list[Any]], note: str, data: Input) -> Contest:
     run = partial(_run, *name.split(), *arguments(data))
     return Contest(run, note=note, with_workers=partial(run, "--workers=2"))
@@ -76,6 +92,8 @@ def _command(name: str, arguments: Callable[[Input], list[Any]], note: str, data
 for _name, _arguments, _inputs, _note in (
     ("--help", lambda _: [], "aarhus", ""),
     ("analyze", _into("analysis"), _ALL, ""),
+    ("analyze --full-tables", _into("analysis"), "icews", ""),
+    ("analyze --sections=influence", _into("analysis"), "icews large", ""),
     ("info", _reading, _ALL, ""),
     ("iinf", _into("iinf.zarr"), "icews large", ""),
     ("mi", _into("mi.zarr"), _ALL, ""),
@@ -86,11 +104,15 @@ for _name, _arguments, _inputs, _note in (
     ("measure layer_correlations", _into("correlations.zarr"), _ENDS, ""),
     ("report", _report, _ALL, ""),
     ("ingest", _into("read.mx"), _ALL, ""),
-    ("store", lambda data: ["log", data.store], "aarhus", "log"),
+    ("ingest --append", _append, "large", "the last snapshot"),
+    ("store log", lambda data: [data.store], "aarhus", ""),
+    ("store undo", _upkeep(), "large", "an append"),
+    ("store drop", _upkeep("--batch=last"), "large", "a batch"),
+    ("store compact", _upkeep(), "large", "two batches"),
     ("convert", _into("edges.parquet"), "aarhus icews", "to Parquet"),
     ("generate", _generate, _ENDS, "the input's size"),
     ("sweep", _sweep, _ENDS, "PageRank at 2 dampings"),
 ):
-    case(f"mxdask {_name}", _inputs, on_cluster=_name not in ("--help", "report"))(
+    case(f"mxdask {_name}", _inputs, on_cluster=_name not in ("--help", "report", "store log"))(
         partial(_command, _name, _arguments, _note)
     )
