@@ -123,7 +123,7 @@ class SupraWalk:
     def equations(self, gains: Floats, constants: Floats) -> tuple[list[Any], Terms]:
         """The terms of each block's states, and of the idle states, which stay here."""
         operator, copies = self.supra.operator, self.supra.copies.astype(gains.dtype, copy=False)
-        terms = gains, constants, self.supra.nodes, copies
+        terms: tuple[Any, ...] = gains, constants, self.supra.nodes, copies
         return operator.keep_slices(*terms), Terms(*(each[len(operator) :] for each in terms))
 
     def relax(self, equations: Any, flows: Floats, out: Floats, gauss_seidel: bool) -> None:
