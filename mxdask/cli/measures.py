@@ -18,6 +18,8 @@ from mxdask.measures.structure.clustering import cluster_layers
 from mxdask.measures.structure.reducibility import NO_GROUP
 from mxdask.multiplex import Multiplex
 
+_LAYERS_NAMED = 10
+
 
 @click.command()
 @on_cluster
@@ -82,6 +84,15 @@ def _reducibility(net: Multiplex, distances: bool = False, **options: Any) -> xr
     return result[["distance", "distance_error"]] if distances else result
 
 
+def _multirank(net: Multiplex, **options: Any) -> xr.Dataset:
+    result = MEASURES["multirank"].function(net, **options)
+    if "time" not in result.dims:  # The table of scores has no room for them.
+        shares = result.influence.to_series().nlargest(_LAYERS_NAMED)
+        named = ", ".join(f"{layer} {share:.1%}" for layer, share in shares.items())
+        click.echo(f"The layers with most influence: {named}.", err=True)
+    return result
+
+
 class _Measures(click.Group):
     """Any measure, by its Python name."""
 
@@ -89,7 +100,8 @@ class _Measures(click.Group):
         return list(MEASURES)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        return _command(cmd_name, cmd_name) if cmd_name in MEASURES else None
+        run = _multirank if cmd_name == "multirank" else None
+        return _command(cmd_name, cmd_name, run) if cmd_name in MEASURES else None
 
 
 iinf = _command("iinf", "iinf")

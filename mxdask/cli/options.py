@@ -2,7 +2,7 @@
 
 import inspect
 import re
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import cache, reduce, wraps
 from typing import Any, Literal, TypeAlias
 
@@ -110,9 +110,10 @@ class _Flag:
         self.parameter, self.finish = parameter, finish or (lambda value: value)
         self.word = spelling.split("/")[0]
         self.name = "flag_" + self.word.lstrip("-").replace("-", "_")
-        if not how.get("required"):  # click takes a default of None as a value that was given.
-            how["default"] = None
-        self.option = click.option(spelling, self.name, **how)
+        # Not left to click, as either of two flags may give the value.
+        self.is_required = how.pop("required", False)
+        how["help"] += "  [required]" * self.is_required
+        self.option = click.option(spelling, self.name, default=None, **how)
 
 
 def with_options(command: Command, options: Sequence[Callable[[Command], Command]]) -> Command:
@@ -130,6 +131,9 @@ def _take(flags: list[_Flag], parsed: dict[str, Any]) -> dict[str, Any]:
             if flag.parameter in given:
                 raise click.UsageError(f"{flag.word} contradicts another flag.")
             given[flag.parameter] = flag.finish(value)
+    for flag in flags:
+        if flag.is_required and flag.parameter not in given:
+            raise click.UsageError(f"Missing option '{flag.word}'.")
     return given
 
 
@@ -179,6 +183,9 @@ def _flags_for(name: str, hint: Any, text: str, required: bool) -> list[_Flag]:
         how["nargs"] = len(item[tuple])
     lone = len(members) > 1  # A lone value is allowed too, and may mean something else.
     flags = [_Flag(name, f"--{word}", lambda v: v[0] if lone and len(v) == 1 else list(v), **how)]
+    if Mapping in members:
+        about = "Or a file: a node on each line, or a table with the columns node, weight and set."
+        flags.append(_Flag(name, f"--{word}-file", values.seeds_file, metavar="FILE", help=about))
     if name in _EMPTY_LISTS:
         flags.append(
             _Flag(name, f"--no-{word}", lambda _: [], is_flag=True, help=_EMPTY_LISTS[name])

@@ -1,17 +1,25 @@
 """Values that take more than one conversion to get from the command line."""
 
+import re
 from pathlib import Path
 from typing import Any
 
 import click
 import pandas as pd
+import pyarrow as pa
 import xarray as xr
 
-from mxdask.io.files import plain_name
-from mxdask.io.sources.auxiliary_tables import read_lookup
+from mxdask.checks import listing
+from mxdask.errors import InputError
+from mxdask.io.files import plain_name, read_text
+from mxdask.io.ingest.columns import plain
+from mxdask.io.ingest.numbers import parse_numbers
+from mxdask.io.sources.auxiliary_tables import read_auxiliary_table, read_lookup
 from mxdask.io.sources.excel import WORKBOOK_SUFFIXES
+from mxdask.io.sources.parquet import PARQUET_SUFFIXES
 
 _TABLE_SUFFIXES = (".csv", ".tsv", ".tab", ".txt", *WORKBOOK_SUFFIXES)
+_SEEDS_HEADER = re.compile(r'(?i)^"?node"? *[,;|\t]|[,;|\t] *"?node"? *($|[,;|\t])')
 
 
 class NumberOrText(click.ParamType[Any]):
@@ -56,3 +64,28 @@ def features_file(path: str) -> xr.DataArray:
     labels = _lookup_table(path, "layer", "node")
     # As Arrow text, each node's column would be an array of its own.
     return xr.DataArray(labels.astype(object).unstack(), name=labels.name)
+
+
+def seeds_file(path: str) -> Any:
+    """A node on each line; or a table with the column node, and weight or set or both."""
+    if plain_name(path).suffix.lower() not in (*WORKBOOK_SUFFIXES, *PARQUET_SUFFIXES):
+        lines = [line.strip() for line in read_text(path).splitlines() if line.strip()]
+        if not any(_SEEDS_HEADER.search(line) for line in lines):
+            return [line.strip('"') for line in lines if plain(line) != "node"]
+    table = read_auxiliary_table(path, _seed_columns)
+    seeds = table.columns.fillna("").astype(str).apply(lambda column: column.str.strip())
+    weights = pa.chunked_array([list(seeds.get("weight", ["1"] * len(seeds)))], pa.string())
+    seeds["weight"] = parse_numbers(weights, table.place, empty=1, decimal=None)
+    if (unread := seeds.weight.isna().to_numpy()).any():
+        raise InputError(f"{table.place(int(unread.argmax()))}: the weight is no number.")
+    if "set" not in seeds:
+        return seeds.groupby("node").weight.sum().to_dict()
+    sets = seeds.groupby("set", sort=False)
+    return {name: own.groupby("node").weight.sum().to_dict() for name, own in sets}
+
+
+def _seed_columns(names: list[str], table: str) -> dict[str, int]:
+    found = {plain(name): at for at, name in enumerate(names)}
+    if "node" not in found:
+        raise InputError(f"{table} has the columns {listing(names)}. Call the seeds' column node.")
+    return {role: found[role] for role in ("node", "weight", "set") if role in found}
