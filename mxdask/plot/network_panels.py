@@ -188,17 +188,19 @@ def _draw_edges(ax: Axes, places: Floats, panel: Panel) -> None:
         tips, ways = starts + 0.72 * (ends - starts), ends - starts
         ways /= np.maximum(np.linalg.norm(ways, axis=1, keepdims=True), 1e-12)
         length = 0.04 + 0.09 * thin
-        head = {"headwidth": 6, "headlength": 10, "headaxislength": 9, "width": length / 10}
-        inches = {"units": "inches", "scale_units": "inches", "scale": 1 / length}
-        ax.quiver(*tips.T, *ways.T, angles="xy", pivot="tip", color=ink, **head, **inches)
+        head: dict[str, Any] = {"headwidth": 6, "headlength": 10, "headaxislength": 9}
+        head |= {"units": "inches", "width": length / 10}
+        head |= {"scale_units": "inches", "scale": 1 / length}
+        ax.quiver(*tips.T, *ways.T, angles="xy", pivot="tip", color=ink, **head)
 
 
 def _draw_nodes(ax: Axes, places: Floats, panel: Panel, fills: Floats, areas: Floats) -> None:
-    ax.scatter(*places[~panel.active].T, s=3, color=_IDLE, linewidths=0, zorder=0.5)
+    (x, y), idle = places.T, ~panel.active
+    ax.scatter(x[idle], y[idle], s=3, color=_IDLE, linewidths=0, zorder=0.5)
     own = np.flatnonzero(panel.active)
     own = own[np.argsort(-areas[own], kind="stable")]  # Large nodes must not cover small ones.
     rim: dict[str, Any] = {"edgecolors": "#333333", "linewidths": 0.4}
-    ax.scatter(*places[own].T, s=areas[own], c=fills[own], zorder=3, **rim)
+    ax.scatter(x[own], y[own], s=areas[own], c=fills[own], zorder=3, **rim)
 
 
 def _name_nodes(
@@ -239,9 +241,13 @@ def _add_legend(figure: Figure, legends: list[_Legend]) -> None:
             texts.append(label)
             weights.append("normal" if area else "bold")
     blank = [" "] * len(texts)  # Given here, a label that starts with _ might be dropped.
-    where = "outside right upper"
     legend = figure.legend(
-        handles, blank, loc=where, frameon=False, fontsize=style.SMALL, labelspacing=1
+        handles,
+        blank,
+        loc="outside right upper",
+        frameon=False,
+        fontsize=style.SMALL,
+        labelspacing=1,
     )
     for text, label, weight in zip(legend.get_texts(), texts, weights, strict=True):
         text.set(text=label, weight=weight, **style.literal(label))
