@@ -23,6 +23,10 @@ from .measures.centrality.versatility import versatility as versatility
 from .measures.descriptive.correlations import layer_correlations as layer_correlations
 from .measures.descriptive.degrees import degrees as degrees
 from .measures.descriptive.participation import participation as participation
+from .measures.forecast.backtest import backtest as backtest
+from .measures.forecast.model import ForecastModel as ForecastModel
+from .measures.forecast.model import fit_forecast as fit_forecast
+from .measures.forecast.model import open_forecast as open_forecast
 from .measures.information.change_points import change_points as change_points
 from .measures.information.decomposition import decompose_influence as decompose_influence
 from .measures.information.explanation import explain_influence as explain_influence

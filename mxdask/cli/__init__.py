@@ -25,6 +25,7 @@ COMMANDS = {
     "pagerank": ("measures", "PageRank in each layer, or Multiplex PageRank along --order."),
     "similarity": ("measures", "Which layers are organised alike."),
     "reducibility": ("measures", "Which layers can be merged."),
+    "forecast": ("forecast", "Which ties come next, and how far to trust that."),
     "measure": ("measures", "Any measure, by its Python name."),
     "report": ("report", "Write the page for saved results."),
     "ingest": ("ingest", "Read data into a store, or append to one."),

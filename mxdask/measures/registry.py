@@ -18,6 +18,7 @@ from mxdask.measures.centrality.versatility import check_versatility, versatilit
 from mxdask.measures.descriptive.correlations import layer_correlations
 from mxdask.measures.descriptive.degrees import degrees
 from mxdask.measures.descriptive.participation import check_participation, participation
+from mxdask.measures.forecast.backtest import backtest, check_backtest
 from mxdask.measures.information.change_points import change_points_dataset, check_change_points
 from mxdask.measures.information.decomposition import check_decomposition, decompose_influence
 from mxdask.measures.information.iinf import (
@@ -56,6 +57,7 @@ class Measure(NamedTuple):
 MEASURES = {
     measure.function.__name__: measure
     for measure in (
+        Measure(backtest, check_backtest),
         Measure(change_points_dataset, check_change_points),
         Measure(
             communities,

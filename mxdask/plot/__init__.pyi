@@ -1,4 +1,5 @@
 from .alluvial import communities as communities
+from .forecasts import skill as skill
 from .histories import influence_spread as influence_spread
 from .histories import pair_history as pair_history
 from .lags import lead_lag as lead_lag

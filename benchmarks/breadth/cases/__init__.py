@@ -2,5 +2,6 @@
 
 from importlib import import_module
 
-for _family in ("information", "ranking", "structure", "networks", "files", "figures", "commands"):
+_FAMILIES = "information", "ranking", "structure", "networks", "files", "figures", "commands"
+for _family in (*_FAMILIES, "forecast"):
     import_module(f"{__name__}.{_family}")

@@ -1,0 +1,77 @@
+"""The learner: XGBoost's boosted trees, which correct the log of each tie's first guess.
+
+It always has one thread. Dask supplies the others, and the trees are then the same everywhere.
+"""
+
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from mxdask.arrays import Array, Bools, Floats
+from mxdask.measures.forecast.features import COLUMN
+
+_PARAMETERS = {
+    "objective": "binary:logistic",
+    "nthread": 1,
+    "max_depth": 6,
+    "max_bin": 64,
+    "learning_rate": 0.12,
+    "min_child_weight": 5,
+    "reg_lambda": 20,
+    "max_delta_step": 3,
+    "colsample_bytree": 0.5,
+}
+_MOST_TREES, _PATIENCE = 150, 10
+_HELD_OUT = 10  # One example in so many tells when to stop.
+_LEAST_GUESS = 1e-15  # For a node or a layer with no past.
+
+
+class Examples(NamedTuple):
+    features: Array
+    happened: Bools
+    # The log of how much likelier the example was to be sampled if it happened than if not. Added
+    # to the log odds in training, it leaves the trees with the odds among all ties.
+    offsets: Floats
+
+
+def grown(parts: list[Examples]) -> bytes:
+    """Trees for these examples, as JSON."""
+    import xgboost
+
+    features, happened, offsets = (np.concatenate(field) for field in zip(*parts, strict=True))
+    margins, held = _first_odds(features) + offsets, np.arange(len(offsets)) % _HELD_OUT == 1
+    options: dict[str, Any] = {"nthread": 1, "max_bin": _PARAMETERS["max_bin"]}
+    training = xgboost.QuantileDMatrix(
+        features[~held], happened[~held], base_margin=margins[~held], **options
+    )
+    checking = xgboost.DMatrix(features[held], happened[held], base_margin=margins[held], nthread=1)
+    booster = xgboost.train(
+        _PARAMETERS,
+        training,
+        _MOST_TREES,
+        evals=[(checking, "held")],
+        callbacks=[xgboost.callback.EarlyStopping(rounds=_PATIENCE, save_best=True)],
+        verbose_eval=False,
+    )
+    return bytes(booster.save_raw("json"))
+
+
+def probabilities(trees: bytes, features: Array) -> Floats:
+    if not len(features):
+        return np.zeros(0)
+    found = loaded(trees).inplace_predict(features, base_margin=_first_odds(features))
+    return np.asarray(found, np.float64)
+
+
+@lru_cache(maxsize=4)
+def loaded(trees: bytes) -> Any:
+    import xgboost
+
+    booster = xgboost.Booster(model_file=bytearray(trees))
+    booster.set_param({"nthread": 1})
+    return booster
+
+
+def _first_odds(features: Array) -> Floats:
+    return np.log(np.maximum(features[:, COLUMN["guess"]], _LEAST_GUESS, dtype=np.float64))
