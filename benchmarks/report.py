@@ -17,7 +17,7 @@ def main(folder: str) -> None:
     columns = {"source": 0, "layer": 1, "target": 2, "time": 3}
     net = mx.read(f"{folder}/icews_*.txt", **columns, header=False, period="year")
     results = mx.analyze(net)
-    leader = results["multiplex_pagerank"].score.isel(layer=-1).idxmax().item()
+    leader = results["multirank"].score.idxmax().item()
     with tempfile.TemporaryDirectory() as scratch, chromium() as browser:
         path = Path(scratch, "report.html")
         # Each is timed once and cold, as a user meets it.
@@ -26,7 +26,7 @@ def main(folder: str) -> None:
         written = time.perf_counter()
         with opened(browser, path) as page:
             drawn = time.perf_counter()
-            assert page.inner_text("#ranks-table td.label") == leader
+            assert page.inner_text("#ranks-table td.node") == leader
         print("| Report | Size | To write | To open and draw |\n|---|---|---|---|")
         print(
             f"| ICEWS by year, {len(net.layers)} layers | {path.stat().st_size / 1e6:.1f} MB "

@@ -1,151 +1,171 @@
 """What the tests of influence found, and what they leave open, in sentences."""
 
-from collections.abc import Mapping
 from typing import Any
 
-import numpy as np
 import pandas as pd
 import xarray as xr
 
-from mxdask.analysis.wording import Finding, amount, in_words, quoted, when
+from mxdask.analysis import verdicts
+from mxdask.analysis.verdicts import LEADS, TOGETHER, Results
+from mxdask.analysis.wording import (
+    Finding,
+    Subject,
+    amount,
+    in_words,
+    named,
+    one_step,
+    percent,
+    quoted,
+    when,
+)
 from mxdask.checks import counted
 from mxdask.measures.information.timing.inference import LEAST_STEPS, LEVEL
-from mxdask.network.timeline import CALENDAR
 
-LEADS, TOGETHER, SHARE = "leads", "moves together", "shares ties"
 _DETAILED = 3
-# With a larger error, a lift of a half would be missed more often than not.
-_USEFUL_ERROR = 0.2
 
 
-def influence_test(results: Mapping[str, xr.Dataset]) -> str:
-    """The name of the result that the findings on influence rest on."""
-    return "influence_checks" if "influence_checks" in results else "lead_lag"
-
-
-def significant_pairs(test: xr.Dataset) -> pd.DataFrame:
-    """A row for each finding, firmest first, with its ``verdict`` and ``q_value``."""
-    if "pair" in test.dims:
-        rows = test.isel(pair=test.significant.to_numpy().astype(bool)).to_dataframe()
-        rows = rows.assign(
-            verdict=SHARE, q_value=rows.get("null_q_value"), strength=rows.get("iinf")
-        )
-    else:
-        matrix = test.isel(lag=0, drop=True)
-        sides = zip(matrix.significant.dims, np.nonzero(matrix.significant.values), strict=True)
-        rows = matrix.isel({role: xr.Variable("pair", side) for role, side in sides}).to_dataframe()
-        rows = rows.assign(verdict=np.where(rows.leads, LEADS, TOGETHER), strength=rows.lift)
-    return rows.sort_values(["verdict", "q_value", "strength"], ascending=[True, True, False])
-
-
-def describe_influence(results: Mapping[str, xr.Dataset]) -> list[Finding]:
-    test = results[influence_test(results)].compute()
+def describe_influence(results: Results) -> list[Finding]:
+    test = results[verdicts.influence_test(results)].compute()
     return _shared_ties(test) if "pair" in test.dims else _timing(test)
 
 
-def _arrows(rows: pd.DataFrame) -> str:
-    pairs = zip(rows.source_layer, rows.target_layer, strict=True)
-    return in_words([f"{quoted(source)} → {quoted(target)}" for source, target in pairs])
+def _subject(row: Any) -> Subject:
+    return Subject.of("influence", row.source_layer, row.target_layer)
+
+
+def _rest(opening: str, rows: pd.DataFrame) -> list[Finding]:
+    pairs = zip(rows.source_layer[_DETAILED:], rows.target_layer[_DETAILED:], strict=True)
+    arrows = [f"{quoted(source)} → {quoted(target)}" for source, target in pairs]
+    return [Finding(f"{opening}: {in_words(arrows)}.")] if arrows else []
+
+
+def _likewise(count: int) -> str:
+    others = f"{counted(count - 1, 'more pair')} of layers {'is' if count == 2 else 'are'} linked"
+    return f"; {others}" * (count > 1)
 
 
 def _timing(test: xr.Dataset) -> list[Finding]:
-    rows, found = significant_pairs(test), []
-    for verdict, rest in ((LEADS, "Also leading"), (TOGETHER, "Also moving together")):
-        own = rows[rows.verdict == verdict]
-        found += [_effect(row, test.attrs.get("period")) for row in own[:_DETAILED].itertuples()]
-        if len(own) > _DETAILED:
-            found.append(Finding(f"{rest}: {_arrows(own[_DETAILED:])}."))
+    rows, step = verdicts.significant_pairs(test), one_step(test.attrs.get("period"))
     pairs = test.sizes["source_layer"] * (test.sizes["target_layer"] - 1)
-    tested = test.p_value.notnull()
-    telling = test.significant | tested & (test.lift_error <= _USEFUL_ERROR)
+    telling = verdicts.is_telling(test)
     unclear = pairs - int(telling.sum())
     if unclear == pairs:
-        text = (
-            "The data has too few changes to show whether any layer leads another. That takes "
-            "many pairs of nodes in which one layer's tie changes, and then the other's."
+        takes = (
+            "That takes many pairs of nodes whose tie changes in one layer, and then in another."
         )
-        return [Finding(text)]
-    if not found:
-        found.append(_nothing(test, telling))
+        text = "The data has too few changes to show whether any layer predicts another."
+        return [Finding(text), Finding(takes)]
+    found = [_answer(rows, step)] if len(rows) else _nothing(test, telling, unclear > pairs / 2)
+    for verdict, rest in ((LEADS, "Also leading"), (TOGETHER, "Also moving together")):
+        own = rows[rows.verdict == verdict]
+        found += [*(_effect(row, step) for row in own[:_DETAILED].itertuples()), *_rest(rest, own)]
     if unclear:
-        text = f"For {unclear:,} of the {pairs:,} ordered pairs of layers, there are too few"
-        found.append(Finding(f"{text} changes to show an effect, so one may have been missed."))
-    return [*found, _method(test, int(tested.sum()), len(rows))]
+        text = (
+            f"For {unclear:,} of the {pairs:,} pairs of layers (each way counts as one), there are "
+            "too few changes to tell, so a link may have been missed."
+        )
+        found.append(Finding(text))
+    return [*found, _method(test, len(rows))]
 
 
-def _points(share: float) -> str:
-    return f"{100 * share:.0f}" if abs(share) >= 0.095 else f"{100 * share:.2g}"
-
-
-def _effect(row: Any, period: Any) -> Finding:
-    source, target = quoted(row.source_layer), quoted(row.target_layer)
-    step = period if period in CALENDAR else "snapshot"
-    evidence = (
-        f"Where a tie of {source} had just formed, the pair had a tie of {target} "
-        f"{'an' if step == 'hour' else 'a'} {step} later {_points(row.effect)} points more often "
-        f"({_points(row.effect_low)} to {_points(row.effect_high)}) than where one had just ended."
-    )
-    if row.leads:
-        return Finding(f"{source} leads {target}. {evidence}")
-    return Finding(
-        f"{source} moves together with {target}. {evidence} That is not clearly more than with "
-        "time reversed, so each may drive the other, or something else both."
-    )
-
-
-def _nothing(test: xr.Dataset, telling: xr.DataArray) -> Finding:
-    most = test.effect_high.where(telling).max().item()
-    return Finding(
-        "No layer was found to lead another, or to move together with it. Where there are enough "
-        "changes to tell, a tie that has just formed makes another layer's likelier by "
-        f"{_points(max(most, 0))} points at most."
-    )
-
-
-def _method(test: xr.Dataset, tested: int, passed: int) -> Finding:
+def _answer(rows: pd.DataFrame, step: str) -> Finding:
+    first = next(rows.itertuples())
+    source, target = quoted(first.source_layer), quoted(first.target_layer)
+    opening = f"{source} leads {target}"
+    if first.verdict != LEADS:
+        opening = f"No layer clearly comes first, but {source} moves together with {target}"
     text = (
-        f"Tested over {test.attrs['snapshots']:,} snapshots, at a lag of one: "
-        f"{counted(tested, 'ordered pair')} of layers. {passed or 'None'} passed at a false "
-        f"discovery rate of {LEVEL:.0%}."
+        f"{opening}: where a tie forms in the first, one is likelier in the second {step} later"
+        f"{_likewise(len(rows))}."
+    )
+    return Finding(text, subject=_subject(first))
+
+
+def _effect(row: Any, step: str) -> Finding:
+    source, target = quoted(row.source_layer), quoted(row.target_layer)
+    text = (
+        f"{source} {'leads' if row.leads else 'moves together with'} {target}. Where a tie of "
+        f"{source} had just formed, the two nodes had a tie of {target} {step} later "
+        f"{percent(row.effect)} percentage points more often (likely {percent(row.effect_low)} to "
+        f"{percent(row.effect_high)}) than where one had just ended."
+    )
+    if not row.leads:
+        text += (
+            " That is not clearly more than with time run backwards, so each may drive the other, "
+            "or something else both."
+        )
+    return Finding(text, subject=_subject(row))
+
+
+def _nothing(test: xr.Dataset, telling: xr.DataArray, is_mostly_unclear: bool) -> list[Finding]:
+    most = max(test.effect_high.where(telling).max().item(), 0)
+    why = ": a new tie in one does not clearly make a tie in another likelier"
+    if is_mostly_unclear:
+        why = ", but most pairs of layers change too little to tell"
+    bound = (
+        "Where there are enough changes to tell, a tie that has just formed makes another layer's "
+        f"likelier by {percent(most)} percentage points at most."
+    )
+    return [Finding(f"No layer was found to predict another{why}."), Finding(bound)]
+
+
+def _method(test: xr.Dataset, passed: int) -> Finding:
+    text = (
+        f"Tested over {test.attrs['snapshots']:,} snapshots, one step ahead: "
+        f"{counted(int(test.p_value.notnull().sum()), 'pair')} of layers. {passed or 'None'} "
+        f"passed. The bar is set so that {LEVEL:.0%} of those that pass, at most, do so by chance."
     )
     if passed:
-        text += " Shared hubs and lasting affinities are ruled out, but leading is not causing."
+        text += (
+            " Shared busy nodes and lasting affinities are ruled out, but leading is not causing."
+        )
     if passed and test.attrs["snapshots"] - 2 < LEAST_STEPS:
         text += " With so few snapshots, the findings are about these alone, and may not last."
-    return Finding(text)
+    return Finding(text, "method")
 
 
 def _shared_ties(checks: xr.Dataset) -> list[Finding]:
     about, found = checks.attrs, []
     if checks.sizes["pair"]:
-        rows, during = significant_pairs(checks), when(about["time"], about["period"])
-        found = [_overlap(row, during) for row in rows[:_DETAILED].itertuples()]
-        if len(rows) > _DETAILED:
-            found.append(Finding(f"Also sharing ties: {_arrows(rows[_DETAILED:])}."))
-        if not found:
-            found.append(Finding("No layers were found to share more ties than their hubs give."))
+        rows, during = verdicts.significant_pairs(checks), when(about["time"], about.get("period"))
+        found = [
+            _two_snapshots(rows),
+            *(_overlap(r, during) for r in rows[:_DETAILED].itertuples()),
+        ]
         text = (
-            "One transition cannot tell whether a layer leads another: lead and lag takes three "
-            f"whole snapshots. Tested instead, against rewirings that keep the degrees: "
-            f"{checks.sizes['pair']:,} of {counted(about['layer_pairs'], 'ordered pair')} of "
-            f"layers. {len(rows) or 'None'} passed at a false discovery rate of {LEVEL:.0%} over "
-            f"{counted(about['tests'], 'test')}."
+            "To tell whether a layer leads another takes three whole snapshots. Tested instead, "
+            "against copies of the earlier layer whose ties were redrawn at random, with each node "
+            f"keeping its number: {checks.sizes['pair']:,} of {about['layer_pairs']:,} pairs of "
+            f"layers. {len(rows) or 'None'} passed, with the bar set so that {LEVEL:.0%} of those "
+            f"that pass, at most, do so by chance, over {counted(about['tests'], 'test')}."
         )
-        found.append(Finding(text))
+        found += [*_rest("Also sharing ties", rows), Finding(text, "method")]
     if about.get("left_out"):
         text = (
-            f"Left untested, as rewiring would take too long: {counted(about['left_out'], 'pair')} "
-            f"of layers, from {in_words([*map(quoted, about['too_large'])])}. To test one, run "
-            "mxdask iinf with --null degree and --pairs."
+            f"Left untested, as it would take too long: {counted(about['left_out'], 'pair')} "
+            f"of layers, from {named(about['too_large'])}."
         )
-        found.append(Finding(text, weak=True))
-    return found or [Finding("No influence could be tested: too few layers have ties to compare.")]
+        cure = "To test a pair that was left out, run mxdask iinf with --null degree and --pairs."
+        found += [Finding(text, "gap"), Finding(cure, "method")]
+    return found or [Finding("Nothing could be tested: too few layers have ties to compare.")]
+
+
+def _two_snapshots(rows: pd.DataFrame) -> Finding:
+    opening = "One step in time cannot show which layer leads"
+    if rows.empty:
+        return Finding(f"{opening}, and no layer's ties turn up in another beyond chance.")
+    first = next(rows.itertuples())
+    text = (
+        f"{opening}, but {quoted(first.source_layer)} shares ties with {quoted(first.target_layer)}"
+        f": its earlier ties turn up there more often than by chance{_likewise(len(rows))}."
+    )
+    return Finding(text, subject=_subject(first))
 
 
 def _overlap(row: Any, during: str) -> Finding:
     source, target = quoted(row.source_layer), quoted(row.target_layer)
-    return Finding(
+    text = (
         f"{source} shares ties with {target}: {row.observed:,} of its earlier ties were ties of "
-        f"{target} in {during}, against {amount(row.null_expected)} expected of a layer with the "
-        f"same degrees (q = {row.q_value:.2g})."
+        f"{target} in {during}, where chance would give {amount(row.null_expected)}."
     )
+    return Finding(text, subject=_subject(row))

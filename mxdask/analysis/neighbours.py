@@ -41,9 +41,7 @@ def node_places(results: Results, nodes: int) -> Ints:
     """Each node's place in the leading ranking, from 0; with no ranking, its position."""
     places = np.arange(nodes, dtype=np.int32)
     if ranking := leading_ranking(results):
-        # In single precision, scores that differ only by the solver's error are ties.
-        order = np.argsort(-ranking[1].to_numpy().astype(np.float32), kind="stable")
-        places[order] = places.copy()
+        places[np.argsort(-ranking.scores, kind="stable")] = places.copy()
     return places
 
 

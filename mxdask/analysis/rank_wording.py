@@ -1,6 +1,5 @@
 """Who matters, in sentences."""
 
-from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -8,78 +7,83 @@ import pandas as pd
 import xarray as xr
 
 from mxdask.analysis.ranks import LEAST_TO_TEST
-from mxdask.analysis.wording import Finding, in_words, quoted, when
+from mxdask.analysis.verdicts import Ranking, Results, leading_ranking
+from mxdask.analysis.wording import Finding, gap, in_words, named, percent, quoted, when
+from mxdask.arrays import top_positions
 
 _LEVEL, _SHOWN = 0.05, 3
 # A bridge is named only among these, as a node with two edges can be perfectly even.
 _LEADERS = 100
 
 
-def leads_with_multirank(results: Mapping[str, xr.Dataset]) -> bool:
-    """Or else with the chain: the user ordered one, or it is plain PageRank in the only layer."""
-    return _has_multirank(results) and not results["multiplex_pagerank"].attrs.get("given_order")
-
-
-def _has_multirank(results: Mapping[str, xr.Dataset]) -> bool:
-    return "multirank" in results and results["multirank"].sizes["layer"] > 1
-
-
-def describe_ranks(results: Mapping[str, xr.Dataset]) -> list[Finding]:
-    found = [] if leads_with_multirank(results) else _chain(results["multiplex_pagerank"])
-    if _has_multirank(results):
-        ranks = results["multirank"].compute()
-        text = "By MultiRank, which weighs each layer by its size and by whom it leads to"
-        found += [Finding(f"{text}, {_leaders(ranks.score, ranks.tol)}."), _layers(ranks)]
+def describe_ranks(results: Results) -> list[Finding]:
+    ranking, network = leading_ranking(results), results["network"]
+    if ranking is None:
+        return gap("The nodes were not ranked.")
+    found = _leaders(ranking, _scope(results, ranking))
+    if network.sizes["layer"] > 1:
+        if ranking.name == "multirank":
+            found.append(_layers(results["multirank"].influence.to_series()))
+        elif ranking.name == "multiplex_pagerank" and "multirank" in results:
+            first = tuple(results["multirank"].score.to_series().nlargest(_SHOWN).index)
+            text = f"With all layers, and in no order, the first are {named(first)}."
+            found.append(Finding(text, nodes=first))
         if "participation" in results:
-            found += _bridges(results["participation"].participation, ranks.score)
-    elif results["network"].sizes["layer"] > 1:
-        added = results["aggregate_pagerank"]
-        found.append(
-            Finding(f"With all layers added into one, {_leaders(added.score, added.tol)}.")
-        )
+            found.append(_bridges(results["participation"].participation, ranking))
     if "rank_trends" in results:
-        found += _trends(results["rank_trends"].compute(), results["network"].attrs.get("period"))
+        found += _trends(results["rank_trends"].compute(), network.attrs.get("period"))
+    elif network.sizes.get("time", 1) > 1 and "no_rank_trends" in network.attrs:
+        found += gap(network.attrs["no_rank_trends"])
+    if "no_multirank" in network.attrs:
+        found += gap(f"The layers could not be weighed. {network.attrs['no_multirank']}")
+    if "pagerank" in results and (note := results["pagerank"].attrs.get("note")):
+        found += gap(note.replace("This covers", "The ranks within a layer cover"))
     return found
 
 
-def _leaders(scores: xr.DataArray, tol: float) -> str:
-    series = scores.isel(layer=-1, missing_dims="ignore").to_series()
-    series = series[series > 0]
-    if not series.max() - series.min() > tol:
-        return "all nodes score the same"
-    top = [f"{node} ({score:.3g})" for node, score in series.nlargest(5).items()]
-    return f"the top scores go to {in_words(top)}"
+def _scope(results: Results, ranking: Ranking) -> str:
+    if ranking.name == "multiplex_pagerank":
+        return " along " + " → ".join(map(quoted, results[ranking.name].order))
+    if results["network"].sizes["layer"] == 1:
+        return ""
+    return " across the layers" if ranking.name == "multirank" else " with all layers taken as one"
 
 
-def _chain(chain: xr.Dataset) -> list[Finding]:
-    path = " → ".join(map(quoted, chain.order))
-    name = f"{chain.kind} Multiplex PageRank along" if len(chain.order) > 1 else "PageRank in"
-    notes = [chain.attrs["note"]] if "note" in chain.attrs else []
-    return [Finding(f"By {name} {path}, {_leaders(chain.score, chain.tol)}."), *map(Finding, notes)]
+def _leaders(ranking: Ranking, scope: str) -> list[Finding]:
+    scores = ranking.scores
+    top = top_positions(scores, min(_SHOWN, int(np.count_nonzero(scores))))
+    sharing = int((scores == scores.max()).sum())
+    if sharing == len(scores) or not len(top):
+        return [Finding("No node matters more than another: all score the same.")]
+    first, *others = nodes = tuple(ranking.nodes[top])
+    text = f"{quoted(first)} matters most{scope}" + f", followed by {named(others)}" * bool(others)
+    if sharing > 1:
+        equals = [*map(quoted, nodes[:sharing]), *[""] * (sharing - _SHOWN)]
+        text = f"{in_words(equals, _SHOWN)} share the first place{scope}"
+    shares = in_words([f"{percent(scores[place])}%" for place in top])
+    detail = (
+        "A node matters if ties lead to it from nodes that matter. Of a total score of 100%, "
+        f"{named(nodes)} {'hold' if others else 'holds'} {shares}."
+    )
+    return [Finding(f"{text}.", nodes=nodes), Finding(detail, nodes=nodes)]
 
 
-def _layers(ranks: xr.Dataset) -> Finding:
-    influence = ranks.influence.to_series()
+def _layers(influence: pd.Series) -> Finding:
     if influence.max() - influence.min() < 0.005 / len(influence):
-        return Finding("All layers count the same.")
+        return Finding("All layers count the same in this ranking.")
     most = influence[influence > 0].nlargest(_SHOWN).items()
     shares = in_words([f"{quoted(layer)} ({share:.0%})" for layer, share in most])
-    return Finding(f"The layers that count most in it are {shares}.")
+    return Finding(f"The layers that count most in this ranking are {shares}.")
 
 
-def _bridges(participation: xr.DataArray, scores: xr.DataArray) -> list[Finding]:
-    leaders = scores.to_series().nlargest(max(min(_LEADERS, scores.size // 4), _SHOWN)).index
-    evenness = participation.to_series()[leaders]
-    best = evenness[evenness > 0].nlargest(_SHOWN)
-    if best.empty:
-        return [Finding("Each of the leading nodes keeps to one layer.")]
-    named = in_words([f"{node} ({value:.2f})" for node, value in best.items()])
-    return [
-        Finding(
-            f"Of the {len(leaders)} leading nodes, these bridge the layers most: {named}, where 1 "
-            "is as many ties in every layer and 0 is all in one."
-        )
-    ]
+def _bridges(participation: xr.DataArray, ranking: Ranking) -> Finding:
+    count = max(min(_LEADERS, len(ranking.scores) // 4), _SHOWN)
+    evenness = participation.isel(node=top_positions(ranking.scores, count)).to_series()
+    best = tuple(evenness[evenness > 0].nlargest(_SHOWN).index)
+    if not best:
+        return Finding("Each of the leading nodes keeps to one layer.")
+    text = f"Of the {len(evenness)} leading nodes, the most evenly spread over the layers"
+    return Finding(f"{text} {'are' if best[1:] else 'is'} {named(best)}.", nodes=best)
 
 
 def _trends(trends: xr.Dataset, period: Any) -> list[Finding]:
@@ -91,12 +95,17 @@ def _trends(trends: xr.Dataset, period: Any) -> list[Finding]:
         is_steady = (trends.q_value <= _LEVEL) & (np.sign(trends.trend) == np.sign(change.values))
         change = change[is_steady.to_numpy()]
     span = f"From {when(trends.attrs['first'], period)} to {when(trends.attrs['last'], period)}"
-    means = ", as means over the first and the last third of that time" if third > 1 else ""
     caveat = "" if is_tested else " With so few snapshots, that may be chance."
     found = []
     for verb, moves in (("rose", change), ("fell", -change)):
-        rows = table.loc[moves[moves > 0].nlargest(_SHOWN).index].itertuples()
-        if named := [f"{node} ({early:.2g} to {late:.2g})" for node, early, late in rows]:
-            text = f"{span}, the scores that {verb} most were those of {in_words(named)}{means}."
-            found.append(Finding(text + caveat, weak=not is_tested))
+        rows = table.loc[moves[moves > 0].nlargest(_SHOWN).index].round(7)
+        moved = [f"{quoted(x)} ({percent(a)}% to {percent(b)}%)" for x, a, b in rows.itertuples()]
+        if moved:
+            text = f"{span}, the score {verb} most for {in_words(moved)}.{caveat}"
+            found.append(Finding(text, weak=not is_tested, nodes=tuple(rows.index)))
+    if found and third > 1:
+        text = (
+            "A rise or fall compares the mean scores of the first and the last third of the time."
+        )
+        found.append(Finding(text, "method"))
     return found or [Finding(f"{span}, no leading node rose or fell steadily.")]

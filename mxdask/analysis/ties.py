@@ -56,7 +56,7 @@ def finding_ties(net: Multiplex, static: Multiplex, results: Results) -> xr.Data
     - influence: its tie formed in the first layer, and it had one in the second a snapshot later
       (in the last 500 steps). With only two snapshots, as for shocks.
     - shocks: it had a tie in the first layer a snapshot before, and in the second at that time.
-    - changes: its tie in the layer ended at that time.
+    - changes: its tie in the layer ended at that time. The layer "" is all of them as one.
     - overlap: it had a tie in both layers at that time.
     - similarity: it had a tie in both layers, at any times.
 
@@ -64,16 +64,16 @@ def finding_ties(net: Multiplex, static: Multiplex, results: Results) -> xr.Data
     those of the leading nodes. ``latest`` is the last occasion.
     """
     places = constant("node-places", node_places(results, len(net.nodes)))
-    searches = {
-        "influence": _influence,
-        "shocks": _shocks,
-        "changes": _changes,
-        "overlap": _overlap,
-        "similarity": _similarity,
-    }
+    whole = net.layout.with_layers(pd.Index([""]), np.zeros(len(net.layers), np.int64))
     planned = []
-    for topic, find in searches.items():
-        layout = (static if topic == "similarity" else net).layout
+    for topic, layout, find in (
+        ("influence", net.layout, _influence),
+        ("shocks", net.layout, _shocks),
+        ("changes", net.layout, _changes),
+        ("changes", whole, _changes),
+        ("overlap", net.layout, _overlap),
+        ("similarity", static.layout, _similarity),
+    ):
         if chosen := _affordable(layout, find(layout, results)):
             planned.append((topic, layout, chosen))
     tasks = [_search_all(layout, chosen, places) for _, layout, chosen in planned]
@@ -92,7 +92,7 @@ def finding_ties(net: Multiplex, static: Multiplex, results: Results) -> xr.Data
 
 
 def _positions(layout: Layout, rows: pd.DataFrame, *roles: str) -> Iterator[tuple[int, ...]]:
-    """Of the rows' layers and times. A row about the whole network is passed over."""
+    """Of the rows' layers and times. A row with a layer that the layout lacks is passed over."""
     indexes = [layout.timeline.labels if r == "time" else layout.layers.astype(str) for r in roles]
     labels = [rows[r] if r == "time" else rows[r].astype(str) for r in roles]
     found = np.column_stack([i.get_indexer(own) for i, own in zip(indexes, labels, strict=True)])
@@ -120,8 +120,6 @@ def _shocks(layout: Layout, results: Results) -> Iterator[_Search]:
 def _changes(layout: Layout, results: Results) -> Iterator[_Search]:
     if "change_points" in results:
         rows = results["change_points"].to_dataframe()
-        if layout.shape[1] == 1:  # A lone layer is the whole network.
-            rows["layer"] = layout.layers[0]
         for layer, time in _positions(layout, rows, "layer", "time"):
             yield _Search(layer, layer, time, np.array([[time - 1, time - 1, time]]))
 
@@ -172,7 +170,8 @@ def _search_shard(
 ) -> list[_Found]:
     found, sizes = [], shard.sizes
     for search, own, is_directed in zip(searches, runs, directed, strict=True):
-        hits, times = [np.empty(0, np.int64)], [0]
+        hits: list[Ints] = [np.empty(0, np.int64)]
+        times = [0]
         for step in np.flatnonzero(sizes[own[:, :2]].all(axis=1))[::-1]:
             first, second, without = own[step]
             keys = shard[first].keys

@@ -4,20 +4,31 @@ Sentences, tables, figures and the saved ties all take them from here, and so ca
 """
 
 from collections.abc import Mapping
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 import xarray as xr
 
+from mxdask.arrays import Array, Bools
 from mxdask.measures.selection import latest_whole
 from mxdask.measures.structure.similarity import RELIABLE_THETA
 
 Results = Mapping[str, xr.Dataset]
 
 LEADS, TOGETHER, SHARE = "leads", "moves together", "shares ties"
+NOT_FOUND, UNCLEAR = "no link found", "too few changes"
+# With a larger error, a lift of a half would be missed more often than not.
+_USEFUL_ERROR = 0.2
 # A pair is alike if its similarity is past what unrelated layers give, each layer's communities
 # explain the other, and the mean of those two thetas is one that chance gives once in thousands.
 _LEAST_SIMILARITY, _LEAST_MEAN_THETA = 0.1, 3.5
+
+
+class Ranking(NamedTuple):
+    name: str  # Of its result.
+    nodes: pd.Index
+    scores: Array
 
 
 def influence_test(results: Results) -> str:
@@ -25,21 +36,34 @@ def influence_test(results: Results) -> str:
     return "influence_checks" if "influence_checks" in results else "lead_lag"
 
 
-def significant_pairs(test: xr.Dataset) -> pd.DataFrame:
-    """A row for each finding, firmest first, with its ``verdict`` and ``q_value``."""
+def is_telling(lead_lag: xr.Dataset) -> xr.DataArray:
+    """Whether a pair has an effect, or enough changes that a clear one would have shown."""
+    is_precise = lead_lag["p_value"].notnull() & (lead_lag["lift_error"] <= _USEFUL_ERROR)
+    return lead_lag["significant"] | is_precise
+
+
+def tested_pairs(test: xr.Dataset) -> pd.DataFrame:
+    """A row for each pair, with its ``verdict``: the ``significant`` first, then the firmest."""
+    test = test.compute()
     if "pair" in test.dims:
-        rows = test.isel(pair=test.significant.to_numpy().astype(bool)).to_dataframe()
-        rows = rows.assign(
-            verdict=SHARE, q_value=rows.get("null_q_value"), strength=rows.get("iinf")
-        )
+        rows = test.to_dataframe().astype({"significant": bool})
+        rows = rows.assign(q_value=rows.get("null_q_value"), strength=rows.get("iinf"))
+        verdicts = {SHARE: rows.significant, NOT_FOUND: ~rows.significant}
     else:
-        matrix = test.isel(lag=0, drop=True)
-        rows = _pairs(matrix, matrix.significant.to_numpy())
-        rows = rows.assign(verdict=np.where(rows.leads, LEADS, TOGETHER), strength=rows.lift)
-    return rows.sort_values(["verdict", "q_value", "strength"], ascending=[True, True, False])
+        matrix = test.assign(telling=is_telling(test)).isel(lag=0, drop=True)
+        rows = _pairs(matrix, matrix.p_value.notnull().to_numpy())
+        rows = rows.assign(strength=rows.lift)
+        verdicts = {LEADS: rows.leads, TOGETHER: rows.significant, NOT_FOUND: rows.telling}
+    order = np.select(list(verdicts.values()), range(len(verdicts)), len(verdicts))
+    rows = rows.assign(order=order, verdict=np.array([*verdicts, UNCLEAR])[order])
+    return rows.sort_values(["order", "q_value", "strength"], ascending=[True, True, False])
 
 
-def _pairs(matrix: xr.Dataset, chosen: np.ndarray) -> pd.DataFrame:
+def significant_pairs(test: xr.Dataset) -> pd.DataFrame:
+    return tested_pairs(test).query("significant")
+
+
+def _pairs(matrix: xr.Dataset, chosen: Bools) -> pd.DataFrame:
     """The chosen cells, as rows."""
     roles = next(each.dims for each in matrix.data_vars.values() if each.ndim == 2)
     sides = zip(roles, np.nonzero(chosen), strict=True)
@@ -74,16 +98,22 @@ def overlapping_pairs(snapshot: xr.Dataset) -> pd.DataFrame:
     return rows.sort_values("mutual_information", ascending=False, kind="stable")
 
 
-def leading_ranking(results: Results) -> tuple[str, xr.DataArray] | None:
-    """The result that says who matters, and its score by node.
+def leading_ranking(results: Results) -> Ranking | None:
+    """The ranking that says who matters.
 
     That is MultiRank, unless the user ordered a chain, or there is only one layer.
     """
-    chain = results.get("multiplex_pagerank")
-    is_ordered = chain is not None and chain.attrs.get("given_order")
-    if not is_ordered and "multirank" in results and results["multirank"].sizes["layer"] > 1:
-        return "multirank", results["multirank"].score.compute()
-    for name in ("multiplex_pagerank",) * bool(is_ordered) + ("aggregate_pagerank",):
-        if name in results:
-            return name, results[name].score.isel(layer=-1, drop=True).compute()
-    return None
+    name = "aggregate_pagerank"
+    if "multiplex_pagerank" in results and results["multiplex_pagerank"].attrs.get("given_order"):
+        name = "multiplex_pagerank"
+    elif "multirank" in results and results["network"].sizes["layer"] > 1:
+        name = "multirank"
+    if name not in results:
+        return None
+    scores = results[name].score.isel(layer=-1, missing_dims="ignore")
+    return Ranking(name, scores.get_index("node"), comparable(scores.to_numpy()))
+
+
+def comparable(scores: Array) -> Array:
+    """In single precision, scores that differ only by the solver's error are ties."""
+    return scores.astype(np.float32)

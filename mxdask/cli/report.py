@@ -1,15 +1,17 @@
-"""``mxdask report``: the page for saved results."""
+"""``mxdask report``: the page for saved results. Also the findings as a terminal shows them."""
 
 import posixpath
 import shutil
 import sys
-import textwrap
 
 import click
 
-from mxdask.analysis.findings import Results, findings
+from mxdask.analysis.digest import WIDTH, digest
+from mxdask.analysis.verdicts import Results
 from mxdask.report import write_report
 from mxdask.results import open_results
+
+_NARROWEST = 60
 
 
 @click.command("report")
@@ -31,9 +33,6 @@ def command(results: str, output: str | None, title: str | None, ties: bool) -> 
 
 
 def print_findings(results: Results) -> None:
-    width = min(shutil.get_terminal_size().columns, 100) if sys.stdout.isatty() else 10**6
-    for number, section in enumerate(findings(results)):
-        click.secho(("\n" if number else "") + section.title, bold=True)
-        for finding in section.findings:
-            text = f"{'Weak: ' if finding.weak else ''}{finding.text}"
-            click.echo(textwrap.fill(text, width, initial_indent="- ", subsequent_indent="  "))
+    columns = shutil.get_terminal_size().columns if sys.stdout.isatty() else WIDTH
+    for line in digest(results, min(max(columns, _NARROWEST), WIDTH)):
+        click.secho(line, bold=not line.startswith(" "))

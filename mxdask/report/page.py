@@ -2,55 +2,45 @@
 
 import os
 import re
+import zlib
 from collections.abc import Mapping
+from functools import partial
 from importlib.resources import files
-from typing import Any
 
 import jinja2
-import pandas as pd
 import xarray as xr
-from markupsafe import Markup, escape
+from jinja2.utils import htmlsafe_json_dumps
+from markupsafe import Markup
 
-from mxdask.analysis.findings import Results, findings, overlap_snapshot
-from mxdask.analysis.influence_wording import influence_test, significant_pairs
-from mxdask.analysis.rank_wording import leads_with_multirank
+from mxdask.analysis.findings import QUESTIONS, findings, time_span
+from mxdask.analysis.verdicts import Results
+from mxdask.analysis.wording import Finding, Section, one_step
+from mxdask.checks import counted
 from mxdask.errors import InputError, OutputError
 from mxdask.filesystems import locate
-from mxdask.io.results import tidy
 from mxdask.publishing import new_files
-from mxdask.report import charts, structure, tables
+from mxdask.report import events, influence, layers, ties
+from mxdask.report.nodes import Nodes
+from mxdask.report.parts import Contents, clipped
 from mxdask.version import __version__
 
+MOST_BYTES = 14_000_000
 _SIGNATURE = "<!-- A report by mxdask -->"
-_RESULT_OF_TOPIC = {
-    "influence": "iinf",
-    "shocks": "shocks",
-    "changes": "change_points",
-    "overlap": "mutual_information",
-    "ranks": "multiplex_pagerank",
-    "communities": "communities",
-    "similarity": "layer_similarity",
-}
-_SCRIPTS = "tables.js", "charts.js", "page.js"
-_ROLES = ["source_layer", "target_layer"]
-_LONGEST_TEXT = 3_000
+# They are joined into one module, and each may use those before it.
+_SCRIPTS = (
+    *("basics.js", "state.js", "downloads.js", "tables.js", "figures.js", "details.js"),
+    *("answers.js", "matrices.js", "series.js", "network.js", "steps.js", "page.js"),
+)
+_TIES = "finding_ties", "node_ties"
+_LONGEST_TEXT, _MOST_FACTS = 3_000, 100
 # Attributes that the page gives elsewhere.
-_NOT_PARAMETERS = {
-    "measure",
-    "note",
-    "title",
-    "headline",
-    "facts",
-    "nodes",
-    "period",
-    "mxdask_version",
-}
+_NOT_PARAMETERS = {"measure", "note", "heading", "headline", "facts", "nodes", "period"}
 
 
 def write_report(
     results: Results, path: str | os.PathLike[str], *, title: str | None = None, ties: bool = True
 ) -> None:
-    """Write the results of ``analyze`` as one HTML page that works offline.
+    """Write the results of ``analyze`` as one HTML page, under 15 MB, that works offline.
 
     An earlier report at the path is replaced, and any other file is refused.
 
@@ -58,7 +48,7 @@ def write_report(
         results: What ``analyze`` gave, or ``open_results`` of it.
         path: The file to write.
         title: The page's heading.
-        ties: Whether the page holds the ties that the results have.
+        ties: Whether the page holds the ties that the results have. It always holds names.
 
     >>> import mxdask as mx, networkx as nx, tempfile
     >>> from mxdask.report import write_report
@@ -75,13 +65,15 @@ def write_report(
             "A report needs the results of analyze, and these are not. Run mxdask analyze or "
             "mx.analyze, or draw a single measure with mx.plot."
         )
-    if not ties:
-        results = {name: own for name, own in results.items() if not name.endswith("_ties")}
     path = os.fspath(path)
     _refuse_other_file(path)
-    title = title or results["network"].attrs.get("title", "A multiplex network")
+    results = {name: own for name, own in results.items() if ties or name not in _TIES}
+    results["network"] = results["network"].compute()
+    sections, room = findings(results), 1.0
+    while len(page := _page(Contents(results, room), sections, title).encode()) > MOST_BYTES:
+        room *= 0.7 * MOST_BYTES / len(page)
     with new_files(path, overwrite=True) as (draft,):
-        draft.write_text(_page(results, title), encoding="utf-8")
+        draft.write_bytes(page)
 
 
 def _refuse_other_file(path: str) -> None:
@@ -92,28 +84,41 @@ def _refuse_other_file(path: str) -> None:
         raise OutputError(f"{path} exists and is not a report, so it is kept. Choose another name.")
 
 
-def _page(results: Results, title: str) -> str:
-    from plotly.offline import get_plotlyjs
-
-    environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined)
-    environment.filters["sentence"] = _sentence
-    compact = {"ensure_ascii": False, "allow_nan": False, "separators": (",", ":")}
-    environment.policies["json.dumps_kwargs"] = compact
-    chain = results.get("multiplex_pagerank")
-    return environment.from_string(_asset("page.html")).render(
-        **_charts_and_tables(results),
+def _page(page: Contents, sections: list[Section], title: str | None) -> str:
+    results, nodes = page.results, Nodes(page)
+    data = {"evidence": ties.finding_ties(page), "ties": ties.node_ties(page)}
+    tested = influence.tested_pairs(results)
+    histories = events.add_events(page, tested[tested.significant])
+    influence.add_influence(page, tested, histories)
+    layers.add_layers(page)
+    for section in sections:
+        page.nodes.number(node for finding in section.findings for node in finding.nodes)
+    whole = data | {"nodes": nodes.profiles(), "layers": page.layers.texts()}
+    whole |= {"tables": page.tables, "figures": page.figures}
+    text = htmlsafe_json_dumps(whole, ensure_ascii=False, allow_nan=False, separators=(",", ":"))
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("mxdask.report", "assets"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+    )
+    environment.filters |= {"sentence": partial(_sentence, page), "counted": counted}
+    network = results["network"]
+    return environment.get_template("page.html").render(
         signature=Markup(_SIGNATURE),
-        title=_clipped(title),
-        sections={section.topic: section for section in findings(results)},
-        absent=[topic for topic, name in _RESULT_OF_TOPIC.items() if name not in results],
-        chained=chain is not None and chain.sizes["layer"] > 1,
-        by_multirank=chain is not None and leads_with_multirank(results),
-        has_participation="participation" in results,
-        timed="lead_lag" in results,
+        title=clipped(title or network.attrs.get("heading") or _title(results), _LONGEST_TEXT),
+        sections={own.topic: own._replace(findings=own.findings[:_MOST_FACTS]) for own in sections},
+        questions=QUESTIONS,
+        page=page,
+        results=results,
+        ranking=nodes.ranking.name if nodes.ranking else "",
+        is_series=network.sizes.get("time", 1) > 1,
+        step=one_step(network.attrs.get("period")),
+        has_ties=any(name in results for name in _TIES),
         parameters=_parameters(results),
+        data=text,
+        stamp=zlib.crc32(text.encode()),
         style=Markup(_asset("style.css")),
         script=Markup("\n".join(map(_asset, _SCRIPTS))),
-        plotly=Markup(get_plotlyjs()),
     )
 
 
@@ -121,90 +126,39 @@ def _asset(name: str) -> str:
     return (files("mxdask.report") / "assets" / name).read_text(encoding="utf-8")
 
 
-def _clipped(text: str) -> str:
-    return text if len(text) <= _LONGEST_TEXT else text[:_LONGEST_TEXT] + "…"
+def _title(results: Results) -> str:
+    sizes = results["network"].sizes
+    title = f"A network with {counted(sizes['layer'], 'kind')} of tie"
+    span = time_span(results) if sizes.get("time", 1) > 1 else ""
+    return f"{title}, {span}" if span and "snapshot" not in span else title
 
 
-def _sentence(text: str) -> Markup:
-    """Escaped, and with each quoted label set apart, so that a right-to-left one stays in place."""
-    return Markup(re.sub("“([^“”]*)”", r"“<bdi>\1</bdi>”", str(escape(_clipped(text)))))
+def _sentence(page: Contents, finding: Finding) -> Markup:
+    """Escaped, with each label set apart so that a right-to-left one stays in place.
 
-
-def _charts_and_tables(results: Results) -> dict[str, Any]:
-    network = results["network"].compute()
-    drawn, listed = {}, {"layers": tables.layers_table(network)}
-    if network.sizes.get("time", 1) > 1:
-        drawn["network"] = charts.network_chart(network)
-    if "iinf" in results:
-        found = _significant(results)
-        drawn["influence"], linking = _influence(results, found)
-        if len(found):
-            drawn["verdicts"] = charts.verdicts_chart(found)
-        listed.update(linking)
-    if "change_points" in results and results["change_points"].score.size:
-        listed["changes"] = tables.changes_table(tidy(results["change_points"]), network)
-    if "mutual_information" in results:
-        drawn["overlap"] = charts.overlap_chart(overlap_snapshot(results))
-    if "multiplex_pagerank" in results:
-        listed["ranks"] = tables.ranks_table(results)
-    if "communities" in results and "aggregate_pagerank" in results:
-        found, ranks = results["communities"].compute(), results["aggregate_pagerank"]
-        listed["communities"] = structure.communities_table(found, ranks)
-    if "layer_similarity" in results and (
-        similarity := structure.similarity_chart(results["layer_similarity"].compute())
-    ):
-        drawn["similarity"] = similarity
-    for topic in drawn.keys() & _RESULT_OF_TOPIC.keys():
-        drawn[topic]["notes"].insert(0, results[_RESULT_OF_TOPIC[topic]].attrs.get("note", ""))
-    return {"charts": drawn, "tables": listed}
-
-
-def _significant(results: Results) -> pd.DataFrame:
-    """The pairs of layers that the findings name."""
-    test = results.get(influence_test(results))
-    if test is None:
-        return _rows(None)
-    return significant_pairs(test.compute()).astype(dict.fromkeys(_ROLES, str))
-
-
-def _influence(
-    results: Results, found: pd.DataFrame
-) -> tuple[charts.Chart, dict[str, tables.Table]]:
-    """The chart, and the tables whose rows link to its pairs."""
-    # Layers are matched as text, which is how a saved table of shocks may hold numbers.
-    influence = results["iinf"]
-    influence = influence.assign_coords({role: influence[role].astype(str) for role in _ROLES})
-    shocks = _rows(results.get("shocks"))
-    if len(shocks):
-        shocks.loc[shocks.kind.str.startswith("system"), _ROLES] = None
-    listed = pd.concat([rows[_ROLES].head(tables.MOST_PAIRS) for rows in (found, shocks)])
-    listed = listed[listed.isin(influence.source_layer.values).all(axis=1)]
-    linked = list(listed.drop_duplicates().itertuples(index=False, name=None))
-    chart, numbers = charts.influence_chart(influence, linked, shocks)
-    linking = {}
-    if len(found):
-        linking["verdicts"] = tables.verdicts_table(found, numbers)
-    if len(shocks):
-        linking["shocks"] = tables.shocks_table(shocks, influence, numbers)
-    return chart, linking
-
-
-def _rows(result: xr.Dataset | None) -> pd.DataFrame:
-    if result is None or "source_layer" not in result:
-        return pd.DataFrame(columns=["time", *_ROLES])
-    return tidy(result).astype(dict.fromkeys(_ROLES, str))
+    The name of a node opens that node.
+    """
+    numbers = {str(node): page.nodes.numbers[node] for node in finding.nodes}
+    pieces = re.split("“([^“”]*)”", clipped(finding.text, _LONGEST_TEXT))
+    for place in range(1, len(pieces), 2):
+        label = Markup("<bdi>{}</bdi>").format(pieces[place])
+        if (node := numbers.get(pieces[place])) is not None:
+            label = Markup('<a href="#ranks" data-node="{}">{}</a>').format(node, label)
+        pieces[place] = Markup("“{}”").format(label)
+    return Markup().join(pieces)
 
 
 def _parameters(results: Results) -> dict[str, str]:
     about = dict(results["network"].attrs)
-    lines = {name: str(about.pop(name)) for name in ("command", "versions") if name in about}
+    names = {"title": "data", "command": "command", "versions": "versions"}
+    lines = {name: str(about.pop(key)) for key, name in names.items() if key in about}
     lines["mxdask"] = f"results by {about.get('mxdask_version')}, page by {__version__}"
     for name, result in sorted(results.items()):
         stated = [
             f"{key}={value!r}"
             for key, value in sorted((about if name == "network" else result.attrs).items())
-            if key not in _NOT_PARAMETERS and not key.startswith("no_")
+            if key not in _NOT_PARAMETERS and not key.startswith(("no_", "mxdask_"))
         ]
         if stated:
             lines[name] = ", ".join(stated)
-    return {name: _clipped(line) for name, line in lines.items()}
+    return {name: clipped(line, _LONGEST_TEXT) for name, line in lines.items()}

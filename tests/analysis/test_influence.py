@@ -9,7 +9,8 @@ import xarray as xr
 
 import mxdask as mx
 from mxdask.analysis import influence
-from mxdask.analysis.influence_wording import describe_influence, influence_test
+from mxdask.analysis.influence_wording import describe_influence
+from mxdask.analysis.verdicts import influence_test
 
 NODES = 60
 PAIRS = np.transpose(np.triu_indices(NODES, 1))
@@ -50,9 +51,10 @@ def test_a_coupling_leads_and_is_given_with_its_interval():
         f"{100 * pair[x].item():.0f}" for x in ("effect", "effect_low", "effect_high")
     )
     assert text.startswith(
-        "“L0” leads “L1”. Where a tie of “L0” had just formed, the pair had a tie of “L1” a "
-        f"snapshot later {effect} points more often ({low} to {high}) than where one had just "
-        "ended."
+        "“L0” leads “L1”: where a tie forms in the first, one is likelier in the second a snapshot "
+        "later. “L0” leads “L1”. Where a tie of “L0” had just formed, the two nodes had a tie of "
+        f"“L1” a snapshot later {effect} percentage points more often (likely {low} to {high}) "
+        "than where one had just ended."
     )
     assert "these alone" not in text
     assert "these alone" in analyzed(net.sel(time=slice(0, 5)))[1]
@@ -61,7 +63,9 @@ def test_a_coupling_leads_and_is_given_with_its_interval():
 def test_lasting_affinities_are_no_finding():
     test, text = analyzed(mx.read(table(3, 13, chances=LASTING)))
     assert not passed(test)
-    assert re.match(r"No layer was found to lead another.* by [\d.]+ points at most", text)
+    assert re.match(
+        r"No layer was found to predict another.* by [\d.]+ percentage points at most", text
+    )
     assert "too few" not in text
 
 
@@ -79,7 +83,8 @@ def test_too_few_changes_are_not_called_no_effect():
     assert analyzed(mx.read(still))[1].startswith("The data has too few changes")
     mixed = pd.concat([rows, still[still.layer == "L0"].assign(layer="still")])
     assert (
-        "For 4 of the 6 ordered pairs of layers, there are too few" in analyzed(mx.read(mixed))[1]
+        "For 4 of the 6 pairs of layers (each way counts as one), there are too few"
+        in analyzed(mx.read(mixed))[1]
     )
 
 
@@ -88,9 +93,9 @@ def test_two_snapshots_show_only_shared_ties_and_the_untested_pairs_count():
     assert (checks.tests, checks.sizes["pair"]) == (30, 20)
     assert passed(checks) == [("L0", "L1")]
     assert checks.null_q_value.min() == pytest.approx(30 / 601)
-    assert text.startswith(f"“L0” shares ties with “L1”: {checks.observed.values[0]} of its")
-    assert "cannot tell whether a layer leads" in text
-    assert analyzed(mx.read(table(6, 2)))[1].startswith("No layers were found to share")
+    assert f"“L0” shares ties with “L1”: {checks.observed.values[0]} of its" in text
+    assert text.startswith("One step in time cannot show which layer leads, but “L0” shares")
+    assert "no layer's ties turn up in another" in analyzed(mx.read(table(6, 2)))[1]
 
 
 def test_with_two_snapshots_a_huge_family_is_narrowed_by_size(monkeypatch):
@@ -120,11 +125,11 @@ def test_layers_too_large_to_rewire_are_named(monkeypatch):
     checks, text = analyzed(net)
     assert "L0" in checks.too_large
     assert "L0" not in checks.source_layer.values
-    assert "Left untested, as rewiring would take too long" in text
+    assert "Left untested, as it would take too long" in text
     monkeypatch.setattr(influence, "MOST_PROPOSALS", 1)
-    assert analyzed(net)[1].startswith("Left untested, as rewiring would take too long: 6 pairs")
+    assert analyzed(net)[1].startswith("Left untested, as it would take too long: 6 pairs")
 
 
 def test_empty_layers_leave_nothing_to_test():
     net = mx.read({(0, "a"): [(0, 1)], (1, "b"): [(0, 1)]})
-    assert analyzed(net)[1].startswith("No influence could be tested")
+    assert analyzed(net)[1].startswith("Nothing could be tested")

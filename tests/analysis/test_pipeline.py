@@ -6,6 +6,7 @@ from mxdask.analysis import pipeline
 from mxdask.analysis.findings import findings
 from mxdask.analysis.short_tables import short_tables
 from mxdask.report import write_report
+from tests.support.pages import data_of
 from tests.support.tables import random_table
 
 ODDITIES = {
@@ -110,13 +111,15 @@ def test_a_change_point_is_told_saved_and_on_the_page(tmp_path):
     results = mx.open_results(tmp_path)
     assert "2006, the ties of “work” turned over: 0.0% lasted" in said(results)["changes"]
     write_report(results, tmp_path / "report.html")
-    assert '"rows":[["2006","work",' in (tmp_path / "report.html").read_text("utf-8")
+    data = data_of(tmp_path / "report.html")
+    time, layer, *_ = (own["values"][0] for own in data["tables"]["changes"]["columns"])
+    assert (time, data["layers"][layer]) == ("2006", "work")
 
 
 def test_findings_give_the_shared_edges():
     ring = [(i, (i + 1) % 10) for i in range(10)]
     text = said(mx.analyze(mx.read({"a": ring, "b": ring[:9]})))["overlap"]
-    assert "share 9 edges, where independent layers would share 2 " in text
+    assert "share 9 ties, where unrelated layers would share 2." in text
 
 
 @pytest.mark.parametrize(("common", "weak"), [(3, True), (40, False)])

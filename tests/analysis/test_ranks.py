@@ -1,5 +1,6 @@
 """What ``analyze`` says about who matters."""
 
+import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
@@ -30,20 +31,30 @@ def said(results):
 
 def test_multirank_leads_unless_an_order_is_given():
     results = mx.analyze(network())
-    first, layers, bridges, *moves = said(results)
-    assert first.startswith("By MultiRank")
-    assert f"go to {results['multirank'].score.idxmax().item()} (" in first
+    first, scores, layers, bridges, *moves = said(results)
+    score = results["multirank"].score
+    assert first.startswith(f"“{score.idxmax().item()}” matters most across the layers")
+    assert f"hold {100 * score.max().item():.2g}%" in scores
     assert f"are “{results['multirank'].influence.idxmax().item()}” (" in layers
-    assert "bridge the layers most" in bridges
+    assert "most evenly spread" in bridges
     assert moves
     assert all("may be chance" in move for move in moves)
     ordered = said(mx.analyze(network(), ["L1", "L0"]))
-    assert ordered[0].startswith("By combined Multiplex PageRank along “L1” → “L0”")
+    assert "matters most along “L1” → “L0”" in ordered[0]
+
+
+def test_equal_scores_name_no_winner():
+    for graph, answer in (
+        (nx.cycle_graph(9), "No node matters more than another: all score the same."),
+        (nx.path_graph(4), "“1” and “2” share the first place."),
+        (nx.complete_bipartite_graph(5, 7), "“0”, “1”, “2” and 2 more share the first place."),
+    ):
+        assert said(mx.analyze(mx.read({"a": graph})))[0] == answer
 
 
 def test_a_planted_rise_is_named():
     results = mx.analyze(series(0, rising=True))
-    assert "2012, the scores that rose most were those of 40 (" in said(results)[3]
+    assert "2012, the score rose most for “40” (" in said(results)[4]
 
 
 def test_steady_data_seldom_has_a_trend():

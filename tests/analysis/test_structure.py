@@ -37,23 +37,23 @@ def test_only_an_attribute_that_the_communities_follow_is_named():
     assert checks.index[checks.p_value.isna()].tolist() == ["badge", "desk", "planet"]
     assert checks.association.filter(like="scrambled").abs().max() < 0.1
     text = said(results, "communities")
-    assert "80 nodes with an edge form 4 communities" in text
-    assert "follow “office” (1.00), where" in text
+    assert "80 nodes with a tie form 4 communities" in text
+    assert "follow the nodes' “office” (1.00), where" in text
 
 
 def test_aarhus_follows_its_research_groups_and_lunch_is_like_work(aarhus):
     results = mx.analyze(aarhus)
-    assert "follow “group” (0.9" in said(results, "communities")
+    assert "follow the nodes' “group” (0.9" in said(results, "communities")
     value = results["layer_similarity"].similarity.loc["lunch", "work"].item()
-    expected = f"“lunch” and “work” are the most alike in their communities: similarity {value:.2f}"
-    assert said(results, "similarity").startswith(expected)
+    assert said(results, "similarity").startswith("“lunch” and “work” are the most alike")
+    assert f"“lunch” and “work” have a similarity of {value:.2f}" in said(results, "similarity")
 
 
 def test_unrelated_layers_and_stars_are_not_called_alike():
     mixed = nx.relabel_nodes(offices(1), dict(enumerate(np.random.default_rng(0).permutation(80))))
     results = mx.analyze(mx.read({"a": offices(0), "b": mixed, "hub": nx.star_graph(79)}))
     text = said(results, "similarity")
-    assert text.startswith("No two layers have similar communities")
+    assert text.startswith("No two layers clearly split")
     assert "Not compared: “hub”, which has" in text
 
 

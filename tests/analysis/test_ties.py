@@ -7,7 +7,6 @@ import pytest
 
 import mxdask as mx
 from mxdask.analysis import neighbours, ties
-from mxdask.analysis.verdicts import leading_ranking
 
 
 @pytest.fixture(scope="module")
@@ -33,7 +32,7 @@ def rows_of(found, topic, first, second):
 
 
 def places_in(results):
-    scores = leading_ranking(results)[1].to_series().astype("float32")
+    scores = results["multirank"].score.to_series().astype("float32")
     return {
         node: i for i, node in enumerate(scores.sort_values(ascending=False, kind="stable").index)
     }
@@ -77,6 +76,17 @@ def test_the_ties_behind_a_shock_a_turnover_and_an_overlap():
         rows = rows_of(found, *finding)
         rows = rows[rows.finding_time == time]
         assert set(zip(rows.source, rows.target, strict=True)) == expected
+
+
+def test_the_ties_behind_a_turnover_of_the_whole_network():
+    layers = {
+        (year, layer): [(node, node + step + 10 * (year >= 2006)) for node in range(40)]
+        for year in range(2000, 2012)
+        for layer, step in (("talk", 1), ("work", 2))
+    }
+    found = rows_of(mx.analyze(mx.read(layers), permutations=2)["finding_ties"], "changes", "", "")
+    ended = {*layers[2005, "talk"], *layers[2005, "work"]}
+    assert set(zip(found.source, found.target, strict=True)) == ended
 
 
 def test_a_small_network_keeps_all_its_ties(coupled):

@@ -25,7 +25,7 @@ def test_analyze_writes_results_tables_and_findings(edges, tmp_path):
     )
     influence = mx.multirank(net.aggregate("time")).influence
     np.testing.assert_allclose(pd.read_csv("out/multirank_influence.csv").influence, influence)
-    assert f"top scores go to {ranks[-1].idxmax().item()} " in output
+    assert f"“{ranks[-1].idxmax().item()}” matters most along “L1” → “L0”" in output
     assert {path.stem for path in (tmp_path / "out").glob("*.csv")} == {
         *results,
         "multirank_influence",
@@ -92,7 +92,7 @@ def test_analyze_at_a_bucket_s_root(edges, bucket, monkeypatch):
 
 
 def test_labels_that_standard_output_cannot_encode(tmp_path):
-    TABLE.replace({"L0": "Łódź"}).to_csv(tmp_path / "e.csv", index=False)
+    TABLE.replace({"L1": "Łódź"}).to_csv(tmp_path / "e.csv", index=False)
     narrow, data = CliRunner(charset="cp1252"), str(tmp_path / "e.csv")
     ran = narrow.invoke(main, ["analyze", data, "-o", str(tmp_path / "out"), *QUICK])
     assert r"\u0141ód\u017a" in ran.stdout

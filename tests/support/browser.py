@@ -13,6 +13,7 @@ _FLAGS = [
     "--disable-component-update",
     "--disable-sync",
 ]
+PHONE = {"width": 360, "height": 740, "has_touch": True, "is_mobile": True}
 
 
 def find_chromium():
@@ -28,16 +29,38 @@ def chromium():
 
 
 @contextmanager
-def opened(browser, path, width=1100):
-    """The page once its charts are drawn. Any console message or request fails on leaving."""
-    faults = []
-    with browser.new_page(viewport={"width": width, "height": 900}, offline=True) as page:
-        page.set_default_timeout(120_000)  # Milliseconds, with room for a busy machine.
+def opened(browser, path, width=1280, height=800, **device):
+    """The page once its figures are drawn. Any console message or request fails on leaving."""
+    faults, viewport = [], {"width": width, "height": height}
+    with browser.new_page(viewport=viewport, offline=True, **device) as page:
+        page.set_default_timeout(60_000)  # Milliseconds, with room for a busy machine.
         page.on("console", lambda message: faults.append(message.text))
         page.on("pageerror", lambda error: faults.append(str(error)))
         page.on("request", lambda request: faults.append(request.url))
         page.goto(path.as_uri())
-        page.wait_for_selector("body[data-ready]")
+        assert page.locator("body[data-ready]").count(), faults
         yield page
-    own = (path.as_uri(), "data:", "blob:")
+    own = (path.parent.as_uri(), "data:", "blob:")
     assert [fault for fault in faults if not fault.startswith(own)] == []
+
+
+def column(page, table, name):
+    """The texts that a table shows under a heading. The table "details" is any in that window."""
+    host = "#details" if table == "details" else f"#{table}-table"
+    return page.locator(f'{host} td[data-column="{name}"]').all_text_contents()
+
+
+def told(page, figure):
+    """All that a figure tells someone who goes through it with the keyboard."""
+    drawing, texts = page.locator(f"#{figure}-figure svg"), []
+    drawing.press("Home")
+    for _ in range(drawing.locator("[data-mark]").count()):
+        texts.append(page.text_content(f"#{figure}-figure .tip"))
+        page.keyboard.press("ArrowRight")
+    return texts
+
+
+def downloaded(page, button):
+    with page.expect_download() as waiting:
+        button.click()
+    return waiting.value.path().read_bytes()

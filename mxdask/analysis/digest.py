@@ -1,0 +1,76 @@
+"""The findings on one screen of a terminal: the three answers, and then what there is room for."""
+
+import re
+import textwrap
+from collections import defaultdict
+from collections.abc import Iterable
+
+from mxdask.analysis.findings import QUESTIONS, findings
+from mxdask.analysis.verdicts import Results
+from mxdask.analysis.wording import Section
+
+WIDTH = 100
+_LINES = 22  # Two more say where the results are.
+_GAPS, _MORE = "Left out", "More on the page"
+_SHORT_TITLES = {
+    "influence": "prediction",
+    "ranks": "ranking",
+    "similarity": "likeness",
+    "communities": "groups",
+    "overlap": "shared ties",
+    "shocks": "sudden changes",
+    "changes": "turnover",
+}
+
+
+def digest(results: Results, width: int = WIDTH) -> list[str]:
+    """Lines of text. A heading starts at the margin, and all else is indented."""
+    sections = {section.topic: section for section in findings(results)}
+    network = sections.pop("network")
+    blocks = {sections[x].title: _wrapped(_answer(sections[x]), width, 3) for x in QUESTIONS}
+    blocks[network.title] = _wrapped(f"{_answer(network)} A layer is a kind of tie.", width, 2)
+    blocks[_GAPS] = _fitted(_gaps(sections.values()), width, _LINES - len(_lines(blocks)) - 1)
+    blocks[_MORE] = []
+    # How the input was read comes first, as a wrong guess there would spoil all the answers.
+    facts = [fact for fact in network.texts("method") if not fact.startswith("Snapshots:")]
+    others = [own for x, own in sections.items() if x not in QUESTIONS and own.texts("finding")]
+    extras = [(network.title, fact) for fact in facts] + [(_MORE, _answer(own)) for own in others]
+    for title, text in extras:
+        longer = blocks | {title: blocks[title] + _wrapped(text, width, 2)}
+        if len(_lines(longer)) <= _LINES:
+            blocks = longer
+    return _lines(blocks)
+
+
+def _answer(section: Section) -> str:
+    return section.findings[0].text
+
+
+def _wrapped(text: str, width: int, most: int) -> list[str]:
+    # A label's line breaks and terminal codes are shown, not obeyed. A long one loses its middle.
+    text = "".join(letter if letter.isprintable() else repr(letter)[1:-1] for letter in text)
+    text = re.sub("(“[^”]{40})[^”]{2,}([^”]{20}”)", r"\1…\2", text)
+    return textwrap.wrap(
+        text, width, initial_indent="  ", subsequent_indent="    ", max_lines=most, placeholder=" …"
+    )
+
+
+def _gaps(sections: Iterable[Section]) -> list[str]:
+    """Each reason once, after the topics that it concerns. An answer is not repeated."""
+    topics = defaultdict(list)
+    for section in sections:
+        for text in section.texts("gap"):
+            if section.topic not in QUESTIONS or text != _answer(section):
+                topics[text].append(_SHORT_TITLES[section.topic])
+    return [f"{', '.join(own).capitalize()}: {text}" for text, own in topics.items()]
+
+
+def _fitted(texts: list[str], width: int, room: int) -> list[str]:
+    for most in (3, 2, 1):
+        if len(lines := [line for text in texts for line in _wrapped(text, width, most)]) <= room:
+            return lines
+    return [*lines[: room - 1], f"  And {len(lines) - room + 1} more, which the page lists."]
+
+
+def _lines(blocks: dict[str, list[str]]) -> list[str]:
+    return [line for title, lines in blocks.items() if lines for line in (title, *lines)]
