@@ -5,7 +5,7 @@ BIN := .venv/bin
 .PHONY: demo demo-cluster test test-oldest test-install lint docs bench clean
 
 demo: .venv/with-infomap build/uunet
-	$(BIN)/python examples/demo.py build/uunet/uunet/data
+	$(BIN)/python examples/demo.py build/uunet/uunet/data build/demo
 
 demo-cluster: .venv/with-infomap
 	$(BIN)/python examples/demo_cluster.py

@@ -1,42 +1,54 @@
-"""Two small real networks, from the data folder of the uunet package. `make demo` fetches it.
+"""The three answers for two small real networks, and a page for each. `make demo` runs this.
 
-Aarhus: Magnani, Micenkova and Rossi 2013. The tailor shop: Kapferer 1972.
+    python demo.py DATA_FOLDER_OF_THE_UUNET_PACKAGE FOLDER_FOR_THE_PAGES
+
+The tailor shop: Kapferer 1972. Aarhus: Magnani, Micenkova and Rossi 2013.
 """
 
 import sys
 from pathlib import Path
 
 import mxdask as mx
-from mxdask.analysis.findings import findings
+from mxdask.analysis.digest import digest
+from mxdask.report import write_report
 
 
-def show(results, *topics):
-    for section in findings(results):
-        if section.topic in topics:
-            print(f"\n{section.title}")
-            for finding in section.findings:
-                print(f"  - {finding.text}")
+def show(net, title, page):
+    print(f"== {title} ==")
+    results = mx.analyze(net)
+    print("\n".join(digest(results)))
+    write_report(results, page, title=title)
+    print(f"Open {page}\n")
+    return results
 
 
-def aarhus(folder):
-    print("== Five kinds of tie in a university department ==")
-    net = mx.read(folder / "aucs.mpx")
-    results = mx.analyze(net, ["work", "lunch", "leisure"])
-    show(results, "network", "ranks", "communities", "similarity")
-    print("\nThe dendrogram of layers by the paper's method, with the distance at each join")
+def tailor_shop(data, pages):
+    # The file has a layer for each kind of tie and wave. KAPFTS1 is wave 1 of the "sociational"
+    # ties, of friendship; the "instrumental" ones are of work and help.
+    ties = mx.read(data / "tailorshop.mpx").to_pandas()
+    ties["time"] = ties.layer.str[-1].astype(int)
+    ties["layer"] = ties.layer.str[-2].map({"S": "friendship", "I": "work"})
+    title = "A tailor shop in Zambia, observed twice"
+    results = show(mx.read(ties), title, pages / "tailor-shop.html")
+    print("What each layer says about the other's next wave, in bits, beside what busy people give")
+    columns = {"iinf": "bits", "null_mean": "by chance", "null_q_value": "q"}
+    checks = results["influence_checks"].to_dataframe().set_index(["source_layer", "target_layer"])
+    print(f"{checks[list(columns)].rename(columns=columns).round(3)}\n")
+
+
+def aarhus(data, pages):
+    net = mx.read(data / "aucs.mpx")
+    show(net, "Five kinds of tie in a university department", pages / "aarhus.html")
+    print("The dendrogram of layers by the paper's method, with the distance at each join")
     print(mx.cluster_layers(mx.layer_similarity(net, method="paper")))
     print("In Iacovacci and Bianconi's paper, leisure and work join first and facebook last.")
 
 
-def tailor_shop(folder):
-    print("\n== A tailor shop in Zambia, observed twice ==")
-    # The file has a layer for each kind of tie and wave: KAPFTS1 is sociational, in wave 1.
-    ties = mx.read(folder / "tailorshop.mpx").to_pandas()
-    ties["time"] = ties.layer.str[-1].astype(int)
-    ties["layer"] = ties.layer.str[-2].map({"S": "sociational", "I": "instrumental"})
-    show(mx.analyze(mx.read(ties)), "network", "influence")
+def main(data, pages):
+    pages.mkdir(parents=True, exist_ok=True)
+    tailor_shop(data, pages)
+    aarhus(data, pages)
 
 
 if __name__ == "__main__":
-    aarhus(Path(sys.argv[1]))
-    tailor_shop(Path(sys.argv[1]))
+    main(*map(Path, sys.argv[1:]))

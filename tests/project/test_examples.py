@@ -106,8 +106,9 @@ def test_every_study_is_tested_and_listed_and_says_where_its_data_is(run, capsys
         assert "--help says where" in capsys.readouterr().err
 
 
-def test_the_readme_quotes_what_the_demo_prints(aarhus_file, capsys):
-    runpy.run_path(str(EXAMPLES / "demo.py"))["aarhus"](aarhus_file.parent)
+def test_the_readme_quotes_what_the_demo_prints(uunet_data, tmp_path, capsys):
+    runpy.run_path(str(EXAMPLES / "demo.py"))["main"](uunet_data, tmp_path / "pages")
+    assert {page.name for page in tmp_path.glob("pages/*")} == {"aarhus.html", "tailor-shop.html"}
     readme = (EXAMPLES.parent / "README.md").read_text(encoding="utf-8")
     quoted = re.search(r"`make demo` installs.*?```text\n(.*?)```", readme, re.DOTALL)[1]
     assert set(quoted.splitlines()) <= set(capsys.readouterr().out.splitlines())
