@@ -66,7 +66,7 @@ def test_old_influence_plots_with_the_papers_mask(folder, path):
 
 def test_an_old_analysis_has_a_report(folder):
     write_report(mx.open_results("analysis"), "report.html")
-    assert 'id="overlap-chart"' in Path("report.html").read_text("utf-8")
+    assert 'id="overlap-table"' in Path("report.html").read_text("utf-8")
 
 
 def test_a_sweep_that_grows_has_one_name_for_each_variable(folder):
@@ -90,7 +90,7 @@ def test_old_similarity_clusters_plots_and_is_reported_with_its_caveat(folder):
     assert mx.plot.dissimilarity(found["layer_similarity"], ax=Figure().subplots()).images
     write_report(mx.open_results("analysis") | found, "report.html")
     page = Path("report.html").read_text("utf-8")
-    assert 'id="similarity-chart"' in page
+    assert 'id="similarity-answer-figure"' in page
     assert "can take shared nodes for likeness" in page
 
 

@@ -32,7 +32,7 @@ def test_the_page_works_in_firefox(firefox_tab, report, results, tmp_path):
     # Firefox is the browser that fills in controls by itself on a reload.
     tab.click("#time")
     year = tab.text("#history-figure .now")
-    tab.send("browsingContext.reload", wait="complete")
+    tab.reload()
     assert tab.text("#history-figure .now") == year != str(SHOCK[0])
     assert tab.evaluate("document.getElementById('time').valueAsNumber") == int(year) - 2001
     assert tab.evaluate("document.querySelector('#ranks-table input').value") == "lukasz"

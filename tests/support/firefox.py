@@ -10,6 +10,8 @@ from contextlib import contextmanager
 
 from tornado.websocket import websocket_connect
 
+from tests.support.waiting import soon
+
 # The browser itself must not call home.
 _PREFERENCES = {
     "network.dns.disabled": True,
@@ -26,6 +28,7 @@ _PREFERENCES = {
     "browser.download.alwaysOpenPanel": False,
     "browser.download.viewableInternally.enabledTypes": "",
 }
+_NEXT_FRAMES = "new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))"
 
 
 def find_firefox():
@@ -48,7 +51,10 @@ class Tab:
             command = {"id": number, "method": method, "params": parameters}
             await self.socket.write_message(json.dumps(command))
             while (reply := json.loads(await self.socket.read_message())).get("id") != number:
-                self.messages.append(reply["params"]["text"])
+                if reply["method"] == "browsingContext.load":
+                    self._loads += 1
+                else:
+                    self.messages.append(reply["params"]["text"])
             assert reply["type"] == "success", reply
             return reply["result"]
 
@@ -60,8 +66,18 @@ class Tab:
     def open(self, path):
         self.send("browsingContext.navigate", url=path.as_uri(), wait="complete")
 
+    def reload(self):
+        """Firefox's reply to a reload may come while the old page is still there."""
+        self._call("session.subscribe", events=["browsingContext.load"])
+        self._loads = 0
+        self.send("browsingContext.reload")
+        assert soon(lambda: self._call("session.status") and self._loads)
+
     def evaluate(self, expression):
-        script = {"expression": f"JSON.stringify({expression} ?? null)", "awaitPromise": False}
+        script = {
+            "expression": f"(async () => JSON.stringify(await {expression} ?? null))()",
+            "awaitPromise": True,
+        }
         reply = self._call("script.evaluate", target={"context": self._context}, **script)
         assert reply["type"] == "success", reply
         return json.loads(reply["result"]["value"])
@@ -71,6 +87,8 @@ class Tab:
 
     def click(self, selector):
         found = f"document.querySelector({selector!r})"
+        # After typing, Firefox scrolls back to the field a moment later.
+        self.evaluate(_NEXT_FRAMES)
         self.evaluate(f"{found}.scrollIntoView({{block: 'center'}})")
         box = self.evaluate(f"{found}.getBoundingClientRect()")
         x, y = int(box["x"] + box["width"] / 2), int(box["y"] + box["height"] / 2)
