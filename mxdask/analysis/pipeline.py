@@ -133,6 +133,7 @@ def analyze(
             results.update({name: found} if isinstance(found, xr.Dataset) else found)
         except (ConvergenceError, InputError, LimitError) as reason:
             results["network"].attrs[f"no_{name}"] = str(reason)
+        _share_labels(results)
 
     attempt("mutual_information", _all_pairs, net, mutual_information, "mi")
     attempt("iinf", _influence, net)
@@ -146,6 +147,7 @@ def analyze(
         attempt("participation", participation, static)
         attempt("rank_trends", rank_trends, net, damping, trend_tol)
         results |= _pageranks(static, order, kind, damping=damping, tol=tol)
+        _share_labels(results)
     layers = similarity_layers or _fitting_layers(static, _MOST_COMPARED, least=2)
     attempt("communities", _communities, static, layers, seed)
     attempt("layer_similarity", _similarity, static, layers, ensemble)
@@ -153,6 +155,14 @@ def analyze(
         attempt("finding_ties", finding_ties, net, static, results)
         attempt("node_ties", node_ties, static, results)
     return results
+
+
+def _share_labels(results: Results) -> None:
+    """A million labels take more memory than their scores, so all results use the first's."""
+    names = [name for name, result in results.items() if "node" in result.dims]
+    for name in names[1:]:
+        if results[name].get_index("node").equals(results[names[0]].get_index("node")):
+            results[name] = results[name].assign_coords(results[names[0]].node.coords)
 
 
 def _chosen(sections: Any) -> set[str]:
