@@ -11,6 +11,7 @@ from typing import Any, Literal
 import numpy as np
 import xarray as xr
 
+from mxdask.analysis.first_run import structure_compiled_aside
 from mxdask.analysis.influence import check_shared_ties
 from mxdask.analysis.neighbours import node_ties
 from mxdask.analysis.ranks import rank_trends
@@ -135,19 +136,21 @@ def analyze(
             results["network"].attrs[f"no_{name}"] = str(reason)
         _share_labels(results)
 
-    attempt("mutual_information", _all_pairs, net, mutual_information, "mi")
-    attempt("iinf", _influence, net)
-    if "iinf" in results:
-        attempt("lead_lag", _test_influence, net, results["iinf"], seed)
-        attempt("shocks", _shocks, results["iinf"])
-    attempt("change_points", _change_points, net)
-    if "ranks" in chosen:
-        tol, trend_tol = (_ROUGH, _ROUGH_TREND) if _is_large(static) else (_EXACT, _EXACT_TREND)
-        attempt("multirank", partial(multirank, static, damping=damping, tol=tol))
-        attempt("participation", participation, static)
-        attempt("rank_trends", rank_trends, net, damping, trend_tol)
-        results |= _pageranks(static, order, kind, damping=damping, tol=tol)
-        _share_labels(results)
+    with structure_compiled_aside(wanted="similarity" in chosen) as wait:
+        attempt("mutual_information", _all_pairs, net, mutual_information, "mi")
+        attempt("iinf", _influence, net)
+        if "iinf" in results:
+            attempt("lead_lag", _test_influence, net, results["iinf"], seed)
+            attempt("shocks", _shocks, results["iinf"])
+        attempt("change_points", _change_points, net)
+        if "ranks" in chosen:
+            tol, trend_tol = (_ROUGH, _ROUGH_TREND) if _is_large(static) else (_EXACT, _EXACT_TREND)
+            attempt("multirank", partial(multirank, static, damping=damping, tol=tol))
+            attempt("participation", participation, static)
+            attempt("rank_trends", rank_trends, net, damping, trend_tol)
+            results |= _pageranks(static, order, kind, damping=damping, tol=tol)
+            _share_labels(results)
+        wait()
     layers = similarity_layers or _fitting_layers(static, _MOST_COMPARED, least=2)
     attempt("communities", _communities, static, layers, seed)
     attempt("layer_similarity", _similarity, static, layers, ensemble)

@@ -9,7 +9,7 @@ from mxdask.arrays import Array, Floats
 from mxdask.errors import InputError
 from mxdask.execution.scheduler import compute
 from mxdask.execution.settings import edges_per_task, setting
-from mxdask.execution.tasks import add, combine, task
+from mxdask.execution.tasks import combine, task
 from mxdask.measures.descriptive.degrees import degree_tasks
 from mxdask.measures.results import Variable, check_ranking_size
 from mxdask.multiplex import Multiplex, layout_of
@@ -44,10 +44,10 @@ def participation(net: Multiplex, *, weighted: bool = False) -> xr.Dataset:
         filled = cells[layout.planned_edges(cells) > 0]
         groups = degree_tasks(layout, filled if len(filled) else cells[:1], budget, most)
         moments = [task("square-degrees", _moments, group, bool(weighted)) for group in groups]
-        by_time.append(combine("add-degrees", add, moments))
-    totals, squares = np.stack(compute(by_time, "Counting degrees"), axis=1)
+        by_time.append(combine("add-degrees", _merged, moments))
+    totals, norms = np.stack(compute(by_time, "Counting degrees"), axis=1)
     with np.errstate(invalid="ignore"):
-        values = np.clip(layers / (layers - 1) * (1 - squares / totals**2), 0, 1)
+        values = np.clip(layers / (layers - 1) * (1 - (norms / totals) ** 2), 0, 1)
     variables = {
         "participation": (("time", "node"), values, Variable("participation coefficient").attrs),
         "total_degree": (("time", "node"), totals, Variable("degree over all layers").attrs),
@@ -62,6 +62,14 @@ def check_participation(layout: Layout, **_: Any) -> None:
 
 
 def _moments(sums: tuple[Array, Array], weighted: bool) -> Floats:
-    """By node, over some layers: the sum of the degrees, and of their squares."""
+    """By node, over some layers: the sum of the degrees, and their Euclidean norm."""
     degrees = sums[weighted][0]
-    return np.array([degrees.sum(axis=0), np.einsum("ln,ln->n", degrees, degrees, dtype=float)])
+    if weighted:  # The square of an extreme weight would leave the floats' range.
+        return np.array([degrees.sum(axis=0), np.hypot.reduce(degrees, axis=0)])
+    squares = np.einsum("ln,ln->n", degrees, degrees, dtype=float)
+    return np.array([degrees.sum(axis=0), np.sqrt(squares)])
+
+
+def _merged(parts: list[Floats]) -> Floats:
+    totals, norms = np.stack(parts, axis=1)
+    return np.array([totals.sum(axis=0), np.hypot.reduce(norms, axis=0)])

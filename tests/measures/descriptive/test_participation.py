@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 
 import mxdask as mx
@@ -20,3 +21,11 @@ def test_it_equals_its_definition(weighted, chunking):
 def test_one_layer_is_refused():
     with pytest.raises(mx.InputError, match="two layers"):
         mx.participation(network().sel(layer="L0"))
+
+
+@pytest.mark.parametrize("unit", [1e-200, 1e200])
+def test_the_unit_of_the_weights_changes_nothing(unit):
+    rows = [("a", "b", "x", 3 * unit), ("a", "c", "y", unit)]
+    net = mx.read(pd.DataFrame(rows, columns=["source", "target", "layer", "weight"]))
+    found = mx.participation(net, weighted=True).participation
+    assert found.values == pytest.approx([2 * (1 - 10 / 16), 0, 0])

@@ -1,0 +1,36 @@
+"""On a first run, a second process compiles the kernels of communities and similarity."""
+
+import os
+import subprocess
+import sys
+
+import pytest
+from dask.system import CPU_COUNT
+
+SCRIPT = """
+import networkx as nx, psutil
+import mxdask as mx
+from mxdask.analysis.first_run import structure_compiled_aside
+from mxdask.kernels.compiler.numba_internals import before_compiling
+
+children = psutil.Process().children
+try:
+    with structure_compiled_aside(wanted=True):
+        assert children()
+        raise KeyboardInterrupt
+except KeyboardInterrupt:
+    assert not children()
+with structure_compiled_aside(wanted=True) as wait:
+    wait()
+before_compiling(lambda kernel: print(kernel.py_func.__name__))
+mx.layer_similarity(mx.read({"a": nx.karate_club_graph(), "b": nx.cycle_graph(34)}))
+with structure_compiled_aside(wanted=True):
+    assert not children()
+"""
+
+
+@pytest.mark.skipif(CPU_COUNT < 2, reason="It takes a second core.")
+def test_the_slow_kernels_are_compiled_aside_and_only_once(tmp_path):
+    environment = {**os.environ, "NUMBA_CACHE_DIR": str(tmp_path)}
+    compiled = subprocess.check_output([sys.executable, "-c", SCRIPT], env=environment, text=True)
+    assert not {"add_entropies", "best_of_iterations"} & set(compiled.split())
