@@ -154,8 +154,11 @@ def _at_scale(net: mx.Multiplex) -> None:
         step("predict, each layer's top 100", lambda: model.predict(net))
         step("predict, 1,000 sources", lambda: model.predict(net, sources=asked))
         result = step("backtest, last snapshot", lambda: mx.backtest(net, start=net.times[-1]))
-    assert helped_layers(result).idxmax() == COUPLED[1], result.layer_gain
-    print(f"\nMRR {_three(result.overall_mrr)}. The planted target gains most from other layers.")
+    precision = result.average_precision.isel(time=0)
+    gains = precision.sel(forecaster="model") - precision.sel(forecaster="own_layer")
+    print(f"\nMRR: {_three(result.overall_mrr)}. Gain by layer: {_three(result.layer_gain)}.")
+    print(f"Gain in average precision by layer: {_three(gains)}.")
+    assert gains.idxmax() == COUPLED[1], "The planted target should gain most."
 
 
 if __name__ == "__main__":

@@ -15,8 +15,9 @@ class Features:
         self.now, self.layers, self.nodes = weights.shape[:3]
         decay = np.array([self.recency(self.now - time) for time in range(self.now)])
         self.span = decay.sum(axis=0)
-        self.rates = np.einsum("tluv,ts->luvs", self.ties, decay / self.span)
-        self.strengths = np.einsum("tluv,ts->luvs", np.log1p(self.weights), decay / self.span)
+        shares = decay / [sum(self.recency(age)[0] for age in range(1, 200)), *self.span[1:]]
+        self.rates = np.einsum("tluv,ts->luvs", self.ties, shares)
+        self.strengths = np.einsum("tluv,ts->luvs", np.log1p(self.weights), shares)
         self.volumes = self.rates.mean(axis=3).sum(axis=(1, 2)) / (2 - np.array(directed))
         self.chances = {layer: self._chances(layer) for layer in range(self.layers)}
 
@@ -131,6 +132,8 @@ class Features:
             walks = (both[both > 0] / closeness.sum(axis=0)[both > 0]).sum()
             found[f"{table}_shared"], found[f"{table}_shared_walks"] = (both > 0).sum(), walks
             found[f"{table}_shared_overlap"] = np.sqrt(both / (sizes[u] * sizes[v] or 1)).sum()
+            ends = rates.mean(axis=2)
+            found[f"{table}_by_chance"] = ends[0, u] * ends[1, v] / (ends[0].sum() or 1)
             walk_share += walks / (closeness.sum() or 1)
         known = max((degrees > 0).sum() for _, degrees, _ in tables.values())
         activity = np.where(shares.any(axis=0), shares.sum(axis=0), 0.05 / known) / 2

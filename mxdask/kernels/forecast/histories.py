@@ -45,7 +45,11 @@ class PairState(NamedTuple):
 def decay_over(snapshots: int, half_lives: Floats) -> Decay:
     recency = 0.5 ** (np.arange(-1, snapshots)[:, None] / half_lives)
     recency[0] = 0
-    shares = np.round(recency / recency.sum(axis=0) * 2**28) / 2**28
+    spans = recency.sum(axis=0)
+    # The shortest half-life is scaled as in an endless series. A tie in the last snapshot then has
+    # the same rate at every time, which lets trees grown on two snapshots forecast a third.
+    spans[0] = 1 / (1 - 0.5 ** (1 / half_lives[0]))
+    shares = np.round(recency / spans * 2**28) / 2**28
     shares[1:, -1] = np.maximum(shares[1:, -1], 2.0**-28)  # No tie is quite forgotten.
     recency = np.round(recency * 2**14) / 2**14
     return Decay(recency, recency.cumsum(axis=0), shares)

@@ -22,6 +22,7 @@ _OF_A_TABLE = [
     "shared",
     "shared_walks",
     "shared_overlap",
+    "by_chance",  # The pair's rate, if each node kept its own and chose its partners at random.
 ]
 NODE_FEATURES = (
     *(f"{table}_{name}" for table in ("layer", "overall") for name in _OF_A_TABLE),
@@ -112,4 +113,5 @@ def _describe(
         size *= table.rates[slot, OUT, SCALES] + table.rates[slot, IN, SCALES]
     start = first + 2 * _NODE
     out[start], out[start + 1], out[start + 2] = shared, walks, overlap / np.sqrt(size)
+    out[start + 3] = table.rates[one, OUT, SCALES] * _share(table, group, other, IN)
     return float(walks / table.all_listed[group])

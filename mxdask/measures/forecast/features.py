@@ -1,5 +1,7 @@
 """The features of some possible ties: from the shards that hold their pairs, and from the nodes."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from mxdask.arrays import Array, Bools, Ints
@@ -25,8 +27,41 @@ FEATURES = (*PAIR_FEATURES, *NODE_FEATURES, *_RATIOS, "persistence", "reciprocit
 COLUMN = {name: column for column, name in enumerate(FEATURES)}
 
 
+class Features(NamedTuple):
+    """The features of some ties, in the parts that tasks gave: each the places of some ties, and
+    their values. They are joined a few ties at a time, which halves the memory."""
+
+    ties: Ints
+    of_pairs: list[tuple[Ints, Array]]
+    of_nodes: list[tuple[Ints, Array]]
+    survey: Survey
+
+    def table(self, start: int = 0, stop: int | None = None) -> Array:
+        """By [tie, feature], for a range of the ties."""
+        layers, chances = layer_of(self.ties[start:stop]), self.survey.succession.chances
+        table = np.zeros((len(layers), len(FEATURES)), np.float32)
+        for first, parts in (0, self.of_pairs), (len(PAIR_FEATURES), self.of_nodes):
+            for places, values in parts:
+                own = slice(*np.searchsorted(places, [start, start + len(table)]))
+                table[places[own] - start, first : first + values.shape[1]] = values[own]
+        columns = dict(zip(FEATURES, table.T, strict=True))
+        for name, (part, whole) in _RATIOS.items():
+            np.divide(columns[part], columns[whole], out=columns[name], where=columns[whole] > 0)
+        columns["persistence"][:] = chances[layers, 2 * layers, 0]
+        columns["reciprocity"][:] = chances[layers, 2 * layers + 1, 0]
+        columns["guess"][:] = columns["pair_guess"] + columns["stranger_guess"]
+        return table
+
+    def of_pair(self, name: str) -> Array:
+        """One of ``PAIR_FEATURES``, for every tie."""
+        found = np.zeros(len(self.ties), np.float32)
+        for places, values in self.of_pairs:
+            found[places] = values[:, COLUMN[name]]
+        return found
+
+
 def features_of(past: Past, ties: Task) -> Task:
-    """An inline task for the ``FEATURES`` of sorted, distinct ties, by [tie, feature]."""
+    """An inline task for the ``Features`` of sorted, distinct ties."""
     directed = past.layout.directed
     of_pairs = [
         task("pair-features", _of_pairs, histories, ties, past.decay, past.survey)
@@ -36,7 +71,7 @@ def features_of(past: Past, ties: Task) -> Task:
         task("node-features", _of_nodes, ties, layers, table, past.overall, directed)
         for layers, table in past.tables
     ]
-    return inline(_joined, ties, of_pairs, of_nodes, past.survey)
+    return inline(Features, ties, of_pairs, of_nodes, past.survey)
 
 
 def in_layers(ties: Ints, layers: range) -> Ints:
@@ -54,23 +89,3 @@ def _of_nodes(
 ) -> tuple[Ints, Array]:
     places = in_layers(ties, layers)
     return places, node_features(ties[places], table, overall, directed)
-
-
-def _joined(
-    ties: Ints,
-    of_pairs: list[tuple[Ints, Array]],
-    of_nodes: list[tuple[Ints, Array]],
-    survey: Survey,
-) -> Array:
-    features = np.zeros((len(ties), len(FEATURES)), np.float32)
-    for first, parts in (0, of_pairs), (len(PAIR_FEATURES), of_nodes):
-        for places, values in parts:
-            features[places, first : first + values.shape[1]] = values
-    columns = dict(zip(FEATURES, features.T, strict=True))
-    for name, (part, whole) in _RATIOS.items():
-        np.divide(columns[part], columns[whole], out=columns[name], where=columns[whole] > 0)
-    layers, chances = layer_of(ties), survey.succession.chances
-    columns["persistence"][:] = chances[layers, 2 * layers, 0]
-    columns["reciprocity"][:] = chances[layers, 2 * layers + 1, 0]
-    columns["guess"][:] = columns["pair_guess"] + columns["stranger_guess"]
-    return features

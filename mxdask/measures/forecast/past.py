@@ -141,21 +141,18 @@ def distinct(parts: Sequence[Ints]) -> Ints:
 
 def _histories(shard: Shard, ages: Ints, layers: Ints) -> Histories:
     block = shard.as_block()
-    pairs = pair_of_key(block.keys)
-    order = np.argsort(pairs, kind="stable")  # The cells are in order of time.
-    pairs = pairs[order]
-    starts = np.flatnonzero(np.diff(pairs, prepend=-1))
-    channels = np.repeat(2 * layers.astype(np.int16), block.sizes) + (block.keys & 1).astype(
-        np.int16
-    )
-    weights = np.ones(len(order)) if block.weights is None else block.weights[order]
-    return Histories(
-        pairs[starts],
-        np.append(starts, len(order)),
-        np.repeat(ages.astype(np.int32), block.sizes)[order],
-        channels[order],
-        np.log1p(weights).astype(np.float32),
-    )
+    order = np.argsort(block.keys >> 1, kind="stable")  # The cells are in order of time.
+    keys = block.keys[order]
+    channels = np.repeat(2 * layers.astype(np.int16), block.sizes)[order]
+    channels += keys & 1
+    keys >>= 1
+    starts = np.flatnonzero(np.append(len(keys) > 0, keys[1:] != keys[:-1]))
+    weights = np.full(len(keys), np.log(2), np.float32)
+    if block.weights is not None:
+        np.log1p(block.weights[order], out=weights)
+    ages = np.repeat(ages.astype(np.int32), block.sizes)[order]
+    offsets = np.append(starts, len(keys))
+    return Histories(pair_of_key(keys[starts] << 1), offsets, ages, channels, weights)
 
 
 def _added(width: int, one: nodes.NodeSums, other: nodes.NodeSums) -> nodes.NodeSums:

@@ -6,14 +6,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mxdask.arrays import Array, Floats, Ints
+from mxdask.arrays import Floats, Ints
 from mxdask.errors import LimitError
 from mxdask.execution.scheduler import compute
 from mxdask.execution.tasks import Task, task
 from mxdask.kernels.forecast.candidates import STRANGERS
 from mxdask.measures.forecast import candidates
 from mxdask.measures.forecast.candidates import AT_ONCE, MOST_PARTNERS, Answers
-from mxdask.measures.forecast.features import features_of
+from mxdask.measures.forecast.features import Features, features_of
 from mxdask.measures.forecast.past import Past
 from mxdask.measures.forecast.trees import probabilities
 from mxdask.network.sharding import consecutive_groups
@@ -71,7 +71,7 @@ def _ranked(past: Past, trees: bytes, top: int, parts: Iterator[tuple[int, Task]
     return Ranked(*map(np.concatenate, zip(*found, strict=True)))
 
 
-def _best(answers: Answers, features: Array, trees: bytes, top: int, first: int) -> Ranked:
+def _best(answers: Answers, features: Features, trees: bytes, top: int, first: int) -> Ranked:
     chances = probabilities(trees, features)[answers.places]
     order = np.lexsort((-chances, answers.queries))
     groups = answers.queries[order]

@@ -13,7 +13,7 @@ from mxdask.kernels.edges.keys import endpoints
 from mxdask.kernels.forecast.histories import SCALES, Histories
 from mxdask.kernels.forecast.nodes import NodeTable
 from mxdask.kernels.forecast.sampling import draw_from_nodes, draw_from_pairs
-from mxdask.measures.forecast.features import FEATURES, features_of
+from mxdask.measures.forecast.features import FEATURES, Features, features_of
 from mxdask.measures.forecast.outcomes import Codes, Outcome, is_among
 from mxdask.measures.forecast.past import Memory, Past, Survey, distinct, in_pairs, shard_edges
 from mxdask.measures.forecast.trees import Examples, grown
@@ -23,7 +23,7 @@ from mxdask.network.sharding import consecutive_groups, shards
 
 _MOST_TIES = 60_000  # Examples that happened.
 _DRAWS_PER_TIE, _LEAST_DRAWS = 4, 20_000
-_MOST_SNAPSHOTS = 120
+_MOST_SNAPSHOTS = 200
 # Each snapshot of examples reads all the ties before it. Past so many, no more are added.
 _MOST_READ = 2 * 10**7
 _MOST_PARTNERS, _LEAST_PARTNERS, _PARTNERS_IN_ALL = 32, 4, 1 << 22
@@ -136,12 +136,13 @@ def _of_nodes(
 
 
 def _examples(
-    ties: Ints, features: Array, happened: Bools, real: Ints, rates: Floats, kept: float
+    ties: Ints, features: Features, happened: Bools, real: Ints, rates: Floats, kept: float
 ) -> Examples:
-    columns = dict(zip(FEATURES, features.T, strict=True))
+    table = features.table()
+    columns = dict(zip(FEATURES, table.T, strict=True))
     # Ties of a node or a layer with no past are never drawn, so have none to be compared with.
     used = (columns["volume"] > 0) & (~happened | is_among(ties, real))
     for end in ("source", "target"):
         used &= columns[f"layer_{end}_degree"] + columns[f"overall_{end}_degree"] > 0
     drawn = -np.expm1(-rates[0] * columns["guess"].astype(np.float64))
-    return Examples(features[used], happened[used], np.log(kept / drawn[used]))
+    return Examples(table[used], happened[used], np.log(kept / drawn[used]))

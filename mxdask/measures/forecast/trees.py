@@ -9,20 +9,21 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mxdask.arrays import Array, Bools, Floats
-from mxdask.measures.forecast.features import COLUMN
+from mxdask.measures.forecast.features import COLUMN, Features
 
 _PARAMETERS = {
     "objective": "binary:logistic",
     "nthread": 1,
-    "max_depth": 6,
+    "max_depth": 7,
     "max_bin": 64,
-    "learning_rate": 0.12,
-    "min_child_weight": 5,
-    "reg_lambda": 20,
+    "learning_rate": 0.1,
+    "min_child_weight": 10,
+    "reg_lambda": 50,
+    "gamma": 2,
     "max_delta_step": 3,
-    "colsample_bytree": 0.5,
 }
-_MOST_TREES, _PATIENCE = 150, 10
+_MOST_TREES, _PATIENCE = 200, 10
+_SCORED_AT_ONCE = 1 << 14
 _HELD_OUT = 10  # One example in so many tells when to stop.
 _LEAST_GUESS = 1e-15  # For a node or a layer with no past.
 
@@ -57,11 +58,13 @@ def grown(parts: list[Examples]) -> bytes:
     return bytes(booster.save_raw("json"))
 
 
-def probabilities(trees: bytes, features: Array) -> Floats:
-    if not len(features):
-        return np.zeros(0)
-    found = loaded(trees).inplace_predict(features, base_margin=_first_odds(features))
-    return np.asarray(found, np.float64)
+def probabilities(trees: bytes, features: Features) -> Floats:
+    found = np.empty(len(features.ties))
+    for start in range(0, len(found), _SCORED_AT_ONCE):
+        table = features.table(start, start + _SCORED_AT_ONCE)
+        odds = _first_odds(table)
+        found[start : start + len(table)] = loaded(trees).inplace_predict(table, base_margin=odds)
+    return found
 
 
 @lru_cache(maxsize=4)

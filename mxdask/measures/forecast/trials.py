@@ -16,7 +16,7 @@ from mxdask.kernels.forecast.nodes import NodeTable
 from mxdask.kernels.forecast.ties import CHANNEL_BITS, ends_of, layer_of, lots
 from mxdask.measures.forecast import candidates, scores
 from mxdask.measures.forecast.candidates import AT_ONCE, MOST_PARTNERS, Answers
-from mxdask.measures.forecast.features import COLUMN, features_of
+from mxdask.measures.forecast.features import Features, features_of
 from mxdask.measures.forecast.outcomes import Codes, Outcome, is_among, thinned
 from mxdask.measures.forecast.past import Past, Survey, distinct
 from mxdask.measures.forecast.training import drawn_from_pairs
@@ -116,7 +116,7 @@ def _rates(survey: Survey, counts: Ints) -> Floats:
     sizes = np.maximum(sizes, survey.layers_share(_LEAST))
     needed = np.minimum(sizes, np.maximum(possible, counts))
     if needed.sum() > _MOST:
-        sizes = needed * _MOST / needed.sum()
+        sizes = needed * _MOST / 3 / needed.sum()  # Ties, pairs and strangers each get a share.
     of_pairs = np.where(sizes >= possible, _CERTAIN, sizes / np.maximum(survey.volumes, 1e-30))
     return np.array([sizes, sizes / np.maximum(counts, 1), of_pairs])
 
@@ -136,7 +136,7 @@ def _all_of(answers: Answers, sample: _Sample) -> Ints:
 
 def _marked(
     ties: Ints,
-    features: Array,
+    features: Features,
     happened: Bools,
     counts: Ints,
     questions: _Questions,
@@ -148,9 +148,9 @@ def _marked(
     learnt = probabilities(trees, features)
     forecasts = [(learnt, learnt, np.ones(len(ties), bool))]
     if with_persistence:  # It is sure of the last snapshot's ties, and puts the heaviest first.
-        lasting = features[:, COLUMN["own_freshness"]] == 1
-        forecasts.append((features[:, COLUMN["own_weight"]], np.ones(len(ties)), lasting))
-    weights = _weights(ties, features[:, COLUMN["pair_guess"]], happened, counts, sample)
+        lasting = features.of_pair("own_freshness") == 1
+        forecasts.append((features.of_pair("own_weight"), np.ones(len(ties)), lasting))
+    weights = _weights(ties, features.of_pair("pair_guess"), happened, counts, sample)
     rows = np.searchsorted(ties, answers.ties)[answers.places]
     keys = answers.queries << 32 | rows
     wanted = questions.asking << 32 | np.searchsorted(ties, questions.ties)

@@ -97,7 +97,7 @@ def test_samples_estimate_the_exact_scores(monkeypatch):
     net = mx.generate(nodes=400, layers=2, snapshots=6, couplings=[(0, 1)], directed=True)
     monkeypatch.setattr(trials, "_LEAST", 10**6)
     exact = mx.backtest(net, start=4)
-    monkeypatch.setattr(trials, "_MOST", 3000)
+    monkeypatch.setattr(trials, "_MOST", 9000)
     monkeypatch.setattr(trials, "_MOST_ASKED", 1500)
     monkeypatch.setattr(trials, "AT_ONCE", 100_000)
     sampled = mx.backtest(net, start=4)

@@ -1,6 +1,7 @@
 """The features against their definitions, and the sample against the chances that it claims."""
 
 from itertools import product
+from operator import methodcaller
 
 import numpy as np
 import pytest
@@ -28,7 +29,7 @@ def described(alone):
     nodes, directed = range(len(net.nodes)), net.layout.directed
     possible = product(nodes, nodes, range(3))
     ties = np.unique([tie_between(u, v, k, directed[k]) for u, v, k in possible if u != v])
-    features = task("features", np.asarray, features_of(past, constant("ties", ties)))
+    features = task("features", methodcaller("table"), features_of(past, constant("ties", ties)))
     return net, past, ties, compute([features])[0]
 
 

@@ -57,6 +57,7 @@ def test_repeated_and_empty_queries(model, net):
 def test_batches_change_nothing(model, net, monkeypatch):
     expected = forecasts(model, net)
     monkeypatch.setattr("mxdask.measures.forecast.predicting.AT_ONCE", 100)
+    monkeypatch.setattr("mxdask.measures.forecast.trees._SCORED_AT_ONCE", 37)
     assert_frame_equal(forecasts(model, net), expected, check_exact=True)
 
 
