@@ -120,7 +120,7 @@ def accuracy() -> None:
 @click.option("--runs", default=20)
 def placebo(runs: int) -> None:
     """How often the other layers are said to help, without a coupling and with one."""
-    for name, couplings in ("uncoupled", []), ("coupled", [(*COUPLED, 0.3)]):
+    for name, couplings in ("uncoupled", []), ("coupled", [COUPLED]):
         shape = {"nodes": 400, "layers": 3, "snapshots": 10, "couplings": couplings}
         results = [mx.backtest(mx.generate(**shape, directed=i % 2, seed=i)) for i in range(runs)]
         gains = [result.gain.item() for result in results]

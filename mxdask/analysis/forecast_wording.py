@@ -8,7 +8,7 @@ from mxdask.analysis.wording import in_words, quoted
 from mxdask.checks import counted
 
 # A gain counts from so many standard errors, and from this size: two fits differ a little anyway.
-_ERRORS, _LAYER_ERRORS, _LEAST_GAIN = 3, 4, 0.002
+_ERRORS, _LAYER_ERRORS, _LEAST_GAIN = 3, 4, 0.005
 _FEWEST_TIES = 30
 _SHOWN = 5
 _SCORES = {

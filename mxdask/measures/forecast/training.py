@@ -111,7 +111,7 @@ def _training_times(counts: Ints) -> Ints:
         )
     before = np.cumsum(counts) - counts
     # Later snapshots have more past, as the one to forecast will.
-    first = max(filled[0] + 1, min(len(counts) // 3, filled[-1]))
+    first = max(filled[0] + 1, min(len(counts) // 2, filled[-1]))
     times = np.arange(len(counts) - 1, first - 1, -1)
     needed = np.flatnonzero(counts[times])[0] + 1
     affordable = np.searchsorted(np.cumsum(before[times]), _MOST_READ)

@@ -4,7 +4,7 @@ Ranks come from all the snapshot's ties, or a sample if they have too many candi
 calibration come from each layer's candidates, or a weighted sample if they far outnumber its ties.
 """
 
-from operator import attrgetter
+from operator import attrgetter, itemgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -56,27 +56,31 @@ class _Sample(NamedTuple):
     new_rates: Floats
 
 
-class _Marks(NamedTuple):
-    ranks: Array
-    precision: Floats
-    calibration: Floats
+class _Forecast(NamedTuple):
+    """By tie."""
+
+    order: Floats  # What it ranks by.
+    probabilities: Floats
+    is_candidate: Bools
 
 
 def trial(past: Past, outcome: Outcome, codes: Task, trees: list[bytes]) -> Task:
-    """The ``Trial`` of a model's trees, and of those that see one layer each."""
+    """The ``Trial`` of a model's trees, and of those that see one layer each.
+
+    Both rank the same candidates. Else other layers would seem to help just by supplying more.
+    """
     some = outcome.sample(task("rates", _asking_rates, outcome.counts), "questions")
     drawing = outcome.stream("questions"), codes, past.layout.directed
     questions = task("questions", _questions, some, past.overall, *drawing)
     asked = [task("questions", attrgetter(name), questions) for name in ("queries", "sizes")]
-    marks = []
-    for view, own in zip((past, past.own_layers_only()), trees, strict=True):
-        answers, sample = candidates.answers_to(view, *asked), _sample(view, outcome, codes)
-        ties = task("join-ties", _all_of, answers, sample)
-        known = ties, features_of(view, ties), outcome.happened(ties), outcome.counts
-        marks.append(
-            task("score", _marked, *known, questions, answers, sample, own, view is not past)
-        )
-    return task("trial", _joined, outcome.counts, questions, marks)
+    answers, sample = candidates.answers_to(past, *asked), _sample(past, outcome, codes)
+    ties = task("join-ties", _all_of, answers, sample)
+    model = task("score", _scored, features_of(past, ties), trees[0], ["pair_guess"])
+    # It waits for the model's scores, so that only one set of features is held at a time.
+    alone = features_of(past.own_layers_only(), task("wait", itemgetter(0), [ties, model]))
+    own = task("score", _scored, alone, trees[1], ["own_weight", "own_freshness"])
+    truth = outcome.happened(ties), outcome.counts
+    return task("trial", _marked, ties, model, own, *truth, questions, answers, sample)
 
 
 def _asking_rates(counts: Ints) -> Floats:
@@ -134,43 +138,51 @@ def _all_of(answers: Answers, sample: _Sample) -> Ints:
     return distinct([answers.ties, sample.real, sample.drawn])
 
 
+def _scored(features: Features, trees: bytes, names: list[str]) -> list[Array]:
+    return [probabilities(trees, features), *map(features.of_pair, names)]
+
+
 def _marked(
     ties: Ints,
-    features: Features,
+    of_model: list[Array],
+    of_own_layer: list[Array],
     happened: Bools,
     counts: Ints,
     questions: _Questions,
     answers: Answers,
     sample: _Sample,
-    trees: bytes,
-    with_persistence: bool,
-) -> list[_Marks]:
-    learnt = probabilities(trees, features)
-    forecasts = [(learnt, learnt, np.ones(len(ties), bool))]
-    if with_persistence:  # It is sure of the last snapshot's ties, and puts the heaviest first.
-        lasting = features.of_pair("own_freshness") == 1
-        forecasts.append((features.of_pair("own_weight"), np.ones(len(ties)), lasting))
-    weights = _weights(ties, features.of_pair("pair_guess"), happened, counts, sample)
+) -> Trial:
+    (model, guesses), (own_layer, last_weights, freshness) = of_model, of_own_layer
+    every = np.ones(len(ties), bool)
+    forecasts = [
+        _Forecast(model, model, every),
+        _Forecast(own_layer, own_layer, every),
+        _Forecast(last_weights, np.ones(len(ties)), freshness == 1),
+    ]
+    weights, layers = _weights(ties, guesses, happened, counts, sample), len(counts)
     rows = np.searchsorted(ties, answers.ties)[answers.places]
     keys = answers.queries << 32 | rows
     wanted = questions.asking << 32 | np.searchsorted(ties, questions.ties)
     is_found = is_among(questions.ties, ties) & is_among(wanted, keys)
+    places = np.searchsorted(keys, wanted[is_found])
     cells = layer_of(questions.ties) * FOLDS + questions.folds
-    marks = []
+    ranks, precision, calibration = [], [], []
     for order, chances, is_candidate in forecasts:
-        ranks, own = np.zeros(len(rows)), is_candidate[rows]
-        ranks[own] = scores.reciprocal_ranks(
-            answers.queries[own], order[rows[own]], happened[rows[own]]
-        )
-        found = ranks[np.searchsorted(keys, wanted[is_found])]
-        by_fold = np.bincount(cells[is_found], found, len(counts) * FOLDS).reshape(-1, FOLDS)
+        found, own = np.zeros(len(rows)), is_candidate[rows]
+        ranked = answers.queries[own], order[rows[own]], happened[rows[own]]
+        found[own] = scores.reciprocal_ranks(*ranked)
+        ranks.append(np.bincount(cells[is_found], found[places], layers * FOLDS))
         own = is_candidate & (weights > 0)
-        layers, truth = layer_of(ties[own]), (happened[own], weights[own], len(counts))
-        precision = scores.precision_sums(layers, order[own], *truth)
-        marks.append(
-            _Marks(by_fold, precision, scores.calibration_sums(layers, chances[own], *truth))
-        )
-    return marks
+        truth = happened[own], weights[own], layers
+        precision.append(scores.precision_sums(layer_of(ties[own]), order[own], *truth))
+        calibration.append(scores.calibration_sums(layer_of(ties[own]), chances[own], *truth))
+    return Trial(
+        counts,
+        np.bincount(cells, minlength=layers * FOLDS).reshape(layers, FOLDS).astype(np.float64),
+        np.stack(ranks, -1).reshape(layers, FOLDS, -1).astype(np.float64),
+        np.stack(precision, -1),
+        np.stack(calibration, 2),
+    )
 
 
 def _weights(ties: Ints, guesses: Array, happened: Bools, counts: Ints, sample: _Sample) -> Floats:
@@ -182,11 +194,3 @@ def _weights(ties: Ints, guesses: Array, happened: Bools, counts: Ints, sample: 
     np.divide(1, chances, out=weights, where=is_among(ties, sample.drawn) & ~happened)
     per_tie = counts / np.maximum(np.bincount(layer_of(sample.real), minlength=len(counts)), 1)
     return np.where(is_among(ties, sample.real) & (chances > 0), per_tie[layers], weights)
-
-
-def _joined(counts: Ints, questions: _Questions, marks: list[list[_Marks]]) -> Trial:
-    ranks, precision, calibration = zip(*marks[0], *marks[1], strict=True)
-    cells = layer_of(questions.ties) * FOLDS + questions.folds
-    asked = np.bincount(cells, minlength=len(counts) * FOLDS).reshape(-1, FOLDS)
-    stacked = np.stack(ranks, -1), np.stack(precision, -1), np.stack(calibration, 2)
-    return Trial(counts, asked.astype(np.float64), *stacked)

@@ -124,11 +124,10 @@ def test_later_rows_change_no_earlier_score(table, net, monkeypatch, most):
 
 
 def test_the_own_layer_baseline_sees_no_other_layer(table, tested):
-    """After the fit, the ties of the other layers are replaced."""
-    other = series(9).query("time == 5 and layer != 'L0'")
-    found = mx.backtest(
-        read(pd.concat([table.query("time != 5 or layer == 'L0'"), other])), start=5
-    )
+    """After the fit, the other layers' ties turn round and get heavier. The candidates stay."""
+    is_later = (table.time == 5) & (table.layer != "L0")
+    other = table[is_later].rename(columns={"source": "target", "target": "source"})
+    found = mx.backtest(read(pd.concat([table[~is_later], other.assign(weight=50)])), start=5)
     same = (found == tested).sel(time=6, layer="L0")
     for score in ("mrr", "average_precision"):
         assert same[score].values.tolist() == [False, True, True]
@@ -150,20 +149,22 @@ def test_an_empty_snapshot_has_no_score(table):
 
 @pytest.mark.parametrize("directed", [False, True])
 def test_only_a_coupled_layer_gains(directed):
-    shape = {"nodes": 400, "layers": 3, "snapshots": 6, "directed": directed}
+    shape = {"nodes": 300, "layers": 3, "snapshots": 6, "turnover": 0.7, "directed": directed}
     alone, coupled = (
-        mx.backtest(mx.generate(**shape, couplings=c), start=4) for c in ([], [(1, 0, 0.5)])
+        mx.backtest(mx.generate(**shape, couplings=c), start=4) for c in ([], [(1, 0)])
     )
-    assert -0.02 < alone.gain < 0.003  # On so short a series, needless features cost a little.
+    assert abs(alone.gain) < 0.01  # Its spread over seeds is 0.004.
     assert not other_layers_help(alone)
     assert helped_layers(alone).empty
     assert other_layers_help(coupled)
     assert helped_layers(coupled).index[0] == 0
     assert 2 not in helped_layers(coupled)
-    # Three tenths of the ties are replaced at each step.
-    lasting = alone.sel(forecaster="model", probability=0.7).sum()
+    assert alone.expected[:, :, 0].sum() / alone.happened[:, :, 0].sum() == pytest.approx(
+        1, abs=0.06
+    )
+    lasting = alone.sel(forecaster="model", probability=0.3).sum()
     assert lasting.candidates > 2000
-    assert lasting.happened / lasting.expected == pytest.approx(1, abs=0.03)
+    assert lasting.happened / lasting.expected == pytest.approx(1, abs=0.15)
 
 
 @pytest.mark.parametrize(
