@@ -105,10 +105,9 @@ class _Equations:
 
         operator = stack.operator
         self._operator, self._exponents, self._damping = operator, exponents, damping
-        layers, nodes = np.divmod(stack.replicas, node_count)
-        sizes = np.bincount(layers)
+        sizes = np.bincount(stack.replicas // node_count)
         self.layers = np.flatnonzero(sizes)  # Those with an edge.
-        self._nodes = nodes.astype(np.int32)
+        self._nodes = (stack.replicas % node_count).astype(np.int32)
         self._starts = np.append(0, np.cumsum(sizes[self.layers])).astype(np.int32)
         # Each by [layer, node].
         self._in_strengths, self._out_strengths = (

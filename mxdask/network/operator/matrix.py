@@ -66,12 +66,12 @@ class SparseOperator:
     @cached_property
     def in_strengths(self) -> Floats:
         """By row: the weight of the node's in-arcs."""
-        return self.product(np.ones(len(self)))
+        return joined(self.map_blocks("add-weights", _row_sums))
 
     @cached_property
     def out_strengths(self) -> Floats:
         """By row: the weight of the node's out-arcs."""
-        return self.transpose_product(np.ones(len(self)))
+        return self._by_square("add-weights", _column_sums, len(self))
 
     def by_node(self, values: Array, fill: Any) -> Array:
         """Values for all of the network's nodes. Those with no row get ``fill``."""
@@ -88,12 +88,16 @@ class SparseOperator:
 
     def transpose_product(self, values: Floats) -> Floats:
         """Mᵀ · values: for each node, Σ weight · the target's value, over the arcs out of it."""
-        calls = self._calls("multiply", _transposed, [_contiguous(values)], self.columns)
+        return self._by_square("multiply", _transposed, _contiguous(values))
+
+    def _by_square(self, name: str, function: Callable[..., Floats], shared: Any) -> Floats:
+        """The sum of ``function(block, columns, shared)``, which gives a value for each column."""
+        calls = self._calls(name, function, [shared], self.columns)
         squares = groupby(zip(self.columns, calls, strict=True), itemgetter(0))
         parts = [[call for _, call in square] for _, square in squares]
         if not self.is_spread:
             return joined([*map(add, parts)])
-        return joined(compute([combine("multiply", add, own) for own in parts]))
+        return joined(compute([combine(name, add, own) for own in parts]))
 
     def map_blocks(
         self, name: str, function: Callable[..., Any], *shared: Any, own: Sequence[Any] = ()
@@ -178,6 +182,22 @@ def block_product(block: CSR, values: Floats) -> Floats:
     else:
         products.add_matrix_product(block, False, values, out)
     return out
+
+
+def _row_sums(block: CSR) -> Floats:
+    lengths = np.diff(block.offsets)
+    if not len(block.weights):
+        return lengths.astype(np.float64)
+    sums, is_filled = np.zeros(len(lengths)), lengths > 0
+    with np.errstate(over="ignore"):
+        sums[is_filled] = np.add.reduceat(block.weights, block.offsets[:-1][is_filled].astype(int))
+    return sums
+
+
+def _column_sums(block: CSR, columns: slice, size: int) -> Floats:
+    out = np.zeros(size)
+    products.add_transpose_product(block, np.empty(0), out)
+    return out[columns]
 
 
 def _transposed(block: CSR, columns: slice, values: Floats) -> Floats:

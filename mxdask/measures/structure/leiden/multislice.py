@@ -54,16 +54,7 @@ def multislice_graph(stack: Stack, shape: tuple[int, int, int], objective: Objec
 
 
 def _strengths(edges: SparseOperator, weighted: bool) -> Floats:
-    if not weighted:
-        return np.diff(edges.order.offsets).astype(np.float64)
-    return np.concatenate(edges.map_blocks("add-weights", _row_sums))
-
-
-def _row_sums(block: CSR) -> Floats:
-    if not len(block.weights):
-        return np.diff(block.offsets).astype(np.float64)
-    with np.errstate(over="ignore"):
-        return np.add.reduceat(block.weights, block.offsets[:-1].astype(np.int64))
+    return edges.in_strengths if weighted else np.diff(edges.order.offsets).astype(np.float64)
 
 
 def _step(total: float) -> float:
