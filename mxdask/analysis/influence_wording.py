@@ -99,12 +99,12 @@ def _effect(row: Any, step: str) -> Finding:
 
 def _nothing(test: xr.Dataset, telling: xr.DataArray, is_mostly_unclear: bool) -> list[Finding]:
     most = max(test.effect_high.where(telling).max().item(), 0)
-    why = ": a new tie in one does not clearly make a tie in another likelier"
+    why = ": a new tie in one is not clearly followed by a tie in another"
     if is_mostly_unclear:
         why = ", but most pairs of layers change too little to tell"
     bound = (
-        "Where there are enough changes to tell, a tie that has just formed makes another layer's "
-        f"likelier by {percent(most)} percentage points at most."
+        "Where there are enough changes to tell, a tie in one layer is likelier after a new tie in "
+        f"another by {percent(most)} percentage points at most."
     )
     return [Finding(f"No layer was found to predict another{why}."), Finding(bound)]
 
@@ -153,7 +153,7 @@ def _shared_ties(checks: xr.Dataset) -> list[Finding]:
 def _two_snapshots(rows: pd.DataFrame) -> Finding:
     opening = "One step in time cannot show which layer leads"
     if rows.empty:
-        return Finding(f"{opening}, and no layer's ties turn up in another beyond chance.")
+        return Finding(f"{opening}, and no layer's ties clearly turn up in another.")
     first = next(rows.itertuples())
     text = (
         f"{opening}, but {quoted(first.source_layer)} shares ties with {quoted(first.target_layer)}"

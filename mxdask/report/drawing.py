@@ -26,17 +26,14 @@ def add_drawing(page: Contents, ties: pd.DataFrame, layers: int | None, is_compl
         return
     ends = ties[_ENDS].to_numpy()
     leaders, others = np.split(np.unique(ends), [CORE_NODES])
-    nearness = np.bincount(
-        ends[np.isin(ends, leaders).any(axis=1)].ravel(), minlength=ends.max() + 1
-    )
-    near = np.sort(others[top_positions(nearness[others], _MOST_NODES - CORE_NODES)])
+    near = _nearest(ties, leaders)
     nodes, total = np.append(leaders, near), page.results["network"].attrs["nodes"]
     ties = ties[np.isin(ends, nodes).all(axis=1)]
     panels = [_panel(layer, ties[ties.layer == layer], nodes) for layer in numbers]
     first = "leading ones" if "ranks" in page.tables else "first"
     notes = {
-        f"Of {total:,} nodes, these are the {len(leaders)} {first} and the {len(near)} with most "
-        "ties to them.": len(near) < len(others),
+        f"Of {total:,} nodes, these are the {len(leaders)} {first} and {len(near)} of their "
+        "closest neighbours.": len(near) < len(others),
         "Nodes with no tie here are left out.": len(near) == len(others) and len(nodes) < total,
         "Ties between the lesser nodes may be missing.": not is_complete,
         f"A panel has {_MOST_LINES} ties at most: each node's heaviest.": any(
@@ -57,6 +54,18 @@ def add_drawing(page: Contents, ties: pd.DataFrame, layers: int | None, is_compl
         ],
         "note": " ".join(note for note, applies in notes.items() if applies),
     }
+
+
+def _nearest(ties: pd.DataFrame, leaders: Ints) -> Ints:
+    """The nodes with most ties to the leaders. Layers take turns, so that none is left empty."""
+    led = ties[ties[_ENDS].isin(leaders).any(axis=1)].melt("layer", _ENDS, value_name="node")
+    led = led[~led.node.isin(leaders)]
+    led = led.assign(count=led.groupby("node").node.transform("size")).drop_duplicates(
+        ["layer", "node"]
+    )
+    led = led.sort_values(["count", "node"], ascending=[False, True])
+    order = np.argsort(led.groupby("layer").cumcount().to_numpy(), kind="stable")
+    return np.sort(pd.unique(led.node.to_numpy()[order])[: _MOST_NODES - CORE_NODES])
 
 
 def _panel(layer: int, ties: pd.DataFrame, nodes: Ints) -> Panel:

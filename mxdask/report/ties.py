@@ -23,7 +23,10 @@ _WORDS = {
         "they had a tie in {second} in {time}, and {step} before that one in {first}",
     ),
     "changes": ("the turnover of {first} in {time}", "their tie in {first} ended in {time}"),
-    "all changes": ("the turnover in {time}", "their last tie of any layer ended in {time}"),
+    "all changes": (
+        "the turnover in {time}",
+        "they had a tie just before {time}, and then none in any layer",
+    ),
     "overlap": ("{first} and {second}", "they had a tie in both {first} and {second} at once"),
     "similarity": (
         "{first} and {second}",

@@ -95,7 +95,7 @@ def test_two_snapshots_show_only_shared_ties_and_the_untested_pairs_count():
     assert checks.null_q_value.min() == pytest.approx(30 / 601)
     assert f"“L0” shares ties with “L1”: {checks.observed.values[0]} of its" in text
     assert text.startswith("One step in time cannot show which layer leads, but “L0” shares")
-    assert "no layer's ties turn up in another" in analyzed(mx.read(table(6, 2)))[1]
+    assert "no layer's ties clearly turn up in another" in analyzed(mx.read(table(6, 2)))[1]
 
 
 def test_with_two_snapshots_a_huge_family_is_narrowed_by_size(monkeypatch):

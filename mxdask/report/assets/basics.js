@@ -9,7 +9,8 @@ function element(tag, properties = {}, ...children) {
   return made;
 }
 
-const button = (text, onclick, properties = {}) => element("button", { type: "button", onclick, ...properties }, text);
+const button = (text, onclick, properties = {}) =>
+  element("button", { type: "button", onclick, ...properties }, text);
 const link = (text, onclick) => button(text, onclick, { className: "link" });
 const isolated = (label) => element("bdi", {}, label);
 
@@ -43,8 +44,21 @@ const compareTexts = new Intl.Collator("en", { numeric: true }).compare;
 
 // Okabe and Ito's colours, which the colour-blind can tell apart, and two more.
 const PALETTE = ["#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#6a3d9a", "#8c564b"];
-const [INK, QUIET, RULE, PALE, BLUE, ORANGE] = ["#1b2430", "#566170", "#dce1e7", "#aab3be", "#0b5fa5", "#c4510a"];
+const [INK, QUIET, RULE, PALE, BLUE, ORANGE] = [
+  "#1b2430",
+  "#566170",
+  "#dce1e7",
+  "#aab3be",
+  "#0b5fa5",
+  "#c4510a",
+];
 
 const columnOf = (table, name) => table?.columns.find((column) => column.name === name)?.values ?? [];
-const COLOURED = columnOf(data.tables.communities, "Community").slice(0, PALETTE.length);
+
+// The colours go to the communities with most nodes in the drawing, and then to the largest.
+const drawnIn = (community) =>
+  data.figures.network?.nodes.filter((node) => data.nodes.communities[node] === community).length ?? 0;
+const COLOURED = [...columnOf(data.tables.communities, "Community")]
+  .sort((a, b) => drawnIn(b) - drawnIn(a))
+  .slice(0, PALETTE.length);
 const communityColour = (community) => PALETTE[COLOURED.indexOf(community)] ?? PALE;

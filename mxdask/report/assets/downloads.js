@@ -1,7 +1,12 @@
 // Figures as SVG or PNG files, and tables as CSV.
 
 function download(blob, title, extension) {
-  const name = title.toLowerCase().match(/[\p{L}\p{N}]+/gu)?.join("-").slice(0, 60) ?? "mxdask";
+  const name =
+    title
+      .toLowerCase()
+      .match(/[\p{L}\p{N}]+/gu)
+      ?.join("-")
+      .slice(0, 60) ?? "mxdask";
   const href = URL.createObjectURL(blob);
   element("a", { href, download: `${name}.${extension}` }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60_000);

@@ -23,7 +23,8 @@ function wrapped(text, width, mostLines = Infinity, size = 12) {
   const lines = [];
   for (const word of text.split(" ")) {
     const longer = `${lines.at(-1)} ${word}`;
-    if (lines.length && (lines.length === mostLines || textWidth(longer, size) <= width)) lines[lines.length - 1] = longer;
+    if (lines.length && (lines.length === mostLines || textWidth(longer, size) <= width))
+      lines[lines.length - 1] = longer;
     else lines.push(word);
   }
   return lines.map((line) => fitted(line, width, size));
@@ -75,7 +76,11 @@ class Drawing {
 
   // A mark that is an area of the drawing.
   area(x, y, width, height, tells, act = null) {
-    return this.mark(this.add("rect", { x, y, width, height, fill: "none", "pointer-events": "all" }), tells, act);
+    return this.mark(
+      this.add("rect", { x, y, width, height, fill: "none", "pointer-events": "all" }),
+      tells,
+      act,
+    );
   }
 
   // Entries are [text, the attributes of a square]. Returns where the legend ends.
@@ -115,7 +120,9 @@ class Figure {
     this.chart.onclick = (event) => this.choose(placeOf(event));
     this.chart.onkeydown = (event) => this.press(event);
     this.chart.addEventListener("focusout", () => this.point(-1));
-    new ResizeObserver(() => host.clientWidth && host.clientWidth !== this.width && requestAnimationFrame(() => this.show())).observe(host);
+    new ResizeObserver(
+      () => host.clientWidth && host.clientWidth !== this.width && requestAnimationFrame(() => this.show()),
+    ).observe(host);
   }
 
   show() {
@@ -123,7 +130,11 @@ class Figure {
     this.width = this.host.clientWidth || this.width;
     this.drawing = this.draw(this.width);
     const { svg, title, caption } = this.drawing;
-    Object.assign(svg, { tabIndex: 0, role: "application", ariaLabel: `${title}. The arrow keys read its values.` });
+    Object.assign(svg, {
+      tabIndex: 0,
+      role: "application",
+      ariaLabel: `${title}. The arrow keys read its values.`,
+    });
     this.chart.replaceChildren(svg);
     this.point(-1);
     const hint = this.drawing.width > this.width + 1 ? "Scroll sideways for the rest. " : "";
@@ -131,7 +142,11 @@ class Figure {
       SVG: () => download(svgBlob(this.standalone()), title, "svg"),
       PNG: async () => download(await pngBlob(this.standalone()), title, "png"),
     };
-    this.caption.replaceChildren(element("b", {}, `${title}. `), `${caption} ${hint}`, downloadButtons(title, formats));
+    this.caption.replaceChildren(
+      element("b", {}, `${title}. `),
+      `${caption} ${hint}`,
+      downloadButtons(title, formats),
+    );
     if (hadFocus) svg.focus({ preventScroll: true });
   }
 
@@ -143,7 +158,14 @@ class Figure {
   press(event) {
     const { marks, stride } = this.drawing;
     const isShown = this.tip.textContent !== "";
-    const moves = { ArrowLeft: -1, ArrowRight: 1, ArrowUp: -stride, ArrowDown: stride, Home: -Infinity, End: Infinity };
+    const moves = {
+      ArrowLeft: -1,
+      ArrowRight: 1,
+      ArrowUp: -stride,
+      ArrowDown: stride,
+      Home: -Infinity,
+      End: Infinity,
+    };
     if (event.altKey || event.ctrlKey || event.metaKey) return;
     if (event.key in moves) {
       const move = isShown || event.key.length < 5 ? moves[event.key] : 0;
@@ -162,7 +184,16 @@ class Figure {
     if (!mark) return;
     this.place = place;
     const { x, y, width, height } = mark.made.getBBox();
-    this.cursor = this.drawing.add("rect", { x, y, width, height, rx: 2, fill: "none", stroke: INK, "pointer-events": "none" });
+    this.cursor = this.drawing.add("rect", {
+      x,
+      y,
+      width,
+      height,
+      rx: 2,
+      fill: "none",
+      stroke: INK,
+      "pointer-events": "none",
+    });
     const [own, outer] = [mark.made.getBoundingClientRect(), this.host.getBoundingClientRect()];
     this.tip.style.left = "0";
     const left = own.left + own.width / 2 - outer.left - this.tip.offsetWidth / 2;
@@ -176,10 +207,12 @@ class Figure {
     const sheet = new Drawing(Math.max(inner.width, 480) + 32);
     const ground = sheet.add("rect", { width: sheet.width, fill: "white" });
     let y = 4;
-    for (const line of wrapped(inner.title, sheet.width - 32, Infinity, 17)) sheet.text(16, (y += 20), line, { "font-size": 15, "font-weight": 600 });
+    for (const line of wrapped(inner.title, sheet.width - 32, Infinity, 17))
+      sheet.text(16, (y += 20), line, { "font-size": 15, "font-weight": 600 });
     sheet.add("g", { transform: `translate(16 ${y + 20})` }).append(...inner.svg.children);
     y += 20 + inner.height;
-    for (const line of wrapped(inner.caption, sheet.width - 32)) sheet.text(16, (y += 16), line, { fill: QUIET });
+    for (const line of wrapped(inner.caption, sheet.width - 32))
+      sheet.text(16, (y += 16), line, { fill: QUIET });
     ground.setAttribute("height", y + 20);
     return sheet.finish(y + 20).svg;
   }
@@ -192,4 +225,5 @@ function showFigure(name, draw, pick = () => null) {
   if (figure) watch(pick, () => figure.show());
 }
 
-const titled = (drawing, title, ...caption) => Object.assign(drawing, { title, caption: caption.filter(Boolean).join(" ") });
+const titled = (drawing, title, ...caption) =>
+  Object.assign(drawing, { title, caption: caption.filter(Boolean).join(" ") });

@@ -3,11 +3,20 @@
 for (const [name, contents] of Object.entries(data.tables)) {
   const host = byId(`${name}-table`);
   const table = new Table(host, contents, (view) => change({ tables: { ...state.tables, [name]: view } }));
-  watch(() => state.tables[name], () => table.show(state.tables[name] ?? FIRST_VIEW));
+  watch(
+    () => state.tables[name],
+    () => table.show(state.tables[name] ?? FIRST_VIEW),
+  );
 }
 
 const sections = [...document.querySelectorAll("section:not([hidden])")];
-document.querySelector("nav").append(...sections.map(({ id, firstElementChild: heading }) => element("a", { href: `#${id}` }, heading.textContent)));
+document
+  .querySelector("nav")
+  .append(
+    ...sections.map(({ id, firstElementChild: heading }) =>
+      element("a", { href: `#${id}` }, heading.textContent),
+    ),
+  );
 
 showFigure("influence-answer", (width) => drawArrows(width, 7));
 showFigure("ranks-answer", drawLeaders);

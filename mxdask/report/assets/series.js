@@ -4,7 +4,9 @@ const timeTitle = ({ times, partial }, place) => times[place] + (partial[place] 
 const TURNOVER = { fill: "#6a3d9a" };
 
 function eventsAt({ shocks, changes }, place) {
-  return [shocks[place] && counted(shocks[place], "sudden change"), changes[place] && "ties turned over"].filter(Boolean).join(", ");
+  return [shocks[place] && counted(shocks[place], "sudden change"), changes[place] && "ties turned over"]
+    .filter(Boolean)
+    .join(", ");
 }
 
 // Axes from 0, with a slot for each time. Returns the functions that place a time and a value.
@@ -38,22 +40,47 @@ function drawTimeline(width) {
   const { x, y, slot } = drawAxes(drawing, times, edges, top, bottom);
   const bar = slot > 4 ? Math.min(0.8 * slot, 48) : slot;
   times.forEach((_, place) => {
-    drawing.add("rect", { x: x(place) - bar / 2, y: y(edges[place]), width: bar, height: bottom - y(edges[place]), fill: partial[place] ? RULE : PALE });
+    drawing.add("rect", {
+      x: x(place) - bar / 2,
+      y: y(edges[place]),
+      width: bar,
+      height: bottom - y(edges[place]),
+      fill: partial[place] ? RULE : PALE,
+    });
     if (shocks[place]) drawing.add("circle", { cx: x(place), cy: 7, r: 4, ...SHOCK });
     if (changes[place]) drawing.add("rect", { x: x(place) - 4, y: 16, width: 8, height: 8, ...TURNOVER });
-    const tells = [`${timeTitle(timeline, place)}: ${counted(edges[place], "tie")}`, eventsAt(timeline, place)];
+    const tells = [
+      `${timeTitle(timeline, place)}: ${counted(edges[place], "tie")}`,
+      eventsAt(timeline, place),
+    ];
     drawing.area(x(place) - slot / 2, 1, slot, bottom, tells.filter(Boolean).join("; "));
   });
-  const legend = [[shocks, "sudden changes", { ...SHOCK, rx: 5 }], [changes, "ties turned over", TURNOVER], [partial, "partial period", { fill: RULE }]];
+  const legend = [
+    [shocks, "sudden changes", { ...SHOCK, rx: 5 }],
+    [changes, "ties turned over", TURNOVER],
+    [partial, "partial period", { fill: RULE }],
+  ];
   const used = legend.filter(([marks]) => marks.some(Boolean)).map(([, ...entry]) => entry);
-  return titled(drawing.finish(used.length ? drawing.legend(bottom + 36, used) : bottom + 24), "Ties in each snapshot", "All layers are taken together.", note);
+  return titled(
+    drawing.finish(used.length ? drawing.legend(bottom + 36, used) : bottom + 24),
+    "Ties in each snapshot",
+    "All layers are taken together.",
+    note,
+  );
 }
 
 const pairName = ([source, target]) => `${layerName(source)} → ${layerName(target)}`;
 
 function stepText({ bits, observed, shocks }, place) {
-  const remarks = [bits[place] < 0 && "fewer than expected", shocks.includes(place) && "a sudden change"].filter(Boolean);
-  return [`${number(Math.abs(bits[place]))} bits`, `${counted(observed[place], "tie")} in both`, ...remarks].join(", ");
+  const remarks = [
+    bits[place] < 0 && "fewer than expected",
+    shocks.includes(place) && "a sudden change",
+  ].filter(Boolean);
+  return [
+    `${number(Math.abs(bits[place]))} bits`,
+    `${counted(observed[place], "tie")} in both`,
+    ...remarks,
+  ].join(", ");
 }
 
 function drawHistory(width, series, now) {
@@ -63,13 +90,31 @@ function drawHistory(width, series, now) {
   const { x, y, slot } = drawAxes(drawing, steps.times, sizes, top, bottom);
   const [name, half] = [timeTitle(steps, now), textWidth(timeTitle(steps, now)) / 2 + 4];
   drawing.line(x(now), top - 8, x(now), bottom, { stroke: BLUE, "stroke-width": 1.5 });
-  drawing.text(clamp(x(now), half, drawing.width - half), 8, name, { ...MIDDLE, fill: BLUE, "font-weight": 600, class: "now" });
-  drawing.add("polyline", { points: sizes.map((size, place) => `${x(place).toFixed(1)},${y(size).toFixed(1)}`).join(" "), fill: "none", stroke: QUIET, "stroke-width": 1.5 });
+  drawing.text(clamp(x(now), half, drawing.width - half), 8, name, {
+    ...MIDDLE,
+    fill: BLUE,
+    "font-weight": 600,
+    class: "now",
+  });
+  drawing.add("polyline", {
+    points: sizes.map((size, place) => `${x(place).toFixed(1)},${y(size).toFixed(1)}`).join(" "),
+    fill: "none",
+    stroke: QUIET,
+    "stroke-width": 1.5,
+  });
   sizes.forEach((size, place) => {
     const point = { cx: x(place), cy: y(size) };
     if (series.shocks.includes(place)) drawing.add("circle", { ...point, r: 5.5, ...SHOCK });
-    else if (slot > 12 || steps.partial[place]) drawing.add("circle", { ...point, r: 3, stroke: QUIET, fill: steps.partial[place] ? "white" : QUIET });
-    drawing.area(x(place) - slot / 2, top, slot, bottom - top, `${timeTitle(steps, place)}: ${stepText(series, place)}`, () => change({ time: place }));
+    else if (slot > 12 || steps.partial[place])
+      drawing.add("circle", { ...point, r: 3, stroke: QUIET, fill: steps.partial[place] ? "white" : QUIET });
+    drawing.area(
+      x(place) - slot / 2,
+      top,
+      slot,
+      bottom - top,
+      `${timeTitle(steps, place)}: ${stepText(series, place)}`,
+      () => change({ time: place }),
+    );
   });
   return titled(
     drawing.finish(bottom + 24),

@@ -16,7 +16,10 @@ function setUpSteps() {
       tells: `${pairName(pair)}: ${stepText(seriesOf(pair), state.time)}`,
       act: () => change({ pair }),
     });
-    const legend = [...scale.legend, ...(steps.shocks.some(Boolean) ? [["a sudden change", { ...SHOCK, rx: 5 }]] : [])];
+    const legend = [
+      ...scale.legend,
+      ...(steps.shocks.some(Boolean) ? [["a sudden change", { ...SHOCK, rx: 5 }]] : []),
+    ];
     return titled(
       drawMatrix(width, steps.layers, (source, target) => cellOf([source, target]), legend),
       `What each row's earlier ties said about each column, in snapshot ${timeTitle(steps, state.time)}`,
@@ -28,7 +31,11 @@ function setUpSteps() {
   setUpSlider(steps);
   setUpPairMenus(steps.series.map((series) => series.pair));
   showFigure("steps", drawSteps, () => [state.time, state.pair]);
-  showFigure("history", (width) => drawHistory(width, seriesOf(state.pair), state.time), () => [state.time, state.pair]);
+  showFigure(
+    "history",
+    (width) => drawHistory(width, seriesOf(state.pair), state.time),
+    () => [state.time, state.pair],
+  );
   actions.history = ({ pair, time }) => {
     advance({ pair, time: time === undefined ? state.time : steps.times.indexOf(time) });
     byId("history").scrollIntoView({ block: "center" });
@@ -37,18 +44,37 @@ function setUpSteps() {
 }
 
 function setUpSlider(steps) {
-  const slider = Object.assign(byId("time"), { max: steps.times.length - 1, oninput: () => change({ time: slider.valueAsNumber }) });
+  const slider = Object.assign(byId("time"), {
+    max: steps.times.length - 1,
+    oninput: () => change({ time: slider.valueAsNumber }),
+  });
   const events = (place) => steps.shocks[place] + steps.changes[place];
   const eventful = range(steps.times.length).filter(events);
-  const notable = [...eventful].sort((a, b) => events(b) - events(a)).slice(0, NOTABLE_TIMES).sort((a, b) => a - b);
-  const buttons = notable.map((time) => button(steps.times[time], () => change({ time }), { title: eventsAt(steps, time) }));
-  const among = notable.length < eventful.length ? `, the ${notable.length} most eventful of ${eventful.length} times` : "";
+  const notable = [...eventful]
+    .sort((a, b) => events(b) - events(a))
+    .slice(0, NOTABLE_TIMES)
+    .sort((a, b) => a - b);
+  const buttons = notable.map((time) =>
+    button(steps.times[time], () => change({ time }), { title: eventsAt(steps, time) }),
+  );
+  const among =
+    notable.length < eventful.length
+      ? `, the ${notable.length} most eventful of ${eventful.length} times`
+      : "";
   if (buttons.length) byId("notable").append(`Worth a look${among}:`, ...buttons);
-  watch(() => state.time, () => {
-    slider.value = state.time;
-    byId("time-name").value = slider.ariaValueText = [timeTitle(steps, state.time), eventsAt(steps, state.time)].filter(Boolean).join(": ");
-    buttons.forEach((each, place) => (each.ariaPressed = notable[place] === state.time));
-  });
+  watch(
+    () => state.time,
+    () => {
+      slider.value = state.time;
+      byId("time-name").value = slider.ariaValueText = [
+        timeTitle(steps, state.time),
+        eventsAt(steps, state.time),
+      ]
+        .filter(Boolean)
+        .join(": ");
+      buttons.forEach((each, place) => (each.ariaPressed = notable[place] === state.time));
+    },
+  );
 }
 
 // Two short menus in alphabetical order, of the pairs whose history the page holds.
@@ -63,10 +89,19 @@ function setUpPairMenus(pairs) {
     const [source, target] = [Number(sources.value), Number(targets.value)];
     change({ pair: [source, targetsOf(source).includes(target) ? target : targetsOf(source)[0]] });
   };
-  fill(sources, pairs.map((pair) => pair[0]));
-  watch(() => state.pair[0], () => fill(targets, targetsOf(state.pair[0])));
-  watch(() => state.pair, () => {
-    [sources.value, targets.value] = state.pair;
-    byId("pair-name").textContent = pairName(state.pair);
-  });
+  fill(
+    sources,
+    pairs.map((pair) => pair[0]),
+  );
+  watch(
+    () => state.pair[0],
+    () => fill(targets, targetsOf(state.pair[0])),
+  );
+  watch(
+    () => state.pair,
+    () => {
+      [sources.value, targets.value] = state.pair;
+      byId("pair-name").textContent = pairName(state.pair);
+    },
+  );
 }

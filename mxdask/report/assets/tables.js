@@ -4,19 +4,40 @@
 const [FIRST_ROWS, MORE_ROWS, LONG_TABLE] = [10, 100, 150];
 const FIRST_VIEW = { query: "", sort: null, descending: false, shown: FIRST_ROWS };
 // Letters that Unicode does not take apart into a plain letter and an accent.
-const PLAIN_LETTERS = { ł: "l", ø: "o", đ: "d", ð: "d", ħ: "h", ı: "i", ß: "ss", æ: "ae", œ: "oe", þ: "th", ς: "σ", "’": "'" };
+const PLAIN_LETTERS = {
+  ł: "l",
+  ø: "o",
+  đ: "d",
+  ð: "d",
+  ħ: "h",
+  ı: "i",
+  ß: "ss",
+  æ: "ae",
+  œ: "oe",
+  þ: "th",
+  ς: "σ",
+  "’": "'",
+};
 const LINK_NAMES = { ties: "ties", history: "history", compare: "draw both" };
 
 // What opens a node, a community or a link. Those who can do so fill it in.
 const actions = {};
 
 const folded = (text) =>
-  text.normalize("NFKD").toLowerCase().replace(/\p{M}/gu, "").replace(/[^ -~]/g, (letter) => PLAIN_LETTERS[letter] ?? letter);
+  text
+    .normalize("NFKD")
+    .toLowerCase()
+    .replace(/\p{M}/gu, "")
+    .replace(/[^ -~]/g, (letter) => PLAIN_LETTERS[letter] ?? letter);
 
 function plainValue({ kind, values }, row) {
   const value = values[row];
   if (kind === "layer") return data.layers[value];
-  if (kind === "node") return [value].flat().map((node) => data.nodes.names[node]).join("; ");
+  if (kind === "node")
+    return [value]
+      .flat()
+      .map((node) => data.nodes.names[node])
+      .join("; ");
   return kind === "time" && String(Number(value)) === value ? Number(value) : value;
 }
 
@@ -33,9 +54,14 @@ function cellContents({ kind, values, decimals }, row) {
   const value = values[row];
   if (value === null) return [];
   if (kind === "layer") return [isolated(data.layers[value])];
-  if (kind === "node") return [value].flat().flatMap((node) => [" · ", nodeLink(node)]).slice(1);
+  if (kind === "node")
+    return [value]
+      .flat()
+      .flatMap((node) => [" · ", nodeLink(node)])
+      .slice(1);
   if (kind === "community") return communityLink(value);
-  if (kind === "links") return Object.entries(value).map(([to, target]) => link(LINK_NAMES[to], () => actions[to](target)));
+  if (kind === "links")
+    return Object.entries(value).map(([to, target]) => link(LINK_NAMES[to], () => actions[to](target)));
   if (kind === "number") return [decimals ? fixed(value, decimals) : number(value)];
   return [value];
 }
@@ -51,13 +77,25 @@ class Table {
     Object.assign(this, table, { host, view: FIRST_VIEW, count: table.columns[0].values.length });
     const choose = (parts) => onView({ ...this.view, ...parts });
     this.search = element("input", {
-      type: "search", placeholder: "Search", ariaLabel: `Search: ${this.title}`, autocomplete: "off",
-      hidden: this.count <= FIRST_ROWS, oninput: () => choose({ query: this.search.value, shown: FIRST_ROWS }),
+      type: "search",
+      placeholder: "Search",
+      ariaLabel: `Search: ${this.title}`,
+      autocomplete: "off",
+      hidden: this.count <= FIRST_ROWS,
+      oninput: () => choose({ query: this.search.value, shown: FIRST_ROWS }),
     });
     this.heads = this.columns.map(({ name, kind }, place) => {
       const isFirst = () => this.view.sort !== place;
-      const sort = () => choose({ sort: place, descending: isFirst() ? kind === "number" && name !== "Rank" : !this.view.descending });
-      return element("th", { className: kind, scope: "col" }, kind === "links" ? name : button(name, sort, { title: "Sort" }));
+      const sort = () =>
+        choose({
+          sort: place,
+          descending: isFirst() ? kind === "number" && name !== "Rank" : !this.view.descending,
+        });
+      return element(
+        "th",
+        { className: kind, scope: "col" },
+        kind === "links" ? name : button(name, sort, { title: "Sort" }),
+      );
     });
     this.body = element("tbody");
     this.status = element("span", { role: "status", tabIndex: -1 });
@@ -71,8 +109,10 @@ class Table {
     host.classList.toggle("wide", this.columns.at(-1).kind === "links");
     host.append(
       element("div", { className: "tools" }, element("h3", {}, this.title), this.search, downloads),
+      element("p", { className: "small" }, this.about ?? ""),
       element("div", { className: "scroll" }, element("table", { ariaLabel: this.title }, head, this.body)),
-      element("p", { className: "small" }, this.status, " ", this.more, " ", this.note ?? ""),
+      element("p", { className: "small" }, this.status, " ", this.more),
+      element("p", { className: "small" }, this.note),
     );
     Table.all = [...Table.all.filter((other) => other.host.isConnected), this];
   }
@@ -90,14 +130,19 @@ class Table {
     if (sort === null) return rows;
     const keys = range(this.count).map((row) => plainValue(this.columns[sort], row));
     const way = descending ? -1 : 1;
-    return rows.sort((a, b) => (keys[a] === null) - (keys[b] === null) || way * compareValues(keys[a], keys[b]));
+    return rows.sort(
+      (a, b) => (keys[a] === null) - (keys[b] === null) || way * compareValues(keys[a], keys[b]),
+    );
   }
 
   // Sorted by a score, the first column gives the ranks by that score.
   shownColumns() {
     const by = this.columns[this.view.sort];
     if (!by?.ranks) return this.columns;
-    return [{ name: `Rank by ${by.name.replace(" (%)", "").toLowerCase()}`, kind: "number", values: by.ranks }, ...this.columns.slice(1)];
+    return [
+      { name: `Rank by ${by.name.replace(" (%)", "").toLowerCase()}`, kind: "number", values: by.ranks },
+      ...this.columns.slice(1),
+    ];
   }
 
   show(view, whole = false) {
@@ -114,7 +159,9 @@ class Table {
       made.dataset.column = column.name;
       return made;
     };
-    this.body.replaceChildren(...shown.map((row) => element("tr", {}, ...columns.map((column) => cell(column, row)))));
+    this.body.replaceChildren(
+      ...shown.map((row) => element("tr", {}, ...columns.map((column) => cell(column, row)))),
+    );
     const part = shown.length < rows.length ? `The first ${shown.length} of ` : "";
     const match = view.query.trim() ? ` with “${view.query}”, of ${number(this.count)}` : "";
     this.status.textContent = this.count > FIRST_ROWS ? `${part}${counted(rows.length, "row")}${match}.` : "";
@@ -131,7 +178,11 @@ class Table {
   print(isPrinting) {
     this.show(this.view, isPrinting);
     if (isPrinting && this.body.rows.length > LONG_TABLE && this.host.closest("main")) {
-      this.pointer = element("p", { className: "small" }, `“${this.title}” is among the long tables, at the end.`);
+      this.pointer = element(
+        "p",
+        { className: "small" },
+        `“${this.title}” is among the long tables, at the end.`,
+      );
       this.host.replaceWith(this.pointer);
       byId("appendix").append(this.host);
     } else if (this.pointer?.isConnected) {
