@@ -3,6 +3,7 @@
 from typing import Any, Literal
 
 import xarray as xr
+from matplotlib import dates
 from matplotlib.axes import Axes
 
 from mxdask.checks import one_of
@@ -51,10 +52,11 @@ def skill(
         }
         lines += ax.plot(means.time, means.sel(forecaster=name), clip_on=False, **look)
     if result.time.dtype.kind == "M":
-        ax.figure.autofmt_xdate()
+        locator = ax.xaxis.get_major_locator()
+        ax.xaxis.set_major_formatter(dates.ConciseDateFormatter(locator))  # type: ignore[no-untyped-call]
     else:
         ax.locator_params("x", integer=True, min_n_ticks=1)
-    ax.set_ylim(bottom=0)
+    ax.set_ylim(0, 1.08 * float(means.fillna(0).max()) or 1)
     where = "" if layer is None else f" in {selection.label_text(ties.layer.item())}"
     style.set_text(ax, x="time", y=_SCORES[score] + where)
     style.add_legend(ax, lines, [_NAMES[name] for name in names])

@@ -8,7 +8,7 @@ from mxdask.arrays import Array, Bools, Floats, Ints
 from mxdask.errors import InputError
 from mxdask.execution.scheduler import compute, persist, thread_count
 from mxdask.execution.settings import setting
-from mxdask.execution.tasks import Task, add, combine, task
+from mxdask.execution.tasks import Task, add, combine, inline, task
 from mxdask.kernels.edges.keys import endpoints
 from mxdask.kernels.forecast.histories import SCALES, Histories
 from mxdask.kernels.forecast.nodes import NodeTable
@@ -16,7 +16,7 @@ from mxdask.kernels.forecast.sampling import draw_from_nodes, draw_from_pairs
 from mxdask.measures.forecast.features import FEATURES, Features, features_of
 from mxdask.measures.forecast.outcomes import Codes, Outcome, is_among
 from mxdask.measures.forecast.past import Memory, Past, Survey, distinct, in_pairs, shard_edges
-from mxdask.measures.forecast.trees import Examples, grown
+from mxdask.measures.forecast.trees import Examples, first_odds, grown
 from mxdask.network.layout import Layout
 from mxdask.network.shard import Shard
 from mxdask.network.sharding import consecutive_groups, shards
@@ -26,6 +26,7 @@ _DRAWS_PER_TIE, _LEAST_DRAWS = 4, 20_000
 _MOST_SNAPSHOTS = 200
 # Each snapshot of examples reads all the ties before it. Past so many, no more are added.
 _MOST_READ = 2 * 10**7
+_BLUR, _MOST_BLUR = 1.5, 0.3
 _MOST_PARTNERS, _LEAST_PARTNERS, _PARTNERS_IN_ALL = 32, 4, 1 << 22
 
 
@@ -71,7 +72,8 @@ def examples_of(past: Past, outcome: Outcome, codes: Task, kept: float, draws: f
     parts = [real, drawn_from_pairs(past, rates, outcome.stream("pairs"), codes)]
     ties = task("join-ties", distinct, parts + between_strangers)
     known = ties, features_of(past, ties), outcome.happened(ties), real
-    return task("examples", _examples, *known, rates, kept)
+    examples = inline(_examples, *known, rates, kept)
+    return task("examples", _blurred, examples, past.time, outcome.stream("blur"))
 
 
 def drawn_from_pairs(past: Past, rates: Task, stream: int, codes: Task) -> Task:
@@ -145,4 +147,17 @@ def _examples(
     for end in ("source", "target"):
         used &= columns[f"layer_{end}_degree"] + columns[f"overall_{end}_degree"] > 0
     drawn = -np.expm1(-rates[0] * columns["guess"].astype(np.float64))
-    return Examples(table[used], happened[used], np.log(kept / drawn[used]))
+    # The odds in the sample are those among all ties, times how much likelier a tie was to be kept
+    # if it happened. Starting the trees from that factor leaves them with the odds among all.
+    table = table[used]
+    return Examples(table, happened[used], first_odds(table) + np.log(kept / drawn[used]))
+
+
+def _blurred(examples: Examples, snapshots: int, stream: int) -> Examples:
+    """With each feature shaken by about as much as one more snapshot would shift it.
+
+    Else a tree may split at the very value that some ties had, and miss them all the next time.
+    """
+    noise = np.random.default_rng(stream).random(examples.features.shape, np.float32)
+    factors = np.exp((2 * noise - 1) * min(_MOST_BLUR, _BLUR / snapshots))
+    return examples._replace(features=examples.features * factors)

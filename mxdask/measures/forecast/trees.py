@@ -13,6 +13,7 @@ from mxdask.measures.forecast.features import COLUMN, Features
 
 _PARAMETERS = {
     "objective": "binary:logistic",
+    "base_score": 0.5,  # Unused, but estimating it fails if every example happened.
     "nthread": 1,
     "max_depth": 7,
     "max_bin": 64,
@@ -31,17 +32,15 @@ _LEAST_GUESS = 1e-15  # For a node or a layer with no past.
 class Examples(NamedTuple):
     features: Array
     happened: Bools
-    # The log of how much likelier the example was to be sampled if it happened than if not. Added
-    # to the log odds in training, it leaves the trees with the odds among all ties.
-    offsets: Floats
+    margins: Floats  # The log odds that the trees start from.
 
 
 def grown(parts: list[Examples]) -> bytes:
     """Trees for these examples, as JSON."""
     import xgboost
 
-    features, happened, offsets = (np.concatenate(field) for field in zip(*parts, strict=True))
-    margins, held = _first_odds(features) + offsets, np.arange(len(offsets)) % _HELD_OUT == 1
+    features, happened, margins = (np.concatenate(field) for field in zip(*parts, strict=True))
+    held = np.arange(len(margins)) % _HELD_OUT == 1
     options: dict[str, Any] = {"nthread": 1, "max_bin": _PARAMETERS["max_bin"]}
     training = xgboost.QuantileDMatrix(
         features[~held], happened[~held], base_margin=margins[~held], **options
@@ -62,7 +61,7 @@ def probabilities(trees: bytes, features: Features) -> Floats:
     found = np.empty(len(features.ties))
     for start in range(0, len(found), _SCORED_AT_ONCE):
         table = features.table(start, start + _SCORED_AT_ONCE)
-        odds = _first_odds(table)
+        odds = first_odds(table)
         found[start : start + len(table)] = loaded(trees).inplace_predict(table, base_margin=odds)
     return found
 
@@ -76,5 +75,5 @@ def loaded(trees: bytes) -> Any:
     return booster
 
 
-def _first_odds(features: Array) -> Floats:
+def first_odds(features: Array) -> Floats:
     return np.log(np.maximum(features[:, COLUMN["guess"]], _LEAST_GUESS, dtype=np.float64))
