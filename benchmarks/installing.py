@@ -66,7 +66,7 @@ def analyze(programs: Path, folder: Path, output: str, compiles: bool) -> float:
     done = run(programs / "mxdask", *ANALYZE.split(), output, folder=folder)
     seconds = time.perf_counter() - start
     faults = [f"no {name}" for name in RESULTS if not (folder / output / name).exists()]
-    if "“talk” helps to predict “work”" not in done.stdout:
+    if "“talk” leads “work”" not in done.stdout:
         faults.append("the planted influence was not found")
     if done.stderr.count("Compiling") != compiles or "Warning" in done.stderr:
         faults.append("standard error is not as expected")
