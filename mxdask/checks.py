@@ -3,6 +3,7 @@
 import difflib
 import math
 import operator
+import os
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import islice
@@ -62,6 +63,15 @@ def one_of(name: str, value: Any, choices: Collection[str]) -> str:
     if not isinstance(value, str) or value not in choices:
         raise OptionError(f"{name} must be one of {listing(choices)}, not {value!r}.", name)
     return value
+
+
+def path_text(name: str, value: Any) -> str:
+    """A path or URL as text. An empty one, as an unset variable gives, would mean this folder."""
+    text = os.fspath(value) if isinstance(value, os.PathLike) else value
+    if not isinstance(text, str) or not text:
+        given = repr(text) if isinstance(text, str | None) else f"this {type(text).__name__}"
+        raise OptionError(f"{name} must name a file or a folder, not {given}.", name)
+    return text
 
 
 def as_list(value: Any) -> list[Any]:

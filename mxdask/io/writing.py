@@ -5,7 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from mxdask.checks import listing
+from mxdask.checks import listing, path_text
 from mxdask.errors import InputError, OptionError
 from mxdask.io.formats.comune import write_comune
 from mxdask.io.formats.exported_tables import write_csv_table, write_parquet_table
@@ -41,7 +41,7 @@ def write(net: Any, path: str | os.PathLike[str], *, overwrite: bool = False) ->
     ...     mx.read(f"{folder}/people.mpx").directed.to_dict()
     {'talk': False, 'work': True}
     """
-    path = os.fspath(path)
+    path = path_text("path", path)
     suffix, paths = _suffix(path), _files(path)
     if isinstance(net, Multiplex):
         if net.times is not None and suffix in _TIMELESS:

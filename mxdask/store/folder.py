@@ -13,6 +13,7 @@ from typing import Any
 
 import pyarrow as pa
 
+from mxdask.checks import path_text
 from mxdask.errors import InputError, StoreError
 from mxdask.filesystems import (
     as_os_errors,
@@ -56,12 +57,13 @@ class Folder:
 
     @classmethod
     def at(cls, path: str | os.PathLike[str]) -> "Folder":
-        if str(path).startswith(("http://", "https://")):
+        path = path_text("path", path)
+        if path.startswith(("http://", "https://")):
             raise InputError("A store cannot be on a web server. Give a folder or an s3:// URL.")
         try:
-            system, root = system_of(os.fspath(path))
+            system, root = system_of(path)
         except ValueError as error:
-            raise InputError(f"A store cannot be at {shown(os.fspath(path))}: {error}") from None
+            raise InputError(f"A store cannot be at {shown(path)}: {error}") from None
         # A cache is of use only for a store elsewhere.
         return cls(uncached(system) if is_local(uncached(system)) else system, root.rstrip("/"))
 
