@@ -110,6 +110,7 @@ def accuracy() -> None:
         result = mx.backtest(load(), start=start)
         level = result[["happened", "candidates"]].sel(forecaster="model", probability=0.3).sum()
         came = f"{level.happened / level.candidates:.0%} of {level.candidates:,.0f}"
+        came = came if level.candidates else "none"
         scores = _three(result.overall_mrr), _three(result.overall_average_precision)
         print(f"| {name} | {start} | {' | '.join(scores)} | {came} |", flush=True)
     conflict = mx.backtest(_countries(), start=2014).sel(layer="matlConf", time=2014)
@@ -117,7 +118,7 @@ def accuracy() -> None:
 
 
 @main.command()
-@click.option("--runs", default=20)
+@click.option("--runs", default=10)
 def placebo(runs: int) -> None:
     """How often the other layers are said to help, without a coupling and with one."""
     for name, couplings in ("uncoupled", []), ("coupled", [COUPLED]):

@@ -1,5 +1,6 @@
 """``mx.backtest``: how well the past would have been forecast."""
 
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -108,13 +109,11 @@ def check_backtest(layout: Layout, start: Any, **_: Any) -> Ints:
 
 def _first_from(timeline: Timeline, start: Any) -> int:
     """The first snapshot that begins at ``start`` or later."""
-    try:
-        return int(timeline.positions(slice(start, None))[0])
-    except OptionError:
-        first, last = (time_text(timeline.labels[end]) for end in (0, -1))
-        raise OptionError(
-            f"start must be a time from {first} to {last}, not {start!r}.", "start"
-        ) from None
+    if np.ndim(start) == 0 and not isinstance(start, slice | bool):
+        with suppress(OptionError):
+            return int(timeline.positions(slice(start, None))[0])
+    first, last = (time_text(timeline.labels[end]) for end in (0, -1))
+    raise OptionError(f"start must be a time from {first} to {last}, not {start!r}.", "start")
 
 
 def _summary(found: Trial) -> dict[str, Any]:

@@ -169,7 +169,12 @@ def test_only_a_coupled_layer_gains(directed):
 
 @pytest.mark.parametrize(
     ("start", "message"),
-    [(2, "start=2 leaves 2 snapshots"), (7, "from 0 to 6, not 7"), ("soon", "from 0 to 6")],
+    [
+        (2, "start=2 leaves 2 snapshots"),
+        (7, "from 0 to 6, not 7"),
+        ("soon", "from 0 to 6"),
+        ([5], "a time"),
+    ],
 )
 def test_a_bad_start_is_named(net, start, message):
     with pytest.raises(mx.OptionError, match=message):
