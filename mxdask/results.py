@@ -4,6 +4,7 @@ import os
 
 import xarray as xr
 
+from mxdask.checks import path_text
 from mxdask.io.results import open_saved
 from mxdask.sweeps.results import is_sweep, open_sweep
 
@@ -22,5 +23,5 @@ def open_results(path: str | os.PathLike[str]) -> dict[str, xr.Dataset]:
     ...     mx.open_results(f"{folder}/ranks.csv")["pagerank"].identical(ranks)
     True
     """
-    path = os.fspath(path).rstrip("/")
+    path = path_text("path", path).rstrip("/")
     return open_sweep(path) if is_sweep(path) else open_saved(path)

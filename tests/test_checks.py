@@ -18,6 +18,10 @@ TAKE_A_PATH = {
     "save": lambda net, path: net.save(path),
     "Store": lambda net, path: mx.Store(path),
     "write": mx.write,
+    "save_results": lambda net, path: mx.save_results(mx.degrees(net), path),
+    "open_results": lambda net, path: mx.open_results(path),
+    "sweep": lambda net, path: mx.sweep(path),
+    "open_forecast": lambda net, path: mx.open_forecast(path),
 }
 
 

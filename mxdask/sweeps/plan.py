@@ -12,7 +12,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
 
-from mxdask.checks import listing, unknown
+from mxdask.checks import listing, path_text, unknown
 from mxdask.errors import LimitError, OptionError
 from mxdask.filesystems import locate, shown
 from mxdask.io.files import read_text
@@ -130,7 +130,7 @@ def _output_in(folder: Path, table: Mapping[str, Any]) -> Path:
 def _table_of(plan: str | os.PathLike[str] | Mapping[str, Any]) -> tuple[Path, Mapping[str, Any]]:
     if isinstance(plan, Mapping):
         return Path.cwd(), plan
-    path = Path(plan).expanduser().absolute()
+    path = Path(path_text("plan", plan)).expanduser().absolute()
     try:
         return path.parent, tomllib.loads(read_text(str(path)))
     except tomllib.TOMLDecodeError as error:

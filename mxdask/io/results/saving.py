@@ -9,7 +9,7 @@ from typing import TypeAlias
 import pandas as pd
 import xarray as xr
 
-from mxdask.checks import listing
+from mxdask.checks import listing, path_text
 from mxdask.errors import InputError, MxdaskError, OptionError, StoreError
 from mxdask.filesystems import as_os_errors, locate, shown
 from mxdask.io.results import netcdf, tables
@@ -31,7 +31,7 @@ def _files(path: str) -> list[str]:
 
 def check_destination(path: str | os.PathLike[str], *, overwrite: bool = False) -> None:
     """Raise now what ``save_results`` would raise about the place, before any work is done."""
-    path = os.fspath(path).rstrip("/")
+    path = path_text("path", path).rstrip("/")
     if _suffix(path) not in SUFFIXES:
         raise OptionError(f"Cannot tell the format of {path}. End it with {listing(SUFFIXES)}.")
     if _suffix(path) == ".nc":
@@ -64,7 +64,7 @@ def save_results(
     ...     mx.open_results(folder)["ranks"].damping
     0.85
     """
-    path = os.fspath(path).rstrip("/")
+    path = path_text("path", path).rstrip("/")
     suffix, alone = _suffix(path), isinstance(results, Result)
     check_destination(path, overwrite=overwrite)
     named = _named(results)

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from mxdask.arrays import Ints
-from mxdask.checks import counted, listing, unknown, whole_number
+from mxdask.checks import counted, listing, path_text, unknown, whole_number
 from mxdask.errors import InputError, OptionError
 from mxdask.kernels.forecast.ties import CHANNEL_BITS, IN, OUT, ends_of, layer_of
 from mxdask.measures.forecast import saving
@@ -109,7 +109,7 @@ class ForecastModel:
             overwrite: Whether to replace what is there.
         """
         fields = vars(self) | {"memory": self.memory._asdict(), "trees": self.trees.decode()}
-        saving.write_model(fields, os.fspath(path), overwrite)
+        saving.write_model(fields, path_text("path", path), overwrite)
 
     def _answers(self, past: Past, top: int, asked: dict[int, Ints]) -> pd.DataFrame:
         layout, queries = past.layout, np.concatenate(list(asked.values()))
@@ -193,7 +193,7 @@ def open_forecast(path: str | os.PathLike[str]) -> ForecastModel:
     ...     mx.open_forecast(f"{folder}/model.json") == model
     True
     """
-    fields = saving.read_model(os.fspath(path))
+    fields = saving.read_model(path_text("path", path))
     fields["memory"] = Memory(tuple(fields["memory"]["half_lives"]), fields["memory"]["partners"])
     fields["trees"] = fields["trees"].encode()
     return ForecastModel(**fields)

@@ -179,6 +179,7 @@ def test_the_least_data_gives_a_forecast(later):
         (lambda _, net: mx.fit_forecast(net.sel(node=["n000"])), "ties in at least two"),
         (lambda _, net: mx.fit_forecast(net.to_pandas()), "mx.read"),
         (lambda model, net: model.predict(before(net, 2)), "at least three snapshots"),
+        (lambda model, _: model.save(None), "must name a file"),
         (lambda model, net: model.predict(net, top=0), "top must be"),
         (lambda model, net: model.predict(net, sources=[("l1", "n000")]), "Did you mean 'L1'"),
         (lambda model, net: model.predict(net, targets=[("L1", "Zed")]), "no node 'Zed'"),
