@@ -4,6 +4,7 @@ import os
 import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 from multiprocessing.pool import ThreadPool
@@ -49,7 +50,10 @@ def active_client() -> Any:
 
 def shares_memory() -> bool:
     """Whether tasks run in this process."""
-    return _active_get() in (dask.threaded.get, dask.local.get_sync)
+    pool = dask.config.get("pool", None)  # The threaded scheduler also takes a pool of processes.
+    has_threads = isinstance(pool, ThreadPoolExecutor | ThreadPool | None)
+    get = _active_get()
+    return get is dask.local.get_sync or (get is dask.threaded.get and has_threads)
 
 
 def thread_count() -> int:

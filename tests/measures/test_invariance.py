@@ -1,5 +1,8 @@
 """Chunking, row order and the scheduler change no answer."""
 
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
+
 import dask
 import dask.dataframe as dd
 import pytest
@@ -29,6 +32,12 @@ def test_a_cluster_of_two_processes(expected, client, settings):
         net = mx.read(dd.from_pandas(TABLE, npartitions=4), directed=["L1"])
         assert any(client.has_what().values())
         assert_same_answers(answers(net), expected)
+
+
+def test_a_pool_of_processes(expected):
+    net, pool = mx.read(TABLE, directed=["L1"]), ProcessPoolExecutor(1, get_context("spawn"))
+    with pool, dask.config.set({"pool": pool, "mxdask.task-counts": 30}):
+        xr.testing.assert_allclose(mx.iinf(net), expected["iinf"])
 
 
 def test_a_local_network_works_on_a_cluster_and_after_it(expected, cluster):
