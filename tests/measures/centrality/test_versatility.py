@@ -2,7 +2,9 @@ import tracemalloc
 
 import networkx as nx
 import numpy as np
+import pandas as pd
 import pytest
+from scipy import sparse
 
 import mxdask as mx
 from tests.reference import centrality_twins
@@ -40,8 +42,31 @@ def test_equal_components_and_bipartite_layers_score_evenly(kind):
 
 def test_a_layer_with_no_cycle_has_no_eigenvector():
     net = mx.read({"cites": nx.path_graph(30, nx.DiGraph)})
-    with pytest.raises(mx.ConvergenceError, match=r"'cites'.*pagerank"):
+    with pytest.raises(mx.ConvergenceError, match=r"'cites': No arc lies on a cycle.*pagerank"):
         mx.versatility(net, kind="eigenvector")
+
+
+@pytest.mark.parametrize("basis", [16, 96])
+def test_citations_score_as_under_plain_iteration(shared, basis, monkeypatch):
+    """Two small cycles tie for the leading value, and long paths lead away from them."""
+    monkeypatch.setattr("mxdask.measures.centrality.perron._MOST_BASIS", basis)
+    papers = pd.read_csv(shared / "vis-papers/ieee_vis_1990-2018.csv").dropna(subset="DOI")
+    cites = papers.assign(target=papers.InternalReferences.str.split(";")).explode("target")
+    cites = cites[cites.target.fillna("") != ""].fillna({"Conference": "other"})
+    table = cites.rename(columns={"DOI": "source", "Conference": "layer"})
+    net = mx.read(table[["source", "target", "layer"]], directed=True)
+    layers, size = list(net.to_scipy().values()), len(net.nodes)
+    active = np.concatenate([own.sum(axis=0) + own.sum(axis=1) > 0 for own in layers])
+    couplings = sparse.kron(1 - np.eye(len(layers)), sparse.eye_array(size))
+    supra = (sparse.block_diag(layers) + couplings).T.tocsr()[active][:, active]
+    exact = np.ones(active.sum())
+    for _ in range(100):  # Iteration starts from the replicas that a cycle leads to.
+        exact = 1.0 * (supra @ exact > 0)
+    for _ in range(5000):
+        exact += supra @ exact
+        exact /= exact.sum()
+    found = mx.versatility(net, kind="eigenvector").layer_score
+    assert_close(found.values.ravel()[active], exact, 1e-6)
 
 
 @pytest.mark.parametrize("kind", ["pagerank", "hub"])
