@@ -5,7 +5,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from mxdask.arrays import Ints
+from mxdask.arrays import Array, Ints
 from mxdask.kernels.edges.digests import text_hashes
 
 TEXT = pa.large_string()
@@ -24,11 +24,15 @@ def as_index(labels: pa.Array, name: str) -> pd.Index:
     return pd.Index(labels.to_pandas(), name=name)
 
 
+def all_match(texts: pa.Array, pattern: str) -> bool:
+    return bool(pc.all(pc.match_substring_regex(texts, pattern)).as_py())
+
+
 def settled(labels: pa.Array) -> pa.Array:
     """The labels as integers, if all are written plainly as such."""
     if labels.type != TEXT or not len(labels):
         return labels
-    if not pc.all(pc.match_substring_regex(labels[:100], _PLAIN_INTEGER)).as_py():
+    if not all_match(labels[:100], _PLAIN_INTEGER):
         return labels
     try:
         numbers = labels.cast(pa.int64())
@@ -45,10 +49,19 @@ def label_hashes(labels: pd.Index | pa.Array) -> Ints:
     texts = (arrow_labels(labels) if isinstance(labels, pd.Index) else labels).cast(TEXT)
     hashes = np.empty(len(texts), np.int64)
     if len(texts):
-        _, offsets, characters = texts.buffers()
-        starts = np.frombuffer(offsets, np.int64)[texts.offset :]
-        views = np.frombuffer(characters or b"", np.uint8), starts
-        for view in views:  # One type of array, and so one compiled kernel, whatever Arrow allows.
-            view.flags.writeable = False
-        text_hashes(*views, hashes)
+        text_hashes(*bytes_of(texts), hashes)
     return hashes
+
+
+def bytes_of(texts: pa.Array) -> tuple[Array, Ints]:
+    """Views of Arrow's bytes, and of where each text starts and the last one ends."""
+    _, ends, data = texts.buffers()
+    kind = np.dtype(np.int64 if texts.type == TEXT else np.int32)
+    offsets = np.frombuffer(ends, kind, texts.offset + len(texts) + 1)[texts.offset :]
+    return unwritable(np.frombuffer(data or b"", np.uint8)), unwritable(offsets)
+
+
+def unwritable(view: Array) -> Array:
+    """One type of array, and so one compiled kernel, whatever Arrow allows."""
+    view.flags.writeable = False
+    return view

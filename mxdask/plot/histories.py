@@ -48,7 +48,7 @@ def pair_history(
     selection.pair_kind(result, [INFLUENCE])
     selection.check_dimensions(result.iinf, ["time", "source_layer", "target_layer"])
     directions = [(source, target), (target, source)][: 1 + both_ways]
-    pairs = [_pair(result, *direction) for direction in directions]
+    pairs = [selection.one_pair(result, *direction) for direction in directions]
     ax = style.axes_for(ax, 7, 4.2)
     for pair in pairs:
         _draw_history(ax, pair, level)
@@ -70,12 +70,6 @@ def pair_history(
 def _bits_text(bits: float, position: float) -> str:
     """A tick's whole value, as a shared exponent in the corner would lie under the legend."""
     return f"{bits:.3g}".replace("e-0", "e-")
-
-
-def _pair(result: xr.Dataset, source: Any, target: Any) -> xr.Dataset:
-    layers = {INFLUENCE.first: source, INFLUENCE.second: target}
-    places = {name: [selection.layer_position(result, name, layers[name])] for name in layers}
-    return result.isel(places).compute()
 
 
 def _draw_history(ax: Axes, pair: xr.Dataset, level: float | None) -> None:

@@ -33,7 +33,8 @@ def lead_lag(result: xr.Dataset, source: Any, target: Any, *, ax: Axes | None = 
     if "lag" in result.coords and "lag" not in result.dims:
         result = result.expand_dims("lag")
     selection.check_dimensions(result.effect, ["lag", *LEAD_LAG[2:]])
-    pairs = [_pair(result, source, target), _pair(result, target, source)]
+    ways = (source, target), (target, source)
+    pairs = [selection.one_pair(result, *way).squeeze(LEAD_LAG[2:]) for way in ways]
     ax = style.axes_for(ax)
     ax.axhline(0, color=style.GREY, lw=0.8)
     lines, names = [], []
@@ -58,12 +59,6 @@ def lead_lag(result: xr.Dataset, source: Any, target: Any, *, ax: Axes | None = 
         "A missing point had no changes to compare." * missing,
     )
     return ax
-
-
-def _pair(result: xr.Dataset, *layers: Any) -> xr.Dataset:
-    roles = zip(LEAD_LAG[2:], layers, strict=True)
-    places = {role: selection.layer_position(result, role, layer) for role, layer in roles}
-    return result.isel(places).compute()
 
 
 def _unit(result: xr.Dataset) -> str:

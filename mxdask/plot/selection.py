@@ -111,6 +111,13 @@ def layer_position(result: xr.Dataset, dimension: str, layer: Any) -> int:
     return LabelFinder("layer", result[dimension].values.tolist()).position(layer)
 
 
+def one_pair(result: xr.Dataset, source: Any, target: Any) -> xr.Dataset:
+    """Computed, with both layers' dimensions kept."""
+    layers = {INFLUENCE.first: source, INFLUENCE.second: target}
+    places = {name: [layer_position(result, name, layer)] for name, layer in layers.items()}
+    return result.isel(places).compute()
+
+
 def checked_level(level: float) -> float:
     return finite_number("level", level, above=0, most=1)
 

@@ -21,6 +21,7 @@ from mxdask.io.ingest.labels import TEXT, tidied
 from mxdask.io.ingest.numbers import PADDED, WHOLE, has_cell, readings_of
 from mxdask.io.sources.dialects import Dialect
 from mxdask.io.sources.sheets import Record
+from mxdask.network.labels import all_match
 
 MAX_UNLISTED_NODES = 2_000_000
 _TITLE_LINES = 20
@@ -244,17 +245,13 @@ def typed(texts: pa.Array, exact: bool = False) -> pd.Series:
     present = with_nulls(texts, ["", "NA", "nan", "NaN"])
     cells = pa.chunked_array([present])
     may_be_grouped = not exact and has_cell(cells, PADDED) and has_cell(cells, WHOLE)
-    if _all_match(present, _NUMBER) and not may_be_grouped:
+    if all_match(present, _NUMBER) and not may_be_grouped:
         return numbers(present)
-    if not exact and _all_match(present, _NO_CODE):
+    if not exact and all_match(present, _NO_CODE):
         fitting = [own for own in readings_of(present, 0).values() if not np.isnan(own).any()]
         if fitting and np.array_equal(fitting[0], fitting[-1]) and abs(fitting[0]).max() < 2**53:
             return pd.Series(fitting[0]).mask(mask(present.is_null()))
     return pd.Series(with_nulls(texts, [""]).to_pandas())
-
-
-def _all_match(texts: pa.Array, pattern: str) -> bool:
-    return bool(pc.all(pc.match_substring_regex(texts, pattern)).as_py())
 
 
 def with_nulls(texts: pa.Array, absent: list[str]) -> pa.Array:
@@ -263,6 +260,6 @@ def with_nulls(texts: pa.Array, absent: list[str]) -> pa.Array:
 
 def numbers(texts: pa.Array) -> pd.Series:
     """Integers if all are written so and none is absent; else floats."""
-    is_whole = _all_match(texts, r"^-?\d{1,18}$") and not texts.null_count
+    is_whole = all_match(texts, r"^-?\d{1,18}$") and not texts.null_count
     values: pd.Series = texts.cast(pa.int64() if is_whole else pa.float64()).to_pandas()
     return values

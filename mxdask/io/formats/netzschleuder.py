@@ -20,6 +20,7 @@ from mxdask.io.ingest.edge_table import EdgeTable, RawPartition
 from mxdask.io.ingest.options import ReadOptions
 from mxdask.io.sources.delimited import read_delimited
 from mxdask.io.sources.joining import as_layer
+from mxdask.network.labels import all_match
 
 _EDGE_HEADER = re.compile(r'#\s*source"?\s*([,;\t]|$)', re.IGNORECASE | re.MULTILINE)
 _NODE_HEADER = re.compile(r"#\s*index\b", re.IGNORECASE)
@@ -97,6 +98,4 @@ def _nodes(edge_file: str, layer: str | None, encoding: str | None) -> IdTable:
 
 def _plain_if_whole(ids: pa.Array) -> pa.Array:
     """Integers that were stored as doubles lose their ".0"."""
-    return (
-        in_plain_digits(ids) if pc.all(pc.match_substring_regex(ids, r"^\d+\.0+$")).as_py() else ids
-    )
+    return in_plain_digits(ids) if all_match(ids, r"^\d+\.0+$") else ids

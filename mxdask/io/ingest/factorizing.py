@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from os.path import commonprefix
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -11,24 +10,10 @@ import pyarrow.compute as pc
 from mxdask.arrays import Array, Ints
 from mxdask.kernels.edges.keys import MAX_NODES
 from mxdask.kernels.ingest import labels as kernels
+from mxdask.network.labels import TEXT, bytes_of, unwritable
 
 FEW = 1 << 16  # Up to here Arrow is as quick, and needs no compiling.
 _AT_ONCE = 1 << 16  # So that the work on a slice stays in the cache.
-_TEXT = pa.large_string()
-
-
-def _bytes_of(texts: pa.Array) -> tuple[Array, Ints]:
-    """Views of Arrow's bytes, and of where each text starts and the last one ends."""
-    _, ends, data = texts.buffers()
-    kind: Any = np.int64 if texts.type == _TEXT else np.int32
-    offsets = np.frombuffer(ends, kind, texts.offset + len(texts) + 1)[texts.offset :]
-    return _unwritable(np.frombuffer(data, np.uint8)), _unwritable(offsets)
-
-
-def _unwritable(view: Array) -> Array:
-    """One type of array, and so one compiled kernel, whatever Arrow allows."""
-    view.flags.writeable = False
-    return view
 
 
 def _fingerprints(*chunks: pa.Array) -> Iterator[tuple[slice, pa.Array, Array]]:
@@ -39,9 +24,9 @@ def _fingerprints(*chunks: pa.Array) -> Iterator[tuple[slice, pa.Array, Array]]:
             labels = chunk[start : start + _AT_ONCE]
             prints = np.empty((len(labels), 2), np.uint64)
             if labels.type == pa.int64():
-                kernels.fingerprint_integers(_unwritable(labels.to_numpy()), prints)
+                kernels.fingerprint_integers(unwritable(labels.to_numpy()), prints)
             else:
-                kernels.fingerprint_texts(*_bytes_of(labels), prints)
+                kernels.fingerprint_texts(*bytes_of(labels), prints)
             yield slice(row, row + len(labels)), labels, prints
             row += len(labels)
 
@@ -74,7 +59,7 @@ def factorized(column: pa.ChunkedArray) -> tuple[pa.Array, Ints]:
     if (
         len(column) <= FEW
         or column.null_count
-        or column.type not in (pa.string(), _TEXT, pa.int64())
+        or column.type not in (pa.string(), TEXT, pa.int64())
     ):
         encoded = pc.dictionary_encode(column, null_encoding="encode")
         codes = np.concatenate([chunk.indices.to_numpy() for chunk in encoded.chunks])
@@ -114,13 +99,13 @@ def sorted_labels(labels: pa.Array) -> pa.Array:
     """Distinct labels in order; text by its code points."""
     if len(labels) <= FEW:
         return labels.sort()
-    if labels.type != _TEXT:
+    if labels.type != TEXT:
         return pa.array(np.sort(labels.to_numpy()))
     # Eight bytes after the common start order most texts, as numbers. Arrow settles the ties.
     raw = labels.cast(pa.large_binary())
     ends = [end.as_py() for end in pc.min_max(raw).values()]
     start = len(commonprefix(ends))  # noqa: RUF071 (these are labels, not paths)
-    heads = pc.ascii_rpad(pc.binary_slice(raw, start, start + 8).view(_TEXT), 8, "\0")
+    heads = pc.ascii_rpad(pc.binary_slice(raw, start, start + 8).view(TEXT), 8, "\0")
     keys = np.frombuffer(heads.buffers()[2], ">u8", len(heads)).astype(np.uint64)
     order = np.argsort(keys)
     keys.sort()

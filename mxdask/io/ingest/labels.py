@@ -13,6 +13,7 @@ from mxdask.arrays import Ints
 from mxdask.checks import listing
 from mxdask.io.ingest.factorizing import FEW, LabelIndex, factorized
 from mxdask.network.labels import TEXT as TEXT
+from mxdask.network.labels import all_match
 from mxdask.network.labels import as_index as as_index
 from mxdask.network.labels import settled as settled
 
@@ -109,7 +110,7 @@ def doubts_about(kind: str, labels: pa.Array) -> list[str]:
             f"Some {kind} differ only in how they are typed, and are kept apart: {listing(pair)}. "
             "If they are one, spell them alike."
         ]
-    if pc.all(pc.match_substring_regex(labels, _GROUPED_DIGITS)).as_py():
+    if all_match(labels, _GROUPED_DIGITS):
         marked = labels.filter(pc.invert(pc.ascii_is_decimal(labels)))
         if len(marked):
             return [
