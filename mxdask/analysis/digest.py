@@ -2,12 +2,13 @@
 
 import re
 import textwrap
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable
 
 from mxdask.analysis.findings import QUESTIONS, findings
 from mxdask.analysis.verdicts import Results
-from mxdask.analysis.wording import Section
+from mxdask.analysis.wording import NOT_ASKED_FOR, Section
 
 WIDTH = 100
 _LINES = 22  # Two more say where the results are.
@@ -27,13 +28,16 @@ def digest(results: Results, width: int = WIDTH) -> list[str]:
     """Lines of text. A heading starts at the margin, and all else is indented."""
     sections = {section.topic: section for section in findings(results)}
     network = sections.pop("network")
-    blocks = {sections[x].title: _wrapped(_answer(sections[x]), width, 3) for x in QUESTIONS}
+    answered = [topic for topic, own in sections.items() if own.texts("finding")]
+    heads = [x for x in QUESTIONS if _answer(sections[x]) != NOT_ASKED_FOR] or answered
+    blocks = {sections[x].title: _wrapped(_answer(sections[x]), width, 3) for x in heads}
     blocks[network.title] = _wrapped(f"{_answer(network)} A layer is a kind of tie.", width, 2)
-    blocks[_GAPS] = _fitted(_gaps(sections.values()), width, _LINES - len(_lines(blocks)) - 1)
+    room = _LINES - len(_lines(blocks)) - 1
+    blocks[_GAPS] = _fitted(_gaps(sections.values(), heads), width, room)
     blocks[_MORE] = []
     # How the input was read comes first, as a wrong guess there would spoil all the answers.
     facts = [fact for fact in network.texts("method") if not fact.startswith("Snapshots:")]
-    others = [own for x, own in sections.items() if x not in QUESTIONS and own.texts("finding")]
+    others = [sections[topic] for topic in answered if topic not in heads]
     extras = [(network.title, fact) for fact in facts] + [(_MORE, _answer(own)) for own in others]
     for title, text in extras:
         longer = blocks | {title: blocks[title] + _wrapped(text, width, 2)}
@@ -46,21 +50,26 @@ def _answer(section: Section) -> str:
     return section.findings[0].text
 
 
+def _is_harmless(letter: str) -> bool:
+    """Persian and Indic names are spelt with the two joiners, and many others with fixed spaces."""
+    return letter.isprintable() or letter in "\u200c\u200d" or unicodedata.category(letter) == "Zs"
+
+
 def _wrapped(text: str, width: int, most: int) -> list[str]:
     # A label's line breaks and terminal codes are shown, not obeyed. A long one loses its middle.
-    text = "".join(letter if letter.isprintable() else repr(letter)[1:-1] for letter in text)
+    text = "".join(letter if _is_harmless(letter) else repr(letter)[1:-1] for letter in text)
     text = re.sub("(“[^”]{40})[^”]{2,}([^”]{20}”)", r"\1…\2", text)
     return textwrap.wrap(
         text, width, initial_indent="  ", subsequent_indent="    ", max_lines=most, placeholder=" …"
     )
 
 
-def _gaps(sections: Iterable[Section]) -> list[str]:
+def _gaps(sections: Iterable[Section], heads: list[str]) -> list[str]:
     """Each reason once, after the topics that it concerns. An answer is not repeated."""
     topics = defaultdict(list)
     for section in sections:
         for text in section.texts("gap"):
-            if section.topic not in QUESTIONS or text != _answer(section):
+            if section.topic not in heads or text != _answer(section):
                 topics[text].append(_SHORT_TITLES[section.topic])
     return [f"{', '.join(own).capitalize()}: {text}" for text, own in topics.items()]
 

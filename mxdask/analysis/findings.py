@@ -12,7 +12,7 @@ from mxdask.analysis.structure_wording import (
     describe_similarity,
 )
 from mxdask.analysis.verdicts import Results
-from mxdask.analysis.wording import Finding, Section, gap, when
+from mxdask.analysis.wording import NOT_ASKED_FOR, Finding, Section, gap, when
 from mxdask.checks import counted
 from mxdask.network.timeline import time_text
 
@@ -66,13 +66,13 @@ def _said(results: Results, topic: _Topic) -> list[Finding]:
         note = present[0].attrs.get("note")
         return [*topic.describe(results), *(gap(note) if note else [])]
     network = results["network"]
-    if topic.needs_times and network.sizes.get("time", 1) < 2:
-        return gap(_NO_TIMES)
     # What is about times is not even tried without IINF.
     reasons = (
         network.attrs.get(f"no_{name}") for name in topic.needs + ["iinf"] * topic.needs_times
     )
-    return gap(next(filter(None, reasons), "This was not computed."))
+    reason = next(filter(None, reasons), "This was not computed.")
+    lacks_times = topic.needs_times and network.sizes.get("time", 1) < 2
+    return gap(_NO_TIMES if lacks_times and reason != NOT_ASKED_FOR else reason)
 
 
 def time_span(results: Results) -> str:

@@ -17,6 +17,7 @@ from mxdask.analysis.neighbours import node_ties
 from mxdask.analysis.ranks import rank_trends
 from mxdask.analysis.structure import check_attributes, sampled_similarity, summed_communities
 from mxdask.analysis.ties import finding_ties
+from mxdask.analysis.wording import NOT_ASKED_FOR
 from mxdask.arrays import top_positions
 from mxdask.checks import as_list, listing, one_of, whole_number
 from mxdask.errors import ConvergenceError, InputError, LimitError, OptionError
@@ -54,7 +55,6 @@ RESULT_NAMES = [
     "finding_ties",
     "node_ties",
 ]
-NOT_ASKED_FOR = "This section was not asked for."
 _BY_SNAPSHOT = {"overlap", "influence", "changes"}
 
 # The most values in a result: about snapshots and layers, and about layers and nodes.

@@ -10,8 +10,9 @@ from mxdask.analysis.ranks import LEAST_TO_TEST
 from mxdask.analysis.verdicts import Ranking, Results, leading_ranking
 from mxdask.analysis.wording import Finding, gap, in_words, named, percent, quoted, when
 from mxdask.arrays import top_positions
+from mxdask.measures.information.timing.inference import LEVEL
 
-_LEVEL, _SHOWN = 0.05, 3
+_SHOWN = 3
 # A bridge is named only among these, as a node with two edges can be perfectly even.
 _LEADERS = 100
 
@@ -31,7 +32,9 @@ def describe_ranks(results: Results) -> list[Finding]:
         if "participation" in results:
             found.append(_bridges(results["participation"].participation, ranking))
     if "rank_trends" in results:
-        found += _trends(results["rank_trends"].compute(), network.attrs.get("period"))
+        # Trends are MultiRank's, whichever ranking leads.
+        scope = " with all layers and in no order," * (ranking.name == "multiplex_pagerank")
+        found += _trends(results["rank_trends"].compute(), network.attrs.get("period"), scope)
     elif network.sizes.get("time", 1) > 1 and "no_rank_trends" in network.attrs:
         found += gap(network.attrs["no_rank_trends"])
     if "no_multirank" in network.attrs:
@@ -86,13 +89,13 @@ def _bridges(participation: xr.DataArray, ranking: Ranking) -> Finding:
     return Finding(f"{text} {'are' if best[1:] else 'is'} {named(best)}.", nodes=best)
 
 
-def _trends(trends: xr.Dataset, period: Any) -> list[Finding]:
+def _trends(trends: xr.Dataset, period: Any, scope: str) -> list[Finding]:
     scores = trends.score.transpose("time", "node").to_pandas()
     third, is_tested = max(len(scores) // 3, 1), len(scores) >= LEAST_TO_TEST
     table = pd.DataFrame({"early": scores[:third].mean(), "late": scores[-third:].mean()})
     change = (table.late - table.early).round(7)
     if is_tested:
-        is_steady = (trends.q_value <= _LEVEL) & (np.sign(trends.trend) == np.sign(change.values))
+        is_steady = (trends.q_value <= LEVEL) & (np.sign(trends.trend) == np.sign(change.values))
         change = change[is_steady.to_numpy()]
     span = f"From {when(trends.attrs['first'], period)} to {when(trends.attrs['last'], period)}"
     caveat = "" if is_tested else " With so few snapshots, that may be chance."
@@ -101,11 +104,11 @@ def _trends(trends: xr.Dataset, period: Any) -> list[Finding]:
         rows = table.loc[moves[moves > 0].nlargest(_SHOWN).index].round(7)
         moved = [f"{quoted(x)} ({percent(a)}% to {percent(b)}%)" for x, a, b in rows.itertuples()]
         if moved:
-            text = f"{span}, the score {verb} most for {in_words(moved)}.{caveat}"
+            text = f"{span},{scope} the score {verb} most for {in_words(moved)}.{caveat}"
             found.append(Finding(text, weak=not is_tested, nodes=tuple(rows.index)))
     if found and third > 1:
         text = (
             "A rise or fall compares the mean scores of the first and the last third of the time."
         )
         found.append(Finding(text, "method"))
-    return found or [Finding(f"{span}, no leading node rose or fell steadily.")]
+    return found or [Finding(f"{span},{scope} no leading node rose or fell steadily.")]

@@ -114,9 +114,7 @@ def _ranking(result: xr.Dataset, _: Results) -> _Choice:
         if each < len(row):  # The nodes that nothing leads to would fill the list by their names.
             leaders = leaders[row[leaders] > row.min()]
         parts.append(number * len(row) + leaders)
-        # In single precision, scores that differ only by the solver's error are ties.
-        rough = -row[leaders].astype(np.float32)
-        ranks.append(np.searchsorted(rough, rough) + 1)
+        ranks.append(verdicts.ranks_of(row[leaders], row[leaders]))
     rows = _cells(result, ["score"], np.concatenate(parts))
     rows.insert(rows.columns.get_loc("node"), "rank", np.concatenate(ranks))
     whose = " of each layer" * (len(scores) > 1)

@@ -44,7 +44,7 @@ def summed_communities(static: Multiplex, seed: int) -> xr.Dataset:
     result = found.isel(layer=0, drop=True).assign_coords(layer=static.layers.to_numpy())
     result["community"] = ("layer", "node"), labels, found.community.attrs
     note = (
-        "As the network is large, its layers were added up first, so a node has one community in "
+        "As the network is large, its layers were added up first, so a node has one group in "
         "all of them. To let it differ, run mxdask measure communities --across layer."
     )
     return result.assign_attrs(across="layer", note=note)
@@ -74,8 +74,9 @@ def sampled_similarity(static: Multiplex, ensemble: Ensemble) -> xr.Dataset:
     sample = Multiplex(persisted(static.sel(node=is_kept).layout))
     result = layer_similarity(sample, features=found.isel(node=is_kept), **ensemble._asdict())
     note = (
-        f"Each layer's communities were found in all of it, and compared among a random "
-        f"{len(sample.nodes):,} of the {len(lots):,} nodes. To use all, run mxdask similarity."
+        f"The layers were compared among a random {len(sample.nodes):,} of the {len(lots):,} "
+        "nodes. Their groups were found among all. The margins leave out the error of sampling, "
+        "which may be larger. To use all nodes, run mxdask similarity."
     )
     return result.assign_attrs(features="leiden", note=note)
 

@@ -26,12 +26,15 @@ def describe_communities(results: Results) -> list[Finding]:
     sizes = np.sort(sizes[sizes > 0])[::-1]
     if not len(sizes):
         return [Finding("No tie joins two nodes, so there are no groups.")]
-    found = [Finding(f"The {sizes.sum():,} nodes with a tie form one group.")]
+    who = f"The {sizes.sum():,} nodes with a tie"
+    if len(labels) < results["network"].sizes["layer"]:
+        who += f" in the {len(labels):,} largest layers"
+    found = [Finding(f"{who} form one group.")]
     if len(sizes) > 1:
         largest = in_words([f"{size:,}" for size in sizes[:_SHOWN]])
         text = (
-            f"The {sizes.sum():,} nodes with a tie form {len(sizes):,} communities, or close-knit "
-            f"groups{'; the largest have' if len(sizes) > _SHOWN else ', of'} {largest} nodes."
+            f"{who} form {len(sizes):,} communities, or close-knit groups"
+            f"{'; the largest have' if len(sizes) > _SHOWN else ', of'} {largest} nodes."
         )
         found = [Finding(text)]
         if moving := int(((labels != main) & (labels != NO_COMMUNITY)).any(axis=0).sum()):
@@ -85,6 +88,7 @@ def _alike(pairs: pd.DataFrame) -> list[Finding]:
             f"{_both(row)} have a similarity of {row.similarity:.2f} ± {row.similarity_error:.2f}"
         )
         scale = ", where 1 is the same groups and 0 is unrelated ones" * (row is rows[0])
+        scale += " (an estimate can pass 1)" * bool(round(row.similarity, 2) > 1)
         found.append(Finding(f"{text}{scale}.", subject=_subject("similarity", row)))
     if len(pairs) > 1:
         text = f"Of the {len(pairs):,} pairs, {len(alike):,} {'are' if rows[1:] else 'is'}"

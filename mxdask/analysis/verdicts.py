@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from mxdask.arrays import Array, Bools
+from mxdask.arrays import Array, Bools, Ints
 from mxdask.measures.selection import latest_whole
 from mxdask.measures.structure.similarity import RELIABLE_THETA
 
@@ -117,3 +117,8 @@ def leading_ranking(results: Results) -> Ranking | None:
 def comparable(scores: Array) -> Array:
     """In single precision, scores that differ only by the solver's error are ties."""
     return scores.astype(np.float32)
+
+
+def ranks_of(scores: Array, among: Array) -> Ints:
+    """From 1. Equal scores share the best of their ranks."""
+    return np.asarray(1 + np.searchsorted(np.sort(-comparable(among)), -comparable(scores)))

@@ -6,6 +6,8 @@ from typing import Any, Literal, NamedTuple
 
 from mxdask.network.timeline import CALENDAR, time_text
 
+NOT_ASKED_FOR = "This section was not asked for."
+
 
 class Subject(NamedTuple):
     """What a finding is about, as the result ``finding_ties`` names it."""
@@ -73,8 +75,8 @@ def when(time: str, period: Any) -> str:
     if period in ("year", "month"):
         return time[: 4 if period == "year" else 7]
     if period in ("quarter", "week", "hour"):
-        return f"the {period} from {time}"
-    is_year = period is None and re.fullmatch(r"(1[5-9]|20)\d\d", time)
+        return f"the {period} starting {time}"
+    is_year = str(period or 1) == "1" and re.fullmatch(r"(1[5-9]|20)\d\d", time)
     return time if is_year or period == "day" else f"snapshot {time}"
 
 
@@ -87,4 +89,5 @@ def gap(reason: str) -> list[Finding]:
     """What was left out and why; and apart from that, the cure, which is for who ran the job."""
     cause, *cure = re.split(r"(?<=\.) (?=[A-Z])", reason, maxsplit=1)
     cause = re.sub(r"^(shocks|change_points) needs", "This needs", cause)
+    cause = re.sub(r"transitions( to know.*this) result", r"steps in time\1 network", cause)
     return [Finding(cause, "gap"), *[Finding(reason, "method")] * bool(cure)]

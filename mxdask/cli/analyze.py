@@ -10,8 +10,9 @@ from typing import Any
 
 import click
 
-from mxdask.analysis.pipeline import RESULT_NAMES, Results, analyze
+from mxdask.analysis.pipeline import RESULT_NAMES, analyze
 from mxdask.analysis.short_tables import INFLUENCES, MOST_ROWS, full_tables, short_tables
+from mxdask.analysis.verdicts import Results
 from mxdask.checks import counted
 from mxdask.cli.cluster import on_cluster
 from mxdask.cli.options import flags_of, reads_network

@@ -8,18 +8,13 @@ import pandas as pd
 import xarray as xr
 
 from mxdask.analysis.structure import main_communities
-from mxdask.analysis.verdicts import comparable, leading_ranking
-from mxdask.arrays import Array, Ints, top_positions
+from mxdask.analysis.verdicts import comparable, leading_ranking, ranks_of
+from mxdask.arrays import Ints, top_positions
 from mxdask.measures.structure.communities import NO_COMMUNITY
 from mxdask.report.parts import Contents, Part, column, number_column, table
 
 _MOST_NODES, _OTHER_LEADERS = 10_000, 1_000
 _MOST_COMMUNITIES, _MEMBERS = 500, 4
-
-
-def _ranks(scores: Array, positions: Ints) -> Ints:
-    """From 1. Equal scores share the best of their ranks."""
-    return np.asarray(1 + np.searchsorted(np.sort(-scores), -scores[positions]))
 
 
 class Nodes:
@@ -60,14 +55,14 @@ class Nodes:
             )
         held = self._held
         columns = [
-            number_column("Rank", _ranks(self._scores, held)),
+            number_column("Rank", ranks_of(self._scores[held], self._scores)),
             column("Node", "node", page.nodes.number(self._labels[held].tolist())),
         ]
         for title, values in scores.items():
             # Shares get enough decimals to show the mean one.
             scale, decimals = (100, max(len(str(len(values))) - 1, 2)) if "%" in title else (1, 2)
             shown = number_column(title, scale * values[held], decimals)
-            columns.append(shown | {"ranks": _ranks(values, held).tolist()})
+            columns.append(shown | {"ranks": ranks_of(values[held], values).tolist()})
         if self._main is not None:
             columns.append(column("Community", "community", _or_none(self._main[held])))
         page.tables["ranks"] = table("The ranking", columns, len(self._labels), "leading nodes")
@@ -88,7 +83,7 @@ class Nodes:
         columns = [
             column("Community", "community", shown.tolist()),
             number_column("Nodes", sizes[shown]),
-            column("Leading nodes", "node", members),
+            column("Leading nodes" if self.ranking else "Some nodes", "node", members),
         ]
         page.tables["communities"] = table("The communities", columns, total, "largest communities")
 
@@ -96,11 +91,12 @@ class Nodes:
         """Of all the nodes that the page names by now. Only the leading ones get their layers."""
         page = self._page
         positions = self._labels.get_indexer(list(page.nodes.numbers))
+        ranks = ranks_of(self._scores[positions], self._scores).tolist() if self.ranking else None
         return {
             "names": page.nodes.texts(),
             "total": page.results["network"].attrs["nodes"],
             "leading": len(self._held),
-            "ranks": _ranks(self._scores, positions).tolist() if self.ranking else None,
+            "ranks": ranks,
             "communities": None if self._main is None else _or_none(self._main[positions]),
             "moves": self._moves(),
             "layerRanks": self._layer_ranks() if "pagerank" in page.results else None,
@@ -127,9 +123,8 @@ class Nodes:
             is_above = row > row.min()
             last.append(int(is_above.sum()) + 1)
             nodes = np.flatnonzero(is_above[self._held])
-            for node, rank in zip(
-                nodes.tolist(), _ranks(row, self._held[nodes]).tolist(), strict=True
-            ):
+            ranks = ranks_of(row[self._held[nodes]], row)
+            for node, rank in zip(nodes.tolist(), ranks.tolist(), strict=True):
                 by_node[node] += layer, rank
         return {
             "layers": layers,

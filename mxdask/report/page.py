@@ -141,7 +141,8 @@ def _sentence(page: Contents, finding: Finding) -> Markup:
     numbers = {str(node): page.nodes.numbers[node] for node in finding.nodes}
     pieces = re.split("“([^“”]*)”", clipped(finding.text, _LONGEST_TEXT))
     for place in range(1, len(pieces), 2):
-        label = Markup("<bdi>{}</bdi>").format(pieces[place])
+        words = Markup("_<wbr>").join(pieces[place].split("_"))
+        label = Markup("<bdi>{}</bdi>").format(words)
         if (node := numbers.get(pieces[place])) is not None:
             label = Markup('<a href="#ranks" data-node="{}">{}</a>').format(node, label)
         pieces[place] = Markup("“{}”").format(label)

@@ -27,7 +27,7 @@ _WORDS = {
         "the turnover in {time}",
         "they had a tie just before {time}, and then none in any layer",
     ),
-    "overlap": ("{first} and {second}", "they had a tie in both {first} and {second} at once"),
+    "overlap": ("{first} and {second}{during}", "they had a tie in both{during}"),
     "similarity": (
         "{first} and {second}",
         "they had a tie in both {first} and {second}. Layers can be alike with few ties in common, "
@@ -60,9 +60,13 @@ def _evidence(page: Contents, subject: Subject, rows: pd.DataFrame) -> Part:
         column("To" if is_directed else "With", "node", page.nodes.number(rows.target.tolist())),
     ]
     first, second = (quoted(clipped(name, _LONGEST_NAME)) for name in subject[1:3])
-    words = {"step": one_step(period), "time": when(subject.finding_time, period)}
+    # Overlap is counted in one snapshot, which only its rows name.
+    time = rows.latest.iloc[0] if kind == "overlap" else subject.finding_time
+    words = {"step": one_step(period), "during": f" in {when(time, period)}" * bool(time)}
+    words["time"] = when(time, period)
     title, rule = (text.format(first=first, second=second, **words) for text in _WORDS[kind])
-    about, order = f"For {counted(total, 'pair')} of nodes, {rule}.", "of the leading nodes"
+    about = f"For {counted(total, 'pair')} of nodes, {rule}."
+    order = "of the leading nodes" if "ranks" in page.tables else "that come first"
     if kind == "influence":
         latest = [when(time, period).removeprefix("snapshot ") for time in rows.latest]
         columns += [number_column("How often", rows.occasions), column("Last", "time", latest)]

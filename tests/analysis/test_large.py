@@ -6,6 +6,7 @@ import pytest
 
 import mxdask as mx
 from mxdask.analysis import pipeline, structure, verdicts
+from mxdask.analysis.findings import findings
 
 NODES = 4000
 
@@ -70,3 +71,11 @@ def test_rough_scores_keep_their_stated_bound(net):
     assert rough.score.dtype == np.float32
     assert (errors <= rough.error_bound).all()
     assert (rough.error_bound < 1.1e-6).all()
+
+
+def test_what_is_left_out_is_told_without_a_term_that_comes_later(net):
+    sections = findings(mx.analyze(net, sections=["communities", "similarity"], permutations=20))
+    gaps = " ".join(text for section in sections for text in section.texts("gap"))
+    assert "among a random" in gaps
+    assert "added up" in gaps
+    assert "communit" not in gaps

@@ -64,3 +64,12 @@ def test_the_largest_layers_are_always_compared(monkeypatch, most, layers):
     results = mx.analyze(net)
     assert results["layer_similarity"].sizes["layer_a"] == layers
     assert results["communities"].sizes["layer"] == layers
+    where = f" in the {layers} largest layers" * (layers < 4)
+    assert f"nodes with a tie{where} form" in said(results, "communities")
+
+
+def test_a_similarity_above_one_is_explained():
+    results = mx.analyze(mx.read({"a": offices(0), "b": offices(1)}), sections="similarity")
+    for value in (1.0, 1.02):
+        results["layer_similarity"].similarity[:] = value
+        assert ("can pass 1" in said(results, "similarity")) == (value > 1)

@@ -252,3 +252,26 @@ def test_without_ties_the_page_says_so(page_of, results):
         assert page.locator("#drawing, [data-ties]").count() == 0
         page.locator("#ranks-answer a[data-node]").first.click()
         assert "holds no ties" in page.inner_text("#details")
+
+
+def test_shared_ties_name_their_snapshot(page, table):
+    page.locator("#overlap .findings >> text=See the ties").first.click()
+    first, second = re.findall("“(.*?)”", page.inner_text("#details-title"))
+    shared = pairs_in(table, first, 2011) & pairs_in(table, second, 2011)
+    about = f"For {len(shared)} pairs of nodes, they had a tie in both in 2011."
+    assert about in page.inner_text("#details")
+
+
+def test_without_a_ranking_no_node_is_called_leading(page_of, table):
+    results = mx.analyze(mx.read(table), sections="communities")
+    with page_of(results) as page:
+        assert column(page, "communities", "Some nodes")
+        assert "leading" not in page.inner_text("body").lower()
+
+
+def test_long_labels_break_at_underscores(page_of):
+    name = "Express_intent_to_negotiate"
+    graph = nx.relabel_nodes(nx.star_graph(5), {0: name})
+    with page_of(mx.analyze(mx.read({"a": graph}), sections="ranks"), **PHONE) as page:
+        assert page.locator("#ranks-answer .answer wbr").count() == 3
+        assert name in "".join(page.locator("#ranks-answer svg text").all_text_contents())

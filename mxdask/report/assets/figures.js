@@ -21,13 +21,13 @@ function fitted(text, width, size = 12) {
 
 function wrapped(text, width, mostLines = Infinity, size = 12) {
   const lines = [];
-  for (const word of text.split(" ")) {
-    const longer = `${lines.at(-1)} ${word}`;
-    if (lines.length && (lines.length === mostLines || textWidth(longer, size) <= width))
+  for (const word of text.split(/(?<=[ _])/)) {
+    const longer = lines.at(-1) + word;
+    if (lines.length && (lines.length === mostLines || textWidth(longer.trimEnd(), size) <= width))
       lines[lines.length - 1] = longer;
     else lines.push(word);
   }
-  return lines.map((line) => fitted(line, width, size));
+  return lines.map((line) => fitted(line.trimEnd(), width, size));
 }
 
 function shape(tag, attributes) {
