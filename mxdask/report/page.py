@@ -15,7 +15,7 @@ from markupsafe import Markup
 from mxdask.analysis.findings import QUESTIONS, findings, time_span
 from mxdask.analysis.verdicts import Results
 from mxdask.analysis.wording import Finding, Section, one_step
-from mxdask.checks import counted
+from mxdask.checks import counted, path_text
 from mxdask.errors import InputError, OutputError
 from mxdask.filesystems import locate
 from mxdask.publishing import new_files
@@ -65,7 +65,7 @@ def write_report(
             "A report needs the results of analyze, and these are not. Run mxdask analyze or "
             "mx.analyze, or draw a single measure with mx.plot."
         )
-    path = os.fspath(path)
+    path = path_text("path", path)
     _refuse_other_file(path)
     results = {name: own for name, own in results.items() if ties or name not in _TIES}
     results["network"] = results["network"].compute()

@@ -112,3 +112,9 @@ def test_other_results_are_refused(results, tmp_path):
     outcome = CliRunner().invoke(main, ["report", str(tmp_path / "ranks.zarr")])
     assert outcome.exit_code == 2
     assert "needs the results of analyze" in outcome.output
+
+
+@pytest.mark.parametrize("path", [None, ""])
+def test_no_path_is_refused(results, path):
+    with pytest.raises(mx.OptionError, match="path"):
+        write_report(results, path)
