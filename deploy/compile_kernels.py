@@ -16,6 +16,7 @@ for directed in (False, True):
         mx.read(table, directed=directed).save(f"{folder}/small.mx")
         net = mx.read(f"{folder}/small.mx")
         mx.analyze(net)
+        mx.fit_forecast(net).predict(net)
         mx.pair_states(net)
         mx.iinf(net, null="degree", permutations=9)
         mx.multiplex_pagerank(net, weighted=False)

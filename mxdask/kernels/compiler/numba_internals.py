@@ -106,13 +106,13 @@ def with_paused_collector(dispatcher: Any) -> Any:
     compile_for = dispatcher.compile
 
     def paused(signature: Any) -> Any:
-        was_enabled = gc.isenabled()
+        if not gc.isenabled():  # By the user, or by another thread that will enable it again.
+            return compile_for(signature)
         gc.disable()
         try:
             return compile_for(signature)
         finally:
-            if was_enabled:
-                gc.enable()
+            gc.enable()
 
     dispatcher.compile = paused
     return dispatcher
