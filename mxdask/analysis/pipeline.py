@@ -11,6 +11,7 @@ from typing import Any, Literal
 import numpy as np
 import xarray as xr
 
+from mxdask.analysis.all_times import held_aggregate
 from mxdask.analysis.first_run import structure_compiled_aside
 from mxdask.analysis.influence import check_shared_ties
 from mxdask.analysis.neighbours import node_ties
@@ -21,7 +22,6 @@ from mxdask.analysis.wording import NOT_ASKED_FOR
 from mxdask.arrays import top_positions
 from mxdask.checks import as_list, listing, one_of, whole_number
 from mxdask.errors import ConvergenceError, InputError, LimitError, OptionError
-from mxdask.execution.settings import setting
 from mxdask.measures.centrality.multirank import multirank
 from mxdask.measures.centrality.pagerank import Kind, check_chain, multiplex_pagerank, pagerank
 from mxdask.measures.descriptive.participation import participation
@@ -34,7 +34,7 @@ from mxdask.measures.structure.communities import communities
 from mxdask.measures.structure.ensembles.options import Ensemble, check_ensemble
 from mxdask.multiplex import Multiplex, layout_of
 from mxdask.network.labelling import labelled
-from mxdask.network.reblocking import edge_counts, persisted
+from mxdask.network.reblocking import edge_counts
 
 Results = dict[str, xr.Dataset]
 Section = Literal["overlap", "influence", "changes", "ranks", "communities", "similarity"]
@@ -119,9 +119,7 @@ def analyze(
     if similarity_layers is not None:
         whole_number("similarity_layers", similarity_layers, least=2)
     chosen = _chosen(sections)
-    static = net.aggregate("time")
-    if layout.snapshot_edges.sum() <= 4 * setting("task-edges") and not chosen <= _BY_SNAPSHOT:
-        static = Multiplex(persisted(static.layout))  # Without preparing for many PageRanks.
+    static = net.aggregate("time") if chosen <= _BY_SNAPSHOT else held_aggregate(net)
     results = {"network": _description(net)}
     skipped = [name for section in SECTIONS if section not in chosen for name in SECTIONS[section]]
     results["network"].attrs |= {f"no_{name}": NOT_ASKED_FOR for name in skipped}
