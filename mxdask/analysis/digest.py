@@ -30,8 +30,8 @@ def digest(results: Results, width: int = WIDTH) -> list[str]:
     network = sections.pop("network")
     answered = [topic for topic, own in sections.items() if own.texts("finding")]
     heads = [x for x in QUESTIONS if _answer(sections[x]) != NOT_ASKED_FOR] or answered
-    blocks = {sections[x].title: _wrapped(_answer(sections[x]), width, 3) for x in heads}
-    blocks[network.title] = _wrapped(f"{_answer(network)} A layer is a kind of tie.", width, 2)
+    blocks = {sections[x].title: wrapped(_answer(sections[x]), width, 3) for x in heads}
+    blocks[network.title] = wrapped(f"{_answer(network)} A layer is a kind of tie.", width, 2)
     room = _LINES - len(_lines(blocks)) - 1
     blocks[_GAPS] = _fitted(_gaps(sections.values(), heads), width, room)
     blocks[_MORE] = []
@@ -40,7 +40,7 @@ def digest(results: Results, width: int = WIDTH) -> list[str]:
     others = [sections[topic] for topic in answered if topic not in heads]
     extras = [(network.title, fact) for fact in facts] + [(_MORE, _answer(own)) for own in others]
     for title, text in extras:
-        longer = blocks | {title: blocks[title] + _wrapped(text, width, 2)}
+        longer = blocks | {title: blocks[title] + wrapped(text, width, 2)}
         if len(_lines(longer)) <= _LINES:
             blocks = longer
     return _lines(blocks)
@@ -55,8 +55,8 @@ def _is_harmless(letter: str) -> bool:
     return letter.isprintable() or letter in "\u200c\u200d" or unicodedata.category(letter) == "Zs"
 
 
-def _wrapped(text: str, width: int, most: int) -> list[str]:
-    # A label's line breaks and terminal codes are shown, not obeyed. A long one loses its middle.
+def wrapped(text: str, width: int, most: int) -> list[str]:
+    """Indented lines. A label's terminal codes are shown, not obeyed; a long one is shortened."""
     text = "".join(letter if _is_harmless(letter) else repr(letter)[1:-1] for letter in text)
     text = re.sub("(“[^”]{40})[^”]{2,}([^”]{20}”)", r"\1…\2", text)
     return textwrap.wrap(
@@ -76,7 +76,7 @@ def _gaps(sections: Iterable[Section], heads: list[str]) -> list[str]:
 
 def _fitted(texts: list[str], width: int, room: int) -> list[str]:
     for most in (3, 2, 1):
-        if len(lines := [line for text in texts for line in _wrapped(text, width, most)]) <= room:
+        if len(lines := [line for text in texts for line in wrapped(text, width, most)]) <= room:
             return lines
     return [*lines[: room - 1], f"  And {len(lines) - room + 1} more, which the page lists."]
 

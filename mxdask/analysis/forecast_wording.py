@@ -1,10 +1,12 @@
 """A forecast and its backtest, in words."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 import xarray as xr
 
-from mxdask.analysis.wording import in_words, quoted
+from mxdask.analysis.wording import in_words, quoted, when
 from mxdask.checks import counted
 
 # A gain counts from so many standard errors, and from this size: two fits differ a little anyway.
@@ -18,7 +20,7 @@ _SCORES = {
 
 
 def forecast_findings(
-    ties: pd.DataFrame, tested: xr.Dataset | str, directed: pd.Series
+    ties: pd.DataFrame, tested: xr.Dataset | str, directed: pd.Series, period: Any
 ) -> dict[str, list[str]]:
     """Sentences by heading. ``tested`` is a backtest, or why there is none."""
     likeliest = [
@@ -28,7 +30,7 @@ def forecast_findings(
     ]
     trust = [f"The forecast is untested. {tested}"] if isinstance(tested, str) else _trust(tested)
     return {
-        f"The likeliest ties after {ties.attrs['after']}": likeliest,
+        f"The likeliest ties after {when(ties.attrs['after'], period)}": likeliest,
         "How far to trust them": trust,
     }
 
@@ -48,16 +50,17 @@ def helped_layers(tested: xr.Dataset) -> pd.Series:
 def _trust(tested: xr.Dataset) -> list[str]:
     count = int(tested.ties.sum())
     scope = (
-        f"A model fitted before {tested.attrs['start']} forecast "
+        f"A model fitted before {when(tested.attrs['start'], tested.attrs.get('period'))} forecast "
         f"{counted(tested.sizes['time'], 'later snapshot')}, with {counted(count, 'tie')}."
     )
     if count < _FEWEST_TIES:
         return [f"{scope} That is too few to judge it by."]
-    scores = [
-        "{} was {:.3f}, against {:.3f} from each layer's own past, and {:.3f} from repeating the "
-        "last snapshot.".format(name, *tested[variable].values)
-        for variable, name in _SCORES.items()
-    ]
+    scores = []
+    for variable, name in _SCORES.items():
+        model, own, repeated = tested[variable].values
+        alone = f"{own:.3f} from each layer's own past, and " * (tested.sizes["layer"] > 1)
+        last = f"{repeated:.3f} from repeating the last snapshot"
+        scores.append(f"{name} was {model:.3f}, against {alone}{last}.")
     return [scope, *scores, *_gains(tested), _calibration(tested)]
 
 

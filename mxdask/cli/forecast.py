@@ -1,5 +1,6 @@
 """``mxdask forecast``: the next ties, and how well the same model forecast the past."""
 
+import re
 from functools import partial
 from typing import Any
 
@@ -7,18 +8,19 @@ import click
 import pandas as pd
 import xarray as xr
 
+from mxdask.analysis.digest import WIDTH, wrapped
 from mxdask.analysis.forecast_wording import forecast_findings
 from mxdask.cli.cluster import on_cluster
 from mxdask.cli.options import reads_network
 from mxdask.cli.output import destination, table_stream
-from mxdask.errors import InputError
+from mxdask.errors import InputError, OptionError
 from mxdask.io.results import save_results, tidy, write_csv
 from mxdask.measures.forecast.backtest import backtest
 from mxdask.measures.forecast.model import ForecastModel, fit_forecast
 from mxdask.multiplex import Multiplex
 from mxdask.publishing import check_folder, local_stand_in, new_folder
 
-_WIDTH = 100
+_MOST_LINES = 6  # Of one finding.
 _MODEL, _STORE = "model.json", "results.zarr"
 _FILES = {_MODEL, _STORE, "forecast.csv", "skill.csv", "calibration.csv"}
 _FOLDER: dict[str, Any] = {"marker": _MODEL, "known": _FILES}
@@ -63,13 +65,10 @@ def command(
         write_csv(ties, table_stream())
     else:
         _write(output, overwrite, model, ties, tested)
-    for heading, sentences in forecast_findings(ties, tested, net.directed).items():
+    for heading, sentences in forecast_findings(ties, tested, net.directed, model.period).items():
         click.secho(heading, bold=True, err=output is None)
         for sentence in sentences:
-            lines = click.wrap_text(
-                sentence, _WIDTH, initial_indent="  - ", subsequent_indent="    "
-            )
-            click.echo(lines, err=output is None)
+            click.echo("\n".join(wrapped(sentence, WIDTH, _MOST_LINES)), err=output is None)
     if output is not None:
         click.echo(f"\nThe tables and the model are in {output}.", err=True)
 
@@ -93,6 +92,8 @@ def _tested(net: Multiplex, start: str | None) -> xr.Dataset | str:
     """The backtest; or, if none was asked for and the data allows none, the reason."""
     try:
         return backtest(net, start=start)
+    except OptionError as error:
+        raise OptionError(re.sub(r"\bstart(=| (?=must))", "--backtest-from ", str(error))) from None
     except InputError as error:
         if start is not None:
             raise

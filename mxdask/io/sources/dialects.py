@@ -164,7 +164,10 @@ def dialects_for(text: str, options: ReadOptions, is_whole: bool = True) -> Iter
     # Labels hold spaces, so those come after any other mark that a third of the rows have.
     ranked = sorted("\t;|,", key=evenness, reverse=True)
     likely = [mark for mark in ranked if 3 * evenness(mark)[0] >= len(rows[:HEAD_ROWS])]
-    for separator in options.separator or dict.fromkeys([*likely, " ", *ranked]):
+    # In a plain grid, a sentence with "from" and "to" must not pass for a header between spaces.
+    even_rows, marks = evenness(ranked[0])
+    others = [] if marks > 1 and even_rows == len(rows[:HEAD_ROWS]) > 1 else [" ", *ranked]
+    for separator in options.separator or dict.fromkeys([*likely, *others]):
         quoted = options.quoted is not False
         if separator == "\t" and options.quoted is None:
             # Many programs write tabs between cells and leave quotes as they are.

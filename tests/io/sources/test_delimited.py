@@ -441,3 +441,10 @@ def test_a_stated_encoding_is_never_replaced_by_a_guess(tmp_path):
     path = saved(tmp_path, text.encode("cp1250"), "a.net")
     assert "line 2 is not in utf-8" in refusal(path, encoding="utf-8")
     assert "Łódź" in mx.read(path, encoding="cp1250").nodes
+
+
+def test_a_sentence_in_a_grid_is_no_header(tmp_path):
+    rows = ["year,title,pages", "1990,Maps,4", "1991,A path from maps to graphs,9", "1992,Trees,2"]
+    (tmp_path / "papers.csv").write_text("\n".join(rows))
+    with pytest.raises(mx.InputError, match=r"no source column.*'title'"):
+        mx.read(tmp_path / "papers.csv")
