@@ -20,6 +20,7 @@ from mxdask.network.reblocking import persisted
 
 MOST_EDGES_SCORED = 6_000_000  # In a draw of similarity,
 LEAST_EDGES_SCORED = 20_000  # unless that leaves a layer fewer than these.
+_SAMPLES_DRAWS = 127  # More would be more precise than the sample of nodes is.
 _SAMPLED_NODES = 10_000
 _SHUFFLES, _FIRST_SHUFFLES = 999, 99
 _LEAST_ASSOCIATION = 0.1
@@ -72,6 +73,7 @@ def sampled_similarity(static: Multiplex, ensemble: Ensemble) -> xr.Dataset:
     if not is_kept.any():
         raise InputError("No edge joins two nodes, so there are no communities to compare.")
     sample = Multiplex(persisted(static.sel(node=is_kept).layout))
+    ensemble = ensemble._replace(permutations=min(ensemble.permutations, _SAMPLES_DRAWS))
     result = layer_similarity(sample, features=found.isel(node=is_kept), **ensemble._asdict())
     note = (
         f"The layers were compared among a random {len(sample.nodes):,} of the {len(lots):,} "

@@ -102,7 +102,7 @@ def node_ties(page: Contents) -> Part | None:
     }
     ties, directed = pd.DataFrame(numbers).assign(weight=rows.weight.to_numpy()), _directed(page)
     add_drawing(page, ties, about.get("core_layers"), is_complete=not note)
-    directed &= directed.index.isin(rows.layer.astype(str))
+    directed &= directed.index.isin(rows.layer.astype(str).unique())
     weights = rounded(rows.weight.to_numpy())
     return numbers | {
         "weight": weights,

@@ -80,7 +80,8 @@ def storable(result: xr.Dataset | pd.DataFrame) -> xr.Dataset:
             variable = result[name] = xr.Variable(
                 variable.dims, _in_numpy(pd.array(variable.data)), variable.attrs
             )
-        if variable.dtype.kind in "OUT":
+        is_text = variable.dtype == object and _kind_of(variable.values) == "string"
+        if variable.dtype.kind in "OUT" and not is_text:
             result[name] = xr.Variable(variable.dims, _one_type(variable.values), variable.attrs)
     for holder in (result, *result.variables.values()):
         holder.attrs = plain(holder.attrs)
@@ -94,8 +95,12 @@ def _in_numpy(values: Any) -> Any:
     return np.asarray(values)
 
 
+def _kind_of(values: Any) -> str:
+    return str(pd.api.types.infer_dtype(values.ravel(), skipna=False))
+
+
 def _one_type(values: Any) -> Any:
-    kind = pd.api.types.infer_dtype(values.ravel(), skipna=False)
+    kind = _kind_of(values)
     if kind in ("integer", "floating", "boolean") and values.size:
         return np.array(values.tolist())
     texts = values.astype(object)

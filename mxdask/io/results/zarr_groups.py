@@ -28,6 +28,7 @@ from mxdask.io.results.datasets import (
 from mxdask.publishing import is_housekeeping, new_folder
 
 _ROOT = "zarr.json"
+_MANY_LABELS = 10_000
 
 
 def _store(system: Any, place: str, read_only: bool) -> Any:
@@ -47,10 +48,34 @@ def save_zarr(
         store, contents = _store(system, draft, read_only=False), {}
         for name, result in results.items():
             group = "" if alone else name
-            _write(result, store, group, through_client)
+            known = _written_labels(result, {key: results[key] for key in contents})
+            _write(result.drop_vars(known), store, group, through_client)
+            for axis, other in known.items():
+                _copy_folder(system, f"{draft}/{other}/{axis}", f"{draft}/{group}/{axis}")
             contents[name] = {"group": group, "variables": list(result.variables)}
         root = zarr.open_group(store, mode="a", zarr_format=3, use_consolidated=False)
         root.update_attributes({VERSION_KEY: FORMAT_VERSION, CONTENTS_KEY: contents})
+
+
+def _written_labels(result: xr.Dataset, written: Mapping[str, xr.Dataset]) -> dict[Any, str]:
+    """For each long axis, a result with the same labels. Text is quicker copied than encoded."""
+    return {
+        axis: name
+        for axis, labels in result.indexes.items()
+        if labels.dtype == object and len(labels) > _MANY_LABELS
+        for name, other in written.items()
+        if axis in other.indexes
+        and other.indexes[axis].equals(labels)
+        and other[axis].attrs == result[axis].attrs
+    }
+
+
+def _copy_folder(system: Any, source: str, target: str) -> None:
+    """fsspec's own would take brackets in a name for a pattern."""
+    for file in system.find(source):
+        copy = target + file.rpartition(source)[2]
+        system.makedirs(copy.rpartition("/")[0], exist_ok=True)
+        system.pipe_file(copy, system.cat_file(file))
 
 
 def _write(result: xr.Dataset, store: Any, group: str, through_client: bool) -> None:
