@@ -61,6 +61,7 @@ def told(page, figure):
 
 
 def downloaded(page, button):
+    page.wait_for_timeout(120)  # Chromium drops any download past ten in a second.
     with page.expect_download() as waiting:
         button.click()
     return waiting.value.path().read_bytes()

@@ -45,7 +45,8 @@ def save_zarr(
         # another machine, a local path is another disk. Going through the client everywhere would
         # keep only as many threads busy as one piece has chunks.
         through_client = (is_local(system) or is_in_memory(path)) and active_client() is not None
-        store, contents = _store(system, draft, read_only=False), {}
+        store = _store(system, draft, read_only=False)
+        contents: dict[str, Any] = {}
         for name, result in results.items():
             group = "" if alone else name
             known = _written_labels(result, {key: results[key] for key in contents})
