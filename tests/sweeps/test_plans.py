@@ -57,7 +57,9 @@ def test_on_a_cluster(tmp_path, people, client):
 
 @pytest.mark.parametrize("measure", sorted(MEASURES.keys() - {"feature_relevance"}))
 def test_every_measure_can_be_swept_and_saved(tmp_path, measure):
-    mx.read(edges(range(8 if measure in ("change_points", "backtest") else 3))).save(tmp_path / "people.mx")
+    mx.read(edges(range(8 if measure in ("change_points", "backtest") else 3))).save(
+        tmp_path / "people.mx"
+    )
     net = mx.read(tmp_path / "people.mx")
     options = {"seeds": net.nodes[:2].tolist()} if measure == "random_walk" else {}
     run = {"measure": measure, **options}
