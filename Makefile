@@ -10,8 +10,9 @@ demo: .venv/with-infomap build/uunet
 demo-cluster: .venv/with-infomap
 	$(BIN)/python examples/demo_cluster.py
 
+# Two test processes fill two cores, so OpenBLAS gets no threads of its own.
 test: .venv/with-dev
-	$(BIN)/pytest -q -n 2 --dist loadfile
+	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q -n 2 --dist loadfile
 
 # The same tests on the declared lower bounds. PYTHON must be 3.11.
 test-oldest: build/oldest/installed

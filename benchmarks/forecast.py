@@ -113,6 +113,7 @@ def accuracy() -> None:
         came = came if level.candidates else "none"
         scores = _three(result.overall_mrr), _three(result.overall_average_precision)
         print(f"| {name} | {start} | {' | '.join(scores)} | {came} |", flush=True)
+        assert result.overall_mrr.idxmax() == result.overall_average_precision.idxmax() == "model"
     conflict = mx.backtest(_countries(), start=2014).sel(layer="matlConf", time=2014)
     print(f"\nAverage precision for matlConf in 2014: {_three(conflict.average_precision)}")
 

@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Callable
-from functools import cache, partial, wraps
+from functools import wraps
 from typing import Any, TypeVar, cast
 
 import numba
@@ -44,11 +44,11 @@ def _compiler(**options: Any) -> Callable[[Function], Function]:
     def compile_on_first_call(function: Function) -> Function:
         if numba.config.DISABLE_JIT:
             return cast(Function, uncompiled.with_machine_arithmetic(function))
-        compiled = cache(partial(_dispatcher, function, options))
+        compiled = _dispatcher(function, options)
 
         @wraps(function)
         def from_python(*arguments: Any, **named: Any) -> Any:
-            return compiled()(*arguments, **named)
+            return compiled(*arguments, **named)
 
         # A kernel that calls this one gets a build of its own, which is much quicker to make.
         stand_for(from_python, numba.njit(**_PART_OPTIONS, **options)(function))

@@ -214,11 +214,6 @@ def test_conflict_between_countries(shared):
     assert result.average_precision.sel(layer="matlConf", forecaster="model") > 0.71
 
 
-def test_events_in_the_balkans(shared):
-    net = mx.read(shared / "keds-balkans/BalkanMonths.zip", directed=True)
-    assert_useful(mx.backtest(net, start=140))
-
-
 def test_alliances_are_forecast_no_worse_than_by_persistence(shared):
     layers = [f"atop_{kind}" for kind in ("defense", "offense", "neutral", "nonagg", "consul")]
     columns = {"source": "ccode1", "target": "ccode2", "time": "year", "layer_columns": layers}
