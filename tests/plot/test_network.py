@@ -21,12 +21,6 @@ TALK = [("a", "b"), ("b", "c"), ("c", "a"), ("d", "a"), ("d", "d")]
 WORK = [("a", "e"), ("e", "d")]
 
 
-@pytest.fixture(autouse=True)
-def _closing():
-    yield
-    plt.close("all")
-
-
 @pytest.fixture(scope="module")
 def small():
     people = pd.DataFrame({"node": list("abcde"), "office": ["N", "N", "S", None, "S"]})

@@ -19,12 +19,6 @@ from tests.support.awkward import LABELS, LONG, SHOCK_YEAR, SOURCE, TARGET, awkw
 PAIR = {"source_layer": SOURCE, "target_layer": TARGET}
 
 
-@pytest.fixture(autouse=True)
-def closed_figures():
-    yield
-    plt.close("all")
-
-
 @pytest.fixture(scope="module")
 def net():
     return awkward_network()
