@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import xarray as xr
 
-from mxdask.analysis.verdicts import Results, leading_ranking
+from mxdask.analysis.verdicts import Results, best_first, leading_ranking
 from mxdask.arrays import Array, Bools, Floats, Ints, top_positions
 from mxdask.errors import InputError
 from mxdask.execution.scheduler import compute
@@ -41,7 +41,7 @@ def node_places(results: Results, nodes: int) -> Ints:
     """Each node's place in the leading ranking, from 0; with no ranking, its position."""
     places = np.arange(nodes, dtype=np.int32)
     if ranking := leading_ranking(results):
-        places[np.argsort(-ranking.scores, kind="stable")] = places.copy()
+        places[best_first(ranking.scores)] = places.copy()
     return places
 
 

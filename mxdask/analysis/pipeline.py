@@ -32,6 +32,7 @@ from mxdask.measures.information.timing.lead_lag import lead_lag
 from mxdask.measures.results import events_dataset
 from mxdask.measures.structure.communities import communities
 from mxdask.measures.structure.ensembles.options import Ensemble, check_ensemble
+from mxdask.measures.structure.similarity import layer_similarity
 from mxdask.multiplex import Multiplex, layout_of
 from mxdask.network.labelling import labelled
 from mxdask.network.reblocking import edge_counts
@@ -62,8 +63,13 @@ _MOST_VALUES, _MOST_NODE_VALUES = 2_000_000, 30_000_000
 _LONGEST_CHAIN, _MOST_COMPARED = 5, 30
 # With more edges over all times, scores are rough and layers are added up for communities.
 _LARGE_EDGES = 3_000_000
-_EXACT, _ROUGH = 1e-9, 1e-6  # Errors of all scores together.
+_EXACT, _ROUGH = 1e-9, 1e-4  # Errors of all scores together.
 _EXACT_TREND, _ROUGH_TREND = 1e-7, 1e-2  # Even so, a leader's score has three right digits.
+_OTHER_RANKINGS = "multiplex_pagerank", "aggregate_pagerank"
+_FEWER_RANKINGS = (
+    "As the network is large, scores have about four right digits, and there is no second ranking "
+    "to compare with. For nine, Multiplex PageRank and the layers as one, give --thorough."
+)
 
 
 def analyze(
@@ -77,6 +83,7 @@ def analyze(
     permutations: int = 350,
     seed: int = 0,
     ties: bool = True,
+    thorough: bool = False,
 ) -> Results:
     """The main job: information per snapshot, then ranks and similarity over all times together.
 
@@ -107,6 +114,7 @@ def analyze(
         seed: The same seed gives the same results, on any scheduler.
         ties: Keep a bounded sample of the ties, for the page to show: those behind each finding,
             and the leading nodes'. Without it, neither the results nor the page hold any tie.
+        thorough: Take no shortcut on a network of over 3 million edges, whatever the time.
 
     >>> import mxdask as mx, networkx as nx
     >>> results = mx.analyze(mx.read({"a": nx.ring_of_cliques(4, 6), "b": nx.cycle_graph(24)}))
@@ -132,7 +140,6 @@ def analyze(
             results.update({name: found} if isinstance(found, xr.Dataset) else found)
         except (ConvergenceError, InputError, LimitError) as reason:
             results["network"].attrs[f"no_{name}"] = str(reason)
-        _share_labels(results)
 
     with structure_compiled_aside(wanted="similarity" in chosen) as wait:
         attempt("mutual_information", _all_pairs, net, mutual_information, "mi")
@@ -142,28 +149,32 @@ def analyze(
             attempt("shocks", _shocks, results["iinf"])
         attempt("change_points", _change_points, net)
         if "ranks" in chosen:
-            tol, trend_tol = (_ROUGH, _ROUGH_TREND) if _is_large(static) else (_EXACT, _EXACT_TREND)
-            attempt("multirank", partial(multirank, static, damping=damping, tol=tol))
+            is_rough = not thorough and _is_large(static)
+            tol, trend_tol = (_ROUGH, _ROUGH_TREND) if is_rough else (_EXACT, _EXACT_TREND)
+            goal = {"damping": damping, "tol": tol}
+            attempt("multirank", partial(multirank, static, **goal))
             attempt("participation", participation, static)
-            attempt("rank_trends", rank_trends, net, damping, trend_tol)
-            results |= _pageranks(static, order, kind, damping=damping, tol=tol)
-            _share_labels(results)
+            influence = results["multirank"].influence.values if "multirank" in results else None
+            attempt("rank_trends", rank_trends, net, influence, damping, trend_tol)
+            results["pagerank"] = _layer_pageranks(static, **goal)
+            # On a large network, only a ranking that leads the findings is worth its time.
+            is_led = is_rough and "multirank" in results and len(net.layers) > 1
+            if order is not None or not is_led:
+                results["multiplex_pagerank"] = _chain(static, order, kind, **goal)
+            if not is_led:
+                results["aggregate_pagerank"] = pagerank(static.aggregate("layer"), **goal)
+            else:
+                results["multirank"].attrs["note"] = _FEWER_RANKINGS
+                lacking = [name for name in _OTHER_RANKINGS if name not in results]
+                results["network"].attrs |= {f"no_{name}": _FEWER_RANKINGS for name in lacking}
         wait()
     layers = similarity_layers or _fitting_layers(static, _MOST_COMPARED, least=2)
-    attempt("communities", _communities, static, layers, seed)
-    attempt("layer_similarity", _similarity, static, layers, ensemble)
+    attempt("communities", _communities, static, layers, seed, thorough)
+    attempt("layer_similarity", _similarity, static, layers, ensemble, thorough)
     if ties:  # Last, as they follow from what the rest found.
         attempt("finding_ties", finding_ties, net, static, results)
         attempt("node_ties", node_ties, static, results)
     return results
-
-
-def _share_labels(results: Results) -> None:
-    """A million labels take more memory than their scores, so all results use the first's."""
-    names = [name for name, result in results.items() if "node" in result.dims]
-    for name in names[1:]:
-        if results[name].get_index("node").equals(results[names[0]].get_index("node")):
-            results[name] = results[name].assign_coords(results[names[0]].node.coords)
 
 
 def _chosen(sections: Any) -> set[str]:
@@ -250,7 +261,7 @@ def _change_points(net: Multiplex) -> xr.Dataset:
     return _on_largest(net, count, change_points_dataset, "run mxdask changes")
 
 
-def _pageranks(static: Multiplex, order: Sequence[Any] | None, kind: Kind, **goal: Any) -> Results:
+def _chain(static: Multiplex, order: Sequence[Any] | None, kind: Kind, **goal: Any) -> xr.Dataset:
     chosen = _largest(static, _LONGEST_CHAIN) if order is None else order
     chain = _compact(multiplex_pagerank(static, chosen, kind=kind, **goal))
     chain.attrs["given_order"] = int(order is not None)
@@ -264,10 +275,12 @@ def _pageranks(static: Multiplex, order: Sequence[Any] | None, kind: Kind, **goa
             f"The chain is {some} in the network's order, and another order gives other ranks. "
             "Choose one with --order."
         )
-    added = pagerank(static.aggregate("layer"), **goal)
+    return chain
+
+
+def _layer_pageranks(static: Multiplex, **goal: Any) -> xr.Dataset:
     count = _fitting_layers(static, len(static.layers), least=1)
-    alone = _on_largest(static, count, partial(pagerank, **goal), "run mxdask pagerank")
-    return {"multiplex_pagerank": chain, "pagerank": _compact(alone), "aggregate_pagerank": added}
+    return _compact(_on_largest(static, count, partial(pagerank, **goal), "run mxdask pagerank"))
 
 
 def _compact(ranks: xr.Dataset) -> xr.Dataset:
@@ -278,9 +291,9 @@ def _compact(ranks: xr.Dataset) -> xr.Dataset:
     return ranks.assign(score=ranks.score.astype(np.float32), error_bound=bound)
 
 
-def _communities(static: Multiplex, count: int, seed: int) -> Results:
+def _communities(static: Multiplex, count: int, seed: int, thorough: bool) -> Results:
     def measure(some: Multiplex) -> xr.Dataset:
-        if _is_large(some) and len(some.layers) > 1:
+        if not thorough and _is_large(some) and len(some.layers) > 1:
             return summed_communities(some, seed)
         return communities(some, across="layer", seed=seed)
 
@@ -291,7 +304,7 @@ def _communities(static: Multiplex, count: int, seed: int) -> Results:
     return {"communities": found, "community_attributes": check_attributes(found, attributes, seed)}
 
 
-def _similarity(static: Multiplex, count: int, ensemble: Ensemble) -> xr.Dataset:
+def _similarity(static: Multiplex, count: int, ensemble: Ensemble, thorough: bool) -> xr.Dataset:
     _needs_two_layers(static)
-    measure = partial(sampled_similarity, ensemble=ensemble)
+    measure = partial(layer_similarity if thorough else sampled_similarity, **ensemble._asdict())
     return _on_largest(static, count, measure, "give --similarity-layers, or run mxdask similarity")

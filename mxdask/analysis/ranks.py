@@ -1,14 +1,19 @@
 """Who rose and who fell over a series."""
 
+from functools import partial
+
 import numpy as np
 import xarray as xr
 
-from mxdask.arrays import top_positions
+from mxdask.arrays import Floats, top_positions
 from mxdask.errors import InputError
-from mxdask.measures.centrality.multirank import multirank
+from mxdask.measures.centrality.convergence import SCORE, Goal, checked_goal
+from mxdask.measures.centrality.walk import OperatorWalk, stationary_scores
 from mxdask.measures.information.significance import benjamini_hochberg
-from mxdask.measures.results import Variable
+from mxdask.measures.results import Variable, check_node_values
 from mxdask.multiplex import Multiplex
+from mxdask.network.layout import Layout
+from mxdask.network.operator import SparseOperator, map_operators
 from mxdask.network.timeline import time_text
 
 _LEAST_STRETCHES, _FOLLOWED = 12, 50
@@ -16,9 +21,12 @@ _LEAST_STRETCHES, _FOLLOWED = 12, 50
 LEAST_TO_TEST = 7
 
 
-def rank_trends(net: Multiplex, damping: float, tol: float = 1e-7) -> xr.Dataset:
-    """MultiRank's leading nodes in each of a few equal stretches, with Kendall's test of a trend.
+def rank_trends(
+    net: Multiplex, influence: Floats | None = None, damping: float = 0.85, tol: float = 1e-7
+) -> xr.Dataset:
+    """The leading nodes' scores in each of a few equal stretches, with Kendall's test of a trend.
 
+    A score is MultiRank's, with each layer's ``influence`` held fixed. By default they are equal.
     The stretches end with the last snapshot that is whole and has edges. Nodes are chosen by their
     mean score, which does not depend on the order of the stretches, and so is no peek at the test.
     """
@@ -32,19 +40,35 @@ def rank_trends(net: Multiplex, damping: float, tol: float = 1e-7) -> xr.Dataset
     stretches = usable[len(usable) % length :].reshape(-1, length)
     new_of_old = np.full(len(timeline), -1)
     new_of_old[stretches] = np.arange(len(stretches))[:, None]
-    joined = Multiplex(layout.with_times(timeline.take(stretches[:, 0]), new_of_old))
-    scores = multirank(joined, damping=damping, tol=tol).score.reset_coords(drop=True)
-    scores = scores.isel(node=top_positions(scores.to_numpy().mean(axis=0), _FOLLOWED))
+    joined = layout.with_times(timeline.take(stretches[:, 0]), new_of_old)
+    influence = np.ones(layout.shape[1]) if influence is None else influence
+    scores = _scores(joined, influence, checked_goal(damping, tol))
+    leaders = top_positions(scores.mean(axis=0), _FOLLOWED)
     # Differences within the solver's error are ties.
-    series, order = scores.to_numpy().astype(np.float32).round(7).T, np.arange(len(stretches))
+    series, order = scores[:, leaders].round(7).T, np.arange(len(stretches))
     tests = [kendalltau(order, each) if np.ptp(each) else (0.0, 1.0) for each in series]
     trends, p_values = np.array([tuple(test) for test in tests]).T
     q_values = benjamini_hochberg(p_values[None], np.ones(len(p_values), bool))[0]
     variables = {
-        "score": scores,
+        "score": (("time", "node"), scores[:, leaders].astype(float), SCORE.attrs),
         "trend": ("node", trends, Variable("Kendall's tau of the score with time").attrs),
         "q_value": ("node", q_values, Variable("Benjamini-Hochberg q-value of the trend").attrs),
     }
     ends = {"first": stretches[0, 0], "last": stretches[-1, -1]}
     about = {name: time_text(timeline.labels[end]) for name, end in ends.items()}
-    return xr.Dataset(variables, attrs={"measure": "rank_trends", "snapshots": length, **about})
+    labels = {"time": joined.timeline.labels.to_numpy(), "node": layout.nodes[leaders].to_numpy()}
+    return xr.Dataset(variables, labels, {"measure": "rank_trends", "snapshots": length, **about})
+
+
+def _scores(layout: Layout, influence: Floats, goal: Goal) -> Floats:
+    """By [time, node], in single precision."""
+    check_node_values(layout, layout.shape[0], itemsize=4)
+    counting = np.flatnonzero(influence > 0)
+    sums, factors = list(layout.cells(layers=counting)), [influence[counting]] * layout.shape[0]
+    solve = partial(_solve, goal=goal)
+    return np.array(map_operators(layout, "rank-trends", solve, sums=sums, coefficients=factors))
+
+
+def _solve(operator: SparseOperator, goal: Goal) -> Floats:
+    scores, _ = stationary_scores(OperatorWalk(operator, np.arange(len(operator))), goal)
+    return operator.by_node(scores.astype(np.float32), fill=0)

@@ -1,5 +1,7 @@
 """For ``analyze``: communities and similarity of a large network, and attributes they follow."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 import xarray as xr
@@ -8,19 +10,20 @@ from mxdask.arrays import Bools, Floats, Ints
 from mxdask.errors import InputError
 from mxdask.execution.scheduler import compute
 from mxdask.execution.settings import edges_per_task
-from mxdask.execution.tasks import task
+from mxdask.execution.tasks import add, combine, task
+from mxdask.kernels.edges.renaming import flag_nodes
 from mxdask.kernels.random import stream_for
-from mxdask.measures.descriptive.degrees import degree_tasks
 from mxdask.measures.results import Variable
-from mxdask.measures.structure.communities import NO_COMMUNITY, communities
-from mxdask.measures.structure.ensembles.options import Ensemble
+from mxdask.measures.structure.communities import NO_COMMUNITY, rough_communities
 from mxdask.measures.structure.similarity import layer_similarity
 from mxdask.multiplex import Multiplex
 from mxdask.network.reblocking import persisted
+from mxdask.network.shard import Shard
+from mxdask.network.sharding import shards
 
 MOST_EDGES_SCORED = 6_000_000  # In a draw of similarity,
 LEAST_EDGES_SCORED = 20_000  # unless that leaves a layer fewer than these.
-_SAMPLES_DRAWS = 127  # More would be more precise than the sample of nodes is.
+_SAMPLES_DRAWS = 63  # More would be more precise than the sample of nodes is.
 _SAMPLED_NODES = 10_000
 _SHUFFLES, _FIRST_SHUFFLES = 999, 99
 _LEAST_ASSOCIATION = 0.1
@@ -37,25 +40,32 @@ def summed_communities(static: Multiplex, seed: int) -> xr.Dataset:
 
     Its graph has a vertex for each node, where coupled layers have one for each node and layer.
     """
-    layout, found = static.layout, communities(static.aggregate("layer"), seed=seed)
-    budget = edges_per_task(layout.snapshot_edges.sum())
-    sums = degree_tasks(layout, layout.cells().ravel(), budget, 1)
-    active = np.concatenate(compute([task("mark-nodes", _has_edge, each) for each in sums]))
+    summed = Multiplex(persisted(static.aggregate("layer").layout))
+    layout, found = static.layout, rough_communities(summed, seed)
+    cells, budget = layout.cells().ravel(), edges_per_task(layout.snapshot_edges.sum())
+    parts = shards(layout, cells, budget, self_loops=False)
+    marked = [task("mark-nodes", _has_edge, part, len(layout.nodes)) for part in parts]
+    (active,) = compute([combine("mark-nodes", add, marked)])
     labels = np.where(active, found.community.to_numpy(), NO_COMMUNITY)
     result = found.isel(layer=0, drop=True).assign_coords(layer=static.layers.to_numpy())
     result["community"] = ("layer", "node"), labels, found.community.attrs
     note = (
         "As the network is large, its layers were added up first, so a node has one group in "
-        "all of them. To let it differ, run mxdask measure communities --across layer."
+        "all of them. To let it differ, give --thorough."
     )
     return result.assign_attrs(across="layer", note=note)
 
 
-def _has_edge(sums: tuple[Ints, Floats]) -> Bools:
-    return np.asarray(sums[0][0] > 0)
+def _has_edge(shard: Shard, node_count: int) -> Bools:
+    marks = np.zeros((len(shard), node_count), bool)
+    for layer, own in enumerate(marks):
+        flag_nodes(shard[layer].keys, own)
+    return marks
 
 
-def sampled_similarity(static: Multiplex, ensemble: Ensemble) -> xr.Dataset:
+def sampled_similarity(
+    static: Multiplex, *, permutations: int, seed: int, **options: Any
+) -> xr.Dataset:
     """``layer_similarity``. Large layers' communities are scored among a random sample of nodes.
 
     Every layer is scored with every layer's communities, in each draw. A sample shrinks a layer's
@@ -64,23 +74,23 @@ def sampled_similarity(static: Multiplex, ensemble: Ensemble) -> xr.Dataset:
     edges = static.summary.layers.edges.to_numpy()
     enough = max(MOST_EDGES_SCORED / len(edges) ** 2, LEAST_EDGES_SCORED)
     if edges.max() <= enough:
-        return layer_similarity(static, **ensemble._asdict())
-    found = communities(static, seed=ensemble.seed).community
-    lots = np.random.default_rng(stream_for(ensemble.seed, "sample")).random(len(static.nodes))
+        return layer_similarity(static, permutations=permutations, seed=seed, **options)
+    found = rough_communities(static, seed).community
+    lots = np.random.default_rng(stream_for(seed, "sample")).random(len(static.nodes))
     is_kept = np.zeros(len(lots), bool)
     for labels, count in zip(found.to_numpy(), edges, strict=True):
         is_kept |= (labels != NO_COMMUNITY) & (count * lots**2 < enough)  # An edge needs both ends.
     if not is_kept.any():
         raise InputError("No edge joins two nodes, so there are no communities to compare.")
     sample = Multiplex(persisted(static.sel(node=is_kept).layout))
-    ensemble = ensemble._replace(permutations=min(ensemble.permutations, _SAMPLES_DRAWS))
-    result = layer_similarity(sample, features=found.isel(node=is_kept), **ensemble._asdict())
+    options |= {"permutations": min(permutations, _SAMPLES_DRAWS), "seed": seed}
+    result = layer_similarity(sample, features=found.isel(node=is_kept), **options)
     note = (
         f"The layers were compared among a random {len(sample.nodes):,} of the {len(lots):,} "
-        "nodes. Their groups were found among all. The margins leave out the error of sampling, "
-        "which may be larger. To use all nodes, run mxdask similarity."
+        "nodes. Their groups were found among all, by a quick search. The margins leave out the "
+        "error of sampling, which may be larger. To use all nodes, give --thorough."
     )
-    return result.assign_attrs(features="leiden", note=note)
+    return result.assign_attrs(features="rough leiden", note=note)
 
 
 def main_communities(result: xr.Dataset) -> Ints:

@@ -1,5 +1,7 @@
 """The command line: arguments in, tables out. Tables go to stdout, and all else to stderr."""
 
+import atexit
+import gc
 import io
 import signal
 import sys
@@ -53,6 +55,19 @@ def _cleaning_up_on_sigterm() -> Iterator[None]:
         signal.signal(signal.SIGTERM, before)
 
 
+def _imported(name: str) -> Any:
+    """Modules last as long as the command, so the garbage collector need never search them."""
+    if name not in sys.modules and gc.isenabled():
+        gc.disable()
+        try:
+            import_module(name)
+        finally:
+            gc.freeze()
+            gc.enable()
+        atexit.register(gc.freeze)  # Nor those that the command imports later, as Python ends.
+    return import_module(name)
+
+
 class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)
@@ -61,7 +76,7 @@ class _Commands(click.Group):
         if cmd_name not in COMMANDS:
             return None
         home = COMMANDS[cmd_name][0]
-        module = import_module(f"mxdask.cli.{home}")
+        module = _imported(f"mxdask.cli.{home}")
         command: click.Command = getattr(module, "command" if home == cmd_name else cmd_name)
         return command
 

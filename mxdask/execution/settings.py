@@ -34,3 +34,8 @@ def edges_per_task(total: float) -> int:
     least = setting("least-task-edges")
     share = total / (2 * thread_count()) if total > least else least
     return int(min(max(share, least), setting("task-edges"))) + 1
+
+
+def edges_per_batch(total: float) -> int:
+    """The same for work that comes in whole layers, where a last large batch would run alone."""
+    return edges_per_task(total / 4)

@@ -1,14 +1,19 @@
 """Arrays about a network as a labelled ``xarray.Dataset``."""
 
+import weakref
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import xarray as xr
+from xarray.indexes import PandasIndex
 
 from mxdask.arrays import Ints
 from mxdask.network.layout import Layout
 from mxdask.version import __version__
+
+_node_axes: dict[int, xr.Coordinates] = {}  # By the id of a network's nodes, while those live.
 
 
 def labelled(
@@ -30,6 +35,7 @@ def labelled(
     known = {
         name: (name, labels.to_numpy()) if hasattr(labels, "to_numpy") else labels
         for name, labels in coordinates.items()
+        if labels is not layout.nodes
     }
     if timeline.kind != "static":
         known["time"] = ("time", timeline.labels.to_numpy()[spans.max(axis=1)])
@@ -39,4 +45,17 @@ def labelled(
     attributes["period"] = timeline.period
     stated = {name: value for name, value in attributes.items() if value is not None}
     result = xr.Dataset(variables, known, stated)
+    if coordinates.get("node") is layout.nodes:
+        result = result.assign_coords(_node_axis(layout.nodes))
     return result if timeline.is_series else result.isel(time=0, missing_dims="ignore")
+
+
+def _node_axis(nodes: pd.Index) -> xr.Coordinates:
+    """A network's results share it, as text labels take more time and memory than scores do."""
+    key = id(nodes)
+    if key not in _node_axes:
+        labels = nodes.to_numpy()
+        index = PandasIndex(pd.Index(labels, labels.dtype, copy=False), "node")
+        _node_axes[key] = xr.Coordinates.from_xindex(index)
+        weakref.finalize(nodes, _node_axes.pop, key, None)
+    return _node_axes[key]

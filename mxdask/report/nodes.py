@@ -8,7 +8,7 @@ import pandas as pd
 import xarray as xr
 
 from mxdask.analysis.structure import main_communities
-from mxdask.analysis.verdicts import comparable, leading_ranking, ranks_of
+from mxdask.analysis.verdicts import best_first, comparable, leading_ranking, ranks_of
 from mxdask.arrays import Ints, top_positions
 from mxdask.measures.structure.communities import NO_COMMUNITY
 from mxdask.report.parts import Contents, Part, column, number_column, table
@@ -73,7 +73,7 @@ class Nodes:
         if not (total := int(np.count_nonzero(sizes))):
             return
         shown = top_positions(sizes, min(total, page.most(_MOST_COMMUNITIES)))
-        order = np.argsort(-self._scores, kind="stable")
+        order = best_first(self._scores)
         leading = pd.Series(order).groupby(main[order]).head(_MEMBERS)
         by_community = main[leading]
         members = [

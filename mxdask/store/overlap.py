@@ -10,7 +10,6 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.special import gammaln
 
 from mxdask.arrays import Array, Bools, Floats, Ints
 from mxdask.execution.scheduler import compute
@@ -94,6 +93,8 @@ def _verdict(
 
 def _chances_of_ties(rows: Floats, coin: float) -> Floats:
     """That each event's rows split exactly in half."""
+    from scipy.special import gammaln
+
     ways = gammaln(rows + 1) - 2 * gammaln(rows / 2 + 1)
     return np.where(rows % 2, 0, np.exp(ways + rows / 2 * np.log(coin * (1 - coin))))
 

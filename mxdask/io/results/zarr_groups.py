@@ -100,6 +100,9 @@ def _write(result: xr.Dataset, store: Any, group: str, through_client: bool) -> 
     )
     stored = {"compressors": (ZstdCodec(level=1), Crc32cCodec()), "_FillValue": None}
     encoding = {name: dict(stored) for name in result.variables}
+    if not any(variable.chunks for variable in result.data_vars.values()):
+        write(result, mode="a", encoding=encoding)
+        return
     lazy_writes = write(result, mode="a", encoding=encoding, compute=False)
     if along is None:
         computed(lazy_writes)

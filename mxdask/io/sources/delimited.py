@@ -15,7 +15,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from mxdask.errors import InputError, LimitError
-from mxdask.execution.scheduler import thread_count
+from mxdask.execution.scheduler import shares_memory, thread_count
 from mxdask.execution.settings import setting
 from mxdask.execution.tasks import inline
 from mxdask.filesystems import shown
@@ -32,6 +32,8 @@ BLOCK = 1 << 20
 _FOOTER_BYTES = 1 << 12
 _BYTES_A_ROW = 32
 _USUAL_PACKING = 5
+# Fewer threads share the rows of so many partitions, as each partition has to number its labels.
+_LEAST_AT_ONCE = 4
 
 
 @dataclass(frozen=True)
@@ -80,7 +82,7 @@ def read_delimited(path: str, options: ReadOptions) -> EdgeTable:
     size = len(head) if is_whole else files.size_of(path) or 0
     if files.compression_of(path) and not is_whole:
         size *= _USUAL_PACKING
-    parts = _partition_count(size) if can_cut else 1
+    parts = _partition_count(size, has_intervals="end" in heading.selection.roles) if can_cut else 1
     if can_seek or parts == 1:
         firsts = [size // BLOCK * number // parts for number in range(parts)]
         shares = [inline(_segments, file, *ends) for ends in pairwise([*firsts, inf])]
@@ -100,10 +102,12 @@ def _whole_lines(head: bytes) -> bytes:
     return head[: max(head.rfind(b"\n"), head.rfind(b"\r")) + 1 or None]
 
 
-def _partition_count(size: int) -> int:
+def _partition_count(size: int, has_intervals: bool) -> int:
     """Each thread gets equally many partitions, and each partition a block at least."""
-    threads = thread_count()
-    each = max(round(size / (setting("partition-rows") * _BYTES_A_ROW * threads)), 1)
+    threads = at_once = thread_count()
+    if shares_memory() and not has_intervals:  # A row with an interval may make many edges.
+        at_once = max(threads, _LEAST_AT_ONCE)
+    each = max(round(size / (setting("partition-rows") * _BYTES_A_ROW * at_once)), 1)
     return max(min(each * threads, size // BLOCK), 1)
 
 

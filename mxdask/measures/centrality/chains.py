@@ -10,7 +10,7 @@ import numpy as np
 from mxdask.arrays import Bools, Floats, Ints
 from mxdask.execution.progress import Bar, note
 from mxdask.execution.scheduler import compute, log_event
-from mxdask.execution.settings import edges_per_task, setting
+from mxdask.execution.settings import edges_per_batch, setting
 from mxdask.execution.tasks import Task, constant, inline, task
 from mxdask.kernels.centrality.chains import Layers, Ranks, solve_chains
 from mxdask.kernels.centrality.stationary import Step, Workspace, solve
@@ -101,7 +101,7 @@ def _batches(arcs: Ints, node_count: int) -> list[tuple[slice, slice, bool]]:
     """Chains and links to solve together, in order, and whether each is one layer to spread."""
     costs = arcs + node_count // 4 + 200  # A solve has a cost even with few arcs.
     spread = should_spread(arcs)
-    budget, most = edges_per_task(costs.sum()), max(setting("task-counts") // node_count, 1)
+    budget, most = edges_per_batch(costs.sum()), max(setting("task-counts") // node_count, 1)
     costs[spread] = 2 * budget
     batches = []
     for chains in consecutive_groups(costs.sum(axis=1), budget, max(most // arcs.shape[1], 1)):

@@ -77,6 +77,15 @@ def communities(
     """
     layout = layout_of(net)
     options = check_communities(layout, method, across, coupling, resolution, weighted, seed)
+    return _partitioned(layout, method, options, rough=False)
+
+
+def rough_communities(net: Multiplex, seed: int) -> xr.Dataset:
+    """Each layer's, by a search that is content with a modularity about 0.01 lower."""
+    return _partitioned(net.layout, "leiden", _Options([], Objective(1, 1, False), seed), True)
+
+
+def _partitioned(layout: Layout, method: Method, options: _Options, rough: bool) -> xr.Dataset:
     shape = (*layout.shape, len(layout.nodes))
     check_node_values(layout, itemsize=4)
     labels = np.full(shape, NO_COMMUNITY, np.int32)
@@ -86,7 +95,7 @@ def communities(
     if method == "infomap":
         modularity = infomap_partitions(layout, streams, by_cell)
     else:
-        modularity = leiden_partitions(layout, groups, streams, options.objective, by_cell)
+        modularity = leiden_partitions(layout, groups, streams, options.objective, rough, by_cell)
         parameters |= {"across": ", ".join(options.across) or None, **options.objective._asdict()}
     apart = {
         a: size for a, size in zip(_AXES, layout.shape, strict=True) if a not in options.across

@@ -89,7 +89,8 @@ def held_operator(
     """The operator as one block, in the calling task."""
     order = order or held_order(terms, node_count)
     block = _only_block([terms], order.row_of, 0, order.offsets)
-    return SparseOperator(order, np.array([0, len(order.nodes)]), [block])
+    is_symmetric = not any(term.directed for term in terms)
+    return SparseOperator(order, np.array([0, len(order.nodes)]), [block], None, is_symmetric)
 
 
 def spread_operator(
@@ -101,7 +102,7 @@ def spread_operator(
     """
     parts = term_tasks(layout, cells, coefficients, read_as)
     (order,) = compute([order_task(parts, len(layout.nodes))])
-    return spread_terms(parts, order)
+    return spread_terms(parts, order, not read_as.is_directed(layout, cells).any())
 
 
 def term_tasks(
@@ -116,11 +117,11 @@ def term_tasks(
     ]
 
 
-def spread_terms(parts: Sequence[Task], order: RowOrder) -> SparseOperator:
+def spread_terms(parts: Sequence[Task], order: RowOrder, is_symmetric: bool) -> SparseOperator:
     if not len(order.nodes):
         return held_operator([], len(order.row_of))
     cuts = block_cuts(order.offsets, setting("task-edges"))
-    return SparseOperator(order, cuts, persist(block_tasks(parts, order, cuts)))
+    return SparseOperator(order, cuts, persist(block_tasks(parts, order, cuts)), None, is_symmetric)
 
 
 def block_tasks(parts: Sequence[Task], order: RowOrder, cuts: Ints, shift: int = 0) -> list[Task]:

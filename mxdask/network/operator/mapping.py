@@ -9,7 +9,7 @@ from mxdask.arrays import Bools, Floats, Ints
 from mxdask.checks import listing
 from mxdask.errors import ConvergenceError
 from mxdask.execution.scheduler import active_client, compute, thread_count
-from mxdask.execution.settings import edges_per_task, setting
+from mxdask.execution.settings import edges_per_batch, setting
 from mxdask.execution.tasks import task
 from mxdask.network.layout import Layout
 from mxdask.network.operator.building import (
@@ -100,7 +100,7 @@ def _map(
     small, node_count = np.flatnonzero(~is_large), len(layout.nodes)
     costs, most = arcs[small] + node_count, max(setting("task-counts") // node_count, 1)
     tasks = []
-    for batch in consecutive_groups(costs, edges_per_task(costs.sum()), most):
+    for batch in consecutive_groups(costs, edges_per_batch(costs.sum()), most):
         own = tuple(groups[i] for i in small[batch])
         cells = np.unique(np.concatenate([group.cells for group in own]))
         (shard,) = read_as.shards(layout, cells)

@@ -43,6 +43,7 @@ class SparseOperator:
     blocks: Sequence[CSR] | Sequence[Task]
     # If all entries lie in squares along the diagonal: the cuts between those.
     square_cuts: Ints | None = None
+    is_symmetric: bool = False  # Known to be, as its edges are undirected.
 
     def __len__(self) -> int:
         return len(self.nodes)
@@ -71,6 +72,8 @@ class SparseOperator:
     @cached_property
     def out_strengths(self) -> Floats:
         """By row: the weight of the node's out-arcs."""
+        if self.is_symmetric:
+            return self.in_strengths
         return self._by_square("add-weights", _column_sums, len(self))
 
     def by_node(self, values: Array, fill: Any) -> Array:
@@ -144,7 +147,7 @@ class SparseOperator:
         self, name: str, function: Callable[..., CSR], *shared: Any
     ) -> "SparseOperator":
         """The operator whose blocks are ``function(block, *shared)``, as with other weights."""
-        return replace(self, blocks=self.keep(name, function, *shared))
+        return replace(self, blocks=self.keep(name, function, *shared), is_symmetric=False)
 
     def _calls(
         self,
@@ -185,13 +188,15 @@ def block_product(block: CSR, values: Floats) -> Floats:
 
 
 def _row_sums(block: CSR) -> Floats:
-    lengths = np.diff(block.offsets)
+    from scipy.sparse import csr_array
+
     if not len(block.weights):
-        return lengths.astype(np.float64)
-    sums, is_filled = np.zeros(len(lengths)), lengths > 0
-    with np.errstate(over="ignore"):
-        sums[is_filled] = np.add.reduceat(block.weights, block.offsets[:-1][is_filled].astype(int))
-    return sums
+        return np.diff(block.offsets).astype(np.float64)
+    # As a product with one column, since NumPy's reduceat is slow on short rows.
+    columns, offsets = np.zeros(len(block.weights), np.int32), block.offsets.astype(np.int32)
+    return np.asarray(
+        csr_array((block.weights, columns, offsets), (len(offsets) - 1, 1)) @ np.ones(1)
+    )
 
 
 def _column_sums(block: CSR, columns: slice, size: int) -> Floats:

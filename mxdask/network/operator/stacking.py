@@ -50,9 +50,10 @@ def held_stack(terms: Sequence[Term], node_count: int) -> Stack:
 def spread_stack(layout: Layout, cells: Ints, read_as: ReadAs) -> Stack:
     """In blocks that the workers hold."""
     node_count, edges = len(layout.nodes), layout.planned_edges(cells)
+    is_symmetric = not read_as.is_directed(layout, cells).any()
     if edges.mean() > max(node_count, setting("least-task-edges")) or len(cells) == 1:
         # Large cells are quicker to sort one by one, as their nodes then need no new numbers.
-        return _along_diagonal(layout, cells, read_as)
+        return _along_diagonal(layout, cells, read_as, is_symmetric)
     parts = term_tasks(layout, cells, None, read_as)
     found = [task("find-replicas", _replicas, part, node_count) for part in parts]
     (replicas,) = compute([combine("join-replicas", _union, found)])
@@ -60,11 +61,11 @@ def spread_stack(layout: Layout, cells: Ints, read_as: ReadAs) -> Stack:
     renumbered = [inline(_renumbered, part, shared, node_count) for part in parts]
     (order,) = compute([order_task(renumbered, len(replicas))])
     order = grouped(order, replicas[order.nodes] // node_count)
-    operator = spread_terms(renumbered, order)
+    operator = spread_terms(renumbered, order, is_symmetric)
     return Stack(operator, replicas[operator.nodes])
 
 
-def _along_diagonal(layout: Layout, cells: Ints, read_as: ReadAs) -> Stack:
+def _along_diagonal(layout: Layout, cells: Ints, read_as: ReadAs, is_symmetric: bool) -> Stack:
     node_count = len(layout.nodes)
     parts = [term_tasks(layout, cell, None, read_as) for cell in cells[:, None]]
     orders: list[RowOrder] = compute([order_task(own, node_count) for own in parts])
@@ -83,12 +84,15 @@ def _along_diagonal(layout: Layout, cells: Ints, read_as: ReadAs) -> Stack:
                 own_cuts = block_cuts(order.offsets, setting("task-edges"))
             tasks += block_tasks(own, order, own_cuts, shift)
             cuts.append(shift + own_cuts[1:])
+    offsets = np.zeros(len(replicas) + 1, np.int64)
+    for before, shift, order in zip(arcs, shifts, orders, strict=False):
+        offsets[shift : shift + len(order.offsets)] = before + order.offsets
+    dead_ends = np.concatenate([each.dead_ends for each in orders])
+    del orders  # The blocks can then have their memory.
     row_of = np.zeros(len(cells) * node_count, np.uint32)
     row_of[replicas] = np.arange(len(replicas), dtype=np.uint32)
-    offsets = [before + each.offsets[1:] for before, each in zip(arcs, orders, strict=False)]
-    dead_ends = np.concatenate([each.dead_ends for each in orders])
-    order = RowOrder(replicas, dead_ends, row_of, np.concatenate([[0], *offsets]))
-    operator = SparseOperator(order, np.concatenate(cuts), persist(tasks), np.unique(shifts))
+    order, blocks = RowOrder(replicas, dead_ends, row_of, offsets), persist(tasks)
+    operator = SparseOperator(order, np.concatenate(cuts), blocks, np.unique(shifts), is_symmetric)
     return Stack(operator, replicas)
 
 

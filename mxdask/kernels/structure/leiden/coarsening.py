@@ -5,6 +5,7 @@ import numpy as np
 from mxdask.arrays import Ints
 from mxdask.kernels.compiler.jit import kernel
 from mxdask.kernels.sparse.contraction import add_rows
+from mxdask.kernels.sparse.csr import CSR
 from mxdask.kernels.structure.leiden.partition import Vertices
 
 
@@ -26,6 +27,15 @@ def coarse_vertices(vertices: Vertices, parts: Ints, count: int) -> Vertices:
     """A clique that lies inside one part no longer bears on any move, and is dropped."""
     strengths, cliques, sizes, offsets, penalties, coupling = vertices
     none = parts[:0]
+    if len(penalties) == 1:  # With one slice, a vertex has one strength and no clique.
+        sums = np.zeros(count)
+        for vertex in range(len(parts)):
+            sums[parts[vertex]] += strengths.weights[vertex]
+        summed = CSR(
+            strengths.first, strengths.offsets[: count + 1], strengths.sources[:count], sums
+        )
+        lone = CSR(cliques.first, cliques.offsets[: count + 1], cliques.sources, cliques.weights)
+        return Vertices(summed, lone, sizes, offsets, penalties, coupling)
     return Vertices(
         add_rows(strengths, parts, count, none, len(penalties), none),
         add_rows(cliques, parts, count, none, len(sizes), sizes),

@@ -3,6 +3,7 @@
 import numpy as np
 
 from mxdask.arrays import Bools, Ints
+from mxdask.kernels.compiler.intrinsics import prefetch
 from mxdask.kernels.compiler.jit import borrowing_helper, kernel, signed, unsigned
 from mxdask.kernels.random import random_below, random_bits
 from mxdask.kernels.sparse.contraction import add_rows
@@ -18,7 +19,19 @@ from mxdask.kernels.structure.leiden.moving import (
 )
 from mxdask.kernels.structure.leiden.partition import Partition, Vertices, partition_of
 
-_MOST_SWEEPS = 4  # More gain little that the next iteration does not.
+_AHEAD = 8
+_UNCACHED = 1 << 16  # With more vertices, their sums no longer fit the nearer caches.
+
+
+@borrowing_helper
+def _fetch(rows: CSR, partition: Partition, scratch: Scratch, vertex: int) -> None:
+    """What a vertex will read of its neighbours, while each still has its own label."""
+    for arc in range(rows.offsets[vertex], rows.offsets[vertex + 1]):
+        neighbour = signed(rows.sources[arc])
+        prefetch(partition.labels, neighbour)
+        prefetch(partition.totals, neighbour)
+        prefetch(partition.sizes, neighbour)
+        prefetch(scratch.links, neighbour)
 
 
 @borrowing_helper
@@ -32,23 +45,26 @@ def _move_in_turn(
     scratch: Scratch,
     awake: Bools,
     is_fresh: bool,
+    sweeps: int,
 ) -> None:
     """Sweep until no vertex moves. With ``within``, this is Leiden's refinement: one sweep in which
     only lone vertices move, so that every part stays connected."""
     for vertex in range(len(awake)):
         awake[vertex] = True
-    for sweep in range(_MOST_SWEEPS):
+    for sweep in range(sweeps):
         moved, wakes_all = False, is_fresh and sweep == 0  # From the start, nearly all will move.
         for turn in range(len(order)):
             vertex, own = signed(order[turn]), partition.labels[order[turn]]
             if not awake[unsigned(vertex)] or (len(within) and partition.sizes[own] > 1):
                 continue
             awake[unsigned(vertex)] = wakes_all
+            if wakes_all and len(order) > _UNCACHED:
+                _fetch(rows, partition, scratch, order[min(turn + _AHEAD, len(order) - 1)])
             label = best_move(rows, vertices, partition, within, vertex, stream, scratch)[0]
             if label != own:
                 move(vertices, partition, vertex, label)
                 moved = not len(within)
-                if moved and not wakes_all and sweep + 1 < _MOST_SWEEPS:
+                if moved and not wakes_all and sweep + 1 < sweeps:
                     wake_neighbours(rows, partition.labels, vertex, label, awake)
         if not moved:
             break
@@ -57,7 +73,13 @@ def _move_in_turn(
 
 @kernel
 def iterate(
-    rows: CSR, vertices: Vertices, start: Ints, stream: int, shuffled: bool, refines: bool
+    rows: CSR,
+    vertices: Vertices,
+    start: Ints,
+    stream: int,
+    shuffled: bool,
+    refines: bool,
+    sweeps: int,
 ) -> tuple[Ints, float]:
     """One iteration from the labels ``start``, if there are any: move, refine and coarsen until
     nothing merges. Gives the communities and their ``loss``.
@@ -92,6 +114,7 @@ def iterate(
                 scratch,
                 awake,
                 not len(start),
+                sweeps,
             )
             start, parts = none, partition.labels
         part_count = renumber(parts)

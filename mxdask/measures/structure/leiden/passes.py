@@ -13,17 +13,17 @@ from mxdask.kernels.structure.leiden.synchronous import SUBROUNDS, Proposals
 from mxdask.measures.structure.leiden.multislice import Graph
 
 _MOST_SWEEPS = 40
-_SETTLED = 5e-4  # Sweeps end when one adds this share to all that has been gained.
 _CROWD = 0.3  # Once this share of the vertices moves, marking their neighbours spares no work.
 
 
 def move_vertices(
-    graph: Graph, start: Ints, within: Ints, stream: int, earlier: float
+    graph: Graph, start: Ints, within: Ints, stream: int, earlier: float, settled: float
 ) -> tuple[Ints, float]:
     """The labels once the vertices have settled, and the fall in their loss.
 
     With no labels to ``start`` from, vertices start alone. With ``within``, they only join others
-    of their own community there. ``earlier`` is what the moves before these have gained.
+    of their own community there. ``earlier`` is what the moves before these have gained. Sweeps
+    end when one adds less than the share ``settled`` to all that has been gained.
     """
     edges, vertices, _ = graph
     partition, awake = partition_of(vertices, start, within), np.ones(len(edges), bool)
@@ -43,7 +43,7 @@ def move_vertices(
             for proposals, _ in answers:
                 gained = synchronous.apply(vertices, partition, proposals, awake, gained)
                 movers += len(proposals.movers)
-        if gained - before <= _SETTLED * (earlier + gained):
+        if gained - before <= settled * (earlier + gained):
             break
         wake_coupled(vertices, partition, awake)
         awake |= is_crowded
