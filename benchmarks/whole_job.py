@@ -10,6 +10,7 @@ the first may compile kernels.
 """
 
 import argparse
+import compileall
 import inspect
 import json
 import sys
@@ -25,7 +26,7 @@ from typing import Any, NamedTuple
 LAYERS = [f"relation {number}" for number in range(10)]
 MONTHS, ALIKE = 24, 7  # The first seven layers share their communities, and so do the rest.
 LEADER, FOLLOWER = 0, 1
-_BUILD = Path(__file__).resolve().parents[1] / "build"
+_ROOT = Path(__file__).resolve().parents[1]
 _RUNS = {"threads": [], "workers": ["--workers", "2", "--memory-limit", "2GB"]}
 
 
@@ -152,10 +153,11 @@ def main(arguments: list[str]) -> None:
     add = parser.add_argument
     add("--rows", type=float, default=2e7)
     add("--nodes", type=float, help="by default one for 20 rows, and a million at most")
-    add("--folder", type=Path, default=_BUILD, help="where the CSV file is kept")
+    add("--folder", type=Path, default=_ROOT / "build", help="where the CSV file is kept")
     add("--run", nargs="+", choices=["pandas", *_RUNS], default=["pandas", *_RUNS])
     add("--repeat", type=int, default=2, help="how often to run each")
     options = parser.parse_args(arguments)
+    compileall.compile_dir(_ROOT / "mxdask", quiet=1)  # As installing does, and did for pandas.
     rows = int(options.rows)
     data = events_file(options.folder, rows, int(options.nodes or min(rows // 20, 10**6)))
     print(f"{rows:,} rows, {data.stat().st_size / 1e6:,.0f} MB\n")

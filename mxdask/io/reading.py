@@ -124,7 +124,6 @@ def read(data: Any, options: ReadOptions) -> Multiplex:
         table.on_cluster = True
     with nullcontext() if table.on_cluster else in_process():
         layout = ingest(table, options)
-        pa.default_memory_pool().release_unused()  # It would keep what the rows' text took.
         stated = table.timeline
         is_fit = stated is not None and options.period in (None, stated.period)
         if stated is not None and is_fit and stated.labels.equals(layout.timeline.labels):

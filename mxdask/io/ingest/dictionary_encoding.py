@@ -10,6 +10,8 @@ from mxdask.arrays import Array, Ints
 from mxdask.io.ingest.factorizing import factorized
 from mxdask.io.ingest.labels import TEXT, as_whole_numbers, normalised, settled, tidied
 
+_SAMPLE = 1 << 14
+
 
 class Coded(NamedTuple):
     """A column whose row r has the value ``values[codes[r]]``."""
@@ -48,6 +50,11 @@ def distinct(column: pa.ChunkedArray) -> Coded:
     if not len(column):
         return Coded(pa.array([], column.type), np.empty(0, np.int32))
     return Coded(*factorized(column))
+
+
+def seldom_repeats(column: pa.ChunkedArray) -> bool:
+    is_coded = pa.types.is_dictionary(column.type)
+    return not is_coded and len(column[:_SAMPLE].unique()) > 0.9 * _SAMPLE
 
 
 def _has_one_dictionary(column: pa.ChunkedArray) -> bool:

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from mxdask.arrays import Floats
 from mxdask.errors import InputError
-from mxdask.io.ingest.dictionary_encoding import distinct
+from mxdask.io.ingest.dictionary_encoding import distinct, seldom_repeats
 from mxdask.io.ingest.labels import TEXT, is_text
 from mxdask.io.ingest.notation import Clue, Strength, strongest
 
@@ -71,6 +71,7 @@ def telling_texts(column: pa.ChunkedArray) -> Iterator[pa.Array]:
     if pa.types.is_dictionary(column.type) and is_text(pa.array([], column.type.value_type)):
         column = column.cast(TEXT)
     for rows in (column[:_FIRST_ROWS], column[_FIRST_ROWS:]) if is_text(column) else ():
+        rows = rows if seldom_repeats(rows) else rows.unique()
         is_plain = pc.or_(pc.ascii_is_decimal(rows), pc.equal(pc.find_substring(rows, "-"), 4))
         if len(rows := rows.filter(pc.invert(is_plain))):
             yield rows.unique()

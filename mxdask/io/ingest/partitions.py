@@ -15,7 +15,14 @@ import pyarrow.compute as pc
 from mxdask.arrays import Array, Bools, Floats, Ints
 from mxdask.errors import InputError, LimitError
 from mxdask.io.ingest.columns import place_among
-from mxdask.io.ingest.dictionary_encoding import Coded, coded_labels, distinct, narrowed, used
+from mxdask.io.ingest.dictionary_encoding import (
+    Coded,
+    coded_labels,
+    distinct,
+    narrowed,
+    seldom_repeats,
+    used,
+)
 from mxdask.io.ingest.directions import Direction, directions_of
 from mxdask.io.ingest.edge_table import RawPartition
 from mxdask.io.ingest.labels import TEXT
@@ -37,7 +44,7 @@ from mxdask.network.timeline import (
 
 DEFAULT_LAYER = "edges"
 MAX_LAYERS = 50_000
-_SAMPLE = 1 << 14
+_USUAL_SNAPSHOTS = 1 << 14
 _FOR_EVER = ("Inf", "inf", "INF", "Infinity")
 
 
@@ -244,10 +251,10 @@ def _times(
         codes = np.arange(len(times))
     exact, outer_times = Coded(times, codes[:count]), outer_times_by_period(times, options.period)
     if options.period is None:
-        snapshot_of, times = pd.factorize(times, size_hint=_SAMPLE)
+        snapshot_of, times = pd.factorize(times, size_hint=_USUAL_SNAPSHOTS)
     else:
         snapshot_of, numbers = pd.factorize(
-            period_numbers(times, options.period), size_hint=_SAMPLE
+            period_numbers(times, options.period), size_hint=_USUAL_SNAPSHOTS
         )
         times = period_starts(numbers, options.period)
     check_snapshot_count(outer_times, options.period)
@@ -259,23 +266,18 @@ def _times(
     return narrowed(Coded(times, codes[:count])), exact, ends, outer_times
 
 
-def _seldom_repeats(column: pa.ChunkedArray) -> bool:
-    is_coded = pa.types.is_dictionary(column.type)
-    return not is_coded and len(column[:_SAMPLE].unique()) > 0.9 * _SAMPLE
-
-
 def _try_first_times(rows: RawPartition, options: ReadOptions) -> None:
     """Refuse timestamps without a period before the labels fill the memory."""
     table, count = rows.table, 2 * MAX_SNAPSHOTS
     is_at_risk = options.period is None and "time" in table.column_names and len(table) > count
-    if is_at_risk and _seldom_repeats(table["time"]):
+    if is_at_risk and seldom_repeats(table["time"]):
         with suppress(InputError):  # A row at fault may be one to skip.
             _times(table[:count], options, str)
 
 
 def _distinct_times(column: pa.ChunkedArray) -> Coded:
     """Timestamps seldom repeat, so looking for their repeats would cost more than it saves."""
-    if not _seldom_repeats(column):
+    if not seldom_repeats(column):
         return distinct(column)
     return Coded(column, np.arange(len(column), dtype=np.int32))
 

@@ -74,6 +74,7 @@ def ingest(table: EdgeTable, options: ReadOptions) -> Layout:
         (survey,) = compute([combine("collect-labels", merge, surveys)])
         if survey.missing is not None:
             raise survey.missing.refusal()
+        pa.default_memory_pool().release_unused()  # It would keep what the rows' text took.
         vocabulary = _vocabulary(table, survey, options)
         layers = labels.as_index(vocabulary.layers, "layer")
         directed = _directed(layers, [*table.directed_layers, *survey.directed_layers], options)
