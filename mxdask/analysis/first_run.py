@@ -14,12 +14,14 @@ from mxdask.execution.scheduler import shares_memory
 from mxdask.io.reading import read
 from mxdask.kernels.compiler.caching import awaits_compiling
 from mxdask.kernels.structure.ensembles.block_entropy import add_entropies
-from mxdask.measures.structure.similarity import layer_similarity
+from mxdask.measures.centrality.multirank import multirank
+from mxdask.measures.descriptive.participation import participation
+from mxdask.measures.structure.similarity import feature_relevance
 
 
 @contextmanager
-def structure_compiled_aside(wanted: bool) -> Iterator[Callable[[], object]]:
-    """Have another process put the kernels of communities and similarity in the cache.
+def compiled_aside(wanted: bool) -> Iterator[Callable[[], object]]:
+    """Have another process put about half of the kernels in the cache.
 
     Yields a function that waits for it. If it fails, they are compiled here as usual.
     """
@@ -42,4 +44,8 @@ def structure_compiled_aside(wanted: bool) -> Iterator[Callable[[], object]]:
 if __name__ == "__main__":
     cliques = [pair for first in (0, 5) for pair in combinations(range(first, first + 5), 2)]
     with dask.config.set(scheduler="synchronous"):
-        layer_similarity(read({"a": cliques, "b": [*cliques, (4, 5)]}))
+        net = read({"a": cliques, "b": [*cliques, (4, 5)]})
+        # In the order in which an analysis comes to them.
+        multirank(net)
+        participation(net)
+        feature_relevance(net, {node: node // 5 for node in range(10)})

@@ -12,7 +12,7 @@ import numpy as np
 import xarray as xr
 
 from mxdask.analysis.all_times import held_aggregate
-from mxdask.analysis.first_run import structure_compiled_aside
+from mxdask.analysis.first_run import compiled_aside
 from mxdask.analysis.influence import check_shared_ties
 from mxdask.analysis.neighbours import node_ties
 from mxdask.analysis.ranks import rank_trends
@@ -141,7 +141,7 @@ def analyze(
         except (ConvergenceError, InputError, LimitError) as reason:
             results["network"].attrs[f"no_{name}"] = str(reason)
 
-    with structure_compiled_aside(wanted="similarity" in chosen) as wait:
+    with compiled_aside(wanted="similarity" in chosen) as wait:
         attempt("mutual_information", _all_pairs, net, mutual_information, "mi")
         attempt("iinf", _influence, net)
         if "iinf" in results:
@@ -167,9 +167,9 @@ def analyze(
                 results["multirank"].attrs["note"] = _FEWER_RANKINGS
                 lacking = [name for name in _OTHER_RANKINGS if name not in results]
                 results["network"].attrs |= {f"no_{name}": _FEWER_RANKINGS for name in lacking}
+        layers = similarity_layers or _fitting_layers(static, _MOST_COMPARED, least=2)
+        attempt("communities", _communities, static, layers, seed, thorough)
         wait()
-    layers = similarity_layers or _fitting_layers(static, _MOST_COMPARED, least=2)
-    attempt("communities", _communities, static, layers, seed, thorough)
     attempt("layer_similarity", _similarity, static, layers, ensemble, thorough)
     if ties:  # Last, as they follow from what the rest found.
         attempt("finding_ties", finding_ties, net, static, results)

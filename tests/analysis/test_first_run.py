@@ -10,21 +10,21 @@ from dask.system import CPU_COUNT
 SCRIPT = """
 import networkx as nx, psutil
 import mxdask as mx
-from mxdask.analysis.first_run import structure_compiled_aside
+from mxdask.analysis.first_run import compiled_aside
 from mxdask.kernels.compiler.numba_internals import before_compiling
 
 children = psutil.Process().children
 try:
-    with structure_compiled_aside(wanted=True):
+    with compiled_aside(wanted=True):
         assert children()
         raise KeyboardInterrupt
 except KeyboardInterrupt:
     assert not children()
-with structure_compiled_aside(wanted=True) as wait:
+with compiled_aside(wanted=True) as wait:
     wait()
 before_compiling(lambda kernel: print(kernel.py_func.__name__))
 mx.layer_similarity(mx.read({"a": nx.karate_club_graph(), "b": nx.cycle_graph(34)}))
-with structure_compiled_aside(wanted=True):
+with compiled_aside(wanted=True):
     assert not children()
 """
 

@@ -11,7 +11,7 @@ import numpy as np
 from mxdask.arrays import Bools, Floats, Ints
 from mxdask.kernels.centrality import pagerank
 from mxdask.kernels.centrality.stationary import Step, Workspace, solve
-from mxdask.kernels.compiler.jit import kernel, with_compiled_methods
+from mxdask.kernels.compiler.jit import compilable, kernel, with_compiled_methods
 from mxdask.kernels.compiler.views import RunViews, keys_of, weights_of
 from mxdask.kernels.edges.degrees import add_degrees
 from mxdask.kernels.sparse.csr import CSR, add_edges
@@ -96,7 +96,7 @@ def solve_chains(
             before = scores
 
 
-@kernel
+@compilable
 def _walk(
     keys: Ints, weights: Floats, directed: bool, node_count: int, room: CSR, trace: Floats
 ) -> _SmallWalk:
@@ -104,10 +104,17 @@ def _walk(
     out_of = np.zeros(node_count, np.int32) if directed else into
     add_degrees(keys, None, directed, into, out_of)
     nodes, dead_ends, row_of, offsets = order_by_degree(into, out_of)
-    cursors, arcs = np.empty(len(offsets), np.uint32), offsets[-1]
-    for row in range(len(offsets)):
-        room.offsets[row] = cursors[row] = offsets[row]
+    cursors, arcs = _take_offsets(offsets, room), offsets[-1]
     own_weights = room.weights[: arcs if len(weights) else 0]
     matrix = CSR(0, room.offsets[: len(offsets)], room.sources[:arcs], own_weights)
     add_edges(matrix, cursors, keys, weights, directed, row_of)
     return _SmallWalk(nodes, dead_ends, matrix, trace)
+
+
+@kernel
+def _take_offsets(offsets: Ints, room: CSR) -> Ints:
+    """Returns a second copy, as cursors."""
+    cursors = np.empty(len(offsets), np.uint32)
+    for row in range(len(offsets)):
+        room.offsets[row] = cursors[row] = offsets[row]
+    return cursors

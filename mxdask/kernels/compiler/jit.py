@@ -9,7 +9,7 @@ import numba
 from numba import types
 from numba.extending import overload_method
 
-from mxdask.kernels.compiler.caching import cache_folder_for
+from mxdask.kernels.compiler.caching import awaits_compiling, cache_folder_for
 from mxdask.kernels.compiler.notice import announce
 from mxdask.kernels.compiler.numba_internals import (
     NO_C_WRAPPER,
@@ -81,6 +81,14 @@ def compilable(function: Function) -> Function:
     if not numba.config.DISABLE_JIT:
         stand_for(function, numba.njit(**_PART_OPTIONS)(function))
     return function
+
+
+def outer_loop(loop: Function, *, is_brief: bool) -> Function:
+    """A kernel that only calls others; or for a brief job, as Python if it was never compiled.
+
+    Only the kernels that the job comes to are then compiled, which takes seconds less.
+    """
+    return cast(Function, inspect.unwrap(loop)) if is_brief and awaits_compiling(loop) else loop
 
 
 def with_compiled_methods(fields: type[Fields]) -> type[Fields]:

@@ -9,7 +9,7 @@ integers.
 import numpy as np
 
 from mxdask.arrays import Array, Ints
-from mxdask.kernels.compiler.jit import kernel, signed, unsigned
+from mxdask.kernels.compiler.jit import compilable, kernel, outer_loop, signed, unsigned
 from mxdask.kernels.compiler.views import RunViews
 from mxdask.kernels.information.bitsets import (
     count_with_bitsets,
@@ -28,6 +28,7 @@ from mxdask.kernels.information.tiles import (
 
 # Rough costs in nanoseconds. Only their ratios matter, and only for speed.
 _PER_POPCOUNT, _PER_EDGE, _PER_SHARED_EDGE = 0.08, 8.0, 1.5
+_FEW_TILES = 10
 
 
 def count_states(views: RunViews, sources: Ints, targets: Ints, ordered: bool) -> Ints:
@@ -43,7 +44,8 @@ def count_states(views: RunViews, sources: Ints, targets: Ints, ordered: bool) -
     if edges:
         stride = _stride(len(views.sizes), edges, sources, targets)
         cuts = _tile_cuts(views, edges, int(ordered), steps // stride)
-        _count_tiles(views, cuts, stride, sources, targets, int(ordered), counts)
+        loop = outer_loop(_count_tiles, is_brief=len(cuts) * -(-steps // stride) <= _FEW_TILES)
+        loop(views, cuts, stride, sources, targets, int(ordered), counts)
         _count_absent(views.sizes, sources, counts)
     return counts
 
@@ -107,7 +109,7 @@ def _renumber(sources: Ints, targets: Ints) -> tuple[int, int]:
     return first, last - first + 1
 
 
-@kernel
+@compilable
 def _count_stretch(
     views: RunViews,
     first: int,

@@ -14,6 +14,7 @@ from mxdask.execution.settings import edges_per_batch, setting
 from mxdask.execution.tasks import Task, constant, inline, task
 from mxdask.kernels.centrality.chains import Layers, Ranks, solve_chains
 from mxdask.kernels.centrality.stationary import Step, Workspace, solve
+from mxdask.kernels.compiler.jit import outer_loop
 from mxdask.kernels.sparse.csr import CSR
 from mxdask.measures.centrality.convergence import Convergence, Goal, fell_short
 from mxdask.measures.centrality.walk import OperatorWalk
@@ -24,6 +25,7 @@ from mxdask.network.sharding import consecutive_groups, whole
 
 _MOST_LOGGED = 8  # A task with more layers would flood the event log with their iterations.
 _LOGGED_ITERATIONS = 1000
+_FEW_LAYERS = 30
 _ITERATIONS_KEY = "sweeps"  # What the event log calls them.
 
 
@@ -146,7 +148,8 @@ def _rank_batch(shard: Shard, batch: _Batch, previous: Floats) -> Ranks:
     ranks = _blank_ranks(shape, batch.node_count)
     traces = np.zeros((*shape, _LOGGED_ITERATIONS * bool(batch.names)))
     given = layers, batch.steps.copy(), previous.copy(), room
-    _fill(ranks, lambda space: solve_chains(*given, space, ranks, traces), nodes, batch)
+    loop = outer_loop(solve_chains, is_brief=sizes.size <= _FEW_LAYERS)
+    _fill(ranks, lambda space: loop(*given, space, ranks, traces), nodes, batch)
     for name, at in zip(batch.names, np.ndindex(shape), strict=False):
         for iterations in np.flatnonzero(traces[at][: ranks.iterations[at]]):
             _log(name, iterations, traces[at][iterations])
