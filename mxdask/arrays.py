@@ -1,4 +1,4 @@
-"""Short names for array types, and two operations that NumPy lacks."""
+"""Short names for array types, and a few operations that NumPy lacks."""
 
 from collections.abc import Sequence
 from typing import Any, TypeAlias
@@ -23,3 +23,13 @@ def top_positions(values: Array, count: int) -> Ints:
     bar = np.partition(keys, count - 1)[count - 1] if 0 < count < len(keys) else np.inf
     contenders = np.flatnonzero(~(keys > bar))
     return contenders[np.argsort(keys[contenders], kind="stable")[:count]]
+
+
+def numbered(values: Ints) -> tuple[Ints, Ints]:
+    """``np.unique`` with its inverse, which needs no sort if the values lie close together."""
+    places = values.ravel() - values.min()
+    if places.max() > 8 * len(places):
+        return np.unique(values.ravel(), return_inverse=True)
+    is_used = np.zeros(places.max() + 1, bool)
+    is_used[places] = True
+    return np.flatnonzero(is_used) + values.min(), np.cumsum(is_used)[places] - 1

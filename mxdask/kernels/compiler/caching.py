@@ -17,7 +17,6 @@ import numba
 
 _KERNELS = Path(__file__).parents[1]
 _KERNEL_IMPORTS = re.compile(r"^from mxdask\.kernels([\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
-_settled: set[Callable[..., Any]] = set()  # The kernels that are known not to await compiling.
 
 
 def cache_folder_for(function: Callable[..., Any]) -> Path | None:
@@ -31,12 +30,10 @@ def cache_folder_for(function: Callable[..., Any]) -> Path | None:
 
 def awaits_compiling(kernel: Callable[..., Any]) -> bool:
     """Whether a kernel was never compiled here, and would be kept if it were."""
-    if kernel in _settled or numba.config.DISABLE_JIT:
-        return False
     folder = cache_folder_for(inspect.unwrap(kernel))
-    if folder is None or any(folder.rglob(f"*.{kernel.__name__}-*.nbi")):
-        _settled.add(kernel)
-    return kernel not in _settled
+    if folder is None or numba.config.DISABLE_JIT:
+        return False
+    return not any(folder.rglob(f"*.{kernel.__name__}-*.nbi"))
 
 
 @cache

@@ -27,6 +27,8 @@ Fields = TypeVar("Fields")
 
 _OPTIONS = {"nogil": True, "error_model": "numpy", **NO_C_WRAPPER}
 _PART_OPTIONS = {**_OPTIONS, **NO_MACHINE_CODE}
+_PYTHON_RUNS = 200
+_python_runs_left: dict[Callable[..., Any], int] = {}
 
 # Casts that wrap. An unsigned index spares a tight loop numba's costly test for a negative one.
 signed: Callable[[Any], int] = numba.int64
@@ -86,9 +88,13 @@ def compilable(function: Function) -> Function:
 def outer_loop(loop: Function, *, is_brief: bool) -> Function:
     """A kernel that only calls others; or for a brief job, as Python if it was never compiled.
 
-    Only the kernels that the job comes to are then compiled, which takes seconds less.
+    Only the kernels that the job comes to are then compiled, which takes seconds less. After
+    many such jobs, compiling the loop pays too.
     """
-    return cast(Function, inspect.unwrap(loop)) if is_brief and awaits_compiling(loop) else loop
+    if loop not in _python_runs_left:
+        _python_runs_left[loop] = _PYTHON_RUNS * awaits_compiling(loop)
+    left = _python_runs_left[loop] = max(_python_runs_left[loop] - 1, 0) * is_brief
+    return cast(Function, inspect.unwrap(loop)) if left else loop
 
 
 def with_compiled_methods(fields: type[Fields]) -> type[Fields]:

@@ -31,7 +31,9 @@ def seek(keys: Ints, starts: Ints, stops: Ints, bound: int) -> Ints:
     """For each run, the position of its first key that is at least ``bound``."""
     positions = np.empty(len(starts), np.int64)
     for run in range(len(starts)):
-        positions[run] = first_at_least(keys, starts[run], stops[run], bound)
+        start, stop = starts[run], stops[run]
+        is_past = start < stop and keys[start] >= bound  # As with a search for the self-loops.
+        positions[run] = start if is_past else first_at_least(keys, start, stop, bound)
     return positions
 
 

@@ -2,8 +2,8 @@
 
 A target is a few runs, its members; a pair's state has bit m set if it is an edge of member m.
 The keys, and the steps of a long series, are cut into tiles that fit the processor's cache. Each is
-counted with bitsets or by following its edges, whichever should be cheaper: both give the same
-integers.
+counted with bitsets, in byte lanes or by following its edges, whichever should be cheapest: all
+give the same integers.
 """
 
 import numpy as np
@@ -18,6 +18,7 @@ from mxdask.kernels.information.bitsets import (
     set_bits_by_id,
     set_bits_by_number,
 )
+from mxdask.kernels.information.byte_lanes import count_in_lanes, lanes_pay, pair_numbers
 from mxdask.kernels.information.tiles import (
     TILE_PAIRS,
     advance_tile,
@@ -131,6 +132,10 @@ def _count_stretch(
             continue
         first_pair = pair_number(least, ordered)
         pairs = pair_number(greatest, ordered) - first_pair + 1
+        if lanes_pay(pairs, offsets, sources, targets):
+            pair_ids = pair_numbers(views, first, starts, offsets, first_pair, ordered)
+            count_in_lanes(pair_ids, pairs, offsets, sources, targets, counts)
+            continue
         if pairs * runs <= 400.0 * edges and _bitsets_pay(pairs, offsets, sources, targets):
             bitsets = empty_bitsets(runs, pairs)
             set_bits_by_number(bitsets, views, first, starts, stops, first_pair, ordered)

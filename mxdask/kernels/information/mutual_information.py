@@ -8,6 +8,7 @@ from mxdask.arrays import Floats, Ints
 from mxdask.kernels.compiler.jit import borrowing_kernel, kernel, signed
 
 _TWO_TO_64 = 2.0**64
+_LANES = 8
 # The series of (artanh t − t)/t³ in t², highest power first. Exact to rounding for |t| ≤ 0.2.
 _SERIES = tuple(1 / odd for odd in range(25, 1, -2))
 
@@ -58,63 +59,83 @@ def table_information(both: int, sources: int, targets: int, pairs: int) -> tupl
     return nats if excess else 0.0, excess
 
 
-@kernel
-def _entropy(present: int, pairs: int) -> float:
-    return table_information(present, present, present, pairs)[0]
+@borrowing_kernel
+def _add_condition(absent: Ints, present: Ints, count: int, counted: Ints, sums: Floats) -> None:
+    """Add one condition state's tables, given each source's counts with and without the target.
 
-
-@kernel
-def _add_condition(absent: Ints, present: Ints, nats: Floats, net: Floats, gross: Floats) -> None:
-    """Add one condition state's tables, given each source's counts with and without the target."""
-    targets, pairs = present[-1], absent[-1] + present[-1]
-    for source in range(len(nats)):
-        both = present[source]
-        part, excess = table_information(both, absent[source] + both, targets, pairs)
+    One more table is the target's with itself, which gives its entropy. Empty ones fill the last
+    vector, as a table alone takes nearly as long as a vector of them.
+    """
+    targets, pairs, lanes = present[-1], absent[-1] + present[-1], count + _LANES & -_LANES
+    both, sources, nats, net, gross = counted[0], counted[1], sums[0], sums[1], sums[2]
+    for source in range(count):
+        both[source], sources[source] = present[source], absent[source] + present[source]
+    both[count] = sources[count] = targets
+    for source in range(count + 1, lanes):
+        both[source] = sources[source] = 0
+    for source in range(lanes):
+        part, excess = table_information(both[source], sources[source], targets, pairs)
         nats[source] += part
         net[source] += excess
         gross[source] += abs(excess)
 
 
-def conditional_information(counts: Ints) -> tuple[Floats, Floats, Ints, Floats, Floats]:
+def conditional_information(
+    counts: Ints, symmetric: bool = False
+) -> tuple[Floats, Floats, Ints, Floats, Floats]:
     """I[source; target | conditions] from complete ``counts[step, target, state, source]``.
 
     A state's lowest bit is the target, and the others are the conditions. Returns the bits, the
     excess and the observed count of pairs in both source and target, by [step, source, target];
-    then H[target | conditions] and H[target], by [step, target].
+    then H[target | conditions] and H[target], by [step, target]. If the sources are the targets,
+    as ``symmetric`` says, each pair of them is worked out once.
     """
     steps, targets, _, columns = counts.shape
     shape = steps, columns - 1, targets
     found = np.empty(shape), np.empty(shape), np.empty(shape, np.int64)
     entropies = np.zeros((steps, targets)), np.zeros((steps, targets))
-    _fill_information(np.ascontiguousarray(counts), *found, *entropies)
+    _fill_information(np.ascontiguousarray(counts), symmetric, *found, *entropies)
     return *found, *entropies
 
 
 @kernel
 def _fill_information(
-    counts: Ints, bits: Floats, excess: Floats, observed: Ints, left: Floats, whole: Floats
+    counts: Ints,
+    symmetric: bool,
+    bits: Floats,
+    excess: Floats,
+    observed: Ints,
+    left: Floats,
+    whole: Floats,
 ) -> None:
     steps, sources, targets = bits.shape
-    nats, net, gross = np.zeros(sources), np.zeros(sources), np.zeros(sources)
+    sums, counted = np.zeros((3, sources + _LANES)), np.zeros((2, sources + _LANES), np.int64)
+    nats, net, gross = sums[0], sums[1], sums[2]
     both = np.zeros(sources, np.int64)
     for step in range(steps):
         for target in range(targets):
-            table = counts[step, target]
+            table, count = counts[step, target], target + 1 if symmetric else sources
             pairs = present = signed(0)
             for state in range(0, len(table), 2):
                 hits, misses = table[state + 1, sources], table[state, sources]
                 pairs, present = pairs + hits + misses, present + hits
-                for source in range(sources):
+                for source in range(count):
                     both[source] += table[state + 1, source]
                 if hits and misses:
-                    left[step, target] += _entropy(hits, hits + misses)
-                    _add_condition(table[state], table[state + 1], nats, net, gross)
+                    _add_condition(table[state], table[state + 1], count, counted, sums)
             per_nat = 1 / (max(pairs, 1) * math.log(2))
-            left[step, target] *= per_nat
-            whole[step, target] = _entropy(present, pairs) * per_nat
-            for source in range(sources):
+            left[step, target] = whole[step, target] = nats[count] * per_nat
+            nats[count] = net[count] = gross[count] = 0
+            if len(table) > 2:
+                whole[step, target] = (
+                    table_information(present, present, present, pairs)[0] * per_nat
+                )
+            for source in range(count):
                 is_rounding = abs(net[source]) <= 1e-14 * gross[source]
-                bits[step, source, target] = nats[source] * per_nat
-                excess[step, source, target] = 0.0 if is_rounding else net[source]
-                observed[step, source, target] = both[source]
+                found = nats[source] * per_nat, 0.0 if is_rounding else net[source], both[source]
+                at = step, source, target
+                bits[at], excess[at], observed[at] = found
+                if symmetric:
+                    at = step, target, source
+                    bits[at], excess[at], observed[at] = found
                 nats[source] = net[source] = gross[source] = both[source] = 0

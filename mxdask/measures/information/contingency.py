@@ -5,7 +5,7 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from mxdask.arrays import Bools, Ints
+from mxdask.arrays import Bools, Ints, numbered
 from mxdask.execution.scheduler import compute, thread_count
 from mxdask.execution.settings import edges_per_task, setting
 from mxdask.execution.tasks import Task, add, combine, inline, task
@@ -20,7 +20,7 @@ from mxdask.network.sharding import consecutive_groups, shards
 # A window of this many steps reads only an eighth of its snapshots a second time.
 _STEPS_PER_WINDOW = 8
 # The tables of a window, and what follows from them, then stay in the processor's cache.
-_CACHED_COUNTS = 1 << 20
+_CACHED_COUNTS = 1 << 19
 
 
 class Comparison(NamedTuple):
@@ -113,7 +113,7 @@ def raw_counts(
     per_target = (comparison.sources.shape[1] + 1) << members
     blocks = consecutive_groups(np.full(target_count, per_target), setting("task-counts"))
     snapshots = comparison.snapshots(layout)
-    budget = edges_per_task(layout.snapshot_edges[np.unique(snapshots)].sum())
+    budget = edges_per_task(layout.snapshot_edges[numbered(snapshots)[0]].sum())
     # Windows need no adding up, so where there are enough of them, one for each thread is best.
     wide = min(2 * budget, setting("task-edges"))
     windows = _windows(layout, snapshots, wide, per_target * target_count)
@@ -184,7 +184,7 @@ def _windows(layout: Layout, snapshots: Ints, budget: int, counters: int) -> lis
 def _count_block(
     layout: Layout, sources: Ints, targets: Ints, budget: int, ordered: bool, active: Task | None
 ) -> Task:
-    cells, place_of = np.unique(np.append(sources, targets), return_inverse=True)
+    cells, place_of = numbered(np.append(sources, targets))
     places = (
         place_of[: sources.size].reshape(sources.shape),
         place_of[sources.size :].reshape(targets.shape),

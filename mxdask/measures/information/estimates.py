@@ -44,20 +44,22 @@ class Information(NamedTuple):
     shape: float  # Of the gamma distribution.
 
 
-def information_in(counts: Ints) -> Information:
-    bits, excess, observed, left, whole = conditional_information(counts)
+def information_in(counts: Ints, symmetric: bool = False) -> Information:
+    bits, excess, observed, left, whole = conditional_information(counts, symmetric)
     pairs = counts[:, :1, :, -1:].sum(axis=2)
     shape = counts.shape[2] / 4
     return Information(bits, left[:, None], whole[:, None], excess, observed, pairs, shape)
 
 
-def pooled_information(windows: Iterable[tuple[range, Task]]) -> Task:
+def pooled_information(windows: Iterable[tuple[range, Task]], symmetric: bool = False) -> Task:
     """A task for the ``Information`` of all the tables, with the step as one more condition."""
-    return combine("pool", _pool, [task("information", _pool_window, c) for _, c in windows])
+    return combine(
+        "pool", _pool, [task("information", _pool_window, c, symmetric) for _, c in windows]
+    )
 
 
-def _pool_window(counts: Ints) -> Information:
-    return _pool([information_in(counts)])
+def _pool_window(counts: Ints, symmetric: bool) -> Information:
+    return _pool([information_in(counts, symmetric)])
 
 
 def _pool(parts: list[Information]) -> Information:
@@ -79,17 +81,10 @@ def _pool(parts: list[Information]) -> Information:
 
 def finish_mutual(found: Information, repeats: Ints, tested: Bools) -> dict[str, Array]:
     """The variables of ``MUTUAL``. For ``repeats``, see ``Comparison``."""
-    bits, excess = _mirrored(found.bits), _mirrored(found.excess)
-    values = _evidence(found._replace(bits=bits, excess=excess), repeats, tested, np.nan)
-    return values | {
-        "gamma_q_value": _mirrored(values["gamma_q_value"]),
-        "mutual_information": bits,
-    }
-
-
-def _mirrored(values: Floats) -> Floats:
-    """Each step's upper triangle in both halves, between which rounding may differ."""
-    return np.where(np.tri(values.shape[1], dtype=bool), values.swapaxes(1, 2), values)
+    values = _evidence(found, repeats, tested, np.nan)
+    q_values, is_lower = values["gamma_q_value"], np.tri(len(tested), dtype=bool)
+    values["gamma_q_value"] = np.where(is_lower, q_values.swapaxes(1, 2), q_values)
+    return values | {"mutual_information": found.bits}
 
 
 def finish_influence(found: Information, repeats: Ints, tested: Bools) -> dict[str, Array]:

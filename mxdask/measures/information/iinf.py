@@ -197,10 +197,13 @@ def _measure(
     how = comparison.repeats(layout), estimand.tested, symmetric, tuple(variables)
     tables = count_tables(layout, comparison, scope, counter_of(net))
     if pooled:
-        windows = [(1, task("information", _finish, pooled_information(tables), *how))]
+        windows = [(1, task("information", _finish, pooled_information(tables, symmetric), *how))]
     else:
         windows = [
-            (len(window), task("information", _finish, inline(information_in, counts), *how))
+            (
+                len(window),
+                task("information", _finish, inline(information_in, counts, symmetric), *how),
+            )
             for window, counts in tables
         ]
     data = joined_over_time(windows, variables, sizes, "Counting pairs", lazy=not compute)

@@ -14,10 +14,12 @@ def gamma_log_tail(shape: float, x: Floats) -> Floats:
     from scipy.special import erfcx, gammaincc, gammaln
 
     if shape == 0.5:
-        scaled = erfcx(np.sqrt(x))
-        return np.asarray(np.subtract(np.log(scaled, out=scaled), x, out=scaled))
+        logs, places = np.zeros(x.shape), np.flatnonzero(x != 0)  # Empty layers give many zeros.
+        some = x.take(places)
+        logs.put(places, np.log(erfcx(np.sqrt(some))) - some)
+        return logs
     tail = gammaincc(shape, x)
-    logs: Floats = np.log(np.maximum(tail, _SMALLEST_TRUSTED))
+    logs = np.log(np.maximum(tail, _SMALLEST_TRUSTED))
     far = tail < _SMALLEST_TRUSTED
     if far.any():
         # Legendre's continued fraction, which converges in a few terms this far out.
