@@ -125,6 +125,14 @@ def make_folder(system: Any, folder: str) -> None:
         system.makedirs(folder, exist_ok=True)
 
 
+def copy_folder(system: Any, source: str, target: str) -> None:
+    """fsspec's own would take brackets in a name for a pattern."""
+    for file in system.find(source):
+        copy = target + file.rpartition(source)[2]
+        make_folder(system, copy.rpartition("/")[0])
+        system.pipe_file(copy, system.cat_file(file))
+
+
 def remove_if_empty(system: Any, folder: str) -> None:
     if not _is_object_store(system):
         with suppress(OSError):

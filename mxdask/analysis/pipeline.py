@@ -31,7 +31,7 @@ from mxdask.measures.information.shocks import shocks
 from mxdask.measures.information.timing.lead_lag import lead_lag
 from mxdask.measures.results import events_dataset
 from mxdask.measures.structure.communities import communities
-from mxdask.measures.structure.ensembles.options import Ensemble, check_ensemble
+from mxdask.measures.structure.ensembles.options import check_ensemble
 from mxdask.measures.structure.similarity import layer_similarity
 from mxdask.multiplex import Multiplex, layout_of
 from mxdask.network.labelling import labelled
@@ -61,14 +61,14 @@ _BY_SNAPSHOT = {"overlap", "influence", "changes"}
 # The most values in a result: about snapshots and layers, and about layers and nodes.
 _MOST_VALUES, _MOST_NODE_VALUES = 2_000_000, 30_000_000
 _LONGEST_CHAIN, _MOST_COMPARED = 5, 30
-# With more edges over all times, scores are rough and layers are added up for communities.
+# With more edges over all times, analyze takes shortcuts, unless it is to be thorough.
 _LARGE_EDGES = 3_000_000
 _EXACT, _ROUGH = 1e-9, 1e-4  # Errors of all scores together.
-_EXACT_TREND, _ROUGH_TREND = 1e-7, 1e-2  # Even so, a leader's score has three right digits.
+_EXACT_TREND, _ROUGH_TREND = 1e-7, 1e-3
 _OTHER_RANKINGS = "multiplex_pagerank", "aggregate_pagerank"
 _FEWER_RANKINGS = (
-    "As the network is large, scores have about four right digits, and there is no second ranking "
-    "to compare with. For nine, Multiplex PageRank and the layers as one, give --thorough."
+    "As the network is large, scores are solved to about four digits, and the rankings that serve "
+    "only for comparison are not made. For those, and nine digits, give --thorough."
 )
 
 
@@ -114,7 +114,7 @@ def analyze(
         seed: The same seed gives the same results, on any scheduler.
         ties: Keep a bounded sample of the ties, for the page to show: those behind each finding,
             and the leading nodes'. Without it, neither the results nor the page hold any tie.
-        thorough: Take no shortcut on a network of over 3 million edges, whatever the time.
+        thorough: On a large network too, solve and compare in full, however long it takes.
 
     >>> import mxdask as mx, networkx as nx
     >>> results = mx.analyze(mx.read({"a": nx.ring_of_cliques(4, 6), "b": nx.cycle_graph(24)}))
@@ -131,6 +131,9 @@ def analyze(
     results = {"network": _description(net)}
     skipped = [name for section in SECTIONS if section not in chosen for name in SECTIONS[section]]
     results["network"].attrs |= {f"no_{name}": NOT_ASKED_FOR for name in skipped}
+
+    def is_rough(some: Multiplex) -> bool:
+        return not thorough and bool(some.summary.layers.edges.sum() > _LARGE_EDGES)
 
     def attempt(name: str, measure: Callable[..., Results | xr.Dataset], *arguments: Any) -> None:
         if name in skipped:
@@ -149,28 +152,17 @@ def analyze(
             attempt("shocks", _shocks, results["iinf"])
         attempt("change_points", _change_points, net)
         if "ranks" in chosen:
-            is_rough = not thorough and _is_large(static)
-            tol, trend_tol = (_ROUGH, _ROUGH_TREND) if is_rough else (_EXACT, _EXACT_TREND)
-            goal = {"damping": damping, "tol": tol}
-            attempt("multirank", partial(multirank, static, **goal))
+            tol, trend_tol = (_ROUGH, _ROUGH_TREND) if is_rough(static) else (_EXACT, _EXACT_TREND)
+            attempt("multirank", partial(multirank, static, damping=damping, tol=tol))
             attempt("participation", participation, static)
             influence = results["multirank"].influence.values if "multirank" in results else None
             attempt("rank_trends", rank_trends, net, influence, damping, trend_tol)
-            results["pagerank"] = _layer_pageranks(static, **goal)
-            # On a large network, only a ranking that leads the findings is worth its time.
-            is_led = is_rough and "multirank" in results and len(net.layers) > 1
-            if order is not None or not is_led:
-                results["multiplex_pagerank"] = _chain(static, order, kind, **goal)
-            if not is_led:
-                results["aggregate_pagerank"] = pagerank(static.aggregate("layer"), **goal)
-            else:
-                results["multirank"].attrs["note"] = _FEWER_RANKINGS
-                lacking = [name for name in _OTHER_RANKINGS if name not in results]
-                results["network"].attrs |= {f"no_{name}": _FEWER_RANKINGS for name in lacking}
+            _add_pageranks(results, static, order, kind, damping=damping, tol=tol)
         layers = similarity_layers or _fitting_layers(static, _MOST_COMPARED, least=2)
-        attempt("communities", _communities, static, layers, seed, thorough)
+        attempt("communities", _communities, static, layers, seed, is_rough)
         wait()
-    attempt("layer_similarity", _similarity, static, layers, ensemble, thorough)
+    compare = layer_similarity if thorough else partial(sampled_similarity, is_rough=is_rough)
+    attempt("layer_similarity", _similarity, static, layers, partial(compare, **ensemble._asdict()))
     if ties:  # Last, as they follow from what the rest found.
         attempt("finding_ties", finding_ties, net, static, results)
         attempt("node_ties", node_ties, static, results)
@@ -182,10 +174,6 @@ def _chosen(sections: Any) -> set[str]:
     if not names:
         raise OptionError(f"Choose at least one of the sections {listing(SECTIONS)}.", "sections")
     return {one_of("sections", name, SECTIONS) for name in names}
-
-
-def _is_large(static: Multiplex) -> bool:
-    return bool(static.summary.layers.edges.sum() > _LARGE_EDGES)
 
 
 def _fitting_layers(static: Multiplex, most: int, least: int) -> int:
@@ -261,6 +249,24 @@ def _change_points(net: Multiplex) -> xr.Dataset:
     return _on_largest(net, count, change_points_dataset, "run mxdask changes")
 
 
+def _add_pageranks(
+    results: Results, static: Multiplex, order: Sequence[Any] | None, kind: Kind, **goal: Any
+) -> None:
+    """On a large network, a ranking across layers is made only if it leads the findings."""
+    is_led = goal["tol"] == _ROUGH and "multirank" in results and len(static.layers) > 1
+    if order is not None or not is_led:
+        results["multiplex_pagerank"] = _chain(static, order, kind, **goal)
+    count = _fitting_layers(static, len(static.layers), least=1)
+    alone = _on_largest(static, count, partial(pagerank, **goal), "run mxdask pagerank")
+    results["pagerank"] = _compact(alone)
+    if is_led:
+        results["multirank"].attrs["note"] = _FEWER_RANKINGS
+        lacking = [name for name in _OTHER_RANKINGS if name not in results]
+        results["network"].attrs |= {f"no_{name}": _FEWER_RANKINGS for name in lacking}
+    else:
+        results["aggregate_pagerank"] = pagerank(static.aggregate("layer"), **goal)
+
+
 def _chain(static: Multiplex, order: Sequence[Any] | None, kind: Kind, **goal: Any) -> xr.Dataset:
     chosen = _largest(static, _LONGEST_CHAIN) if order is None else order
     chain = _compact(multiplex_pagerank(static, chosen, kind=kind, **goal))
@@ -278,11 +284,6 @@ def _chain(static: Multiplex, order: Sequence[Any] | None, kind: Kind, **goal: A
     return chain
 
 
-def _layer_pageranks(static: Multiplex, **goal: Any) -> xr.Dataset:
-    count = _fitting_layers(static, len(static.layers), least=1)
-    return _compact(_on_largest(static, count, partial(pagerank, **goal), "run mxdask pagerank"))
-
-
 def _compact(ranks: xr.Dataset) -> xr.Dataset:
     """Rough scores in single precision, which halves them and keeps every digit that is right."""
     if ranks.tol < _ROUGH:
@@ -291,9 +292,11 @@ def _compact(ranks: xr.Dataset) -> xr.Dataset:
     return ranks.assign(score=ranks.score.astype(np.float32), error_bound=bound)
 
 
-def _communities(static: Multiplex, count: int, seed: int, thorough: bool) -> Results:
+def _communities(
+    static: Multiplex, count: int, seed: int, is_rough: Callable[[Multiplex], bool]
+) -> Results:
     def measure(some: Multiplex) -> xr.Dataset:
-        if not thorough and _is_large(some) and len(some.layers) > 1:
+        if is_rough(some) and len(some.layers) > 1:
             return summed_communities(some, seed)
         return communities(some, across="layer", seed=seed)
 
@@ -304,7 +307,8 @@ def _communities(static: Multiplex, count: int, seed: int, thorough: bool) -> Re
     return {"communities": found, "community_attributes": check_attributes(found, attributes, seed)}
 
 
-def _similarity(static: Multiplex, count: int, ensemble: Ensemble, thorough: bool) -> xr.Dataset:
+def _similarity(
+    static: Multiplex, count: int, measure: Callable[[Multiplex], xr.Dataset]
+) -> xr.Dataset:
     _needs_two_layers(static)
-    measure = partial(layer_similarity if thorough else sampled_similarity, **ensemble._asdict())
     return _on_largest(static, count, measure, "give --similarity-layers, or run mxdask similarity")

@@ -1,5 +1,6 @@
 """Who rose and who fell over a series."""
 
+import math
 from functools import partial
 
 import numpy as np
@@ -30,8 +31,6 @@ def rank_trends(
     The stretches end with the last snapshot that is whole and has edges. Nodes are chosen by their
     mean score, which does not depend on the order of the stretches, and so is no peek at the test.
     """
-    from scipy.stats import kendalltau
-
     layout, timeline = net.layout, net.layout.timeline
     usable = np.flatnonzero(~(timeline.partial | timeline.open) & (layout.snapshot_edges > 0))
     if len(usable) < 2:
@@ -45,9 +44,7 @@ def rank_trends(
     scores = _scores(joined, influence, checked_goal(damping, tol))
     leaders = top_positions(scores.mean(axis=0), _FOLLOWED)
     # Differences within the solver's error are ties.
-    series, order = scores[:, leaders].round(7).T, np.arange(len(stretches))
-    tests = [kendalltau(order, each) if np.ptp(each) else (0.0, 1.0) for each in series]
-    trends, p_values = np.array([tuple(test) for test in tests]).T
+    trends, p_values = np.array([*map(kendall_trend, scores[:, leaders].round(7).T)]).T
     q_values = benjamini_hochberg(p_values[None], np.ones(len(p_values), bool))[0]
     variables = {
         "score": (("time", "node"), scores[:, leaders].astype(float), SCORE.attrs),
@@ -58,6 +55,26 @@ def rank_trends(
     about = {name: time_text(timeline.labels[end]) for name, end in ends.items()}
     labels = {"time": joined.timeline.labels.to_numpy(), "node": layout.nodes[leaders].to_numpy()}
     return xr.Dataset(variables, labels, {"measure": "rank_trends", "snapshots": length, **about})
+
+
+def kendall_trend(series: Floats) -> tuple[float, float]:
+    """Kendall's tau-b with time, and its two-sided p-value.
+
+    Unlike SciPy's, the p-value is exact also with ties, as where a node is absent for a while.
+    """
+    # By their number of falling pairs, the distinct orders of the values so far (MacMahon).
+    orders, placed = np.ones(1, object), 0
+    for equals in np.unique(series, return_counts=True)[1].tolist():
+        for copies in range(1, equals + 1):
+            placed += 1
+            # Times (1 − q^placed) / (1 − q^copies), as polynomials in q.
+            grown = np.append(orders, [0] * placed) - np.append([0] * placed, orders)
+            for first in range(copies):
+                grown[first::copies] = grown[first::copies].cumsum()
+            orders = grown[:-copies]
+    falling, unequal = int(np.triu(series[:, None] > series).sum()), len(orders) - 1
+    tau = (unequal - 2 * falling) / math.sqrt(max(unequal * math.comb(placed, 2), 1))
+    return tau, min(2 * orders[: min(falling, unequal - falling) + 1].sum() / orders.sum(), 1.0)
 
 
 def _scores(layout: Layout, influence: Floats, goal: Goal) -> Floats:

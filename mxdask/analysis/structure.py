@@ -1,5 +1,6 @@
 """For ``analyze``: communities and similarity of a large network, and attributes they follow."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,8 @@ from mxdask.execution.tasks import add, combine, task
 from mxdask.kernels.edges.renaming import flag_nodes
 from mxdask.kernels.random import stream_for
 from mxdask.measures.results import Variable
-from mxdask.measures.structure.communities import NO_COMMUNITY, rough_communities
+from mxdask.measures.structure.communities import NO_COMMUNITY, communities, rough_communities
+from mxdask.measures.structure.leiden.search import SMALL_ARCS
 from mxdask.measures.structure.similarity import layer_similarity
 from mxdask.multiplex import Multiplex
 from mxdask.network.reblocking import persisted
@@ -23,7 +25,7 @@ from mxdask.network.sharding import shards
 
 MOST_EDGES_SCORED = 6_000_000  # In a draw of similarity,
 LEAST_EDGES_SCORED = 20_000  # unless that leaves a layer fewer than these.
-_SAMPLES_DRAWS = 63  # More would be more precise than the sample of nodes is.
+_SAMPLES_DRAWS, _ROUGH_DRAWS = 127, 63  # More would be more precise than the sample of nodes is.
 _SAMPLED_NODES = 10_000
 _SHUFFLES, _FIRST_SHUFFLES = 999, 99
 _LEAST_ASSOCIATION = 0.1
@@ -41,7 +43,12 @@ def summed_communities(static: Multiplex, seed: int) -> xr.Dataset:
     Its graph has a vertex for each node, where coupled layers have one for each node and layer.
     """
     summed = Multiplex(persisted(static.aggregate("layer").layout))
-    layout, found = static.layout, rough_communities(summed, seed)
+    # Of a smaller graph, a rough search might leave a community in pieces.
+    is_large = 2 * summed.layout.snapshot_edges.sum() > SMALL_ARCS
+    layout, found = (
+        static.layout,
+        (rough_communities if is_large else communities)(summed, seed=seed),
+    )
     cells, budget = layout.cells().ravel(), edges_per_task(layout.snapshot_edges.sum())
     parts = shards(layout, cells, budget, self_loops=False)
     marked = [task("mark-nodes", _has_edge, part, len(layout.nodes)) for part in parts]
@@ -64,7 +71,12 @@ def _has_edge(shard: Shard, node_count: int) -> Bools:
 
 
 def sampled_similarity(
-    static: Multiplex, *, permutations: int, seed: int, **options: Any
+    static: Multiplex,
+    *,
+    is_rough: Callable[[Multiplex], bool],
+    permutations: int,
+    seed: int,
+    **options: Any,
 ) -> xr.Dataset:
     """``layer_similarity``. Large layers' communities are scored among a random sample of nodes.
 
@@ -75,7 +87,8 @@ def sampled_similarity(
     enough = max(MOST_EDGES_SCORED / len(edges) ** 2, LEAST_EDGES_SCORED)
     if edges.max() <= enough:
         return layer_similarity(static, permutations=permutations, seed=seed, **options)
-    found = rough_communities(static, seed).community
+    rough = is_rough(static)
+    found = (rough_communities if rough else communities)(static, seed=seed).community
     lots = np.random.default_rng(stream_for(seed, "sample")).random(len(static.nodes))
     is_kept = np.zeros(len(lots), bool)
     for labels, count in zip(found.to_numpy(), edges, strict=True):
@@ -83,14 +96,17 @@ def sampled_similarity(
     if not is_kept.any():
         raise InputError("No edge joins two nodes, so there are no communities to compare.")
     sample = Multiplex(persisted(static.sel(node=is_kept).layout))
-    options |= {"permutations": min(permutations, _SAMPLES_DRAWS), "seed": seed}
+    options |= {
+        "permutations": min(permutations, _ROUGH_DRAWS if rough else _SAMPLES_DRAWS),
+        "seed": seed,
+    }
     result = layer_similarity(sample, features=found.isel(node=is_kept), **options)
     note = (
         f"The layers were compared among a random {len(sample.nodes):,} of the {len(lots):,} "
-        "nodes. Their groups were found among all, by a quick search. The margins leave out the "
-        "error of sampling, which may be larger. To use all nodes, give --thorough."
+        "nodes. Their groups were found among all. The margins leave out the error of sampling, "
+        "which may be larger. To use all nodes, give --thorough."
     )
-    return result.assign_attrs(features="rough leiden", note=note)
+    return result.assign_attrs(features="louvain" if rough else "leiden", note=note)
 
 
 def main_communities(result: xr.Dataset) -> Ints:

@@ -3,7 +3,6 @@
 from typing import Any, Literal
 
 import xarray as xr
-from matplotlib import dates
 from matplotlib.axes import Axes
 
 from mxdask.checks import one_of
@@ -51,11 +50,7 @@ def skill(
             "zorder": 5 - number,
         }
         lines += ax.plot(means.time, means.sel(forecaster=name), clip_on=False, **look)
-    if result.time.dtype.kind == "M":
-        locator = ax.xaxis.get_major_locator()
-        ax.xaxis.set_major_formatter(dates.ConciseDateFormatter(locator))  # type: ignore[no-untyped-call]
-    else:
-        ax.locator_params("x", integer=True, min_n_ticks=1)
+    style.label_times(ax, result.time.values)
     ax.set_ylim(0, 1.08 * float(means.fillna(0).max()) or 1)
     where = "" if layer is None else f" in {selection.label_text(ties.layer.item())}"
     style.set_text(ax, x="time", y=_SCORES[score] + where)

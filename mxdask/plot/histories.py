@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 import xarray as xr
-from matplotlib import dates, ticker
+from matplotlib import ticker
 from matplotlib.axes import Axes
 
 from mxdask.errors import InputError
@@ -52,11 +52,7 @@ def pair_history(
     ax = style.axes_for(ax, 7, 4.2)
     for pair in pairs:
         _draw_history(ax, pair, level)
-    if result.time.dtype.kind == "M":
-        locator = ax.xaxis.get_major_locator()
-        ax.xaxis.set_major_formatter(dates.ConciseDateFormatter(locator))  # type: ignore[no-untyped-call]
-    elif np.all(result.time % 1 == 0):
-        ax.xaxis.set_major_locator(ticker.MaxNLocator(integer=True))
+    style.label_times(ax, result.time.values)
     ax.autoscale(axis="y")
     ax.set_ylim(bottom=0)
     ax.yaxis.set_major_formatter(_bits_text)

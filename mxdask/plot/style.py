@@ -6,14 +6,14 @@ from typing import Any, cast
 from unicodedata import east_asian_width
 
 import matplotlib as mpl
-from matplotlib import font_manager
+from matplotlib import dates, font_manager, ticker
 from matplotlib import pyplot as plt
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.image import AxesImage
 
-from mxdask.arrays import Floats
+from mxdask.arrays import Array, Floats
 
 # Okabe and Ito's colours, which the colour-blind can tell apart. Markers repeat them for print.
 COLOURS = "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000"
@@ -79,6 +79,15 @@ def set_text(ax: Axes, *, title: str = "", x: str = "", y: str = "") -> None:
         ax.set_title(title, fontsize=10, **literal(title))
     ax.set_xlabel(x, **literal(x))
     ax.set_ylabel(y, **literal(y))
+
+
+def label_times(ax: Axes, times: Array) -> None:
+    """Short dates along the x axis, or whole numbers if the times are."""
+    if times.dtype.kind == "M":
+        locator = ax.xaxis.get_major_locator()
+        ax.xaxis.set_major_formatter(dates.ConciseDateFormatter(locator))  # type: ignore[no-untyped-call]
+    elif (times % 1 == 0).all():
+        ax.xaxis.set_major_locator(ticker.MaxNLocator(integer=True, min_n_ticks=1))
 
 
 def add_note(ax: Axes, *sentences: str) -> None:

@@ -1,4 +1,4 @@
-"""On a first run, a second process compiles the kernels of communities and similarity."""
+"""On a first run, a second process compiles about half of the kernels."""
 
 import os
 import subprocess
@@ -23,7 +23,11 @@ except KeyboardInterrupt:
 with compiled_aside(wanted=True) as wait:
     wait()
 before_compiling(lambda kernel: print(kernel.py_func.__name__))
-mx.layer_similarity(mx.read({"a": nx.karate_club_graph(), "b": nx.cycle_graph(34)}))
+net = mx.read({"a": nx.karate_club_graph(), "b": nx.cycle_graph(34)})
+mx.feature_relevance(net, "club"), mx.multirank(net)
+brief = mx.pagerank(net, tol=1e-12).score.sel(layer="a")
+assert abs(brief - [*nx.pagerank(nx.karate_club_graph(), tol=1e-13).values()]).max() < 1e-10
+assert mx.mutual_information(net).observed.values.tolist() == [[78, 7], [7, 34]]
 with compiled_aside(wanted=True):
     assert not children()
 """
@@ -33,4 +37,7 @@ with compiled_aside(wanted=True):
 def test_the_slow_kernels_are_compiled_aside_and_only_once(tmp_path):
     environment = {**os.environ, "NUMBA_CACHE_DIR": str(tmp_path)}
     compiled = subprocess.check_output([sys.executable, "-c", SCRIPT], env=environment, text=True)
-    assert not {"add_entropies", "best_of_iterations"} & set(compiled.split())
+    assert "count_with_bitsets" in compiled
+    assert not {"add_entropies", "extrapolate", "solve_chains", "_count_tiles"} & {
+        *compiled.split()
+    }

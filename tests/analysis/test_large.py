@@ -1,12 +1,17 @@
 """What ``analyze`` does otherwise on a large network, with the limits lowered to a small one."""
 
+import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
+import xarray as xr
 
 import mxdask as mx
 from mxdask.analysis import pipeline, structure, verdicts
+from mxdask.analysis.digest import digest
 from mxdask.analysis.findings import findings
+from mxdask.measures.structure.communities import rough_communities
+from mxdask.report import write_report
 
 NODES = 4000
 
@@ -70,7 +75,7 @@ def test_rough_scores_keep_their_stated_bound(net):
     errors = abs(rough.score - mx.pagerank(net, tol=1e-12).score).sum("node")
     assert rough.score.dtype == np.float32
     assert (errors <= rough.error_bound).all()
-    assert (rough.error_bound < 1.1e-6).all()
+    assert (rough.error_bound < 1.1e-4).all()
 
 
 def test_what_is_left_out_is_told_without_a_term_that_comes_later(net):
@@ -79,3 +84,48 @@ def test_what_is_left_out_is_told_without_a_term_that_comes_later(net):
     assert "among a random" in gaps
     assert "added up" in gaps
     assert "communit" not in gaps
+
+
+def test_a_ranking_that_leads_no_finding_is_left_out_and_named(net):
+    results = mx.analyze(net, sections="ranks")
+    for name in ("multiplex_pagerank", "aggregate_pagerank"):
+        assert name not in results
+        assert "--thorough" in results["network"].attrs[f"no_{name}"]
+    assert "only for comparison are not made" in " ".join(digest(results, width=300))
+    ordered = mx.analyze(net, ["b", "a"], sections="ranks")
+    assert verdicts.leading_ranking(ordered).name == "multiplex_pagerank"
+    assert "no_multiplex_pagerank" not in ordered["network"].attrs
+    alone = mx.analyze(net.sel(layer=["a"]), sections="ranks")
+    assert verdicts.leading_ranking(alone).name == "aggregate_pagerank"
+
+
+def test_the_page_explains_no_column_that_it_lacks(net, tmp_path):
+    for thorough in (False, True):
+        write_report(mx.analyze(net, sections="ranks", thorough=thorough), tmp_path / "page.html")
+        assert ("Layers as one" in (tmp_path / "page.html").read_text("utf-8")) == thorough
+
+
+def test_a_thorough_analysis_equals_the_measures(net):
+    net = net.sel(node=net.nodes[:600])
+    results = mx.analyze(net, thorough=True, permutations=20)
+    for name, expected in {
+        "multirank": mx.multirank(net),
+        "multiplex_pagerank": mx.multiplex_pagerank(net),
+        "aggregate_pagerank": mx.pagerank(net.aggregate("layer")),
+        "communities": mx.communities(net, across="layer"),
+        "layer_similarity": mx.layer_similarity(net, permutations=20),
+    }.items():
+        xr.testing.assert_allclose(results[name], expected, rtol=1e-7)
+
+
+@pytest.mark.parametrize("small_arcs", [1 << 22, 100])
+def test_a_rough_search_finds_the_planted_groups(net, monkeypatch, small_arcs):
+    monkeypatch.setattr("mxdask.measures.structure.leiden.search.SMALL_ARCS", small_arcs)
+    rough, full = rough_communities(net, 0), mx.communities(net)
+    assert (abs(rough.modularity - full.modularity) < 0.02).all()
+    graph = net.sel(layer=["a"]).to_networkx()["a"]
+    graph.remove_nodes_from(list(nx.isolates(graph)))
+    labels = rough.community.sel(layer="a").to_series()[list(graph)]
+    groups = [set(own.index) for _, own in labels.groupby(labels)]
+    expected = nx.community.modularity(graph, groups, weight=None)
+    assert rough.modularity.sel(layer="a") == pytest.approx(expected)

@@ -15,7 +15,7 @@ from mxdask.errors import StoreError
 from mxdask.execution.arrays import computed
 from mxdask.execution.scheduler import active_client
 from mxdask.execution.settings import setting
-from mxdask.filesystems import is_in_memory, is_local
+from mxdask.filesystems import copy_folder, is_in_memory, is_local
 from mxdask.io.results.datasets import (
     CONTENTS_KEY,
     DECODING,
@@ -52,7 +52,7 @@ def save_zarr(
             known = _written_labels(result, {key: results[key] for key in contents})
             _write(result.drop_vars(known), store, group, through_client)
             for axis, other in known.items():
-                _copy_folder(system, f"{draft}/{other}/{axis}", f"{draft}/{group}/{axis}")
+                copy_folder(system, f"{draft}/{other}/{axis}", f"{draft}/{group}/{axis}")
             contents[name] = {"group": group, "variables": list(result.variables)}
         root = zarr.open_group(store, mode="a", zarr_format=3, use_consolidated=False)
         root.update_attributes({VERSION_KEY: FORMAT_VERSION, CONTENTS_KEY: contents})
@@ -69,14 +69,6 @@ def _written_labels(result: xr.Dataset, written: Mapping[str, xr.Dataset]) -> di
         and other.indexes[axis].equals(labels)
         and other[axis].attrs == result[axis].attrs
     }
-
-
-def _copy_folder(system: Any, source: str, target: str) -> None:
-    """fsspec's own would take brackets in a name for a pattern."""
-    for file in system.find(source):
-        copy = target + file.rpartition(source)[2]
-        system.makedirs(copy.rpartition("/")[0], exist_ok=True)
-        system.pipe_file(copy, system.cat_file(file))
 
 
 def _write(result: xr.Dataset, store: Any, group: str, through_client: bool) -> None:

@@ -106,10 +106,8 @@ class _Equations:
         operator = stack.operator
         self._operator, self._exponents, self._damping = operator, exponents, damping
         replicas = stack.replicas  # Those of a layer are together, which is enough for a search.
-        sizes = np.diff(
-            np.searchsorted(replicas, np.arange(0, replicas[-1] + 1, node_count)),
-            append=len(replicas),
-        )
+        firsts = np.searchsorted(replicas, np.arange(0, replicas[-1] + 1, node_count))
+        sizes = np.diff(firsts, append=len(replicas))
         self.layers = np.flatnonzero(sizes)  # Those with an edge.
         self._nodes = np.remainder(replicas, node_count, out=np.empty(len(replicas), np.int32))
         self._starts = np.append(0, np.cumsum(sizes[self.layers])).astype(np.int32)

@@ -29,7 +29,7 @@ def gamma_log_tail(shape: float, x: Floats) -> Floats:
         logs[far] = (
             shape * np.log(beyond) - beyond - gammaln(shape) - np.log(beyond + 1 - shape + fraction)
         )
-    return logs
+    return np.asarray(logs)
 
 
 def benjamini_hochberg(p_values: Floats, tested: Bools, untested: float = np.nan) -> Floats:

@@ -81,8 +81,8 @@ def communities(
 
 
 def rough_communities(net: Multiplex, seed: int) -> xr.Dataset:
-    """Each layer's, by a search that is content with a modularity about 0.01 lower."""
-    return _partitioned(net.layout, "leiden", _Options([], Objective(1, 1, False), seed), True)
+    """Each layer's, by one pass of Louvain's algorithm, whose modularity is up to 0.02 lower."""
+    return _partitioned(net.layout, "leiden", _Options([], Objective(1.0, 1.0, False), seed), True)
 
 
 def _partitioned(layout: Layout, method: Method, options: _Options, rough: bool) -> xr.Dataset:

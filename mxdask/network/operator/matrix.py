@@ -74,7 +74,7 @@ class SparseOperator:
         """By row: the weight of the node's out-arcs."""
         if self.is_symmetric:
             return self.in_strengths
-        return self._by_square("add-weights", _column_sums, len(self))
+        return self._by_square("add-weights", np.empty(0))
 
     def by_node(self, values: Array, fill: Any) -> Array:
         """Values for all of the network's nodes. Those with no row get ``fill``."""
@@ -91,11 +91,11 @@ class SparseOperator:
 
     def transpose_product(self, values: Floats) -> Floats:
         """Mᵀ · values: for each node, Σ weight · the target's value, over the arcs out of it."""
-        return self._by_square("multiply", _transposed, _contiguous(values))
+        return self._by_square("multiply", _contiguous(values))
 
-    def _by_square(self, name: str, function: Callable[..., Floats], shared: Any) -> Floats:
-        """The sum of ``function(block, columns, shared)``, which gives a value for each column."""
-        calls = self._calls(name, function, [shared], self.columns)
+    def _by_square(self, name: str, values: Floats) -> Floats:
+        """The transposed product, in which no values stand for ones."""
+        calls = self._calls(name, _transposed, [values, len(self)], self.columns)
         squares = groupby(zip(self.columns, calls, strict=True), itemgetter(0))
         parts = [[call for _, call in square] for _, square in squares]
         if not self.is_spread:
@@ -199,14 +199,9 @@ def _row_sums(block: CSR) -> Floats:
     )
 
 
-def _column_sums(block: CSR, columns: slice, size: int) -> Floats:
-    out = np.zeros(size)
-    products.add_transpose_product(block, np.empty(0), out)
-    return out[columns]
-
-
-def _transposed(block: CSR, columns: slice, values: Floats) -> Floats:
-    out = np.zeros(values.shape, values.dtype)  # The system gives memory only where it is written.
+def _transposed(block: CSR, columns: slice, values: Floats, size: int) -> Floats:
+    # The system gives memory only where it is written.
+    out = np.zeros((size, *values.shape[1:]), values.dtype)
     if values.ndim == 1:
         products.add_transpose_product(block, values, out)
     else:

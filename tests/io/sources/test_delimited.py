@@ -295,7 +295,7 @@ def test_a_timestamp_taken_as_the_layer_is_refused(tmp_path):
 
 
 def test_timestamps_that_seldom_repeat(tmp_path, monkeypatch):
-    monkeypatch.setattr("mxdask.io.ingest.partitions._SAMPLE", 10)
+    monkeypatch.setattr("mxdask.io.ingest.dictionary_encoding._SAMPLE", 10)
     text = "u,v,t\n" + "".join(f"a,b,2020-01-0{1 + i % 2} 10:{i:02}\n" for i in [*range(30), 0])
     days = {("a", "b", "edges", "2020-01-01"): 16, ("a", "b", "edges", "2020-01-02"): 15}
     for written in (text, text.replace("2020-01-02", " 2 Jan 2020")):

@@ -11,7 +11,6 @@ from mxdask.kernels.structure.leiden.sequential import iterate
 
 FEWEST_ITERATIONS, MOST_ITERATIONS = 2, 100
 _MOST_PATIENCE = 30
-_MOST_SWEEPS = 4  # More gain little that the next iteration does not.
 
 
 @kernel
@@ -23,16 +22,14 @@ def best_of_iterations(
     With no labels to ``start`` from, the first has the most to do, and does not refine. Each later
     one goes on from the last. If that gained nothing, it goes on from the best, with half of the
     vertices set loose. Coupled slices settle slowly, as a change has to pass from one to the next,
-    so they go on for as long as the loss falls by a ``worthwhile`` amount.
-
-    If none is planned, the answer is rough: that of the first, with one sweep at each level.
+    so they go on for as long as the loss falls by a ``worthwhile`` amount. If only one is
+    planned, that is Louvain's algorithm.
     """
     best, least_loss, last_loss, give_up = start, np.inf, np.inf, 0
     for iteration in range(min(len(start), 1), MOST_ITERATIONS):
         own, shuffled = stream ^ iteration, iteration >= FEWEST_ITERATIONS
-        sweeps = _MOST_SWEEPS if planned else 1
-        labels, loss = iterate(rows, vertices, start, own, shuffled, iteration > 0, sweeps)
-        if not planned:
+        labels, loss = iterate(rows, vertices, start, own, shuffled, iteration > 0)
+        if planned == 1:
             return labels, loss
         if iteration and loss < least_loss:
             best, least_loss, give_up = labels, loss, iteration + _patience(labels)

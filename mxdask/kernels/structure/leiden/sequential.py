@@ -19,6 +19,7 @@ from mxdask.kernels.structure.leiden.moving import (
 )
 from mxdask.kernels.structure.leiden.partition import Partition, Vertices, partition_of
 
+_MOST_SWEEPS = 4  # More gain little that the next iteration does not.
 _AHEAD = 8
 _UNCACHED = 1 << 16  # With more vertices, their sums no longer fit the nearer caches.
 
@@ -45,13 +46,12 @@ def _move_in_turn(
     scratch: Scratch,
     awake: Bools,
     is_fresh: bool,
-    sweeps: int,
 ) -> None:
     """Sweep until no vertex moves. With ``within``, this is Leiden's refinement: one sweep in which
     only lone vertices move, so that every part stays connected."""
     for vertex in range(len(awake)):
         awake[vertex] = True
-    for sweep in range(sweeps):
+    for sweep in range(_MOST_SWEEPS):
         moved, wakes_all = False, is_fresh and sweep == 0  # From the start, nearly all will move.
         for turn in range(len(order)):
             vertex, own = signed(order[turn]), partition.labels[order[turn]]
@@ -64,7 +64,7 @@ def _move_in_turn(
             if label != own:
                 move(vertices, partition, vertex, label)
                 moved = not len(within)
-                if moved and not wakes_all and sweep + 1 < sweeps:
+                if moved and not wakes_all and sweep + 1 < _MOST_SWEEPS:
                     wake_neighbours(rows, partition.labels, vertex, label, awake)
         if not moved:
             break
@@ -73,13 +73,7 @@ def _move_in_turn(
 
 @kernel
 def iterate(
-    rows: CSR,
-    vertices: Vertices,
-    start: Ints,
-    stream: int,
-    shuffled: bool,
-    refines: bool,
-    sweeps: int,
+    rows: CSR, vertices: Vertices, start: Ints, stream: int, shuffled: bool, refines: bool
 ) -> tuple[Ints, float]:
     """One iteration from the labels ``start``, if there are any: move, refine and coarsen until
     nothing merges. Gives the communities and their ``loss``.
@@ -114,7 +108,6 @@ def iterate(
                 scratch,
                 awake,
                 not len(start),
-                sweeps,
             )
             start, parts = none, partition.labels
         part_count = renumber(parts)

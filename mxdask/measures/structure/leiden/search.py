@@ -58,7 +58,7 @@ def _is_small(graph: Graph) -> bool:
 
 def _iterated(graph: Graph, start: Ints, stream: int, rough: bool = False) -> Found:
     rows, vertices = gathered(graph.edges), graph.vertices
-    planned = 0 if rough else planned_iterations(len(rows.sources) + len(vertices.cliques.sources))
+    planned = 1 if rough else planned_iterations(len(rows.sources) + len(vertices.cliques.sources))
     worthwhile = _WORTH_REPEATING * graph.total
     return Found(*best_of_iterations(rows, vertices, start, stream, planned, worthwhile))
 
