@@ -63,11 +63,10 @@ _MOST_VALUES, _MOST_NODE_VALUES = 2_000_000, 30_000_000
 _LONGEST_CHAIN, _MOST_COMPARED = 5, 30
 # With more edges over all times, analyze takes shortcuts, unless it is to be thorough.
 _LARGE_EDGES = 3_000_000
-_EXACT, _ROUGH = 1e-9, 1e-4  # Errors of all scores together.
-_EXACT_TREND, _ROUGH_TREND = 1e-7, 1e-3
+_EXACT, _ROUGH = 1e-9, 1e-3  # Errors of all scores together.
 _OTHER_RANKINGS = "multiplex_pagerank", "aggregate_pagerank"
 _FEWER_RANKINGS = (
-    "As the network is large, scores are solved to about four digits, and the rankings that serve "
+    "As the network is large, scores are solved to about three digits, and the rankings that serve "
     "only for comparison are not made. For those, and nine digits, give --thorough."
 )
 
@@ -152,11 +151,11 @@ def analyze(
             attempt("shocks", _shocks, results["iinf"])
         attempt("change_points", _change_points, net)
         if "ranks" in chosen:
-            tol, trend_tol = (_ROUGH, _ROUGH_TREND) if is_rough(static) else (_EXACT, _EXACT_TREND)
+            tol = _ROUGH if is_rough(static) else _EXACT
             attempt("multirank", partial(multirank, static, damping=damping, tol=tol))
             attempt("participation", participation, static)
             influence = results["multirank"].influence.values if "multirank" in results else None
-            attempt("rank_trends", rank_trends, net, influence, damping, trend_tol)
+            attempt("rank_trends", rank_trends, net, influence, damping, tol)
             _add_pageranks(results, static, order, kind, damping=damping, tol=tol)
         layers = similarity_layers or _fitting_layers(static, _MOST_COMPARED, least=2)
         attempt("communities", _communities, static, layers, seed, is_rough)

@@ -23,7 +23,7 @@ LEAST_TO_TEST = 7
 
 
 def rank_trends(
-    net: Multiplex, influence: Floats | None = None, damping: float = 0.85, tol: float = 1e-7
+    net: Multiplex, influence: Floats | None = None, damping: float = 0.85, tol: float = 1e-9
 ) -> xr.Dataset:
     """The leading nodes' scores in each of a few equal stretches, with Kendall's test of a trend.
 

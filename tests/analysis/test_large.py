@@ -75,7 +75,7 @@ def test_rough_scores_keep_their_stated_bound(net):
     errors = abs(rough.score - mx.pagerank(net, tol=1e-12).score).sum("node")
     assert rough.score.dtype == np.float32
     assert (errors <= rough.error_bound).all()
-    assert (rough.error_bound < 1.1e-4).all()
+    assert (rough.error_bound < 1.1e-3).all()
 
 
 def test_what_is_left_out_is_told_without_a_term_that_comes_later(net):

@@ -88,10 +88,10 @@ def _along_diagonal(layout: Layout, cells: Ints, read_as: ReadAs, is_symmetric: 
     for before, shift, order in zip(arcs, shifts, orders, strict=False):
         offsets[shift : shift + len(order.offsets)] = before + order.offsets
     dead_ends = np.concatenate([each.dead_ends for each in orders])
+    row_of = np.stack([each.row_of for each in orders])
+    row_of += shifts[:-1, None].astype(np.uint32)
     del orders  # The blocks can then have their memory.
-    row_of = np.zeros(len(cells) * node_count, np.uint32)
-    row_of[replicas] = np.arange(len(replicas), dtype=np.uint32)
-    order, blocks = RowOrder(replicas, dead_ends, row_of, offsets), persist(tasks)
+    order, blocks = RowOrder(replicas, dead_ends, row_of.ravel(), offsets), persist(tasks)
     operator = SparseOperator(order, np.concatenate(cuts), blocks, np.unique(shifts), is_symmetric)
     return Stack(operator, replicas)
 

@@ -25,14 +25,16 @@ _UNCACHED = 1 << 16  # With more vertices, their sums no longer fit the nearer c
 
 
 @borrowing_helper
-def _fetch(rows: CSR, partition: Partition, scratch: Scratch, vertex: int) -> None:
-    """What a vertex will read of its neighbours, while each still has its own label."""
+def _fetch(rows: CSR, partition: Partition, scratch: Scratch, vertex: int, are_alone: bool) -> None:
+    """What a vertex will read. While its neighbours are alone, their labels can be foreseen."""
+    prefetch(partition.totals, signed(partition.labels[vertex]))
     for arc in range(rows.offsets[vertex], rows.offsets[vertex + 1]):
         neighbour = signed(rows.sources[arc])
         prefetch(partition.labels, neighbour)
-        prefetch(partition.totals, neighbour)
-        prefetch(partition.sizes, neighbour)
-        prefetch(scratch.links, neighbour)
+        if are_alone:
+            prefetch(partition.totals, neighbour)
+            prefetch(partition.sizes, neighbour)
+            prefetch(scratch.links, neighbour)
 
 
 @borrowing_helper
@@ -58,8 +60,9 @@ def _move_in_turn(
             if not awake[unsigned(vertex)] or (len(within) and partition.sizes[own] > 1):
                 continue
             awake[unsigned(vertex)] = wakes_all
-            if wakes_all and len(order) > _UNCACHED:
-                _fetch(rows, partition, scratch, order[min(turn + _AHEAD, len(order) - 1)])
+            if sweep <= is_fresh and len(order) > _UNCACHED:
+                soon = order[min(turn + _AHEAD, len(order) - 1)]
+                _fetch(rows, partition, scratch, soon, wakes_all)
             label = best_move(rows, vertices, partition, within, vertex, stream, scratch)[0]
             if label != own:
                 move(vertices, partition, vertex, label)
