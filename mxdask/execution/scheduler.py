@@ -70,6 +70,8 @@ def thread_count() -> int:
 def compute(tasks: Sequence[Task], label: str | None = None) -> list[Any]:
     """The tasks' values. A label puts the work on the progress display."""
     check_wanted()
+    if not tasks:  # A bar would say that the work took no time.
+        return []
     client = active_client()
     graph, keys = _graph_for(client, tasks), [each.key for each in tasks]
     if client is not None:

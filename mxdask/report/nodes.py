@@ -90,7 +90,9 @@ class Nodes:
     def profiles(self) -> Part:
         """Of all the nodes that the page names by now. Only the leading ones get their layers."""
         page = self._page
-        positions = self._labels.get_indexer(list(page.nodes.numbers))
+        named = list(page.nodes.numbers)
+        among = np.flatnonzero(self._labels.isin(named))  # Quicker than an index of all labels.
+        positions = np.append(among, -1)[self._labels[among].get_indexer(named)]
         ranks = ranks_of(self._scores[positions], self._scores).tolist() if self.ranking else None
         return {
             "names": page.nodes.texts(),

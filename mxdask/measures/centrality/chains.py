@@ -66,7 +66,7 @@ def rank_chains(
     last: Task | None = None  # The batch before, unless it was spread out.
 
     def collect() -> None:
-        batches = compute([solving for _, solving in waiting], "PageRank") if waiting else []
+        batches = compute([solving for _, solving in waiting], "PageRank")
         while waiting:  # Letting go of each as it is copied keeps one copy of the result in memory.
             place = waiting.pop()[0]
             for field, part in zip(ranks, batches.pop(), strict=True):
