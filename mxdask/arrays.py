@@ -33,3 +33,16 @@ def numbered(values: Ints) -> tuple[Ints, Ints]:
     is_used = np.zeros(places.max() + 1, bool)
     is_used[places] = True
     return np.flatnonzero(is_used) + values.min(), np.cumsum(is_used)[places] - 1
+
+
+def distinct(parts: Sequence[Array]) -> Array:
+    """The sorted values of several arrays. It is several times quicker than ``np.unique``."""
+    ordered = np.sort(joined(parts))
+    return np.delete(ordered, np.flatnonzero(ordered[1:] == ordered[:-1]))
+
+
+def matches(ordered: Array, wanted: Array) -> tuple[Ints, Ints]:
+    """The places in a sorted array of each wanted value in turn, and how many each has."""
+    starts = np.searchsorted(ordered, wanted)
+    counts = np.searchsorted(ordered, wanted, side="right") - starts
+    return np.arange(counts.sum()) + np.repeat(starts - np.cumsum(counts) + counts, counts), counts

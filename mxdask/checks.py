@@ -10,7 +10,7 @@ from itertools import islice
 from numbers import Integral, Real
 from typing import Any
 
-from mxdask.errors import LimitError, MxdaskError, OptionError
+from mxdask.errors import LimitError, MxdaskError, OptionError, StoreError
 
 MAX_PERMUTATIONS = 1_000_000
 
@@ -111,3 +111,12 @@ def unknown(kind: str, label: Any, known: Collection[Any]) -> str:
     close = difflib.get_close_matches(str(label).casefold(), by_spelling, n=1)
     hint = f" Did you mean {by_spelling[close[0]]!r}?" if close else ""
     return f"There is no {kind} {label!r}.{hint} Choose from {listing(known, 20)}."
+
+
+def check_format(name: str, version: int, newest: int) -> None:
+    """Refuse what a later release stored."""
+    if version > newest:
+        raise StoreError(
+            f"{name} has the newer format {version}, and this mxdask reads up to {newest}. "
+            "Upgrade mxdask."
+        )

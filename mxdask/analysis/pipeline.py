@@ -65,10 +65,8 @@ _LONGEST_CHAIN, _MOST_COMPARED = 5, 30
 _LARGE_EDGES = 3_000_000
 _EXACT, _ROUGH = 1e-9, 1e-3  # Errors of all scores together.
 _OTHER_RANKINGS = "multiplex_pagerank", "aggregate_pagerank"
-_FEWER_RANKINGS = (
-    "As the network is large, scores are solved to about three digits, and the rankings that serve "
-    "only for comparison are not made. For those, and nine digits, give --thorough."
-)
+_FEWER_DIGITS = "As the network is large, scores are solved to about three digits"
+_FEWER_RANKINGS = ", and the rankings that serve only for comparison are not made"
 
 
 def analyze(
@@ -113,7 +111,7 @@ def analyze(
         seed: The same seed gives the same results, on any scheduler.
         ties: Keep a bounded sample of the ties, for the page to show: those behind each finding,
             and the leading nodes'. Without it, neither the results nor the page hold any tie.
-        thorough: On a large network too, solve and compare in full, however long it takes.
+        thorough: Take no shortcut on a large network: solve in full, and compare among all nodes.
 
     >>> import mxdask as mx, networkx as nx
     >>> results = mx.analyze(mx.read({"a": nx.ring_of_cliques(4, 6), "b": nx.cycle_graph(24)}))
@@ -151,12 +149,13 @@ def analyze(
             attempt("shocks", _shocks, results["iinf"])
         attempt("change_points", _change_points, net)
         if "ranks" in chosen:
-            tol = _ROUGH if is_rough(static) else _EXACT
+            rough = is_rough(static)
+            tol = _ROUGH if rough else _EXACT
             attempt("multirank", partial(multirank, static, damping=damping, tol=tol))
             attempt("participation", participation, static)
             influence = results["multirank"].influence.values if "multirank" in results else None
             attempt("rank_trends", rank_trends, net, influence, damping, tol)
-            _add_pageranks(results, static, order, kind, damping=damping, tol=tol)
+            _add_pageranks(results, static, order, kind, rough, damping=damping, tol=tol)
         layers = similarity_layers or _fitting_layers(static, _MOST_COMPARED, least=2)
         attempt("communities", _communities, static, layers, seed, is_rough)
         wait()
@@ -249,21 +248,27 @@ def _change_points(net: Multiplex) -> xr.Dataset:
 
 
 def _add_pageranks(
-    results: Results, static: Multiplex, order: Sequence[Any] | None, kind: Kind, **goal: Any
+    results: Results,
+    static: Multiplex,
+    order: Sequence[Any] | None,
+    kind: Kind,
+    rough: bool,
+    **goal: Any,
 ) -> None:
     """On a large network, a ranking across layers is made only if it leads the findings."""
-    is_led = goal["tol"] == _ROUGH and "multirank" in results and len(static.layers) > 1
+    is_led = rough and "multirank" in results and len(static.layers) > 1
     if order is not None or not is_led:
         results["multiplex_pagerank"] = _chain(static, order, kind, **goal)
     count = _fitting_layers(static, len(static.layers), least=1)
     alone = _on_largest(static, count, partial(pagerank, **goal), "run mxdask pagerank")
     results["pagerank"] = _compact(alone)
-    if is_led:
-        results["multirank"].attrs["note"] = _FEWER_RANKINGS
-        lacking = [name for name in _OTHER_RANKINGS if name not in results]
-        results["network"].attrs |= {f"no_{name}": _FEWER_RANKINGS for name in lacking}
-    else:
+    if not is_led:
         results["aggregate_pagerank"] = pagerank(static.aggregate("layer"), **goal)
+    if rough:
+        note = f"{_FEWER_DIGITS}{_FEWER_RANKINGS * is_led}. To solve in full, give --thorough."
+        first = "multirank" if "multirank" in results else "aggregate_pagerank"
+        results[first].attrs["note"] = note
+        results["network"].attrs |= {f"no_{x}": note for x in _OTHER_RANKINGS if x not in results}
 
 
 def _chain(static: Multiplex, order: Sequence[Any] | None, kind: Kind, **goal: Any) -> xr.Dataset:

@@ -97,6 +97,8 @@ def _trends(trends: xr.Dataset, period: Any, scope: str) -> list[Finding]:
     if is_tested:
         is_steady = (trends.q_value <= LEVEL) & (np.sign(trends.trend) == np.sign(change.values))
         change = change[is_steady.to_numpy()]
+    shown = table.map(percent).loc[change.index]
+    change = change[shown.early != shown.late]  # Else it is too small to show.
     span = f"From {when(trends.attrs['first'], period)} to {when(trends.attrs['last'], period)}"
     caveat = "" if is_tested else " With so few snapshots, that may be chance."
     found = []
@@ -111,4 +113,4 @@ def _trends(trends: xr.Dataset, period: Any, scope: str) -> list[Finding]:
             "A rise or fall compares the mean scores of the first and the last third of the time."
         )
         found.append(Finding(text, "method"))
-    return found or [Finding(f"{span},{scope} no leading node rose or fell steadily.")]
+    return found or [Finding(f"{span},{scope} no leading node clearly rose or fell.")]

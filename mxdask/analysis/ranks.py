@@ -20,6 +20,7 @@ from mxdask.network.timeline import time_text
 _LEAST_STRETCHES, _FOLLOWED = 12, 50
 # With fewer, not even a rise at every step survives the correction for 50 nodes.
 LEAST_TO_TEST = 7
+_ERRORS = 10  # A leader's relative error was under four times the tolerance, on real data.
 
 
 def rank_trends(
@@ -43,8 +44,10 @@ def rank_trends(
     influence = np.ones(layout.shape[1]) if influence is None else influence
     scores = _scores(joined, influence, checked_goal(damping, tol))
     leaders = top_positions(scores.mean(axis=0), _FOLLOWED)
-    # Differences within the solver's error are ties.
-    trends, p_values = np.array([*map(kendall_trend, scores[:, leaders].round(7).T)]).T
+    # Differences within the solver's error are ties, and its errors too can drift steadily.
+    series = scores[:, leaders].round(7).T
+    moves = np.ptp(series, axis=1) > _ERRORS * tol * series.mean(axis=1)
+    trends, p_values = np.array([*map(kendall_trend, series * moves[:, None])]).T
     q_values = benjamini_hochberg(p_values[None], np.ones(len(p_values), bool))[0]
     variables = {
         "score": (("time", "node"), scores[:, leaders].astype(float), SCORE.attrs),

@@ -45,10 +45,8 @@ def summed_communities(static: Multiplex, seed: int) -> xr.Dataset:
     summed = Multiplex(persisted(static.aggregate("layer").layout))
     # Of a smaller graph, a rough search might leave a community in pieces.
     is_large = 2 * summed.layout.snapshot_edges.sum() > SMALL_ARCS
-    layout, found = (
-        static.layout,
-        (rough_communities if is_large else communities)(summed, seed=seed),
-    )
+    found = (rough_communities if is_large else communities)(summed, seed=seed)
+    layout = static.layout
     cells, budget = layout.cells().ravel(), edges_per_task(layout.snapshot_edges.sum())
     parts = shards(layout, cells, budget, self_loops=False)
     marked = [task("mark-nodes", _has_edge, part, len(layout.nodes)) for part in parts]
@@ -88,7 +86,8 @@ def sampled_similarity(
     if edges.max() <= enough:
         return layer_similarity(static, permutations=permutations, seed=seed, **options)
     rough = is_rough(static)
-    found = (rough_communities if rough else communities)(static, seed=seed).community
+    partitions = (rough_communities if rough else communities)(static, seed=seed)
+    found = partitions.community
     lots = np.random.default_rng(stream_for(seed, "sample")).random(len(static.nodes))
     is_kept = np.zeros(len(lots), bool)
     for labels, count in zip(found.to_numpy(), edges, strict=True):
@@ -103,10 +102,11 @@ def sampled_similarity(
     result = layer_similarity(sample, features=found.isel(node=is_kept), **options)
     note = (
         f"The layers were compared among a random {len(sample.nodes):,} of the {len(lots):,} "
-        "nodes. Their groups were found among all. The margins leave out the error of sampling, "
-        "which may be larger. To use all nodes, give --thorough."
+        f"nodes. Their groups were found among all, by the {partitions.method.capitalize()} "
+        f"method, and shuffled {options['permutations']} times at most. The margins leave out the "
+        "error of sampling, which may be larger. To use all nodes, give --thorough."
     )
-    return result.assign_attrs(features="louvain" if rough else "leiden", note=note)
+    return result.assign_attrs(features=partitions.method, note=note)
 
 
 def main_communities(result: xr.Dataset) -> Ints:

@@ -1,11 +1,10 @@
 """``mxdask store``: a store's log and upkeep."""
 
-import sys
-
 import click
 import pandas as pd
 
 from mxdask.cli.cluster import on_cluster
+from mxdask.cli.output import table_stream
 from mxdask.io.text_output import write_csv
 from mxdask.store import Store
 
@@ -21,7 +20,7 @@ def command() -> None:
 @_STORE
 def log(store: str) -> None:
     """Print every change to STORE as CSV, oldest first."""
-    write_csv(Store(store).log().reset_index().astype("string").fillna(""), sys.stdout)
+    write_csv(Store(store).log().reset_index().astype("string").fillna(""), table_stream())
 
 
 @command.command()

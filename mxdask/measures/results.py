@@ -39,7 +39,7 @@ def events_dataset(events: pd.DataFrame) -> xr.Dataset:
     return xr.Dataset.from_dataframe(events.assign(**texts)).assign_attrs(events.attrs)
 
 
-def check_result_size(size: float, cure: str) -> None:
+def check_result_size(size: float, cure: str = "Select or aggregate layers or snapshots.") -> None:
     limit = setting("result-size")
     if size > limit:
         raise LimitError(
@@ -51,7 +51,7 @@ def check_result_size(size: float, cure: str) -> None:
 def check_node_values(layout: Layout, cells: int | None = None, itemsize: int = 8) -> None:
     """The same for a result with a value for each node in some cells; by default, in all."""
     size = float(itemsize) * (cells or math.prod(layout.shape)) * len(layout.nodes)
-    check_result_size(size, "Select or aggregate layers or snapshots.")
+    check_result_size(size)
 
 
 def check_ranking_size(layout: Layout, per_snapshot: int = 1) -> None:

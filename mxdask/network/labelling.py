@@ -13,7 +13,7 @@ from mxdask.arrays import Ints
 from mxdask.network.layout import Layout
 from mxdask.version import __version__
 
-_node_axes: dict[int, xr.Coordinates] = {}  # By the id of a network's nodes, while those live.
+_node_axes: dict[int, pd.Index] = {}  # By the id of a network's nodes, while those live.
 
 
 def labelled(
@@ -51,11 +51,11 @@ def labelled(
 
 
 def _node_axis(nodes: pd.Index) -> xr.Coordinates:
-    """A network's results share it, as text labels take more time and memory than scores do."""
+    """A network's results share the labels, as text takes more time and memory than scores."""
     key = id(nodes)
     if key not in _node_axes:
         labels = nodes.to_numpy()
-        index = PandasIndex(pd.Index(labels, labels.dtype, copy=False), "node")
-        _node_axes[key] = xr.Coordinates.from_xindex(index)
+        _node_axes[key] = pd.Index(labels, labels.dtype, copy=False, name="node")
         weakref.finalize(nodes, _node_axes.pop, key, None)
-    return _node_axes[key]
+    own = _node_axes[key].view()  # So that renaming it renames no other.
+    return xr.Coordinates.from_xindex(PandasIndex(own, "node"))

@@ -12,7 +12,7 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
-from mxdask.arrays import Array, Bools, Ints
+from mxdask.arrays import Array, Bools, Ints, matches
 from mxdask.checks import LabelFinder, as_list
 from mxdask.errors import LimitError
 from mxdask.execution.tasks import Task, constant
@@ -137,11 +137,8 @@ class Layout:
     def runs_in(self, cells: Ints) -> tuple[Array, Ints]:
         """The runs of these cells, and for each the position of its cell."""
         known, runs, _ = self._by_cell
-        starts = np.searchsorted(known, cells)
-        counts = np.searchsorted(known, cells, side="right") - starts
-        positions = np.repeat(np.arange(len(cells)), counts)
-        shifts = starts - (np.cumsum(counts) - counts)
-        return runs.take(np.arange(len(positions)) + shifts[positions]), positions
+        rows, counts = matches(known, cells)
+        return runs.take(rows), np.repeat(np.arange(len(cells)), counts)
 
     def planned_edges(self, cells: Ints) -> Ints:
         """How many stored edges a task would read for each cell."""

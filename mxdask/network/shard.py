@@ -12,6 +12,7 @@ import numpy as np
 from mxdask.arrays import Bools, Ints
 from mxdask.kernels.compiler.views import RunViews, view_runs
 from mxdask.kernels.edges.keys import FIRST_PAIR
+from mxdask.kernels.edges.renaming import flag_nodes
 from mxdask.kernels.edges.runs import merge_runs
 from mxdask.network.block import Block, Edges, end_to_end, finite
 
@@ -59,6 +60,12 @@ class Shard:
             views.append(Block(block.keys, block.weights, self.starts[own], self.stops[own]))
             cells.append(own)
         return end_to_end(views, np.argsort(np.concatenate(cells)))
+
+    def linked(self, node_count: int) -> Bools:
+        """By node, whether it has an edge here."""
+        has_edge = np.zeros(node_count, bool)
+        flag_nodes(self.as_block().keys, has_edge)
+        return has_edge
 
     def rekeyed(self, directed: Bools, new_ids: Ints | None) -> "Shard":
         block = self.as_block().rekeyed(directed, new_ids)

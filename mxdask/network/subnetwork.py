@@ -4,6 +4,8 @@ The kept nodes are numbered again in the same order, which keeps every run of ke
 only filters the blocks that it reads anyway, and a range of keys stays one range.
 """
 
+import re
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -17,6 +19,7 @@ from mxdask.errors import OptionError
 from mxdask.execution.tasks import constant
 from mxdask.kernels.edges.keys import END_OF_KEYS, FIRST_PAIR, arc_keys, endpoints
 from mxdask.network.block import Block
+from mxdask.network.labels import PLAIN_INTEGER
 from mxdask.network.layout import Chunk, Layout
 
 
@@ -104,10 +107,7 @@ def node_mask(nodes: pd.Index, wanted: Any) -> Bools:
                 "node",
             )
     else:
-        positions = positions_of(nodes, values)
-        if (positions < 0).any():
-            raise OptionError(unknown("node", values.tolist()[positions.argmin()], nodes), "node")
-        is_kept = np.bincount(positions, minlength=len(nodes)) > 0
+        is_kept = np.bincount(known_positions(nodes, values, "node"), minlength=len(nodes)) > 0
     if not is_kept.any():
         raise OptionError("Select at least one node.", "node")
     return np.asarray(is_kept)
@@ -115,6 +115,18 @@ def node_mask(nodes: pd.Index, wanted: Any) -> Bools:
 
 def positions_of(nodes: pd.Index, labels: pd.Index) -> Ints:
     """Each label's position, or -1. A number and its text are the same label."""
-    if nodes.dtype.kind != "i" or labels.dtype.kind not in "iuf":
-        nodes, labels = nodes.astype(str), labels.astype(str)
+    if nodes.dtype.kind != "i":
+        labels = labels.astype(str)
+    elif labels.dtype.kind not in "iuf":
+        labels = pd.Index(
+            [int(x) if re.fullmatch(PLAIN_INTEGER, x) else x for x in map(str, labels)]
+        )
     return np.asarray(nodes.get_indexer(labels))
+
+
+def known_positions(nodes: pd.Index, labels: Sequence[Any] | pd.Index, option: str) -> Ints:
+    """The same for an option's labels, which must all be nodes."""
+    positions = positions_of(nodes, pd.Index(labels, tupleize_cols=False))
+    if (positions < 0).any():
+        raise OptionError(unknown("node", list(labels)[positions.argmin()], nodes), option)
+    return positions

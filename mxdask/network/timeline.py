@@ -7,7 +7,7 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 import pandas as pd
 
-from mxdask.arrays import Array, Bools, Ints
+from mxdask.arrays import Array, Bools, Ints, distinct
 from mxdask.checks import as_list, finite_number, listing, one_of
 from mxdask.errors import LimitError, OptionError
 
@@ -67,10 +67,10 @@ def period_starts(numbers: Ints, period: Period) -> Array:
 
 def outer_times_of(times: Array) -> Array:
     """The first and last few distinct times: enough to tell the data's span and time step."""
-    distinct = _distinct(times)
-    if len(distinct) <= 2 * _OUTER_TIMES:
-        return distinct
-    return np.concatenate([distinct[:_OUTER_TIMES], distinct[-_OUTER_TIMES:]])
+    ordered = distinct([times])
+    if len(ordered) <= 2 * _OUTER_TIMES:
+        return ordered
+    return np.concatenate([ordered[:_OUTER_TIMES], ordered[-_OUTER_TIMES:]])
 
 
 def outer_times_by_period(times: Array, period: Period | None) -> Array:
@@ -78,19 +78,14 @@ def outer_times_by_period(times: Array, period: Period | None) -> Array:
 
     They are the first few and the last of each period, and the last few of all.
     """
-    distinct = _distinct(times)
-    if period is None or len(distinct) <= 2 * _OUTER_TIMES:
-        return distinct
-    numbers, kept = period_numbers(distinct, period), np.ones(len(distinct), bool)
+    ordered = distinct([times])
+    if period is None or len(ordered) <= 2 * _OUTER_TIMES:
+        return ordered
+    numbers, kept = period_numbers(ordered, period), np.ones(len(ordered), bool)
     kept[_OUTER_TIMES:] = numbers[_OUTER_TIMES:] != numbers[:-_OUTER_TIMES]
     kept[:-1] |= numbers[:-1] != numbers[1:]
     kept[-_OUTER_TIMES:] = True
-    return np.asarray(distinct[kept])
-
-
-def _distinct(times: Array) -> Array:
-    ordered = np.sort(times)
-    return np.delete(ordered, np.flatnonzero(ordered[1:] == ordered[:-1]))
+    return np.asarray(ordered[kept])
 
 
 def check_snapshot_count(times: Array, period: Period | None) -> None:

@@ -7,9 +7,7 @@ import pandas as pd
 
 from mxdask.arrays import Array, Bools, Ints
 from mxdask.execution.scheduler import compute
-from mxdask.execution.tasks import combine, inline, task
-from mxdask.kernels.edges.renaming import flag_nodes
-from mxdask.network.block import Block
+from mxdask.execution.tasks import combine, task
 from mxdask.network.labels import as_index
 from mxdask.network.layout import RUN, Layout
 from mxdask.network.reblocking import even_shards
@@ -103,17 +101,10 @@ def linked_nodes(layout: Layout) -> Bools:
     """Whether each node has an edge. All edges are read for this."""
     positions = layout.by_stored_id(np.arange(len(layout.nodes)))
     tasks = [
-        task("mark-nodes", _ends, inline(Shard.as_block, shard), len(positions))
-        for _, shard in even_shards(layout)
+        task("mark-nodes", Shard.linked, shard, len(positions)) for _, shard in even_shards(layout)
     ]
     linked = np.zeros(len(layout.nodes), bool)
     if tasks:
         (by_id,) = compute([combine("mark-nodes", np.logical_or.reduce, tasks)], "Finding nodes")
         linked[positions[by_id]] = True
     return linked
-
-
-def _ends(block: Block, ids: int) -> Bools:
-    marked = np.zeros(ids, bool)
-    flag_nodes(block.keys, marked)
-    return marked

@@ -6,7 +6,7 @@ Manifests are never deleted. So the log is complete, and no late writer can take
 import json
 from typing import Any, TypeAlias
 
-from mxdask.errors import StoreError
+from mxdask.checks import check_format
 from mxdask.store.folder import TABLES, Folder, manifest_file
 from mxdask.store.tables import sha256
 from mxdask.version import __version__
@@ -28,14 +28,10 @@ def read_manifest(folder: Folder, version: int) -> Manifest:
     name = manifest_file(version)
     try:
         manifest: Manifest = json.loads(folder.read(name))
-        newer = manifest["format"] > FORMAT
+        version = int(manifest["format"])
     except (OSError, ValueError, KeyError, TypeError) as error:
         raise folder.damaged(name, error) from None
-    if newer:
-        raise StoreError(
-            f"The store {folder} has format {manifest['format']}, and mxdask {__version__} reads "
-            f"formats up to {FORMAT}. Upgrade mxdask to open this newer format."
-        )
+    check_format(f"The store {folder}", version, FORMAT)
     if manifest.get("checksum") != _checksum(manifest):
         raise folder.damaged(name, "it does not match its checksum")
     return manifest if manifest["format"] > 1 else _from_format_1(manifest, version)

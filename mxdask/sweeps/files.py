@@ -16,6 +16,7 @@ import numpy as np
 import xarray as xr
 
 from mxdask.arrays import Array
+from mxdask.checks import check_format
 from mxdask.errors import StoreError
 from mxdask.io.results.datasets import renamed_since_format_1
 from mxdask.publishing import new_files
@@ -59,11 +60,7 @@ def read_record(path: Path) -> dict[str, Any]:
         name, version = None, 0
     if name != FORMAT:
         raise StoreError(f"{path} is damaged, or is not a sweep's. Move it away and sweep again.")
-    if version > FORMAT_VERSION:
-        raise StoreError(
-            f"{path} has format version {version}, and this mxdask reads up to "
-            f"{FORMAT_VERSION}. Upgrade mxdask."
-        )
+    check_format(str(path), version, FORMAT_VERSION)
     return record
 
 

@@ -117,7 +117,7 @@ def _storable(result: xr.Dataset) -> xr.Dataset:
         return result
     if result.layer_score.size // result.sizes.get("time", 1) > setting("task-counts"):
         return without_replicas(result)
-    check_result_size(result.layer_score.nbytes, "Select or aggregate layers or snapshots.")
+    check_result_size(result.layer_score.nbytes)
     return result
 
 

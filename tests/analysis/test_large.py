@@ -97,6 +97,26 @@ def test_a_ranking_that_leads_no_finding_is_left_out_and_named(net):
     assert "no_multiplex_pagerank" not in ordered["network"].attrs
     alone = mx.analyze(net.sel(layer=["a"]), sections="ranks")
     assert verdicts.leading_ranking(alone).name == "aggregate_pagerank"
+    assert "about three digits." in " ".join(digest(alone, width=300))
+
+
+def test_the_solvers_error_is_no_trend():
+    steady, tables = nx.barabasi_albert_graph(200, 2, seed=1), {}
+    for time in range(12):
+        changing = nx.watts_strogatz_graph(2000, 4, time / 12, seed=time)
+        tables[time, "a"] = tables[time, "b"] = nx.disjoint_union(steady, changing)
+    trends = mx.analyze(mx.read(tables), sections="ranks")["rank_trends"]
+    assert (trends.q_value.where(trends.node < 200, drop=True) == 1).all()
+    assert np.ptp(trends.score.sel(node=3).values) > 1e-7
+
+
+def test_louvains_communities_are_called_so(net, monkeypatch, tmp_path):
+    monkeypatch.setattr(structure, "SMALL_ARCS", 10)
+    results = mx.analyze(net, sections=["communities", "similarity"])
+    assert results["communities"].method == results["layer_similarity"].features == "louvain"
+    assert "Louvain method, and shuffled 63 times" in results["layer_similarity"].note
+    write_report(results, tmp_path / "page.html")
+    assert "Leiden method" not in (tmp_path / "page.html").read_text("utf-8")
 
 
 def test_the_page_explains_no_column_that_it_lacks(net, tmp_path):

@@ -98,6 +98,9 @@ def test_labels_that_standard_output_cannot_encode(tmp_path):
     assert r"\u0141ód\u017a" in ran.stdout
     assert "Łódź" in mx.open_results(tmp_path / "out")["iinf"].source_layer
     assert "Łódź" in narrow.invoke(main, ["mi", data]).stdout_bytes.decode()
+    store, named = str(tmp_path / "s.mx"), (tmp_path / "e.csv").rename(tmp_path / "Łódź.csv")
+    narrow.invoke(main, ["ingest", str(named), "-o", store])
+    assert "Łódź.csv" in narrow.invoke(main, ["store", "log", store]).stdout_bytes.decode()
 
 
 def test_sigterm_while_analyze_writes_leaves_nothing(edges, tmp_path, monkeypatch):

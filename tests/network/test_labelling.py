@@ -12,10 +12,13 @@ def test_results_share_labels_and_keep_their_own_attributes():
     net = mx.read({"talk": [("ana", "bo"), ("bo", "chen")]})
     ranks, degrees = mx.pagerank(net), mx.degrees(net.aggregate("layer"))
     assert np.shares_memory(ranks.get_index("node").values, degrees.get_index("node").values)
+    ranks.score.isel(layer=0).to_series().index.name = "person"
+    ranks.get_index("node").name = "person"
     ranks.node.attrs["unit"] = "people"
     ranks["node"] = ["a", "b", "c"]
     for result in (degrees, mx.pagerank(net)):
         assert (result.node.values.tolist(), result.node.attrs) == (["ana", "bo", "chen"], {})
+        assert result.get_index("node").name == "node"
         assert result.sel(node="bo").node.item() == "bo"
 
 

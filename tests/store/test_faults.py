@@ -249,7 +249,7 @@ def test_an_edited_or_newer_manifest(tmp_path):
         mx.read(tmp_path)
     file.write_text(text.replace('"format": 2', '"format": 3'))
     for use in (mx.read, lambda path: net.save(path, append=True)):
-        with pytest.raises(mx.StoreError, match=r"has format 3.*Upgrade"):
+        with pytest.raises(mx.StoreError, match=r"has the newer format 3.*Upgrade"):
             use(tmp_path)
     shutil.rmtree(tmp_path / "mx-manifests")
     with pytest.raises(mx.StoreError, match="finished"):

@@ -9,6 +9,7 @@ import pandas as pd
 import xarray as xr
 from dask.utils import format_bytes
 
+from mxdask.checks import check_format
 from mxdask.errors import InputError, LimitError, OutputError, StoreError
 from mxdask.execution.arrays import computed
 from mxdask.execution.settings import setting
@@ -29,11 +30,7 @@ _GAMMA_TESTED = {"iinf", "mutual_information", "explain_influence"}
 def check_version(version: Any, path: str) -> None:
     if not isinstance(version, int | np.integer):
         raise StoreError(f"{path} holds no mxdask results, or their writing did not finish.")
-    if version > FORMAT_VERSION:
-        raise StoreError(
-            f"{path} has format {version}, and this mxdask reads up to {FORMAT_VERSION}. "
-            "Upgrade mxdask."
-        )
+    check_format(path, int(version), FORMAT_VERSION)
 
 
 def renamed_since_format_1(variables: Collection[Hashable], measure: Any) -> dict[str, str]:

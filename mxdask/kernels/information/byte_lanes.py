@@ -17,6 +17,7 @@ _FULL_BYTE = 255
 
 @kernel
 def lanes_pay(pairs: int, offsets: Ints, sources: Ints, targets: Ints) -> bool:
+    """Whether the words are few and well used, and the runs too sparse for bitsets."""
     runs, edges = len(offsets) - 1, offsets[-1]
     fits = sources.shape[1] <= _MOST_SOURCES and targets.shape[2] <= _MOST_MEMBERS
     return bool(fits and pairs <= min(_MOST_PAIRS, 4 * edges) and pairs * runs > 64 * edges)

@@ -66,7 +66,7 @@ def _add_condition(absent: Ints, present: Ints, count: int, counted: Ints, sums:
     One more table is the target's with itself, which gives its entropy. Empty ones fill the last
     vector, as a table alone takes nearly as long as a vector of them.
     """
-    targets, pairs, lanes = present[-1], absent[-1] + present[-1], count + _LANES & -_LANES
+    targets, pairs, lanes = present[-1], absent[-1] + present[-1], (count // _LANES + 1) * _LANES
     both, sources, nats, net, gross = counted[0], counted[1], sums[0], sums[1], sums[2]
     for source in range(count):
         both[source], sources[source] = present[source], absent[source] + present[source]

@@ -8,9 +8,10 @@ import pandas as pd
 import xarray as xr
 
 from mxdask.arrays import Floats, Ints
-from mxdask.checks import as_list, blaming, finite_number, unknown
+from mxdask.checks import as_list, blaming, finite_number
 from mxdask.errors import OptionError
 from mxdask.network.layout import Layout
+from mxdask.network.subnetwork import known_positions
 
 GivenSeeds: TypeAlias = Sequence[Any] | Mapping[Any, Any]
 
@@ -37,7 +38,9 @@ def checked_seeds(layout: Layout, name: str, given: Any) -> Seeds:
             weights = np.ones(len(labels))
         if not weights.any():
             raise OptionError(f"{name} needs at least one node with a weight above 0.")
-        nodes, place_of = np.unique(_positions(layout.nodes, labels), return_inverse=True)
+        nodes, place_of = np.unique(
+            known_positions(layout.nodes, labels, name), return_inverse=True
+        )
     weights = np.bincount(place_of, weights / weights.max())
     return Seeds(nodes, weights / weights.sum())
 
@@ -74,15 +77,3 @@ def _nodes_or_weights(name: str, given: Any) -> Any:
             ".tolist() for nodes, or .to_dict() for weights by node."
         )
     return given
-
-
-def _positions(nodes: pd.Index, labels: list[Any]) -> Ints:
-    """Flags and plans give numbers as text, and users may give a text's digits as a number."""
-    texts = [str(label) for label in labels]
-    wanted: list[Any] = texts
-    if nodes.dtype.kind in "iu":
-        wanted = [int(text) if text.removeprefix("-").isdecimal() else text for text in texts]
-    positions: Ints = nodes.get_indexer(wanted)
-    if (positions < 0).any():
-        raise OptionError(unknown("node", labels[positions.argmin()], nodes))
-    return positions

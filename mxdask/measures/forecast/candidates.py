@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mxdask.arrays import Bools, Floats, Ints
+from mxdask.arrays import Bools, Floats, Ints, distinct
 from mxdask.execution.tasks import Task, task
 from mxdask.kernels.forecast import candidates
 from mxdask.kernels.forecast.heaps import VACANT, merged_heaps
@@ -20,7 +20,7 @@ from mxdask.kernels.forecast.ties import (
     ties_between,
 )
 from mxdask.measures.forecast.features import in_layers
-from mxdask.measures.forecast.past import Past, Survey, distinct, in_pairs
+from mxdask.measures.forecast.past import Past, Survey, in_pairs
 
 AT_ONCE = 1 << 19  # Ties whose features are held together.
 MOST_PARTNERS = 2000  # For one query. A hub keeps those with the best first guesses.

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mxdask.arrays import Ints
-from mxdask.checks import counted, listing, path_text, unknown, whole_number
+from mxdask.arrays import Ints, matches
+from mxdask.checks import counted, listing, path_text, whole_number
 from mxdask.errors import InputError, OptionError
 from mxdask.kernels.forecast.ties import CHANNEL_BITS, IN, OUT, ends_of, layer_of
 from mxdask.measures.forecast import saving
@@ -21,7 +21,7 @@ from mxdask.measures.forecast.predicting import Ranked, top_of_layers, top_of_qu
 from mxdask.measures.forecast.training import fitted
 from mxdask.multiplex import Multiplex, layout_of
 from mxdask.network.layout import Layout
-from mxdask.network.subnetwork import positions_of
+from mxdask.network.subnetwork import known_positions
 from mxdask.network.timeline import Period, time_text
 from mxdask.version import __version__
 
@@ -120,10 +120,8 @@ class ForecastModel:
         if len(ordered):
             found = top_of_queries(past, self.trees, top, ordered)
         # Back to the order in which they were asked.
-        starts = np.searchsorted(found.groups, places)
-        counts = np.searchsorted(found.groups, places, side="right") - starts
-        rows = np.arange(counts.sum()) + np.repeat(starts - np.cumsum(counts) + counts, counts)
-        found = Ranked(*(field[rows] for field in found))
+        rows, counts = matches(found.groups, places)
+        found = Ranked._make(field[rows] for field in found)
         nodes, is_source = (
             np.repeat(queries >> CHANNEL_BITS, counts),
             np.repeat(sides == OUT, counts),
@@ -210,10 +208,7 @@ def _queries(layout: Layout, name: str, given: Any) -> Ints:
                 f"{name} must be a list of pairs (layer, node), and {pair!r} is no such pair.", name
             )
     layers = layout.layer_positions([layer for layer, _ in pairs])
-    labels, nodes = [node for _, node in pairs], layout.nodes
-    positions = positions_of(nodes, pd.Index(labels, tupleize_cols=False))
-    if (positions < 0).any():
-        raise OptionError(unknown("node", labels[positions.argmin()], nodes), name)
+    positions = known_positions(layout.nodes, [node for _, node in pairs], name)
     return np.asarray(positions.astype(np.int64) << CHANNEL_BITS | layers << 1)
 
 

@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mxdask.arrays import Bools, Floats, Ints
+from mxdask.arrays import Bools, Floats, Ints, distinct
 from mxdask.execution.tasks import Task, add, combine, constant, inline, task
 from mxdask.kernels.forecast.ties import CHANNEL_BITS, layer_of, lots, pair_of_key
 from mxdask.kernels.random import stream_for
-from mxdask.measures.forecast.past import distinct, shard_edges
+from mxdask.measures.forecast.past import shard_edges
 from mxdask.network.labels import label_hashes
 from mxdask.network.layout import Layout
 from mxdask.network.shard import Shard

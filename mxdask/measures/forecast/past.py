@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mxdask.arrays import Bools, Floats, Ints
+from mxdask.arrays import Bools, Floats, Ints, distinct
 from mxdask.execution.scheduler import persist
 from mxdask.execution.settings import edges_per_task, setting
 from mxdask.execution.tasks import Task, inline, task
@@ -131,12 +131,6 @@ def in_pairs(function: Callable[[Any, Any], Any], tasks: Sequence[Task]) -> Task
     return task(
         "merge", function, in_pairs(function, tasks[:half]), in_pairs(function, tasks[half:])
     )
-
-
-def distinct(parts: Sequence[Ints]) -> Ints:
-    """The sorted values of several arrays. It is several times quicker than ``np.unique``."""
-    ordered = np.sort(np.concatenate(parts))
-    return np.delete(ordered, np.flatnonzero(ordered[1:] == ordered[:-1]))
 
 
 def _histories(shard: Shard, ages: Ints, layers: Ints) -> Histories:

@@ -4,6 +4,7 @@ import json
 import zlib
 from typing import Any
 
+from mxdask.checks import check_format
 from mxdask.errors import InputError, StoreError
 from mxdask.filesystems import as_os_errors, locate, shown
 from mxdask.publishing import new_files, standing
@@ -28,11 +29,7 @@ def read_model(path: str) -> dict[str, Any]:
             content = json.loads(system.cat_file(found))
         if not isinstance(content, dict) or _VERSION_KEY not in content:
             raise StoreError(f"{shown(path)} is no forecast model. Give a file from model.save().")
-        if content[_VERSION_KEY] > FORMAT_VERSION:
-            raise StoreError(
-                f"{shown(path)} has format {content[_VERSION_KEY]}, and this mxdask reads up to "
-                f"{FORMAT_VERSION}. Upgrade mxdask."
-            )
+        check_format(shown(path), content[_VERSION_KEY], FORMAT_VERSION)
         if _checksum(content["model"]) != content["checksum"]:
             raise ValueError("its checksum does not match")
     except InputError:

@@ -4,18 +4,17 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from mxdask.arrays import Array, Bools, Floats, Ints
+from mxdask.arrays import Array, Bools, Floats, Ints, distinct
 from mxdask.errors import InputError
 from mxdask.execution.scheduler import compute, persist, thread_count
 from mxdask.execution.settings import setting
 from mxdask.execution.tasks import Task, add, combine, inline, task
-from mxdask.kernels.edges.keys import endpoints
 from mxdask.kernels.forecast.histories import SCALES, Histories
 from mxdask.kernels.forecast.nodes import NodeTable
 from mxdask.kernels.forecast.sampling import draw_from_nodes, draw_from_pairs
 from mxdask.measures.forecast.features import FEATURES, Features, features_of
 from mxdask.measures.forecast.outcomes import Codes, Outcome, is_among
-from mxdask.measures.forecast.past import Memory, Past, Survey, distinct, in_pairs, shard_edges
+from mxdask.measures.forecast.past import Memory, Past, Survey, in_pairs, shard_edges
 from mxdask.measures.forecast.trees import Examples, first_odds, grown
 from mxdask.network.layout import Layout
 from mxdask.network.shard import Shard
@@ -93,10 +92,7 @@ def _census(layout: Layout, stop: int) -> tuple[Ints, int]:
 
 
 def _counted(shard: Shard, nodes: int) -> tuple[Ints, Bools]:
-    has_ties = np.zeros(nodes, bool)
-    for ends in endpoints(shard.as_block().keys):
-        has_ties[ends] = True
-    return shard.sizes, has_ties
+    return shard.sizes, shard.linked(nodes)
 
 
 def _added(one: tuple[Array, ...], other: tuple[Array, ...]) -> tuple[Array, ...]:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mxdask.arrays import Array, Bools, Floats, Ints
+from mxdask.arrays import Array, Bools, Floats, Ints, distinct
 from mxdask.execution.tasks import Task, task
 from mxdask.kernels.forecast.candidates import STRANGERS
 from mxdask.kernels.forecast.nodes import NodeTable
@@ -18,7 +18,7 @@ from mxdask.measures.forecast import candidates, scores
 from mxdask.measures.forecast.candidates import AT_ONCE, MOST_PARTNERS, Answers
 from mxdask.measures.forecast.features import Features, features_of
 from mxdask.measures.forecast.outcomes import Codes, Outcome, is_among, thinned
-from mxdask.measures.forecast.past import Past, Survey, distinct
+from mxdask.measures.forecast.past import Past, Survey
 from mxdask.measures.forecast.training import drawn_from_pairs
 from mxdask.measures.forecast.trees import probabilities
 

@@ -6,7 +6,6 @@ from mxdask.arrays import Bools, Ints
 from mxdask.execution.settings import edges_per_task
 from mxdask.execution.tasks import Task, combine, task
 from mxdask.kernels.edges.keys import endpoints
-from mxdask.kernels.edges.renaming import flag_nodes
 from mxdask.network.layout import Layout
 from mxdask.network.shard import Shard
 from mxdask.network.sharding import shards
@@ -18,7 +17,7 @@ def active_nodes(layout: Layout, snapshots: Ints) -> list[Task]:
     budget, marked = edges_per_task(layout.snapshot_edges[times].sum()), {}
     for time in times.tolist():
         parts = shards(layout, layout.cells(time), budget, self_loops=False)
-        found = [task("mark-nodes", _mark, part, len(layout.nodes)) for part in parts]
+        found = [task("mark-nodes", Shard.linked, part, len(layout.nodes)) for part in parts]
         marked[time] = combine("join-masks", _in_any, found)
     return [
         task("active-nodes", _in_all, [marked[t] for t in set(row)]) for row in snapshots.tolist()
@@ -31,12 +30,6 @@ def keys_among(keys: Ints, active: Bools | None) -> Ints:
         return keys
     sources, targets = endpoints(keys)
     return np.asarray(keys[active[sources] & active[targets]])
-
-
-def _mark(shard: Shard, nodes: int) -> Bools:
-    mask = np.zeros(nodes, bool)
-    flag_nodes(shard.as_block().keys, mask)
-    return mask
 
 
 def _in_any(masks: list[Bools]) -> Bools:

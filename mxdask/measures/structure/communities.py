@@ -77,15 +77,15 @@ def communities(
     """
     layout = layout_of(net)
     options = check_communities(layout, method, across, coupling, resolution, weighted, seed)
-    return _partitioned(layout, method, options, rough=False)
+    return _partitioned(layout, method, options)
 
 
 def rough_communities(net: Multiplex, seed: int) -> xr.Dataset:
     """Each layer's, by one pass of Louvain's algorithm, whose modularity is up to 0.02 lower."""
-    return _partitioned(net.layout, "leiden", _Options([], Objective(1.0, 1.0, False), seed), True)
+    return _partitioned(net.layout, "louvain", _Options([], Objective(1.0, 1.0, False), seed))
 
 
-def _partitioned(layout: Layout, method: Method, options: _Options, rough: bool) -> xr.Dataset:
+def _partitioned(layout: Layout, method: str, options: _Options) -> xr.Dataset:
     shape = (*layout.shape, len(layout.nodes))
     check_node_values(layout, itemsize=4)
     labels = np.full(shape, NO_COMMUNITY, np.int32)
@@ -95,6 +95,7 @@ def _partitioned(layout: Layout, method: Method, options: _Options, rough: bool)
     if method == "infomap":
         modularity = infomap_partitions(layout, streams, by_cell)
     else:
+        rough = method == "louvain"
         modularity = leiden_partitions(layout, groups, streams, options.objective, rough, by_cell)
         parameters |= {"across": ", ".join(options.across) or None, **options.objective._asdict()}
     apart = {

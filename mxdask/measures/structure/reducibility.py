@@ -91,7 +91,7 @@ def reducibility(
             f"Reducibility compares every pair of layers, so it takes {_MOST_LAYERS:,} layers at "
             f"most, and the network has {count:,}. Select or group some."
         )
-    check_result_size(21.0 * times * count**2, "Select or aggregate layers or snapshots.")
+    check_result_size(21.0 * times * count**2)
     values = {
         name: np.full((times, *[count] * len(dims)), _blank(name), kind.dtype)
         for name, (dims, kind) in _VARIABLES.items()

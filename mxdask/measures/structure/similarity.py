@@ -84,7 +84,7 @@ def layer_similarity(
     layout = layout_of(net)
     ensemble = check_ensemble(layout, method, permutations, stop_early, seed, degree_classes)
     size = 8.0 * len(_VARIABLES) * layout.shape[0] * layout.shape[1] ** 2
-    check_result_size(size, "Select or aggregate layers or snapshots.")
+    check_result_size(size)
     source = "given"
     if features is None:
         found = communities(net, method="infomap" if method == "paper" else "leiden", seed=seed)
@@ -135,7 +135,7 @@ def feature_relevance(
         layout, feature, method, permutations, stop_early, seed, degree_classes
     )
     size = 8.0 * layout.shape[0] * layout.shape[1] * len(Scores._fields)
-    check_result_size(size, "Select or aggregate layers or snapshots.")
+    check_result_size(size)
     values = _numbered(series.to_numpy(), series.name)[None, None]
     scores = score_features(layout, values, None, ensemble)
     by_layer = {key: each[..., 0] for key, each in scores._asdict().items()}

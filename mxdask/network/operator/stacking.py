@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mxdask.arrays import Bools, Ints
+from mxdask.arrays import Bools, Ints, distinct
 from mxdask.execution.scheduler import compute, persist, thread_count
 from mxdask.execution.settings import setting
 from mxdask.execution.tasks import combine, constant, inline, task
@@ -56,7 +56,7 @@ def spread_stack(layout: Layout, cells: Ints, read_as: ReadAs) -> Stack:
         return _along_diagonal(layout, cells, read_as, is_symmetric)
     parts = term_tasks(layout, cells, None, read_as)
     found = [task("find-replicas", _replicas, part, node_count) for part in parts]
-    (replicas,) = compute([combine("join-replicas", _union, found)])
+    (replicas,) = compute([combine("join-replicas", distinct, found)])
     shared = constant("node-order", replicas)
     renumbered = [inline(_renumbered, part, shared, node_count) for part in parts]
     (order,) = compute([order_task(renumbered, len(replicas))])
@@ -104,11 +104,6 @@ def _replicas(terms: Sequence[Term], node_count: int) -> Ints:
             flag_nodes(term.keys, has_edge)
             found.append(place * node_count + np.flatnonzero(has_edge))
     return np.concatenate(found)
-
-
-def _union(parts: list[Ints]) -> Ints:
-    ordered = np.sort(np.concatenate(parts))
-    return ordered[np.diff(ordered, prepend=-1) > 0]
 
 
 def _renumbered(terms: Sequence[Term], replicas: Ints, node_count: int) -> list[Term]:
