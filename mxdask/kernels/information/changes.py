@@ -10,10 +10,13 @@ from typing import NamedTuple
 import numpy as np
 
 from mxdask.arrays import Floats, Ints
+from mxdask.kernels.compiler.intrinsics import prefetch
 from mxdask.kernels.compiler.jit import borrowing_helper, borrowing_kernel, signed, unsigned
 from mxdask.kernels.compiler.views import RunViews, keys_of, weights_of
 from mxdask.kernels.edges.keys import END_OF_KEYS, arc_ends
 from mxdask.kernels.information.histories import tie_value
+
+_AHEAD = 24
 
 
 class Transitions(NamedTuple):
@@ -84,6 +87,14 @@ def _columns_of(key: int, transitions: Transitions) -> tuple[int, int]:
 
 
 @borrowing_helper
+def _fetch_ahead(changes: Changes, change: int, transitions: Transitions) -> None:
+    """The tallies of a later change's ends, which among many nodes are seldom in the cache."""
+    key = changes.keys[unsigned(min(change + _AHEAD, len(changes.keys) - 1))]
+    for column in _columns_of(key, transitions):
+        prefetch(changes.tally, column)
+
+
+@borrowing_helper
 def tally_own(changes: Changes, count: int, transitions: Transitions) -> int:
     """Fill the tally from the changes. Returns how much of ``counted`` is filled."""
     tally, counted = changes.tally, changes.counted
@@ -91,6 +102,7 @@ def tally_own(changes: Changes, count: int, transitions: Transitions) -> int:
     for change in range(count):
         amount = changes.amounts[change]
         total += amount
+        _fetch_ahead(changes, change, transitions)
         for column in _columns_of(changes.keys[change], transitions):
             counted[unsigned(filled)] = column
             filled += tally[unsigned(column)] == 0
@@ -148,6 +160,7 @@ def contrast_of(
     The precision is less where an end has few other changes, as their mean is then noisy. A lone
     end has none, so that its activity is not known.
     """
+    _fetch_ahead(changes, change, transitions)
     amount = changes.amounts[change]
     contrast, variance, lone_ends = amount - mean, 1.0, 0
     for column in _columns_of(changes.keys[change], transitions):
