@@ -41,8 +41,14 @@ def distinct(parts: Sequence[Array]) -> Array:
     return np.delete(ordered, np.flatnonzero(ordered[1:] == ordered[:-1]))
 
 
-def matches(ordered: Array, wanted: Array) -> tuple[Ints, Ints]:
+def matches(ordered: Ints, wanted: Ints) -> tuple[Ints, Ints]:
     """The places in a sorted array of each wanted value in turn, and how many each has."""
-    starts = np.searchsorted(ordered, wanted)
-    counts = np.searchsorted(ordered, wanted, side="right") - starts
+    least, most = (wanted.min(), wanted.max()) if len(wanted) else (0, 0)
+    if most - least < 2 * len(wanted):  # Counting is then several times quicker than searching.
+        first, stop = np.searchsorted(ordered, [least, most + 1])
+        sizes = np.bincount(ordered[first:stop] - least, minlength=most - least + 1)
+        starts, counts = (first + np.cumsum(sizes) - sizes)[wanted - least], sizes[wanted - least]
+    else:
+        starts = np.searchsorted(ordered, wanted)
+        counts = np.searchsorted(ordered, wanted, side="right") - starts
     return np.arange(counts.sum()) + np.repeat(starts - np.cumsum(counts) + counts, counts), counts

@@ -147,7 +147,7 @@ def _snapshots(size: Size) -> pd.DataFrame:
 
 
 def _more_snapshots(size: Size) -> pd.DataFrame:
-    return _snapshots(lambda count: size(40 * count))
+    return _snapshots(lambda count: size(50 * count))
 
 
 def _thinned(source: Any, target: Any, kept: float) -> pd.DataFrame:

@@ -42,7 +42,7 @@ def count_in_lanes(
     pair_ids: Ints, pairs: int, offsets: Ints, sources: Ints, targets: Ints, counts: Ints
 ) -> None:
     """Add the counts of some steps."""
-    words, states = np.zeros(pairs, np.int64), np.zeros(pairs, np.int64)
+    words, states = np.zeros(pairs, np.int64), np.zeros(pairs * (targets.shape[2] > 1), np.uint8)
     sums = np.zeros(counts.shape[2], np.int64)
     for step in range(len(counts)):
         for source in range(sources.shape[1]):

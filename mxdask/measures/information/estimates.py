@@ -81,15 +81,19 @@ def _pool(parts: list[Information]) -> Information:
 
 def finish_mutual(found: Information, repeats: Ints, tested: Bools) -> dict[str, Array]:
     """The variables of ``MUTUAL``. For ``repeats``, see ``Comparison``."""
-    values = _evidence(found, repeats, tested, np.nan)
-    q_values, is_lower = values["gamma_q_value"], np.tri(len(tested), dtype=bool)
-    values["gamma_q_value"] = np.where(is_lower, q_values.swapaxes(1, 2), q_values)
-    return values | {"mutual_information": found.bits}
+    values = _evidence(found, repeats, tested, symmetric=True)
+    q_values = _mirrored(values["gamma_q_value"])
+    return values | {"gamma_q_value": q_values, "mutual_information": found.bits}
+
+
+def _mirrored(values: Floats) -> Floats:
+    """Each step's upper triangle in both halves."""
+    return np.where(np.tri(values.shape[1], dtype=bool), values.swapaxes(1, 2), values)
 
 
 def finish_influence(found: Information, repeats: Ints, tested: Bools) -> dict[str, Array]:
     """The variables of ``INFLUENCE``."""
-    values = _evidence(found, repeats, tested, 1.0)
+    values = _evidence(found, repeats, tested, symmetric=False)
     with np.errstate(invalid="ignore"):
         for name, entropy in (("normalized", found.left), ("entropy_share", found.whole)):
             share = found.bits / entropy
@@ -98,12 +102,16 @@ def finish_influence(found: Information, repeats: Ints, tested: Bools) -> dict[s
 
 
 def _evidence(
-    found: Information, repeats: Ints, tested: Bools, untested: float
+    found: Information, repeats: Ints, tested: Bools, symmetric: bool
 ) -> dict[str, Array]:
     observed, excess, samples = found.observed, found.excess, found.pairs
     if repeats.max() > 1:
         observed, excess, samples = observed // repeats, excess / repeats, samples // repeats
-    log_p = gamma_log_tail(found.shape, found.bits * (samples * math.log(2)))
+    nats = found.bits * (samples * math.log(2))
+    if symmetric and np.diagonal(nats, 0, 1, 2).all():  # An empty layer takes no work anyway.
+        log_p = _mirrored(gamma_log_tail(found.shape, np.triu(nats)))
+    else:
+        log_p = gamma_log_tail(found.shape, nats)
     # Underflow makes exp slow, and real data nearly always underflows.
     p_value = np.maximum(log_p, _LEAST_LOG)
     np.exp(p_value, out=p_value)
@@ -116,5 +124,5 @@ def _evidence(
         "expected": observed - excess,
         "gamma_p_value": p_value,
         "gamma_log10_p": log_p,
-        "gamma_q_value": benjamini_hochberg(p_value, tested, untested),
+        "gamma_q_value": benjamini_hochberg(p_value, tested, np.nan if symmetric else 1.0),
     }
