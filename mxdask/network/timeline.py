@@ -176,7 +176,9 @@ class Timeline:
             raise OptionError("This network has no time dimension. Read it with a time column.")
         items = [wanted] if isinstance(wanted, slice) else as_list(wanted)
         if items and all(isinstance(item, np.datetime64 | pd.Timestamp | Real) for item in items):
-            exact = self.labels.get_indexer(items)  # At once, as a sweep may pass thousands.
+            # At once, as a sweep may pass thousands.
+            times = [x.astype("M8[us]") if isinstance(x, np.datetime64) else x for x in items]
+            exact = self.labels.get_indexer(times)
             if exact.min() >= 0:
                 return np.unique(exact)
         everything = np.arange(len(self))

@@ -28,13 +28,13 @@ def read_manifest(folder: Folder, version: int) -> Manifest:
     name = manifest_file(version)
     try:
         manifest: Manifest = json.loads(folder.read(name))
-        version = int(manifest["format"])
+        stored_as = int(manifest["format"])
     except (OSError, ValueError, KeyError, TypeError) as error:
         raise folder.damaged(name, error) from None
-    check_format(f"The store {folder}", version, FORMAT)
+    check_format(f"The store {folder}", stored_as, FORMAT)
     if manifest.get("checksum") != _checksum(manifest):
         raise folder.damaged(name, "it does not match its checksum")
-    return manifest if manifest["format"] > 1 else _from_format_1(manifest, version)
+    return manifest if stored_as > 1 else _from_format_1(manifest, version)
 
 
 def _from_format_1(manifest: Manifest, version: int) -> Manifest:

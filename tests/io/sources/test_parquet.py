@@ -77,6 +77,8 @@ def test_int96_times_are_instants(tmp_path, year):
     late = pa.array(np.array([f"{year}-01-31T23:30"], "M8[us]"))
     path = written(tmp_path / "a.parquet", {"flavor": "spark", "store_schema": False}, time=late)
     assert pq.ParquetFile(path).schema.column(2).physical_type == "INT96"
+    if pq.read_table(path, coerce_int96_timestamp_unit="us")["time"][0] != late[0]:
+        pytest.skip("This Arrow cannot write such an early time as INT96.")
     net = mx.read(path, period="day", timezone="Asia/Tokyo")
     assert list(edges(net)) == [("a", "b", "edges", f"{year}-02-01")]
 
