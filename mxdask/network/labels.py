@@ -9,7 +9,7 @@ from mxdask.arrays import Array, Ints
 from mxdask.kernels.edges.digests import text_hashes
 
 TEXT = pa.large_string()
-PLAIN_INTEGER = r"^(0|-?[1-9][0-9]{0,17})$"
+_PLAIN_INTEGER = r"^(0|-?[1-9][0-9]{0,17})$"
 _TOO_LONG = 10**18
 
 
@@ -32,7 +32,7 @@ def settled(labels: pa.Array) -> pa.Array:
     """The labels as integers, if all are written plainly as such."""
     if labels.type != TEXT or not len(labels):
         return labels
-    if not all_match(labels[:100], PLAIN_INTEGER):
+    if not all_match(labels[:100], _PLAIN_INTEGER):
         return labels
     try:
         numbers = labels.cast(pa.int64())

@@ -19,8 +19,9 @@ from mxdask.errors import OptionError
 from mxdask.execution.tasks import constant
 from mxdask.kernels.edges.keys import END_OF_KEYS, FIRST_PAIR, arc_keys, endpoints
 from mxdask.network.block import Block
-from mxdask.network.labels import PLAIN_INTEGER
 from mxdask.network.layout import Chunk, Layout
+
+_INTEGER = re.compile("0|-?[1-9][0-9]{0,18}")  # As Python writes one of 64 bits.
 
 
 class KeptNodes:
@@ -118,9 +119,7 @@ def positions_of(nodes: pd.Index, labels: pd.Index) -> Ints:
     if nodes.dtype.kind != "i":
         labels = labels.astype(str)
     elif labels.dtype.kind not in "iuf":
-        labels = pd.Index(
-            [int(x) if re.fullmatch(PLAIN_INTEGER, x) else x for x in map(str, labels)]
-        )
+        labels = pd.Index([int(x) if _INTEGER.fullmatch(x) else x for x in map(str, labels)])
     return np.asarray(nodes.get_indexer(labels))
 
 

@@ -84,3 +84,11 @@ def test_masks_and_attributes():
 def test_a_bad_selection_is_refused(node, cause):
     with pytest.raises(mx.OptionError, match=cause):
         mx.read({"x": [("Ann", "Bo")]}).sel(node=node)
+
+
+def test_an_id_of_nineteen_digits_may_be_given_as_text():
+    net = mx.read({"talk": [(2**63 - 1, 5), (2**63 - 2, 5)]})
+    assert net.sel(node=[str(2**63 - 1), "5"]).nodes.tolist() == [5, 2**63 - 1]
+    for label in (str(2**63), "05"):
+        with pytest.raises(mx.OptionError, match="no node"):
+            net.sel(node=[label, "5"])
