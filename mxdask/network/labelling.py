@@ -32,10 +32,11 @@ def labelled(
     """
     timeline = layout.timeline
     spans = np.arange(len(timeline))[:, None] if spans is None else spans
+    has_all_nodes = coordinates.get("node") is layout.nodes
     known = {
         name: (name, labels.to_numpy()) if hasattr(labels, "to_numpy") else labels
         for name, labels in coordinates.items()
-        if labels is not layout.nodes
+        if not (name == "node" and has_all_nodes)
     }
     if timeline.kind != "static":
         known["time"] = ("time", timeline.labels.to_numpy()[spans.max(axis=1)])
@@ -45,7 +46,7 @@ def labelled(
     attributes["period"] = timeline.period
     stated = {name: value for name, value in attributes.items() if value is not None}
     result = xr.Dataset(variables, known, stated)
-    if coordinates.get("node") is layout.nodes:
+    if has_all_nodes:
         result = result.assign_coords(_node_axis(layout.nodes))
     return result if timeline.is_series else result.isel(time=0, missing_dims="ignore")
 

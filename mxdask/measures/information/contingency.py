@@ -5,7 +5,7 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from mxdask.arrays import Bools, Ints, numbered
+from mxdask.arrays import Bools, Ints, distinct, numbered
 from mxdask.execution.scheduler import compute, thread_count
 from mxdask.execution.settings import edges_per_task, setting
 from mxdask.execution.tasks import Task, add, combine, inline, task
@@ -113,7 +113,7 @@ def raw_counts(
     per_target = (comparison.sources.shape[1] + 1) << members
     blocks = consecutive_groups(np.full(target_count, per_target), setting("task-counts"))
     snapshots = comparison.snapshots(layout)
-    budget = edges_per_task(layout.snapshot_edges[numbered(snapshots)[0]].sum())
+    budget = edges_per_task(layout.snapshot_edges[distinct([snapshots.ravel()])].sum())
     # Windows need no adding up, so where there are enough of them, one for each thread is best.
     wide = min(2 * budget, setting("task-edges"))
     windows = _windows(layout, snapshots, wide, per_target * target_count)

@@ -188,10 +188,10 @@ def block_product(block: CSR, values: Floats) -> Floats:
 
 
 def _row_sums(block: CSR) -> Floats:
-    from scipy.sparse import csr_array
-
     if not len(block.weights):
         return np.diff(block.offsets).astype(np.float64)
+    from scipy.sparse import csr_array
+
     # As a product with one column, since NumPy's reduceat is slow on short rows.
     columns, offsets = np.zeros(len(block.weights), np.int32), block.offsets.astype(np.int32)
     return np.asarray(

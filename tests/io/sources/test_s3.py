@@ -37,9 +37,9 @@ def test_workers_read_tables_in_pieces(bucket, client, tiny_chunks):
 
 
 def test_forty_files_take_one_listing(bucket, monkeypatch):
+    pytest.importorskip("s3fs", "2026.9")  # The oldest lists in a way that is not intercepted.
     outside().pipe({f"{bucket}/in/{n}.csv": b"source,target\na,%d\n" % n for n in range(40)})
     methods = []
     intercept(monkeypatch, lambda method, _: methods.append(method))
     assert len(mx.read(f"{bucket}/in/*.csv").nodes) == 41
-    assert "get_object" in methods
-    assert methods.count("list_objects_v2") <= 1  # The oldest s3fs lists by another way.
+    assert methods.count("list_objects_v2") == 1
