@@ -3,17 +3,14 @@
 import atexit
 import gc
 import io
-import signal
 import sys
-import threading
 import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
 from importlib import import_module
 from typing import Any
 
 import click
 
+from mxdask.cli.stopping import stopping_on_signals
 from mxdask.errors import MxdaskError
 from mxdask.version import __version__
 
@@ -40,19 +37,6 @@ COMMANDS = {
 
 class _BadInput(click.ClickException):
     exit_code = 2
-
-
-@contextmanager
-def _cleaning_up_on_sigterm() -> Iterator[None]:
-    """Docker, systemd and SLURM stop a job with SIGTERM, which would leave its drafts behind."""
-    if threading.current_thread() is not threading.main_thread():
-        yield
-        return
-    before = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGTERM, before)
 
 
 def _imported(name: str) -> Any:
@@ -88,7 +72,7 @@ class _Commands(click.Group):
         if isinstance(sys.stdout, io.TextIOWrapper):  # Its encoding may lack a label's letters.
             sys.stdout.reconfigure(errors="backslashreplace")
         try:
-            with _cleaning_up_on_sigterm(), warnings.catch_warnings():
+            with stopping_on_signals(), warnings.catch_warnings():
                 warnings.showwarning = lambda message, *_, **__: click.echo(
                     f"Warning: {message}", err=True
                 )
